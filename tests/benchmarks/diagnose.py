@@ -18,7 +18,7 @@ sys.path.insert(0, str(ROOT / "collections"))
 
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.clients.files import to_yaml  # noqa: E402
 
-from tests.unit.diagnose_cases import CASES  # noqa: E402
+from tests.unit.cases import CASES  # noqa: E402
 from tests.unit.saved_cluster import GPU, NFD, Saved, diagnosed  # noqa: E402
 
 MOST_SECONDS, MOST_MB, MOST_GROWTH = 10, 500, 12

@@ -11,7 +11,7 @@ from ansible_collections.gpuready.cluster.plugins.plugin_utils.clients.saved imp
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.health import gke, machines, rules
 
 from tests.harness import ROOT
-from tests.unit.diagnose_cases import CASES
+from tests.unit.cases import CASES
 from tests.unit.saved_cluster import DRIVER, GPU, NS, VALIDATOR, Saved, conditions, diagnosed
 
 # These rest on something being absent, which only a whole snapshot can show.

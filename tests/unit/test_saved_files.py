@@ -8,7 +8,7 @@ import yaml
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.clients import documents, saved
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.clients.files import to_yaml
 
-from tests.unit.diagnose_cases import CASES
+from tests.unit.cases import CASES
 from tests.unit.saved_cluster import DRIVER, NS, Saved, diagnosed
 
 SAID = CASES["driver-secure-boot"][1]

@@ -1,0 +1,72 @@
+"""Machines and nodes."""
+
+from tests.unit.cases.steps import GOING, add, case, condition, downstream, patch
+from tests.unit.saved_cluster import (
+    GPU,
+    MACHINE_API,
+    MACHINES,
+    conditions,
+)
+
+
+def failed_machine(c, said):
+    c.edit("Machine", "gpu-0", status={"phase": "Failed", "errorMessage": f"error launching instance: {said}"})
+
+
+def retrying(c, said):
+    refused = conditions("MachineCreation", "False", "MachineCreationFailed", said)
+    c.edit("Machine", "gpu-0", status={"phase": "Provisioning", "providerStatus": refused})
+
+
+case("machine-quota", "You have requested more vCPU capacity than your current vCPU limit of 0", failed_machine)
+case("machine-type-not-offered", "(p4d.24xlarge) is not supported in your requested Availability Zone", failed_machine)
+case("machine-reservation", "The specified Capacity Reservation is not active", failed_machine)
+case("machine-network", "error getting subnet IDs: no subnet IDs were found", failed_machine)
+case("machine-instance-gone", "can't find created instance", failed_machine)
+case("machine-failed", "Value (x) for parameter iamInstanceProfile.name is invalid", failed_machine)
+case("machine-no-capacity", "InsufficientInstanceCapacity: We currently do not have sufficient capacity", retrying)
+case("machine-launch-retrying", "error creating EC2 instance: RequestLimitExceeded", retrying)
+case("machine-no-node", "phase: Provisioned", patch("Machine", "gpu-0", status={"phase": "Provisioned"}))
+case(
+    "machine-drain-blocked",
+    "would violate the pod's disruption budget",
+    patch("Machine", "gpu-0", metadata=GOING),
+    condition("Machine", "gpu-0", "Drained", "False"),
+)
+case(
+    "autoscaler-label-missing",
+    "cluster-api/accelerator",
+    add(
+        MACHINES,
+        "MachineSet",
+        "gpu",
+        MACHINE_API,
+        spec={"template": {"spec": {"providerSpec": {"value": {"instanceType": "g6e.xlarge"}}}}},
+    ),
+    add(
+        "autoscaling.openshift.io/v1beta1",
+        "MachineAutoscaler",
+        "gpu",
+        MACHINE_API,
+        spec={"scaleTargetRef": {"name": "gpu"}},
+    ),
+)
+case(
+    "autoscaler-limit-ignored",
+    f"type: {GPU}",
+    add(
+        "autoscaling.openshift.io/v1",
+        "ClusterAutoscaler",
+        "default",
+        spec={"resourceLimits": {"gpus": [{"type": GPU}]}},
+    ),
+)
+case("node-not-ready", "NetworkPluginNotReady", condition("Node", "gpu-0", "Ready", "False"), downstream)
+case(
+    "node-unreachable",
+    "Kubelet stopped posting node status",
+    condition("Node", "gpu-0", "Ready", "Unknown"),
+    downstream,
+)
+case("node-pressure", "kubelet has disk pressure", condition("Node", "gpu-0", "DiskPressure", "True"), downstream)
+case("node-cordoned", "cordoned", patch("Node", "gpu-0", spec={"unschedulable": True}))
