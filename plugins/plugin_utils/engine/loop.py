@@ -3,6 +3,7 @@
 import time
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
 from ..clients.files import to_yaml
 from ..components.base import Component
@@ -10,11 +11,12 @@ from ..components.platform import NODES
 from ..components.states import pool_states
 from ..components.world import World
 from ..health import rules
+from ..health.final import Stopwatch
 from ..model.findings import Failure, Finding, error
 from ..model.objects import digest, ref
 from ..model.steps import Waiting
 from ..model.text import some
-from ..report.text import by_reason, waiting_lines
+from ..report.text import by_reason, finding_lines, waiting_lines
 from .passes import Outcome, one_pass
 from .session import Session
 
@@ -60,10 +62,17 @@ class _Progress:
         self._began = time.monotonic()
         self._shown: list[str] = []
         self._when = self._began - _QUIET_SECONDS
+        self._named: set[tuple[str, str]] = set()
 
     @property
     def elapsed(self) -> float:
         return time.monotonic() - self._began
+
+    def name(self, retried: list[Finding]) -> None:
+        """Show each cause that does not end the wait yet, once, as soon as it is seen."""
+        for finding in rules.merged(each for each in retried if (each.id, each.object) not in self._named):
+            self._session.say(*finding_lines(replace(finding, severity="warning")))
+        self._named.update((each.id, each.object) for each in retried)
 
     def show(self, waiting: list[Waiting]) -> None:
         lines, since = waiting_lines(waiting), time.monotonic() - self._when
@@ -74,8 +83,11 @@ class _Progress:
 
 
 def converge(session: Session, components: Sequence[Component], wait: bool = True, watch_health: bool = True) -> None:
-    """Until every component is done; or, without `wait`, until nothing more can be written now."""
-    progress = _Progress(session)
+    """Run passes until every component is done; or, without `wait`, until nothing more can be written now.
+
+    The timeout starts again with each change that the run has not made before, so each step of a roll gets it whole.
+    """
+    progress, stopwatch, last_step = _Progress(session), Stopwatch(), 0.0
     rewrites: Counter[str] = Counter()
     taking_part = [*session.journal.started, *(each.name for each in components)]
     while True:
@@ -83,6 +95,8 @@ def converge(session: Session, components: Sequence[Component], wait: bool = Tru
         world = session.world(taking_part)
         outcome = one_pass(session, components, world)
         keep(session, outcome)
+        if any(not made.write.routine and not rewrites[made.fingerprint] for made in outcome.made):
+            last_step = progress.elapsed
         rewrites.update(made.fingerprint for made in outcome.made)
         if failures := outcome.errors or _fights(outcome, rewrites):
             raise _explained(session, world, failures)
@@ -90,10 +104,12 @@ def converge(session: Session, components: Sequence[Component], wait: bool = Tru
         if not busy and not (wait and outcome.waiting):
             return
         if wait and outcome.waiting:
-            if watch_health and (terminal := _terminal(session, world, progress.elapsed)):
-                raise _explained(session, world, rules.merged(terminal))
+            found = rules.findings(world.cluster, watched_only=True) if watch_health else []
+            if final := _past_grace(session, stopwatch.failed_for_good(found, progress.elapsed), progress.elapsed):
+                raise _explained(session, world, rules.merged(final))
+            progress.name([each for each in found if each.severity == "error" and not each.terminal])
             progress.show(outcome.waiting)
-        if progress.elapsed > world.spec.timeout:
+        if progress.elapsed - last_step > world.spec.timeout:
             raise _explained(session, world, _laggards(outcome.waiting, world.spec.timeout), causes_first=True)
         if session.task.abandoned():
             raise Failure(error("abandoned", "ansible-playbook", "It has ended.", "Run it again."))
@@ -114,12 +130,9 @@ def _fights(outcome: Outcome, rewrites: Counter[str]) -> list[Finding]:
     ]
 
 
-def _terminal(session: Session, world: World, elapsed: float) -> list[Finding]:
+def _past_grace(session: Session, final: list[Finding], elapsed: float) -> list[Finding]:
     patient = elapsed < _GRACE_SECONDS[bool(session.journal.changes)]
-    found = rules.findings(world.cluster, watched_only=True)
-    return [
-        each for each in found if each.terminal and not (patient and fault_id(each) in session.journal.known_faults)
-    ]
+    return [each for each in final if not (patient and fault_id(each) in session.journal.known_faults)]
 
 
 def _laggards(waiting: list[Waiting], timeout: int) -> list[Finding]:

@@ -175,4 +175,4 @@ def _preview(session: Session, components: Sequence[Component], taking_part: Seq
             yield warning("drift", ref(made.write.obj), message, "A run without --check puts it back.")
     if outcome.unsettled:  # else there will be no wait, and the rules would list the operators' pods for nothing
         found = rules.findings(session.world(preview=True).cluster, watched_only=True)
-        journal.known_faults += (fault_id(each) for each in found if each.terminal)
+        journal.known_faults += (fault_id(each) for each in found if each.can_end_wait)

@@ -36,7 +36,7 @@ _RANK = ("error", "warning", "info")
 class Rule:
     link: str  # where in CHAIN its findings lie
     check: Callable[[View], Iterable[Finding]]
-    watched: bool = False  # it can find a terminal state, so it runs on every pass of a wait
+    watched: bool = False  # it can find a state that ends a wait, so it runs on every pass of a wait
     symptom: bool = False  # it sees that something is missing and not why, so it yields to any cause that is found
     api: str = CLUSTER  # another is read only by diagnosis, on a platform that has a trait of that name
 
@@ -90,7 +90,7 @@ def _walk(views: Mapping[str, View], rules: Iterable[Rule]) -> Iterator[Finding]
                 found.append(replace(finding, nodes=nodes))
         yield from found
         for finding in found if rule.link not in _USERS else ():
-            decisive = finding.terminal if view.outlook.watching else finding.severity == "error"
+            decisive = finding.can_end_wait if view.outlook.watching else finding.severity == "error"
             broken.update(finding.nodes if decisive or rule.symptom else ())
             stopped = stopped or (decisive and not finding.nodes and rule.link in _SHARED)
             short = short or decisive

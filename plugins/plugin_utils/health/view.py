@@ -1,6 +1,6 @@
 """A Snapshot as the rules see it: each listing is read once, and what is absent is never taken for what is broken."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
@@ -14,6 +14,7 @@ from ..model.pods import gpu_requests, is_finished, total
 from ..model.snapshot import Listing, Query, Selector, Snapshot
 
 T = TypeVar("T")
+_Events = dict[tuple[str, str, str], list[Obj]]  # by their object's kind, namespace and name; newest first
 SETTLING = timedelta(minutes=15)  # a machine's boot and a driver's build together take less
 
 
@@ -36,6 +37,7 @@ class View(Snapshot):
         self.gaps: dict[Kind, Finding] = {}
         self.logs: dict[tuple[str, str, str], str] = {}
         self.found: dict[tuple[Kind, str, object], list[Obj]] = {}
+        self._events: dict[str, _Events] = {}  # by the namespace that was listed
         self._remembered: dict[Any, Any] = {}
 
     def load(self, query: Query) -> Listing:
@@ -132,20 +134,36 @@ class View(Snapshot):
         return {node: total(gpu_requests(pod["spec"]) for pod in pods) for node, pods in self.holders.items()}
 
     @cached_property
-    def warnings(self) -> dict[tuple[str, str, str], list[Obj]]:
-        """Warning events by their object's kind, namespace and name, newest first."""
-        by_object: dict[tuple[str, str, str], list[Obj]] = {}
-        events = [] if self.outlook.watching else [each for each in self.seen(EVENT) if each.get("type") != "Normal"]
-        for event in sorted(events, key=lambda e: e.get("lastTimestamp") or e.get("eventTime") or "", reverse=True):
-            about = event.get("involvedObject") or {}
-            key = (about.get("kind", ""), about.get("namespace") or namespace_of(event), about.get("name", ""))
-            by_object.setdefault(key, []).append(event)
-        return by_object
+    def warnings(self) -> _Events:
+        """All warning events. A wait does not list them across the cluster, so it gets none here."""
+        events = [] if self.outlook.watching else self.seen(EVENT)
+        return _by_object(each for each in events if each.get("type") != "Normal")
+
+    def events(self, obj: Obj, *reasons: str) -> list[Obj]:
+        """Return an object's events with these reasons, newest first, without those of an earlier object of its name.
+
+        A wait lists and watches the events of the object's namespace, so ask only about an object that looks wrong.
+        """
+        namespace = namespace_of(obj) if self.outlook.watching else ""
+        if namespace not in self._events:
+            self._events[namespace] = _by_object(self.seen(EVENT, namespace))
+        uid = obj["metadata"].get("uid")
+        return [
+            event
+            for event in self._events[namespace].get((obj["kind"], namespace_of(obj), name_of(obj)), ())
+            if event.get("reason") in reasons and (not uid or dig(event, "involvedObject", "uid", default=uid) == uid)
+        ]
 
     def warning(self, obj: Obj, *reasons: str) -> str:
-        """The newest warning about an object, and not about an earlier one of its name."""
-        uid = obj["metadata"].get("uid")
-        for event in self.warnings.get((obj["kind"], namespace_of(obj), name_of(obj)), ()):
-            if event.get("reason") in reasons and (not uid or dig(event, "involvedObject", "uid", default=uid) == uid):
-                return event.get("message") or ""
-        return ""
+        """Return the message of an object's newest warning event with one of these reasons."""
+        found = (each.get("message") or "" for each in self.events(obj, *reasons) if each.get("type") != "Normal")
+        return next(found, "")
+
+
+def _by_object(events: Iterable[Obj]) -> _Events:
+    by_object: _Events = {}
+    for event in sorted(events, key=lambda e: e.get("lastTimestamp") or e.get("eventTime") or "", reverse=True):
+        about = event.get("involvedObject") or {}
+        key = (about.get("kind", ""), about.get("namespace") or namespace_of(event), about.get("name", ""))
+        by_object.setdefault(key, []).append(event)
+    return by_object

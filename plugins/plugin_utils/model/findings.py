@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 Severity = Literal["error", "warning", "info"]
+Patience = Literal["short", "medium", "long"]  # health/final.py gives the seconds, and when to use each
 
 
 @dataclass(frozen=True)
@@ -15,8 +16,13 @@ class Finding:
     next_step: str = ""
     evidence: str = ""  # the cluster's own words
     nodes: tuple[str, ...] = ()
-    terminal: bool = False  # from a health rule: no amount of waiting will mend it
+    terminal: bool = False  # from a health rule: the controller never retries this state
     unproven: bool = False  # the run cannot end `verified`
+    patience: Patience | None = None  # from a health rule: the controller retries, so the state must last to count
+
+    @property
+    def can_end_wait(self) -> bool:
+        return self.terminal or self.patience is not None
 
 
 def error(id: str, object: str, message: str, next_step: str = "", evidence: str = "", **more: Any) -> Finding:

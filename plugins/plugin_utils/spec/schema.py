@@ -47,7 +47,7 @@ _THIS_RUN = {
     ),
     "fail_on": (values.list_of(values.one_of("drift", "unverified")), "Fail the job on drift or unverified too."),
     "confirm": (values.text, "teardown needs the host's name here."),
-    "timeout": (values.integer(1, 86400), "Seconds that one wait may last. Default: 1800."),
+    "timeout": (values.integer(1, 86400), "Seconds that one step may take, such as a node of a roll. Default: 1800."),
     "output_dir": (values.text, "Relative to where ansible-playbook was started. Default: out."),
     "snapshot": (values.text, "render and diagnose: work from this folder of saved objects, with no cluster."),
     "wait": (values.boolean, "false: a role starts its work and returns, and a later role finishes it. Default: true."),

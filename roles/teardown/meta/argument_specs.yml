@@ -156,7 +156,7 @@ argument_specs:
       gpuready_timeout:
         type: raw
         description:
-          - 'Seconds that one wait may last. Default: 1800.'
+          - 'Seconds that one step may take, such as a node of a roll. Default: 1800.'
       gpuready_output_dir:
         type: raw
         description:
