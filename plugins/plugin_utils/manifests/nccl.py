@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from ..model.kinds import CONFIG_MAP
 from ..model.labels import GPU, PROOF, ours
-from ..model.objects import Obj
+from ..model.objects import Obj, dig
 from .tcpx import GPUS, Tcpx
 
 SCRIPTS = "nccl-configmap"
@@ -14,6 +14,9 @@ CONTAINER = "nccl-test"
 LABELS = {PROOF: "nccl"}
 NODES = 2
 _DEADLINE_SECONDS = 1800  # a killed run's job never holds the GPUs for longer
+# The ranks and the sidecar poll on cores all over the node, so any CPU limit below its 208 would slow the test.
+_REQUESTS = {"cpu": "1", "memory": "4Gi"}
+_LIMITS = {"cpu": "208", "memory": "256Gi"}
 
 # The two helpers, the host files that they write and sshd's port are those of Google's image.
 _BENCHMARK = """\
@@ -74,6 +77,18 @@ def rank_template(tcpx: Tcpx, name: str, pool: str) -> Obj:
         ],
     }
     return {"metadata": {"labels": {**ours(pool), **LABELS}}, "spec": spec}
+
+
+def with_cpu_and_memory(template: Obj) -> Obj:
+    """Return the template with requests and limits on every container, as a namespace's quota may demand."""
+
+    def sized(container: Obj) -> Obj:
+        limits = {**_LIMITS, **dig(container, "resources", "limits", default={})}
+        return {**container, "resources": {"requests": _REQUESTS, "limits": limits}}
+
+    spec = template["spec"]
+    containers = {part: [sized(each) for each in spec[part]] for part in ("initContainers", "containers")}
+    return {**template, "spec": {**spec, **containers}}
 
 
 def job_set_spec(template: Obj) -> Obj:

@@ -1,6 +1,7 @@
 """The pod that proves a GPU, and the mark that it leaves on its node."""
 
 import json
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 
 from ..model.kinds import POD
@@ -12,6 +13,9 @@ CONTAINER = "proof"
 SAMPLE_IMAGE = "nvcr.io/nvidia/k8s/cuda-sample:vectoradd-cuda12.5.0-ubi8"
 # What the operator's own validator runs in its image, which every node holds already.
 VALIDATOR_COMMAND = ("sh", "-c", "vectorAdd")
+# A quota on CPU or memory refuses a pod that states none. A CUDA context takes a few hundred MiB of host memory.
+_REQUESTS = {"cpu": "100m", "memory": "256Mi"}
+_LIMITS = {"cpu": "500m", "memory": "1Gi"}
 
 
 @dataclass(frozen=True)
@@ -52,13 +56,18 @@ def pod_name(node: str, *identity: object) -> str:
     return f"{short_name('proof-' + node.partition('.')[0], 54)}-{digest([node, *identity], 8)}"
 
 
+def resources(gpus: Mapping[str, int]) -> Obj:
+    """Return the `resources` of a proof's container that holds these GPUs."""
+    return {"requests": dict(_REQUESTS), "limits": {**_LIMITS, **{name: str(count) for name, count in gpus.items()}}}
+
+
 def pod(name: str, namespace: str, pool: str, run: str, node: str, resource: str, workload: Workload) -> Obj:
     """It goes through the scheduler and the device plugin, as users' pods do."""
     container: Obj = {
         "name": CONTAINER,
         "image": workload.image,
         "imagePullPolicy": "IfNotPresent",
-        "resources": {"limits": {resource: str(workload.units)}},
+        "resources": resources({resource: workload.units}),
         "terminationMessagePolicy": "FallbackToLogsOnError",
         "securityContext": {"allowPrivilegeEscalation": False, "capabilities": {"drop": ["ALL"]}},
     }

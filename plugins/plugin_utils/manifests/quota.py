@@ -6,13 +6,11 @@ from ..model import quota
 from ..model.kinds import POD, RESOURCE_QUOTA
 from ..model.labels import ours
 from ..model.objects import Obj
-from .proof import SAMPLE_IMAGE, Workload
+from .proof import SAMPLE_IMAGE, Workload, resources
 from .proof import pod as proof_pod
 
 NAME = "gpuready"
 TEAM = "gpuready/team"
-# Enough for a proof, and what a namespace's own quota on CPU or memory makes every pod state.
-MODEST = {"requests": {"cpu": "100m", "memory": "256Mi"}, "limits": {"cpu": "500m", "memory": "1Gi"}}
 _NOBODY = 65534
 
 
@@ -26,8 +24,7 @@ def resource_quota(team: str, limits: Mapping[str, int]) -> Obj:
 
 def in_namespace(spec: Obj, namespace: Obj, gpus: Mapping[str, int]) -> Obj:
     """A proof pod's spec that holds these GPUs, and that a team's namespace has no other reason to refuse."""
-    limits = {**MODEST["limits"], **{name: str(count) for name, count in gpus.items()}}
-    container = {**spec["containers"][0], "resources": {"requests": MODEST["requests"], "limits": limits}}
+    container = {**spec["containers"][0], "resources": resources(gpus)}
     security = dict(spec["securityContext"])
     metadata = namespace["metadata"]
     if (metadata.get("labels") or {}).get("pod-security.kubernetes.io/enforce") == "restricted":

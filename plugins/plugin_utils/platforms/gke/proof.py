@@ -9,14 +9,15 @@ from dataclasses import replace
 from ...components.base import Component
 from ...components.kueue.asked import INSTALLERS, api
 from ...components.kueue.charts import JOBSETS
+from ...components.kueue.queues import cluster_queues
 from ...components.states import free
 from ...components.world import LivePool, World
 from ...health.driver import pull_failure
 from ...manifests import nccl, tcpx
-from ...manifests.kueue import QUEUE_LABEL
+from ...manifests.kueue import QUEUE_LABEL, quotas_of
 from ...manifests.proof import SAMPLE_IMAGE
 from ...model.findings import Finding, error, info, skipped, warning
-from ...model.kinds import CONFIG_MAP, JOB, NODE, POD
+from ...model.kinds import CONFIG_MAP, CRD, JOB, NODE, POD
 from ...model.labels import GPU, OURS, ours
 from ...model.objects import Obj, annotations_of, condition, dig, digest, labels_of, name_of, ref
 from ...model.pods import pod_progress
@@ -119,9 +120,21 @@ def _judged(live: LivePool, job_set: Obj, entries: list[Obj]) -> Iterator[Step]:
         yield Waiting(ref(job_set), f"the all-reduce has not ended yet ({pod_progress(first)})")
 
 
+def _may_request_cpu_and_memory(live: LivePool) -> bool:
+    """A queue that covers GPUs alone, as Cluster Toolkit's does, admits no job that asks for anything else."""
+    world, here = live.world, site(live.world)
+    if not here.queued or world.manages("kueue"):
+        return True
+    local = world.cluster.get(world.once(api).local_queues, live.pool.name, here.namespace)
+    queue = world.once(cluster_queues).get(dig(local, "spec", "clusterQueue"), {})
+    return {"cpu", "memory"} <= {resource for _, resource in quotas_of(queue)}
+
+
 def _job_set(live: LivePool, name: str) -> Obj:
     here = site(live.world)
     template = live.world.platform.workload_template(live, nccl.rank_template(here.tcpx, name, live.pool.name))
+    if _may_request_cpu_and_memory(live):
+        template = nccl.with_cpu_and_memory(template)
     labels = {**ours(live.pool.name), **({QUEUE_LABEL: live.pool.name} if here.queued else {})}
     return JOBSETS.new(name, here.namespace, {**labels, **nccl.LABELS}, spec=nccl.job_set_spec(template))
 
@@ -156,7 +169,8 @@ class NcclProof(Component):
         here = site(world)
         reads = (Need(kind, READ, here.namespace) for kind in (CONFIG_MAP, world.once(api).local_queues))
         pods = Need(POD, READ), Need(POD, ("get",), subresource="log"), Need(NODE, EDIT)
-        return (Need(JOBSETS, OWN, here.namespace), *pods, *reads) if here.tcpx_pools else ()
+        queues = Need(world.once(api).cluster_queues, READ), Need(CRD, READ)
+        return (Need(JOBSETS, OWN, here.namespace), *pods, *reads, *queues) if here.tcpx_pools else ()
 
     def steps(self, world: World) -> Iterator[Step]:
         here = site(world)
