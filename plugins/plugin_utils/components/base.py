@@ -57,6 +57,7 @@ class Component:
 
         Yield an object even if its CRD or namespace is still to come: the engine retries it, and `--check` and
         `render` show it. Preflight dry-runs these steps, so an error here refuses the run before its first write.
+        An error with a `patience` is waited for instead, and fails the run once it has lasted.
         """
         return ()
 

@@ -104,13 +104,14 @@ def converge(session: Session, components: Sequence[Component], wait: bool = Tru
         if not busy and not (wait and outcome.waiting):
             return
         if wait and outcome.waiting:
-            found = rules.findings(world.cluster, watched_only=True) if watch_health else []
+            found = [*(rules.findings(world.cluster, watched_only=True) if watch_health else ()), *outcome.retried]
             if final := _past_grace(session, stopwatch.failed_for_good(found, progress.elapsed), progress.elapsed):
                 raise _explained(session, world, rules.merged(final))
             progress.name([each for each in found if each.severity == "error" and not each.terminal])
             progress.show(outcome.waiting)
         if progress.elapsed - last_step > world.spec.timeout:
-            raise _explained(session, world, _laggards(outcome.waiting, world.spec.timeout), causes_first=True)
+            late = [*outcome.retried, *_laggards(outcome.waiting, world.spec.timeout)]
+            raise _explained(session, world, late, causes_first=True)
         if session.task.abandoned():
             raise Failure(error("abandoned", "ansible-playbook", "It has ended.", "Run it again."))
         if busy:

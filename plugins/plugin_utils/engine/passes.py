@@ -1,7 +1,7 @@
 """One pass: ask each component for its steps, and carry them out or dry-run them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from ..components.base import Component
 from ..components.record import Recorder
@@ -38,6 +38,7 @@ class Outcome:
     made: list[Made] = field(default_factory=list)
     waiting: list[Waiting] = field(default_factory=list)
     findings: dict[str, list[Finding]] = field(default_factory=dict)
+    retried: list[Finding] = field(default_factory=list)  # errors that end the wait only once they have lasted
     results: dict[str, object] = field(default_factory=dict)
     unsettled: set[str] = field(default_factory=set)  # the components that wrote or wait
     stale: bool = False
@@ -73,7 +74,13 @@ def one_pass(session: Session, components: Sequence[Component], world: World) ->
         found = outcome.findings[component.name] = []
         writing = True
         for step in steps_of(component, world):
-            if isinstance(step, Finding):
+            if isinstance(step, Finding) and step.patience and step.severity == "error":
+                outcome.retried.append(step)
+                outcome.waiting.append(Waiting(step.object, step.message.rstrip(".")))
+                outcome.unsettled.add(component.name)
+                if world.run.preview:
+                    found.append(replace(step, severity="warning"))
+            elif isinstance(step, Finding):
                 found.append(step)
                 writing = writing and (step.severity != "error" or world.run.preview)
             elif isinstance(step, Result):

@@ -116,7 +116,7 @@ def _vendors(world: World) -> Iterator[Finding]:
 
 
 def permissions(session: Session, world: World, components: Sequence[Component]) -> Iterator[Finding]:
-    needs = [need for component in components for need in component.needs(world)]
+    needs = [need for component in components for need in component.needs(world) if not need.optional]
     lacking: dict[str, list[str]] = {}
     for api in sorted({need.kind.api for need in needs}):
         for need in session.backend(api).denied(need for need in needs if need.kind.api == api):

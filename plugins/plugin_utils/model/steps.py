@@ -69,6 +69,7 @@ class Need:
     verbs: tuple[str, ...]
     namespace: str = ""
     subresource: str = ""
+    optional: bool = False  # the shipped roles grant it, and the component copes without it
 
 
 READ = ("list", "watch")
