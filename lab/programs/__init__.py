@@ -114,7 +114,11 @@ class Process:
         return self.kubelet.fault(name)
 
     def elapsed(self, delay: str, *key: Hashable) -> bool:
-        return self.kubelet.elapsed(delay, self.pod["metadata"]["uid"], self.name, *key)
+        return self.kubelet.elapsed(delay, self.pod["metadata"]["uid"], self.name, boot_of(self.node), *key)
+
+
+def boot_of(node: Obj) -> str:
+    return dig(node, "status", "nodeInfo", "bootID", default="")
 
 
 def devices_of(container: Obj) -> dict[str, int]:

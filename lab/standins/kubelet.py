@@ -1,6 +1,8 @@
 """The kubelet of every node: it plays the pods that the real scheduler binds, and registers devices."""
 
+import socket
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -10,7 +12,7 @@ from lab.cache import Cache
 from lab.objects import condition, deleting, dig, is_over, is_true, name_of, now, owner_of, pods_by_node, stamped, warn
 from lab.programs import Process, State, devices_of
 from lab.standin import Controller
-from lab.standins import kubelet_logs
+from lab.standins import kubelet_logs, kubelet_node, kubelet_pulls
 
 if TYPE_CHECKING:
     from lab.core import Lab
@@ -27,25 +29,32 @@ class _Container:
     previous_log: tuple[str, ...] = ()
     restarts: int = 0
     finished: bool = False
+    boot: str = ""  # the boot of the node in which it ran last
 
 
 class Kubelet(Controller):
     NAME = "kubelet"
-    FAULTS: ClassVar = {k: v for module in programs.modules() for k, v in getattr(module, "FAULTS", {}).items()}
-    DELAYS: ClassVar = {"pod-start": 0.0, "pod-stop": 0.0, "back-off": 0.3} | {
+    FAULTS: ClassVar = kubelet_pulls.FAULTS | {
+        k: v for module in programs.modules() for k, v in getattr(module, "FAULTS", {}).items()
+    }
+    DELAYS: ClassVar = {"pod-start": 0.0, "pod-stop": 0.0, "back-off": 0.3, "taint-eviction": 1.0} | {
         k: v for module in programs.modules() for k, v in getattr(module, "DELAYS", {}).items()
     }
 
-    def __init__(self, lab: "Lab", cache: Cache | None = None) -> None:
+    def __init__(self, lab: "Lab", cache: Cache | None = None, unreachable: Iterable[str] = ()) -> None:
         super().__init__(lab, cache)
+        self.unreachable = set(unreachable)  # registries that no node can reach
         self._containers: dict[str, dict[str, _Container]] = {}  # by the pod's UID
         self._registered: dict[str, set[str]] = defaultdict(set)  # resource names, by the node's UID
         self._seen: dict[str, object] = {}
         self._server = kubelet_logs.serve(lab.plane.ca, self._log)
+        self._dead = socket.socket()  # the port of a node that is down: nothing listens on it
+        self._dead.bind(("127.0.0.1", 0))
 
     def close(self) -> None:
         self._server.shutdown()
         self._server.server_close()
+        self._dead.close()
 
     def reconcile(self) -> None:
         pods = self.kube.items("v1", "Pod")
@@ -60,11 +69,16 @@ class Kubelet(Controller):
 
     def _node(self, node: Obj, pods: list[Obj]) -> None:
         uid = node["metadata"]["uid"]
+        if kubelet_node.is_down(node):
+            self.kube.set_status(kubelet_node.taint(self.kube, node), _endpoint(self._dead.getsockname()[1]), "kubelet")
+            self.each(pods, lambda pod: kubelet_node.abandon(self, pod))
+            return
+        self._reboot(node, pods)
         host = {key: value for state in self._states(pods) for key, value in state.provides.items()}
         seen = ([o["metadata"]["resourceVersion"] for o in (node, *pods)], host, set(self.lab.faults))
         quiet = self._seen.pop(uid, None) == seen
         if not quiet:
-            node = self._taint(node)
+            node = kubelet_node.taint(self.kube, node)
         waits = self.waits
         if is_true(node, "Ready"):
             busy = [p for p in pods if not (quiet and owner_of(p).get("kind") == "DaemonSet" and is_true(p, "Ready"))]
@@ -80,19 +94,14 @@ class Kubelet(Controller):
     def _states(self, pods: list[Obj]) -> list[State]:
         return [c.state for pod in pods for c in self._containers.get(pod["metadata"]["uid"], {}).values()]
 
-    def _taint(self, node: Obj) -> Obj:
-        """The node lifecycle controller's part, which the lab leaves out."""
-        wanted = {
-            "node.kubernetes.io/not-ready": not is_true(node, "Ready"),
-            "node.kubernetes.io/unschedulable": node["spec"].get("unschedulable", False),
-        }
-        held = node["spec"].get("taints", [])
-        if {t["key"] for t in held if t["key"] in wanted} == {key for key, on in wanted.items() if on}:
-            return node
-        taints = [t for t in held if t["key"] not in wanted]
-        taints += [{"key": key, "effect": "NoSchedule"} for key, on in wanted.items() if on]
-        version = {"resourceVersion": node["metadata"]["resourceVersion"]}
-        return self.kube.patch(node, {"metadata": version, "spec": {"taints": taints or None}})
+    def _reboot(self, node: Obj, pods: list[Obj]) -> None:
+        """Stop the containers that ran before the node's last boot."""
+        for pod in pods:
+            held = self._containers.get(pod["metadata"]["uid"], {})
+            for name, own in held.items():
+                if own.started and own.boot != programs.boot_of(node) and not is_over(pod):
+                    ended = {"exitCode": 255, "reason": "Unknown", "startedAt": own.started, "finishedAt": now()}
+                    held[name] = _Container(ended=ended, previous_log=own.state.log, restarts=own.restarts + 1)
 
     def _register(self, node: Obj, pods: list[Obj]) -> None:
         """Advertise the plugins' devices. A resource whose plugin has gone stays on the Node, at zero."""
@@ -100,7 +109,7 @@ class Kubelet(Controller):
         names = self._registered[node["metadata"]["uid"]]
         names.update(devices)
         counts = {name: _quantity(devices.get(name, 0)) for name in names}
-        status: Obj = {"daemonEndpoints": {"kubeletEndpoint": {"Port": self._server.server_port}}}
+        status = _endpoint(self._server.server_port)
         self.kube.set_status(node, status | ({"capacity": counts, "allocatable": counts} if counts else {}), "kubelet")
 
     def _remove(self, pod: Obj) -> None:
@@ -162,13 +171,13 @@ class Kubelet(Controller):
     def _run(self, process: Process, own: _Container, policy: str) -> None:
         if own.finished:
             return
-        was, own.state = own.state, programs.state_of(process)
+        error = "" if own.started else kubelet_pulls.pull_error(process, self.unreachable)
+        was, own.state = own.state, programs.pull_failed(error) if error else programs.state_of(process)
         if own.state.waiting:
             if own.state.waiting[0] == "ImagePullBackOff":
-                message = f'Failed to pull image "{process.image}": {own.state.waiting[1]}'
-                warn(self.kube, process.pod, "Failed", message, "kubelet")
+                own.state = self._failed_pull(process, own.state.waiting[1])
             return
-        own.started = own.started or now()
+        own.started, own.boot = own.started or now(), programs.boot_of(process.node)
         code = own.state.exit_code
         if code is None:
             own.restarts += was.exit_code is not None
@@ -191,6 +200,16 @@ class Kubelet(Controller):
                 "kubelet",
             )
 
+    def _failed_pull(self, process: Process, error: str) -> State:
+        warn(self.kube, process.pod, "Failed", f'Failed to pull image "{process.image}": {error}', "kubelet")
+        if not process.elapsed("back-off", "pull"):
+            warn(self.kube, process.pod, "Failed", "Error: ErrImagePull", "kubelet")
+            return programs.waiting("ErrImagePull", error)
+        warn(self.kube, process.pod, "Failed", "Error: ImagePullBackOff", "kubelet")
+        # Before Kubernetes 1.32, so up to OpenShift 4.18, only the Event still has the cause.
+        cause = "" if process.hardware.os_release.startswith("4") else f": ErrImagePull: {error}"
+        return programs.waiting("ImagePullBackOff", f'Back-off pulling image "{process.image}"{cause}')
+
     def _log(self, namespace: str, name: str, container: str, previous: bool) -> tuple[int, list[str]]:
         pod = self.kube.api.get("v1", "Pod", name, namespace)
         own = self._containers.get(dig(pod, "metadata", "uid"), {}).get(container, _Container())
@@ -199,6 +218,10 @@ class Kubelet(Controller):
         if not previous and own.state.waiting:
             return 400, [f'container "{container}" in pod "{name}" is waiting to start: {own.state.waiting[0]}']
         return 200, list(own.previous_log if previous else own.state.log)
+
+
+def _endpoint(port: int) -> Obj:
+    return {"daemonEndpoints": {"kubeletEndpoint": {"Port": port}}}
 
 
 def _quantity(count: int) -> str:
@@ -214,9 +237,7 @@ def _container_status(pod: Obj, container: Obj, own: _Container, initialized: bo
     state: Obj
     if own.state.waiting:
         reason, message = own.state.waiting
-        if reason == "ImagePullBackOff":
-            message = f'Back-off pulling image "{container["image"]}": ErrImagePull: {message}'
-        elif reason == "ContainerCreating" and not initialized:
+        if reason == "ContainerCreating" and not initialized:
             reason = "PodInitializing"
         state = {"waiting": {"reason": reason, **({"message": message} if message else {})}}
     elif own.finished:

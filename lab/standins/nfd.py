@@ -62,18 +62,29 @@ class NfdOperator(Controller):
             set_finalizer(self.kube, instance, _FINALIZER, False)
             return
         set_finalizer(self.kube, instance, _FINALIZER, True)
-        worker, *_ = [converge(self.kube, obj, "nfd-operator") for obj in _operands(instance, image)]
-        wanted, ready = (dig(worker, "status", key, default=0) for key in ("desiredNumberScheduled", "numberReady"))
-        available = 0 < wanted == ready
-        why = ("", "") if available else ("NFDWorkerDaemonSetProgressing", f"{ready} of {wanted} worker pods are ready")
+        worker, _, master, collector = [converge(self.kube, obj, "nfd-operator") for obj in _operands(instance, image)]
+        holding = _holding(worker, master, collector)
         conditions = [
-            condition("Available", available, "AllInstanceComponentsAreDeployedSuccessfuly" if available else why[0]),
-            condition("Upgradeable", available, "CanBeUpgraded" if available else why[0]),
-            condition("Progressing", not available, why[0] or "NotProgressing", why[1]),
-            condition("Degraded", False, "NotDegraded"),
+            condition(kind, kind in holding, *holding.get(kind, ("ConditionNotBeingMetCurrently", "")))
+            for kind in ("Available", "Upgradeable", "Progressing", "Degraded")
         ]
         conditions = stamped(dig(instance, "status", "conditions"), [{"message": "", **c} for c in conditions])
         self.kube.set_status(instance, {"conditions": conditions}, "nfd-operator")
+
+
+def _holding(worker: Obj, master: Obj, collector: Obj) -> dict[str, tuple[str, str]]:
+    """The conditions that are true, with reason and message. One unready worker anywhere keeps NFD unavailable."""
+    status = worker.get("status", {})
+    if not status.get("desiredNumberScheduled"):
+        return {"Degraded": ("NFDWorkerDaemonSetDegraded", "number of desired nodes for scheduling is 0")}
+    if not status.get("currentNumberScheduled"):
+        return {"Degraded": ("NFDWorkerDaemonSetDegraded", "0 nodes have pods scheduled")}
+    if status.get("numberReady") != status["desiredNumberScheduled"]:
+        return {"Progressing": ("NFDWorkerDaemonSetProgressing", "ds is progressing")}
+    for deployment, reason in ((master, "NFDMasterDeploymentDegraded"), (collector, "NFDGCDegraded")):
+        if not dig(deployment, "status", "availableReplicas"):
+            return {"Degraded": (reason, "number of available pods is 0")}
+    return {"Available": ("AllInstanceComponentsAreDeployedSuccessfuly", ""), "Upgradeable": ("CanBeUpgraded", "")}
 
 
 def _operands(instance: Obj, image: str) -> list[Obj]:
