@@ -1,7 +1,7 @@
 """The management API server of an air-gapped zone: its CRDs, and what it refuses.
 
 Google publishes no CRD for these kinds. The fields are those of its API reference, and the refusals are worded by
-the lab. A pool's labels and taints can be added to but not removed, and an addition reaches only later nodes.
+the lab. Of a pool that exists only the node count can change: later labels and taints go on its Nodes, one by one.
 """
 
 from typing import ClassVar
@@ -62,12 +62,9 @@ def _check_pool(pool: Obj, old: Obj | None) -> None:
         raise Denied(f'{where}: {pool["machineTypeName"]} has no GPU partition scheme "{scheme_of(pool)}"')
     if old is None:
         return
-    for field in ("machineTypeName", "acceleratorOptions"):
-        if pool.get(field) != old.get(field):
+    for field in ("machineTypeName", "acceleratorOptions", "labels", "taints"):
+        if (pool.get(field) or None) != (old.get(field) or None):
             raise Denied(f"{where}.{field}: Forbidden: field is immutable")
-    labels_kept = old.get("labels", {}).items() <= pool.get("labels", {}).items()
-    if not labels_kept or any(taint not in pool.get("taints", []) for taint in old.get("taints", [])):
-        raise Denied(f"{where}: Forbidden: a node pool's labels and taints cannot be changed or removed")
 
 
 class GdcManagement(StandIn):

@@ -1,4 +1,4 @@
-"""GDC's controllers: a Cluster's node pools become Nodes, and its bound Projects namespaces, on the user cluster.
+"""GDC's controllers: a Cluster's node pools become Nodes on the user cluster.
 
 A Node names its pool in the label `baremetal.cluster.gke.io/node-pool`, as Google's air-gapped guide "Isolate your
 workloads in dedicated node pools" shows. Each node, those of the control plane too, takes a /24 of the pod range; a
@@ -11,20 +11,13 @@ from lab.api import Obj
 from lab.cache import Cache
 from lab.core import Lab
 from lab.gdc import machines
-from lab.gdc.management import BINDING, CLUSTER, PROJECT, scheme_of
+from lab.gdc.management import CLUSTER, scheme_of
 from lab.hardware import Hardware, add_node, hardware_of
-from lab.objects import condition, dig, digest, is_true, labels_of, name_of, new, now, selects, stamped
+from lab.objects import condition, dig, digest, is_true, labels_of, name_of, now, stamped
 from lab.standin import Controller
 
 POOL_LABEL = "baremetal.cluster.gke.io/node-pool"
 CONTROL_PLANE = "node-role.kubernetes.io/control-plane"
-
-
-def _bound(binding: Obj, project: Obj) -> bool:
-    """An empty selector matches every project."""
-    names = dig(binding, "spec", "selector", "nameSelector", "matchNames")
-    labels = dig(binding, "spec", "selector", "labelSelector", "matchLabels", default={})
-    return selects(labels, project) and (not names or name_of(project) in names)
 
 
 class GdcPools(Controller):
@@ -49,7 +42,6 @@ class GdcPools(Controller):
                 self.kube.delete(node)
         if cluster:
             self._report(cluster, [self._pool(cluster, pool) for pool in pools])
-            self._projects()
 
     def boot(self, pool: Obj) -> None:
         """Register a CPU pool's nodes at once."""
@@ -113,12 +105,3 @@ class GdcPools(Controller):
             "workerNodePoolStatuses": pools,
         }
         self.management.set_status(cluster, status, "cluster-controller")
-
-    def _projects(self) -> None:
-        name, namespace = self._cluster
-        bindings = [
-            b for b in self.management.items(*BINDING, namespace) if dig(b, "spec", "clusterRef", "name") == name
-        ]
-        for project in self.management.items(*PROJECT, namespace):
-            if any(_bound(binding, project) for binding in bindings):
-                self.kube.ensure(new("v1", "Namespace", name_of(project)), "project-controller")

@@ -68,6 +68,9 @@ def test_air_gapped_pools(start_lab, connect):
             {**MIXED, "name": "a100", "machineTypeName": "a2-ultragpu-1g-gdc"}
             | {"acceleratorOptions": {"gpuPartitionScheme": "mixed-9"}}
         )
+    for added in ({"labels": {"a": "b"}}, {"taints": [{"key": "a", "effect": "NoSchedule"}]}):
+        with pytest.raises(ApiError, match="immutable"):
+            write(CPU_POOL, MIXED | added)
     write(CPU_POOL, MIXED | {"nodeCount": 5})
     until(lambda: (status("mig")["readyNodes"], status("mig")["reconcilingNodes"]) == (4, 1))
     lab.faults.add("concurrent-writer")
@@ -76,10 +79,42 @@ def test_air_gapped_pools(start_lab, connect):
     assert cluster()["spec"]["nodePools"][0]["name"] == lab.standin(GdcManagement).intruders[0]
     write(MIXED)
     until(lambda: not nodes("cpu-pool"))
+
+
+def may(api, verb, resource, namespace="", subresource=""):
+    asked = {"verb": verb, "resource": resource, "namespace": namespace, "subresource": subresource}
+    review = new("authorization.k8s.io/v1", "SelfSubjectAccessReview", "", spec={"resourceAttributes": asked})
+    return api.create(review)["status"]["allowed"]
+
+
+def test_a_shared_cluster_gives_rights_and_pods_only_to_bound_projects(start_lab, connect):
+    lab = start_lab("gdc-airgapped", bound=["gpu-ops"], admin_of=["serving"])
+    management, user = connect(lab, "GDC_MANAGEMENT_KUBECONFIG"), connect(lab, "KUBECONFIG")
     spec = {"clusterRef": {"name": "ml-1"}, "selector": {"nameSelector": {"matchNames": ["serving"]}}}
-    management.create(new(*BINDING, "serving", "platform", spec=spec))
-    until(lambda: user.get("v1", "Namespace", "serving"))
+    binding = management.create(new(*BINDING, "serving", "platform", spec=spec))
+    with pytest.raises(ApiError, match="403"):
+        management.apply(new(*BINDING, "serving", "platform", spec=spec))
+    until(lambda: may(user, "create", "pods", "serving", "eviction"))
     assert not user.get("v1", "Namespace", "research")
+    assert may(user, "patch", "nodes") and may(user, "delete", "pods", "gpu-ops")
+    assert not may(user, "create", "pods", "gpu-ops", "eviction")
+    assert not may(user, "create", "namespaces") and not may(user, "list", "configmaps")
+    pod = {"containers": [{"name": "c", "image": f"{lab.env['GDC_REGISTRY']}/nginx"}]}
+    until(lambda: all(lab.api.get("v1", "ServiceAccount", "default", name) for name in ("default", "serving")))
+    with pytest.raises(ApiError, match="does not belong to a project"):
+        user.create(new("v1", "Pod", "p", "default", spec=pod))
+    user.create(new("v1", "Pod", "p", "serving", spec=pod))
+    until(lambda: user.get("v1", "Pod", "p", "serving")["status"]["phase"] == "Running")
+    management.delete(binding)
+    until(lambda: dig(user.get("v1", "Namespace", "serving"), "status", "phase") != "Active")
+
+
+def test_a_standard_cluster_is_its_users_own(start_lab, connect):
+    lab = start_lab("gdc-airgapped", kind="standard")
+    management, user = connect(lab, "GDC_MANAGEMENT_KUBECONFIG"), connect(lab, "KUBECONFIG")
+    assert management.get(*CLUSTER, "ml-1", "research") and may(user, "create", "namespaces")
+    with pytest.raises(ApiError, match="403"):
+        management.items(*BINDING, "platform")
 
 
 def gpu_pod(name, resource, count, selinux="unconfined_t"):
