@@ -26,6 +26,7 @@ from lab.standins.kubelet import Kubelet
 NAME = "ml-1"
 NAMESPACES = {"shared": PLATFORM, "standard": "research"}  # where each kind of cluster has its Cluster
 REGISTRY = "harbor-1.org-1.zone1.google.gdc.test/library"
+_PUBLIC_REGISTRIES = {"docker.io", "gcr.io", "ghcr.io", "nvcr.io", "quay.io", "registry.k8s.io", "us-docker.pkg.dev"}
 # The fields named `future…` stand for those of a newer release, which a client must keep without knowing them.
 CPU_POOL = {
     "name": "cpu-pool",
@@ -44,6 +45,7 @@ def build(
     bound: Sequence[str] = (),
     admin_of: Sequence[str] | None = None,
     roles: Sequence[str] = (*ZONAL, *SHARED),
+    mirrored: Sequence[str] = (),
 ) -> None:
     if kind not in NAMESPACES or not set(roles) <= {*ZONAL, *SHARED} or not set(bound) <= set(projects):
         known = ", ".join([*ZONAL, *SHARED])
@@ -77,7 +79,7 @@ def build(
     pools = lab.add(GdcPools(lab, management, NAME, namespace))
     pools.boot(CPU_POOL)
     pools.reconcile()
-    lab.add(Kubelet(lab))
+    lab.add(Kubelet(lab, unreachable=_PUBLIC_REGISTRIES - set(mirrored)))
     lab.env["KUBECONFIG"] = access.kubeconfig(lab, lab.plane, NAME, lab.plane.tokens[USER])
     lab.env["GDC_MANAGEMENT_KUBECONFIG"] = access.kubeconfig(lab, plane, "management-api", plane.tokens[USER])
     lab.env["GDC_REGISTRY"] = REGISTRY

@@ -1,7 +1,7 @@
 """Projects on a shared cluster: a ProjectBinding gives one a namespace there, and pods run in no other.
 
-The namespace comes first, and the project's roles in it a moment later. A project that is no longer bound loses its
-namespace, with all that is in it. Google documents the rule for pods, and not how it is enforced: here a webhook does.
+The namespace comes first, and the project's roles in it a moment later. Two things are the lab's guess: that a
+project which is no longer bound loses its namespace, with all that is in it, and that a webhook refuses other pods.
 """
 
 from collections.abc import Collection

@@ -105,6 +105,9 @@ def test_a_shared_cluster_gives_rights_and_pods_only_to_bound_projects(start_lab
         user.create(new("v1", "Pod", "p", "default", spec=pod))
     user.create(new("v1", "Pod", "p", "serving", spec=pod))
     until(lambda: user.get("v1", "Pod", "p", "serving")["status"]["phase"] == "Running")
+    public = {"containers": [{"name": "c", "image": "nvcr.io/nvidia/k8s/cuda-sample:vectoradd-cuda12.5.0"}]}
+    user.create(new("v1", "Pod", "public", "serving", spec=public))
+    until(lambda: "ErrImagePull" in str(user.get("v1", "Pod", "public", "serving")["status"]))
     management.delete(binding)
     until(lambda: dig(user.get("v1", "Namespace", "serving"), "status", "phase") != "Active")
 
