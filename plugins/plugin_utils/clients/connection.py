@@ -57,6 +57,7 @@ class Connection:
             raise Failure(error("wrong-cluster", self._variable, f"It led to {self.host}, and now leads to {host}."))
         self.host = host
         self.configuration.connection_pool_maxsize = 256  # each watch holds a connection
+        self.configuration.keep_alive = True  # else a load balancer drops idle watches, and says nothing
         try:
             self.pool = kubernetes.client.rest.RESTClientObject(self.configuration).pool_manager
         except urllib3.exceptions.HTTPError as problem:

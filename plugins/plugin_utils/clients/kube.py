@@ -10,7 +10,7 @@ from ..model.labels import MANAGER, is_ours
 from ..model.objects import Obj, dig, is_deleting, merged, name_of, namespace_of, ref
 from ..model.steps import Apply, Delete, Evict, Need, Patch, Write
 from .connection import Connection
-from .http import ApiError, Http, path_of
+from .http import ApiError, Http, api_service_down, path_of
 from .live import LiveSnapshot, trimmed
 
 _APPLY = "application/apply-patch+yaml"
@@ -168,6 +168,8 @@ class Kube(Backend):
         if refusal.status in (404, 409):
             self.snapshot.forget(write.kind)
             return Stale()
+        if refusal.is_api_service_down:
+            return Failure(api_service_down(write.kind, refusal))
         if refusal.status == 429 or any(sign in said for sign in NOT_YET):
             return NotYet(said)
         if refusal.status == 403 and " cannot " in said:

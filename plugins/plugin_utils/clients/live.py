@@ -1,20 +1,24 @@
 """A Snapshot of a live API server, which watches what it has read once a wait begins."""
 
+import contextlib
 import json
 import queue
 import threading
 import time
 from typing import Any
 
-from ..model.findings import Failure, error
+from ..model.findings import Failure, Unknown, error
 from ..model.kinds import POD, Kind
 from ..model.objects import Obj, dig, name_of, namespace_of
-from ..model.snapshot import Listing, Query, Snapshot
-from .http import ApiError, Http, path_of
+from ..model.snapshot import API_UNAVAILABLE, Listing, Query, Snapshot
+from .http import ApiError, Http, api_service_down, path_of
 
 PAGE = 500
 LOG_LINES = 200
-_WATCH_SECONDS = 300
+WATCH_SECONDS = 300
+SILENCE_SECONDS = 150  # a watch gets a bookmark about once a minute, so one that is silent for this long was dropped
+_DEAD_NODE_SECONDS = 60  # for which a node that served no log is not asked again
+_FRESH_SECONDS = 2  # a listing this new is as good as another
 _RELIST_SECONDS = {False: 0.5, True: 2}  # for a kind that is not served yet, and for one that cannot be watched
 
 
@@ -61,6 +65,8 @@ class LiveSnapshot(Snapshot):
         self._watches: dict[Query, Listing] = {}
         self._events: queue.SimpleQueue[tuple[Query, Listing, Obj | None]] = queue.SimpleQueue()
         self._logs: dict[tuple[str, str, str], str] = {}
+        self._dead_nodes: dict[str, float] = {}  # until when
+        self._refreshed = 0.0
         self._closed = False
 
     def load(self, query: Query) -> Listing:
@@ -84,6 +90,8 @@ class LiveSnapshot(Snapshot):
     def _unlisted(self, query: Query, refusal: ApiError) -> Listing:
         if refusal.status == 404:
             return Listing(served=False)
+        if refusal.is_api_service_down:
+            return Listing(gap=api_service_down(query.kind, refusal))
         where = f"{query.kind.plural} in {query.namespace}" if query.namespace else query.kind.plural
         if refusal.status == 403:
             next_step = "Grant list and watch on them, or connect as another user."
@@ -92,18 +100,29 @@ class LiveSnapshot(Snapshot):
 
     def log(self, namespace: str, pod: str, container: str) -> str:
         if (namespace, pod, container) not in self._logs:
-            path = f"{path_of(POD, namespace, pod)}/log"
-            try:
-                text = self._http.send("GET", path, container=container, tailLines=LOG_LINES).decode(errors="replace")
-            except ApiError:
-                text = ""
-            self._logs[namespace, pod, container] = text
+            self._logs[namespace, pod, container] = self._read_log(namespace, pod, container).decode(errors="replace")
         return self._logs[namespace, pod, container]
+
+    def _read_log(self, namespace: str, name: str, container: str) -> bytes:
+        """Retry for a pod that has passed, whose log may be a proof. Any other pod's node may be down: try once."""
+        pod, path = self.get(POD, name, namespace), f"{path_of(POD, namespace, name)}/log"
+        node = dig(pod, "spec", "nodeName", default="")
+        try:
+            if dig(pod, "status", "phase") == "Succeeded":
+                return self._http.send("GET", path, container=container, tailLines=LOG_LINES)
+            if time.monotonic() >= self._dead_nodes.get(node, 0):
+                return self._http.try_once(path, container=container, tailLines=LOG_LINES)
+        except ApiError as refusal:
+            if refusal.status >= 500:
+                self._dead_nodes[node] = time.monotonic() + _DEAD_NODE_SECONDS
+        return b""
 
     def kind_for(self, api_version: str, kind: str) -> Kind | None:
         try:
             resources = self._http.json("GET", path_of(Kind(api_version, kind, "")).rstrip("/"))["resources"]
-        except ApiError:
+        except ApiError as refusal:
+            if refusal.is_api_service_down:
+                raise Unknown(api_service_down(Kind(api_version, kind, ""), refusal)) from refusal
             return None
         found = (r for r in resources if r["kind"] == kind and "/" not in r["name"])
         return next((Kind(api_version, kind, r["name"], r["namespaced"]) for r in found), None)
@@ -128,6 +147,11 @@ class LiveSnapshot(Snapshot):
         for query in [query for query in self.listings if query.kind == kind]:
             del self.listings[query]
 
+    def relist(self, kind: Kind) -> None:
+        query = Query(kind)
+        if query in self.listings and self._listed[query][1] < self._refreshed - _FRESH_SECONDS:
+            del self.listings[query]
+
     def watch(self, changed: threading.Event) -> None:
         for query, listing in self.listings.items():
             if self._listed[query][0] and self._watches.get(query) is not listing:
@@ -137,6 +161,7 @@ class LiveSnapshot(Snapshot):
 
     def refresh(self) -> None:
         self._logs.clear()
+        self._refreshed = time.monotonic()
         while not self._events.empty():
             query, listing, event = self._events.get()
             if event is not None:
@@ -145,7 +170,8 @@ class LiveSnapshot(Snapshot):
                 self._listed[query] = "", self._listed[query][1]
         for query, listing in list(self.listings.items()):
             version, when = self._listed[query]
-            if not version and not listing.gap and time.monotonic() - when >= _RELIST_SECONDS[listing.served]:
+            lasting_gap = listing.gap and listing.gap.id != API_UNAVAILABLE
+            if not version and not lasting_gap and time.monotonic() - when >= _RELIST_SECONDS[listing.served]:
                 del self.listings[query]
 
     def close(self) -> None:
@@ -161,19 +187,27 @@ class LiveSnapshot(Snapshot):
             listing.objects.pop(key, None)
 
     def _follow(self, query: Query, listing: Listing, version: str, changed: threading.Event) -> None:
-        """Pass on one watch's events. However it ends, the main thread lists again and reports what is wrong."""
-        try:
-            path = path_of(query.kind, query.namespace)
-            response: Any = self._http.stream(
-                path, _WATCH_SECONDS, watch=1, resourceVersion=version, **_selectors(query)
-            )
+        """Pass on a listing's events. If a watch breaks, the main thread lists again and reports what is wrong."""
+        with contextlib.suppress(Exception):
+            while version:
+                version = self._one_watch(query, listing, version, changed)
+        self._events.put((query, listing, None))
+
+    def _one_watch(self, query: Query, listing: Listing, version: str, changed: threading.Event) -> str:
+        """Return the version to resume from if the watch ran its full time, and else nothing."""
+        began = time.monotonic()
+        options = {"watch": 1, "allowWatchBookmarks": "true", "resourceVersion": version, **_selectors(query)}
+        response = self._http.stream(path_of(query.kind, query.namespace), WATCH_SECONDS, SILENCE_SECONDS, **options)
+        with contextlib.closing(response):
             for line in response if response.status == 200 else ():
                 event = json.loads(line)
-                if event["type"] == "ERROR" or self._closed or self._watches[query] is not listing:
-                    break
-                self._events.put((query, listing, event))
-                changed.set()
-            response.close()
-        except Exception:
-            pass
-        self._events.put((query, listing, None))
+                if event["type"] == "ERROR" or self._is_unwanted(query, listing):
+                    return ""
+                version = event["object"]["metadata"]["resourceVersion"]
+                if event["type"] != "BOOKMARK":
+                    self._events.put((query, listing, event))
+                    changed.set()
+        return "" if time.monotonic() - began < WATCH_SECONDS or self._is_unwanted(query, listing) else version
+
+    def _is_unwanted(self, query: Query, listing: Listing) -> bool:
+        return self._closed or self._watches[query] is not listing

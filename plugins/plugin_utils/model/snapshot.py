@@ -9,6 +9,7 @@ from .kinds import Kind
 from .objects import Obj, labels_of, name_of, namespace_of
 
 Selector = Mapping[str, str | None]  # None: the label must be absent
+API_UNAVAILABLE = "api-unavailable"  # the id of a gap that comes from an aggregated API that is down
 
 
 @dataclass(frozen=True)
@@ -70,6 +71,10 @@ class Snapshot(ABC):
     def serves(self, kind: Kind, namespace: str = "") -> bool:
         listed = next((listing for query, listing in self.listings.items() if query.kind == kind), None)
         return (listed or self._listing(Query(kind, namespace))).served
+
+    def relist(self, kind: Kind) -> None:
+        """Make the next read of a kind across the cluster come from the source, because a watch can be behind."""
+        return
 
     def log(self, namespace: str, pod: str, container: str) -> str:
         """The end of a container's log; empty where there is none to be had."""

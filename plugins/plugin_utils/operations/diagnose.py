@@ -1,7 +1,7 @@
 """`diagnose`: walk the chain from machines to pods, on any GPU cluster, live or from files. It only reads."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ..components.world import Run, World
 from ..engine import identity
@@ -10,6 +10,7 @@ from ..health import rules
 from ..health.view import Outlook, View
 from ..model.findings import Failure, Finding, Unknown, error, info, skipped, warning
 from ..model.kinds import CLUSTER, EVENT, NODE, POD
+from ..model.snapshot import API_UNAVAILABLE
 from ..model.text import counted, some
 from ..report import survey
 from ..spec.record import Record
@@ -64,14 +65,25 @@ def examine(session: Session) -> Diagnosis:
     return Diagnosis(views, [*rules.diagnosis(views), *notes])
 
 
+def unavailable_apis(view: View) -> list[Finding]:
+    """Return a warning for each kind that could not be read because its aggregated API is down."""
+    return [replace(gap, severity="warning") for gap in view.gaps.values() if gap.id == API_UNAVAILABLE]
+
+
+def forbidden_kinds(view: View) -> list[str]:
+    return sorted(kind.plural for kind, gap in view.gaps.items() if gap.id != API_UNAVAILABLE)
+
+
 def _blind_spots(session: Session, view: View) -> Iterator[Finding]:
     """Silence about what could not be read would pass for health."""
     if session.spec.snapshot:
         if missing := [kind.plural for kind in (NODE, POD, EVENT) if not view.knows(kind)]:
             message = f"It holds no {' or '.join(missing)}, so the checks that need them were skipped."
             yield info("snapshot-partial", "the snapshot", message, "The snapshot playbook saves all that is read.")
-    elif view.gaps:
-        kinds = some(sorted(kind.plural for kind in view.gaps), 20)
+        return
+    yield from unavailable_apis(view)
+    if forbidden := forbidden_kinds(view):
+        kinds = some(forbidden, 20)
         if not (view.nodes or any(view.knows(POD, each) for each in ("", *view.outlook.namespaces))):
             message = "This user may read neither nodes nor pods, so nothing could be diagnosed."
             yield error("forbidden", f"user {session.journal.user}", message, "Grant list on them.", kinds)

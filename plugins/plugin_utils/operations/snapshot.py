@@ -27,7 +27,7 @@ from ..model.secrets import MASK
 from ..model.text import counted, some
 from ..spec.fields import fault
 from .base import Operation
-from .diagnose import examine
+from .diagnose import examine, forbidden_kinds, unavailable_apis
 
 _WHOLE = (
     *(kinds.NODE, kinds.NAMESPACE, kinds.RESOURCE_QUOTA, kinds.INFRASTRUCTURE, kinds.CLUSTER_VERSION),
@@ -152,7 +152,10 @@ def snapshot(session: Session) -> None:
         raise Failure(error("output-unwritable", str(folder), message, next_step))
     views = examine(session).views
     files = _files(session, views)
-    if gaps := sorted(kind.plural for kind in views[CLUSTER].gaps):
+    if down := unavailable_apis(views[CLUSTER]):
+        session.journal.note("snapshot apis", down)
+        session.summarise = True
+    if gaps := forbidden_kinds(views[CLUSTER]):
         message = f"This user may not list {some(gaps, 20)} across the cluster, so the snapshot is partial."
         session.journal.note("snapshot", [info("access-partial", f"user {session.journal.user}", message)])
         session.summarise = True
