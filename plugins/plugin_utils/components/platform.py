@@ -9,14 +9,16 @@ from ..clients.kube import Kube
 from ..hardware.machines import Hardware
 from ..model.backend import Backend
 from ..model.findings import Finding
-from ..model.kinds import CLUSTER, NAMESPACE
+from ..model.kinds import CLUSTER, CONFIG_MAP, NAMESPACE
 from ..model.labels import POOL
 from ..model.objects import Obj, dig, labels_of, matches
 from ..model.registry import gathered
 from ..model.secrets import Secrets
 from ..model.snapshot import Snapshot
+from ..model.steps import OWN, Apply, Need, Step
 from ..spec.model import Spec
 from ..spec.pools import Pool
+from .base import namespace
 from .vendor import Vendor
 
 if TYPE_CHECKING:
@@ -44,6 +46,29 @@ class Platform:
 
     def detects(self, cluster: Snapshot) -> bool:
         return False
+
+    def configured(self, spec: Spec) -> "Platform":
+        """Return the platform as this inventory sets it up. All hosts share `self`, so it must not be changed."""
+        return self
+
+    def stored(self, cluster: Snapshot, name: str) -> Obj | None:
+        """Return one of the record's ConfigMaps."""
+        return cluster.get(CONFIG_MAP, name, self.home)
+
+    def record_needs(self, world: "World") -> Iterable[Need]:
+        yield Need(CONFIG_MAP, OWN, self.home)
+        if NODES in self.traits:
+            yield Need(NAMESPACE, OWN)
+
+    def record_steps(self, world: "World", record: Obj) -> Iterable[Step]:
+        """Return the steps that write the record, and make its namespace first."""
+        if NODES in self.traits:
+            yield from namespace(world, self.home)
+        yield Apply(CONFIG_MAP, record)
+
+    def team_namespaces(self, world: "World") -> list[str]:
+        """Return the namespaces in which to list teams' objects. An empty name stands for the whole cluster."""
+        return [""]
 
     def connect(self, api: str, spec: Spec, secrets: Secrets, other: Callable[[str], Backend]) -> Backend:
         """The backend for a `Kind.api`. `other` gives this platform's other backends."""

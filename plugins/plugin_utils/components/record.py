@@ -3,13 +3,11 @@
 from collections.abc import Iterable, Iterator
 
 from ..model.findings import Finding, info
-from ..model.kinds import CONFIG_MAP, NAMESPACE
 from ..model.objects import Obj
-from ..model.steps import OWN, Apply, Need, Step
+from ..model.steps import Need, Step
 from ..spec.record import Record
 from ..spec.schema import schema
-from .base import Component, namespace
-from .platform import NODES
+from .base import Component
 from .world import World
 
 
@@ -20,7 +18,7 @@ class Recorder(Component):
         self._variables = {"unmanaged", "take_ownership", *variables}
 
     def needs(self, world: World) -> Iterable[Need]:
-        return [Need(CONFIG_MAP, OWN, world.platform.home), *[Need(NAMESPACE, OWN)] * (NODES in world.platform.traits)]
+        return world.platform.record_needs(world)
 
     def check(self, world: World) -> Iterator[Finding]:
         for pool in world.spec.pools if "pools" in self._variables else ():
@@ -41,10 +39,8 @@ class Recorder(Component):
             ):
                 yield _kept(f"gpuready_pools.{pool.name}", kept)
 
-    def steps(self, world: World) -> Iterator[Step]:
-        if NODES in world.platform.traits:
-            yield from namespace(world, world.platform.home)
-        yield Apply(CONFIG_MAP, self.next_record(world).config_map(world.platform.home))
+    def steps(self, world: World) -> Iterable[Step]:
+        return world.platform.record_steps(world, self.next_record(world).config_map(world.platform.home))
 
     def next_record(self, world: World) -> Record:
         now = {name: value for name, value in world.spec.settings.items() if name in self._variables}

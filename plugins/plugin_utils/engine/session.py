@@ -103,7 +103,7 @@ class Session:
             message = "This cluster is of no platform that this release supports."
             raise Failure(error("wrong-platform", "gpuready_platform", message, "Check the connection."))
         self.journal.platform = chosen.name
-        return chosen
+        return chosen.configured(self.spec)
 
     @cached_property
     def saved(self) -> SavedSnapshot:
@@ -133,7 +133,7 @@ class Session:
     def world(self, taking_part: Iterable[str] = (), preview: bool = False) -> World:
         platform, cluster = self.platform, self.backend(CLUSTER).snapshot
         absent = self.spec.snapshot and not cluster.knows(CONFIG_MAP)
-        recorded = record.Record.read(None if absent else cluster.get(CONFIG_MAP, record.NAME, platform.home))
+        recorded = record.Record.read(None if absent else platform.stored(cluster, record.NAME))
         spec = replace(Spec.of(self.inventory, recorded).without(self.broken), broken=frozenset(self.broken))
         journal = self.journal
         run = Run(journal.run, self.task.host, journal.operation, preview, frozenset(taking_part), journal.memo)

@@ -20,6 +20,11 @@ _GDC = Section(
     {
         "cluster": Leaf(values.dns_name, "The name of its Cluster resource."),
         "namespace": Leaf(values.dns_label, "That resource's namespace. Default: platform, as for a shared cluster."),
+        "project": Leaf(
+            values.dns_label,
+            "On a shared cluster: the project that holds the record and the proof pods. Without it they are in the "
+            "namespace gpuready, which Google's predefined roles cannot make.",
+        ),
         "management": connection("How to reach the zone's management API server."),
     },
     "A GDC air-gapped cluster. `gpuready_connection` reaches the cluster itself.",

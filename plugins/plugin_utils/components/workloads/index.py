@@ -54,7 +54,7 @@ class Entry:
 
 
 def _page(world: World) -> Obj | None:
-    return world.cluster.get(CONFIG_MAP, NAME, world.platform.home)
+    return world.platform.stored(world.cluster, NAME)
 
 
 def read(world: World) -> dict[str, Entry]:

@@ -93,6 +93,15 @@ def lacking_taints(entry: Obj, other: Obj) -> list[Obj]:
     return [taint for taint in entry.get("taints") or () if (taint_id(taint), taint.get("value") or "") not in held]
 
 
+def added_marks(entry: Obj, wanted: Obj) -> list[str]:
+    """Return the labels and taints that the pool has gained since its entry was made."""
+    labels = (key for key in wanted["labels"] if key not in (entry.get("labels") or {}))
+    return [
+        *(f"the label {key}" for key in labels),
+        *(f"the taint {taint_id(t)}" for t in lacking_taints(wanted, entry)),
+    ]
+
+
 def _scheme(entry: Obj) -> str:
     return dig(entry, "acceleratorOptions", "gpuPartitionScheme") or "whole GPUs"
 

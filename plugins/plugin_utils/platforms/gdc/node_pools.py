@@ -9,22 +9,22 @@ from collections.abc import Iterable, Iterator
 
 from ...components import consent
 from ...components.base import Component
-from ...components.nodes import in_scope, taint_clearance
+from ...components.nodes import in_scope
 from ...components.states import node_state
 from ...components.world import World
+from ...manifests.marks import taint_id
 from ...model.findings import Finding, error, info, warning
-from ...model.kinds import NAMESPACE
-from ...model.labels import is_ours
+from ...model.kinds import CONFIG_MAP
 from ...model.objects import Obj, condition, dig, digest, labels_of, name_of
 from ...model.steps import EDIT, Need, Patch, Step, Waiting
 from ...model.text import counted, some
+from ...spec import record
 from ...spec.pools import Pool
 from . import entries, limits
 from .entries import AIR_GAPPED, GDC_CLUSTER, NODE_POOL, Standing, count_of
 
 NAME = "gdc_node_pool"
 _COUNTERS = ("readyNodes", "reconcilingNodes", "stalledNodes", "unknownNodes")
-_PRIVILEGED = {"metadata": {"labels": {"pod-security.kubernetes.io/enforce": "privileged"}}}
 
 
 def _complaints(status: Obj) -> str:
@@ -88,12 +88,12 @@ class _Edit:
         return {**entry, "nodeCount": pool.least}
 
     def _update(self, pool: Pool, standing: Standing, entry: Obj) -> None:
+        """Only the count of a node pool can be edited. The component `nodes` puts later labels and taints on nodes."""
         edited = self._resized(pool, entry)
-        if entry is standing.current:
-            self.steps += (held := taint_clearance(self.world.live(pool)))
-            edited = {**edited, "labels": standing.wanted["labels"]}
-            if not held and (added := entries.lacking_taints(standing.wanted, entry)):
-                edited["taints"] = [*(entry.get("taints") or ()), *added]
+        if entry is standing.current and (later := entries.added_marks(entry, standing.wanted)):
+            message = f"GDC cannot add {some(later)} to the node pool {entry['name']}, so only its nodes are changed."
+            next_step = "Run site.yml again after GDC replaces a node."
+            self.afterwards.append(info("pool-marks-on-nodes", f"pool {pool.name}", message, next_step))
         self.entries[entry["name"]] = edited
         if edited == entry:
             self.afterwards += self._progress(pool, entry)
@@ -111,8 +111,9 @@ class _Edit:
             if stalled and sum(status.get(key) or 0 for key in _COUNTERS) == size and not world.run.preview:
                 message = f"GDC's node pool {entry['name']} is stalled, on {stalled} of {counted(size, 'node')}."
                 next_step = "Ask for fewer or other machines, or have the zone's operator free some. Then run again."
-                yield error("pool-stalled", subject, message, next_step, said)
-            elif dig(cluster, "status", "clusterState") == "Error":
+                yield error("pool-stalled", subject, message, next_step, said, patience="medium")
+                return
+            if dig(cluster, "status", "clusterState") == "Error":
                 said = said or f"the Cluster is in error: {dig(cluster, 'status', 'errorStatus', default='')}"
             yield Waiting(subject, f"GDC has {ready} of {counted(size, 'node')} ready" + (f" ({said})" if said else ""))
 
@@ -154,6 +155,24 @@ class _Edit:
         return not states
 
 
+def _permanent_taints(world: World) -> Iterator[Finding]:
+    """Warn of the taints of each node pool that is about to be added."""
+    for pool in world.spec.pools:
+        if not pool.instance_type or not in_scope(world, pool):
+            continue
+        standing = entries.standing(world, pool)
+        if not standing.serving and (taints := standing.wanted.get("taints")):
+            message = (
+                f"The node pool gets {some(map(taint_id, taints))}, and GDC can never take a taint off a node pool. "
+                "Pods need a toleration to run there, and Google's GPU samples have none."
+            )
+            next_step = (
+                "gpuready_workloads adds the tolerations. For a pool with no taint, set gpu_taint: false and "
+                "no taints; once the node pool exists, that takes gpuready_replace."
+            )
+            yield warning("taint-permanent", f"pool {pool.name}", message, next_step)
+
+
 class NodePools(Component):
     name = NAME
     roles = ("gdc_node_pool",)
@@ -167,9 +186,13 @@ class NodePools(Component):
         return (Need(GDC_CLUSTER, EDIT, entries.home_of(world)), *consent.NEEDS)
 
     def check(self, world: World) -> Iterable[Finding]:
-        return limits.problems(world)
+        return *limits.problems(world), *_permanent_taints(world)
 
     def steps(self, world: World) -> Iterator[Step]:
+        recording = "record" in world.run.components and not world.run.preview
+        if recording and not world.cluster.get(CONFIG_MAP, record.NAME, world.platform.home):
+            yield Waiting("the node pools", f"the record is not in {world.platform.home} yet")
+            return
         cluster, edit = entries.cluster_of(world), _Edit(world)
         for pool in world.spec.all_pools:
             if in_scope(world, pool):
@@ -184,20 +207,4 @@ class NodePools(Component):
         yield from edit.afterwards
 
 
-class ProofNamespace(Component):
-    """Pod Security's `baseline` forbids the SELinux type that a proof pod needs."""
-
-    name = "gdc_proof_namespace"
-    roles = ("verify",)
-    order = -1
-    requires = frozenset({AIR_GAPPED})
-
-    def needs(self, world: World) -> Iterable[Need]:
-        return (Need(NAMESPACE, EDIT),)
-
-    def steps(self, world: World) -> Iterator[Step]:
-        if (home := world.cluster.get(NAMESPACE, world.platform.home)) and is_ours(home):
-            yield Patch(NAMESPACE, home, _PRIVILEGED, routine=True)
-
-
-COMPONENTS = (NodePools(), ProofNamespace())
+COMPONENTS = (NodePools(),)

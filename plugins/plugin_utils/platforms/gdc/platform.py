@@ -1,9 +1,8 @@
 """GDC air-gapped: node pools on the management API server, and GPUs that need nothing installed."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from ...clients.connection import Connection
-from ...clients.kube import Kube
 from ...components.helm import HelmPlatform
 from ...components.platform import HELM, NODE_MARKS, NODES
 from ...components.vendor import Vendor
@@ -12,16 +11,20 @@ from ...hardware.gdc import MACHINE_TYPES
 from ...hardware.machines import Hardware
 from ...model.backend import Backend
 from ...model.findings import Failure, Finding, error, warning
-from ...model.kinds import NODE
+from ...model.kinds import CLUSTER, CONFIG_MAP, NAMESPACE, NODE
 from ...model.objects import Obj, dig, is_deleting, labels_of, ref
 from ...model.pods import gpu_requests
 from ...model.secrets import Secrets
 from ...model.snapshot import Snapshot
+from ...model.steps import OWN, READ, Apply, Need, Step
 from ...model.text import counted, nearest, some
 from ...spec.fields import fault
+from ...spec.gdc import SHARED_CLUSTERS
 from ...spec.model import Spec
 from ...spec.pools import Pool
-from . import entries
+from ...spec.teams import all_teams
+from . import entries, home, projects
+from .backends import Management, SharedCluster
 from .entries import AIR_GAPPED, MANAGEMENT, NODE_POOL
 from .gpus import WHOLE, GdcNvidia, machine_of, offers, unconfined, unsupported
 
@@ -69,15 +72,26 @@ class Gdc(HelmPlatform):
     def detects(self, cluster: Snapshot) -> bool:
         return cluster.knows(NODE) and any(NODE_POOL in labels_of(n) and offers(n) for n in cluster.find(NODE))
 
+    def configured(self, spec: Spec) -> "Gdc":
+        given = spec.section("gdc")
+        is_shared = given.get("namespace", SHARED_CLUSTERS) == SHARED_CLUSTERS
+        return GdcInProject(given["project"]) if is_shared and given.get("project") else self
+
+    def stored(self, cluster: Snapshot, name: str) -> Obj | None:
+        return home.without_project(cluster, name)
+
     def connect(self, api: str, spec: Spec, secrets: Secrets, other: Callable[[str], Backend]) -> Backend:
         if api != MANAGEMENT:
             return super().connect(api, spec, secrets, other)
         if not (options := spec.section("gdc").get("management")):
             raise Failure(_unconfigured())
-        return Kube(Connection(options, secrets, "gpuready_gdc.management"))
+        return Management(Connection(options, secrets, "gpuready_gdc.management"))
 
     def check(self, world: World) -> Iterator[Finding]:
         yield from ignored(world)
+        if world.spec.section("gdc").get("project") and entries.home_of(world) != SHARED_CLUSTERS:
+            message = f"A standard cluster keeps the record and the proof pods in the namespace {self.home}."
+            yield warning("setting-ignored", "gpuready_gdc.project", message, "Remove it.")
         for pool in world.spec.pools:
             yield from unsupported(pool)
             if pool.instance_type and pool.instance_type not in MACHINE_TYPES:
@@ -119,6 +133,42 @@ class Gdc(HelmPlatform):
         if (slices := sum(count for name, count in asked.items() if not name.startswith(WHOLE))) > _MOST_SLICES:
             raise ValueError(f"A pod asks for {slices} MIG slices, and GDC allows {_MOST_SLICES}.")
         return super().workload_template(live, template)
+
+
+class GdcInProject(Gdc):
+    """A shared cluster whose record and proof pods lie in a project, so that the run makes no namespace."""
+
+    def __init__(self, project: str) -> None:
+        self.home = project
+
+    def connect(self, api: str, spec: Spec, secrets: Secrets, other: Callable[[str], Backend]) -> Backend:
+        if api == CLUSTER:
+            return SharedCluster(Connection(spec.connection, secrets), self.home)
+        return super().connect(api, spec, secrets, other)
+
+    def check(self, world: World) -> Iterator[Finding]:
+        yield from super().check(world)
+        yield from projects.home_faults(world)
+
+    def stored(self, cluster: Snapshot, name: str) -> Obj | None:
+        return home.with_project(cluster, name, self.home)
+
+    def record_needs(self, world: World) -> Iterable[Need]:
+        yield from (Need(CONFIG_MAP, OWN, self.home), Need(NAMESPACE, READ))
+        if self._is_unbound(world):
+            yield projects.BINDING_NEED
+
+    def record_steps(self, world: World, record: Obj) -> Iterable[Step]:
+        if self._is_unbound(world):
+            yield from projects.binding_steps(world, self.home)
+        yield from home.moving(world)
+        yield Apply(CONFIG_MAP, record)
+
+    def team_namespaces(self, world: World) -> list[str]:
+        return [team.name for team in all_teams(world.spec)]
+
+    def _is_unbound(self, world: World) -> bool:
+        return projects.has_projects(world) and not world.cluster.get(NAMESPACE, self.home)
 
 
 def _unconfigured() -> Finding:

@@ -1,22 +1,27 @@
-"""Binds each team's project to a shared cluster, which is how its namespace gets there."""
+"""Binds projects to a shared cluster, which is how their namespaces get there, and unbinds those of removed teams."""
 
 from collections.abc import Iterable, Iterator
 
 from ...components.base import Component
+from ...components.sweep import left_in_place
 from ...components.world import World
-from ...model.findings import Finding, skipped
-from ...model.kinds import NAMESPACE, Kind
-from ...model.labels import is_ours, ours
-from ...model.objects import Obj, dig, name_of, short_name
-from ...model.steps import READ, Apply, Need, Step, Waiting
-from ...model.text import some
+from ...model.findings import Finding, error, skipped, warning
+from ...model.kinds import NAMESPACE, POD, Kind
+from ...model.labels import PROOF, is_ours, ours
+from ...model.objects import Obj, dig, labels_of, name_of, ref, short_name
+from ...model.pods import is_finished
+from ...model.steps import READ, Apply, Delete, Need, Step, Waiting
+from ...model.text import counted, some
+from ...spec.fields import fault
 from ...spec.gdc import SHARED_CLUSTERS
-from ...spec.teams import teams
+from ...spec.teams import all_teams, teams
 from . import entries
 from .entries import AIR_GAPPED, MANAGEMENT
 
 PROJECT = Kind("resourcemanager.gdc.goog/v1", "Project", "projects", api=MANAGEMENT)
 BINDING = Kind("resourcemanager.gdc.goog/v1", "ProjectBinding", "projectbindings", api=MANAGEMENT)
+BINDING_NEED = Need(BINDING, (*READ, "create"), SHARED_CLUSTERS)
+_CLAIM = Kind("v1", "PersistentVolumeClaim", "persistentvolumeclaims")
 _FOR_USERS = {"resourcemanager.gdc.goog/projectbinding-for-user-project": "true"}
 
 
@@ -24,51 +29,123 @@ def has_projects(world: World) -> bool:
     return entries.is_configured(world) and entries.home_of(world) == SHARED_CLUSTERS
 
 
-def _bound_by_others(world: World, cluster: str) -> set[str]:
-    bindings = world.source(MANAGEMENT).find(BINDING, SHARED_CLUSTERS)
-    others = (each for each in bindings if not is_ours(each) and dig(each, "spec", "clusterRef", "name") == cluster)
-    return {name for each in others for name in dig(each, "spec", "selector", "nameSelector", "matchNames", default=())}
+def _bindings(world: World) -> list[Obj]:
+    """Return this cluster's bindings, whoever made them."""
+    found = world.source(MANAGEMENT).find(BINDING, SHARED_CLUSTERS)
+    return [each for each in found if dig(each, "spec", "clusterRef", "name") == world.spec.section("gdc")["cluster"]]
 
 
-def _binding(cluster: str, project: str) -> Obj:
-    """One for each project, so that its selector is never empty: that would match them all."""
+def _names(binding: Obj) -> list[str]:
+    return dig(binding, "spec", "selector", "nameSelector", "matchNames", default=[])
+
+
+def _is_bound_by_others(world: World, project: str) -> bool:
+    """An empty selector matches every project."""
+    others = (each for each in _bindings(world) if not is_ours(each))
+    return any(project in _names(each) or not dig(each, "spec", "selector") for each in others)
+
+
+def _binding(world: World, project: str) -> Obj:
+    """One for each project, so that its selector is never empty."""
+    cluster = world.spec.section("gdc")["cluster"]
     spec = {"clusterRef": {"name": cluster}, "selector": {"nameSelector": {"matchNames": [project]}}}
     return BINDING.new(short_name(f"gpuready-{cluster}-{project}"), SHARED_CLUSTERS, ours() | _FOR_USERS, spec=spec)
 
 
-class Projects(Component):
-    """It never unbinds: that would take the project's namespace off the cluster, with all that runs in it."""
+def binding_steps(world: World, project: str) -> Iterator[Step]:
+    """Bind a project unless somebody else has, and wait for its namespace."""
+    if not _is_bound_by_others(world, project):
+        yield Apply(BINDING, _binding(world, project))
+    if not world.cluster.get(NAMESPACE, project):
+        yield Waiting(f"project {project}", "GDC has not made its namespace on the cluster yet")
 
+
+def _project_names(world: World) -> list[str] | None:
+    """Return the zone's projects, or None if they cannot be listed."""
+    source = world.source(MANAGEMENT)
+    if source.knows(PROJECT, SHARED_CLUSTERS) and source.serves(PROJECT, SHARED_CLUSTERS):
+        return list(map(name_of, source.find(PROJECT, SHARED_CLUSTERS)))
+    return None
+
+
+def home_faults(world: World) -> Iterator[Finding]:
+    """Check that `gpuready_gdc.project` is on the cluster, or can be bound to it."""
+    project = world.platform.home
+    if not world.cluster.address or world.cluster.get(NAMESPACE, project):
+        return
+    if not has_projects(world):
+        message = f"The project {project} has no namespace on this cluster."
+        yield fault(("gdc", "project"), message, "Attach it to the cluster, or set cluster and management.")
+    elif (projects := _project_names(world)) is not None and project not in projects:
+        yield fault(
+            ("gdc", "project"), f"There is no project {project}.", f"Create it, or use one of {some(projects)}."
+        )
+
+
+def _given_up(world: World) -> dict[str, Obj]:
+    """Return, by project, our bindings of the teams that have `state: absent`."""
+    absent = {team.name for team in all_teams(world.spec) if team.absent} - {world.platform.home}
+    own = {name_of(each): each for each in _bindings(world) if is_ours(each)} if absent else {}
+    found = {project: own.get(name_of(_binding(world, project))) for project in sorted(absent)}
+    return {project: binding for project, binding in found.items() if binding and _names(binding) == [project]}
+
+
+def _unbinding(world: World, project: str, binding: Obj) -> Iterator[Step]:
+    """GDC deletes a project's namespace with its last binding. Pods there need consent, and stored data stops it."""
+    subject = f"team {project}"
+    if _is_bound_by_others(world, project) or not world.cluster.get(NAMESPACE, project):
+        yield Delete(BINDING, binding)
+        return
+    if claims := world.cluster.find(_CLAIM, project):
+        message = f"Project {project} stays on the cluster, as unbinding it would delete {some(map(ref, claims))}."
+        yield warning("project-kept", ref(binding), message, "Save the data and delete the claims. Then run again.")
+        return
+    pods = [pod for pod in world.cluster.find(POD, project) if not is_finished(pod) and PROOF not in labels_of(pod)]
+    running = f"{counted(len(pods), 'running pod')} ({some(f'{project}/{name_of(pod)}' for pod in pods)})"
+    if not pods or world.spec.disruption == "drain" or world.run.operation == "render":
+        yield Delete(BINDING, binding)
+    elif world.spec.disruption == "wait":
+        yield Waiting(subject, f"unbinding its project waits for {running} to end")
+    else:
+        next_step = "Stop them first, or set gpuready_disruption to wait or drain."
+        yield error("disruption-refused", subject, f"Unbinding project {project} would hit {running}.", next_step)
+
+
+class Projects(Component):
     name = "projects"
     roles = ("quota", "kueue")
     order = -10
     requires = frozenset({AIR_GAPPED})
 
     def wanted(self, world: World) -> bool:
-        return has_projects(world) and bool(teams(world.spec))
+        return has_projects(world) and bool(all_teams(world.spec))
 
     def needs(self, world: World) -> Iterable[Need]:
-        return (Need(BINDING, (*READ, "create", "patch"), SHARED_CLUSTERS), Need(NAMESPACE, READ))
+        yield from (BINDING_NEED, Need(NAMESPACE, READ))
+        if has_projects(world) and world.run.operation != "teardown":
+            for project in _given_up(world):
+                yield Need(BINDING, ("delete",), SHARED_CLUSTERS)
+                yield from (Need(kind, READ, project) for kind in (POD, _CLAIM))
 
     def check(self, world: World) -> Iterator[Finding]:
-        source = world.source(MANAGEMENT)
-        if not (source.knows(PROJECT, SHARED_CLUSTERS) and source.serves(PROJECT, SHARED_CLUSTERS)):
+        if (projects := _project_names(world)) is None:
             yield skipped("the teams' projects", "Projects cannot be listed.")
             return
-        projects = list(map(name_of, source.find(PROJECT, SHARED_CLUSTERS)))
         for team in teams(world.spec):
             if team.name not in projects:
                 message = f"On a shared cluster a team is a project, and there is none named {team.name}."
                 yield team.fault("", message, f"Create it, or use one of {some(projects)}.")
 
     def steps(self, world: World) -> Iterator[Step]:
-        cluster = world.spec.section("gdc")["cluster"]
-        bound = _bound_by_others(world, cluster)
         for team in teams(world.spec):
-            if team.name not in bound:
-                yield Apply(BINDING, _binding(cluster, team.name))
-            if not world.cluster.get(NAMESPACE, team.name):
-                yield Waiting(f"project {team.name}", "GDC has not made its namespace on the cluster yet")
+            yield from binding_steps(world, team.name)
+        for project, binding in _given_up(world).items():
+            yield from _unbinding(world, project, binding)
+
+    def removal(self, world: World) -> Iterator[Step]:
+        """Teardown deletes no team's namespace on any platform, so the bindings stay."""
+        for binding in filter(is_ours, _bindings(world)) if has_projects(world) else ():
+            yield left_in_place(binding, f"GDC would delete the namespace {some(_names(binding))} with it")
 
 
 COMPONENTS = (Projects(),)
