@@ -67,7 +67,7 @@ argument_specs:
         type: raw
         description:
           - A GDC air-gapped cluster. gpuready_connection reaches the cluster itself.
-          - 'Keys: cluster, namespace, management.'
+          - 'Keys: cluster, namespace, project, management.'
       gpuready_sandbox:
         type: raw
         description:
