@@ -1,7 +1,8 @@
 """What makes the lab's API server a GKE cluster's: its CRDs, its admission rules, and being empty once deleted.
 
 A pod in a system-critical PriorityClass is admitted only where a ResourceQuota has that scope, which `kube-system`
-does. A pod that asks for GPUs is given the toleration for them.
+does. A pod that asks for GPUs is given the toleration for them. GKE asks IAM as well as RBAC whether a request is
+allowed: a ClusterRoleBinding stands for what `container.admin` gives, which is every verb on every kind.
 """
 
 from lab import crds
@@ -14,6 +15,7 @@ from lab.programs import devices_of
 from lab.standin import StandIn
 from lab.webhook import Denied, Hook, Webhook
 
+_RBAC = "rbac.authorization.k8s.io"
 _CRITICAL = ["system-node-critical", "system-cluster-critical"]
 
 
@@ -50,9 +52,19 @@ class GkeAddons(StandIn):
             if not self._cluster_id:
                 self._install(cluster)
                 self._cluster_id = cluster["id"]
+        self._authorize()
 
     def close(self) -> None:
         self._webhook.close()
+
+    def _authorize(self) -> None:
+        subjects = [{"apiGroup": _RBAC, "kind": "User", "name": "developer"}]
+        reference = {"apiGroup": _RBAC, "kind": "ClusterRole", "name": "cluster-admin"}
+        binding = (f"{_RBAC}/v1", "ClusterRoleBinding", "iam-container-admin")
+        if "container.admin" in self.lab.standin(Google).roles():
+            self.kube.ensure(new(*binding, roleRef=reference, subjects=subjects))
+        elif granted := self.kube.get(*binding):
+            self.kube.delete(granted)
 
     def _install(self, cluster: Obj) -> None:
         crds.install(self.lab.api, CRDS)

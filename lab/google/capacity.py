@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from lab.api import Obj
 from lab.google.calls import COMPUTE_URL, PROJECT, Call, GoogleError, Handlers
-from lab.google.catalog import SHAPES, ZONES, offered
+from lab.google.catalog import SHAPES, ZONES, offered, sold
 from lab.google.filters import listing
 from lab.google.vpc import COLLECTIONS, HOME, not_found
 
@@ -85,13 +85,15 @@ class Capacity:
 
     def _place(self, group: Group, instance: str) -> str:
         failed = f"Instance '{instance}' creation failed:"
-        if self.cloud.fault("stock-out") and group.pool["config"].get("accelerators"):
+        config = group.pool["config"]
+        name, wanted = reserved(config)
+        for_sale = sold(config["machineType"], bool(config.get("spot") or config.get("flexStart")), bool(name))
+        if not for_sale or (self.cloud.fault("stock-out") and config.get("accelerators")):
             message = (
                 f"[GCE_STOCKOUT]: {failed} The zone '{HOME}zones/{group.zone}' does not have enough resources "
                 "available to fulfill the request.  Try a different zone, or try again later."
             )
             raise GoogleError("RESOURCE_EXHAUSTED", message, "GCE_STOCKOUT")
-        name, wanted = reserved(group.pool["config"])
         if not name:
             return ""
         for block, count in self.reservations[name].blocks.items():

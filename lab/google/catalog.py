@@ -49,6 +49,13 @@ SHAPES = {
     "a3-ultragpu-8g": Shape(224, 2952, "nvidia-h200-141gb", 8, 32),
     "a4-highgpu-8g": Shape(224, 3968, "nvidia-b200", 8, 32),
 }
+# Never sold on demand. The first kind is Spot or flex-start alone; the second may also come from a reservation.
+_SPOT_ONLY = ("a3-highgpu-1g", "a3-highgpu-2g", "a3-highgpu-4g")
+_RESERVED_OR_SPOT = ("a3-ultragpu-8g", "a4-highgpu-8g")
+
+
+def sold(machine_type: str, spot_or_flex: bool, reserved: bool) -> bool:
+    return spot_or_flex or (machine_type not in _SPOT_ONLY and (reserved or machine_type not in _RESERVED_OR_SPOT))
 
 
 def offered(machine_type: str, zone: str) -> bool:

@@ -2,7 +2,8 @@
 
 `lab.env` holds the endpoints under gcloud's names and in its form, so Compute's ends in `/compute/v1/` and the
 others in `/`. GOOGLE_APPLICATION_CREDENTIALS is a key file whose `token_uri` is on loopback too. The token that it
-earns, `google.token`, is that of the API server's `admin`.
+earns, `google.token`, is that of the API server's `developer`. What it may do follows from its roles in the
+project's policy.
 
 Links in answers (`selfLink`, `instanceGroupUrls`) name Google's real hosts, as they do behind any endpoint override.
 A client must take the path from them and never follow them.
@@ -30,26 +31,19 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 from lab.api import Obj
 from lab.google.calls import PROJECT, PROJECT_NUMBER, Call, GoogleError, Handlers, invalid, not_played
 from lab.google.capacity import Capacity
+from lab.google.cluster_rules import dig
 from lab.google.discovery import VERSIONS, document
 from lab.google.gke import Gke
 from lab.google.iam import Iam
 from lab.google.node_pools import NodePools
 from lab.google.operations import Operations
-from lab.google.server import Server, grant_error, write_key_file
+from lab.google.permissions import ROLES, needed, roles_of
+from lab.google.server import CALLER, Server, grant_error, write_key_file
 from lab.google.vpc import Vpc
 from lab.standin import StandIn
 
 if TYPE_CHECKING:
     from lab.core import Lab
-
-_VERBS = {"insert": "create", "patch": "update", "wait": "get", "aggregatedList": "list"}
-
-
-def _permission(call: Call) -> str:
-    api, *_, collection, verb = call.method.split(".")
-    if collection == "nodePools" or (collection == "clusters" and verb.startswith("set")):
-        collection, verb = "clusters", "update" if call.writes else "get"
-    return f"{api.removeprefix('cloud')}.{collection}.{_VERBS.get(verb, verb)}"
 
 
 class Google(StandIn):
@@ -76,7 +70,7 @@ class Google(StandIn):
     def __init__(self, lab: "Lab") -> None:
         super().__init__(lab)
         self.lock = threading.Condition()
-        self.token = lab.plane.tokens["admin"]
+        self.token = lab.plane.tokens["developer"]
         self.tokens_issued = 0
         self.requests: list[Call] = []
         self.denied = {"compute.networks.create", "container.clusters.create", "container.clusters.update"}
@@ -114,8 +108,13 @@ class Google(StandIn):
     def delay(self, name: str) -> float:
         return self.lab.delays.get(name, self.DELAYS[name])
 
+    def roles(self) -> set[str]:
+        """The caller's roles on the project, each without its `roles/`."""
+        return roles_of(f"serviceAccount:{CALLER}", self.iam.bindings[PROJECT])
+
     def allows(self, permission: str) -> bool:
-        return not (self.fault("permission-denied") and permission in self.denied)
+        held = any(permission in ROLES.get(role, ()) for role in self.roles())
+        return held and not (self.fault("permission-denied") and permission in self.denied)
 
     def expire_token(self) -> None:
         self._expired = True
@@ -177,8 +176,14 @@ class Google(StandIn):
             raise GoogleError(
                 "UNAUTHENTICATED", message, "authError" if call.api == "compute" else "ACCESS_TOKEN_EXPIRED"
             )
-        permission, project = _permission(call), next(iter(call.args), PROJECT)
-        if project not in (PROJECT, PROJECT_NUMBER, "-") or not self.allows(permission):
+        if call.method in self._handlers:
+            self._check_permissions(call)
+
+    def _check_permissions(self, call: Call) -> None:
+        project = next(iter(call.args), PROJECT)
+        for permission in needed(call):
+            if project in (PROJECT, PROJECT_NUMBER, "-") and self.allows(permission):
+                continue
             resource = call.path.partition("/v1/")[2] or f"projects/{project}"
             message = {
                 "compute": f"Required '{permission}' permission for '{resource}/{call.body.get('name', '')}".rstrip("/")
@@ -189,6 +194,13 @@ class Google(StandIn):
             }[call.api]
             raise GoogleError(
                 "PERMISSION_DENIED", message, "IAM_PERMISSION_DENIED" if call.api == "iam" else "forbidden"
+            )
+        if call.api == "container" and call.method.endswith(".create") and not self.allows("iam.serviceAccounts.actAs"):
+            pool = call.body.get("nodePool") or (dig(call.body, "cluster.nodePools") or [{}])[0]
+            account = dig(pool, "config.serviceAccount") or "default"
+            raise invalid(
+                f'The user does not have access to service account "{account}". '
+                "Ask a project owner to grant you the iam.serviceAccountUser role on the service account."
             )
 
     def _handle(self, call: Call) -> Obj:

@@ -155,7 +155,6 @@ def maintenance_policy(sent: Obj) -> Obj:
         daily["duration"] = "PT4H0M0S"
     for name, exclusion in window.get("maintenanceExclusions", {}).items():
         if dig(exclusion, "maintenanceExclusionOptions.endTimeBehavior") == "UNTIL_END_OF_SUPPORT":
-            exclusion.setdefault("startTime", now())
             exclusion["endTime"] = f"{int(now()[:4]) + 1}-12-31T00:00:00Z"
         if not exclusion.get("startTime", "9") < exclusion.get("endTime", ""):
             raise invalid(f'Maintenance exclusion "{name}" needs a start time, and an end time after it.')

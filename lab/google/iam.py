@@ -108,7 +108,8 @@ class Iam:
         return {}
 
     def _held(self, call: Call) -> Obj:
-        return {"permissions": [name for name in call.body.get("permissions", []) if self.cloud.allows(name)]}
+        asked = call.body.get("permissions", []) if call.args[0] in (PROJECT, PROJECT_NUMBER, "-") else []
+        return {"permissions": [name for name in asked if self.cloud.allows(name)]}
 
     def _policy(self, resource: str, version: int) -> Obj:
         """Below version 3, a conditional binding is shown without its condition, under a made-up role."""

@@ -1,5 +1,7 @@
 """What the project holds before anyone's run: other people's resources and bindings, and reservations."""
 
+from collections.abc import Iterable
+
 from lab.api import Obj
 from lab.google.calls import PROJECT
 from lab.google.capacity import Reservation
@@ -20,7 +22,7 @@ def _network(google: Google, name: str, primary: str, mtu: int = 1460, **seconda
     return network
 
 
-def seed_project(google: Google) -> None:
+def seed_project(google: Google, roles: Iterable[str]) -> None:
     _network(google, "default", "10.128.0.0/20")
     _network(google, "analytics", "10.200.0.0/20")
     billing = _network(google, "billing", "192.168.0.0/20")
@@ -40,7 +42,8 @@ def seed_project(google: Google) -> None:
         google.iam.add(email, displayName=email.partition("@")[0].title())
     temporary = {"title": "until-2030", "expression": 'request.time < timestamp("2030-01-01T00:00:00Z")'}
     bindings: list[Obj] = [
-        {"role": "roles/owner", "members": ["user:owner@example.com", f"serviceAccount:{CALLER}"]},
+        {"role": "roles/owner", "members": ["user:owner@example.com"]},
+        *({"role": f"roles/{role}", "members": [f"serviceAccount:{CALLER}"]} for role in roles),
         {"role": "roles/viewer", "members": ["group:auditors@example.com"]},
         {"role": "roles/logging.logWriter", "members": [f"serviceAccount:billing@{DOMAIN}"]},
         {"role": "roles/storage.objectViewer", "members": ["user:contractor@example.com"], "condition": temporary},

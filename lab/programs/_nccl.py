@@ -10,6 +10,7 @@ checks syntax and interfaces, and cannot see a mistake of logic, such as a missp
 - Of the pods in one JobSet or Job, the first launcher by index prints the results and exits, once all are running,
   on two nodes or more, with DNS names. The others exit after it if their script waits in a loop, and else run on.
 - As in Google's `run-nccl.sh`, `| tee` without `pipefail` turns a failure into exit status 0.
+- Without the plugin NCCL uses sockets, and the test passes. With NCCL_DEBUG=INFO each rank says which network it uses.
 """
 
 import re
@@ -25,11 +26,12 @@ _IN_IMAGE |= {"unix_client_prefix_selection.sh"}
 _BENCHMARK = r"(all_reduce|all_gather|reduce_scatter)_perf|run-allgather\.sh"
 _SSHD = r"container_entry\.sh daemon|service ssh (re)?start|\bsshd\b"
 _SIZE = r"(\d+[KMG])"
+_TCPX, _SOCKET = "GPUDirectTCPX_v7", "Socket"
 _PEAK, _SLOW_PEAK, _LATENCY = 75e9, 4e9, 950e-6
 
 
-def run(process: Process, problem: str) -> State:
-    """`problem` is what would stop this pod's own ranks."""
+def run(process: Process, problem: str, plugin: bool) -> State:
+    """`problem` is what would stop this pod's own ranks, and `plugin` whether they can load the TCPX plugin."""
     script, files = _script(process, process.pod)
     if "fault" not in process.memory:
         process.memory["fault"] = _script_fault(process, script, files)
@@ -47,6 +49,10 @@ def run(process: Process, problem: str) -> State:
     if not problem and any(_ended(pod) or _crashed(pod) for pod in pods):
         problem = "NCCL WARN NET/GPUDirectTCPX: a rank or its receive datapath manager has failed"
     problem = problem or _launch_problem(process, script)
+    networks = [_TCPX, _SOCKET] if plugin else [_SOCKET]
+    network = _setting(process, script, "NCCL_NET") or networks[0]
+    if network.lower() not in map(str.lower, networks):
+        problem = problem or f"NCCL WARN Error: network {network} not found."
     if problem:
         hidden = re.search(r"\|\s*tee\b", script) and "pipefail" not in script
         return exited(0 if hidden else 1, f"{name_of(head)}: {problem}", f" .. {name_of(head)} pid 166: Test failure")
@@ -54,7 +60,29 @@ def run(process: Process, problem: str) -> State:
         return running("ssh: connect to host port 222: Connection refused")
     if not process.elapsed("nccl"):
         return running()
-    return exited(0, *_report(script, pods, _SLOW_PEAK if process.fault("slow-nccl") else _PEAK))
+    fast = network.lower() == _TCPX.lower() and not process.fault("slow-nccl")
+    debug = _debug_lines(process, script, pods, network)
+    return exited(0, *_report(script, pods, _PEAK if fast else _SLOW_PEAK, debug))
+
+
+def _setting(process: Process, script: str, name: str) -> str:
+    """A variable's value for the ranks: the last that the script gives it, or else the container's."""
+    given = re.findall(rf"\b{name}=[\"']?([\w,^/.%-]*)", script)
+    return given[-1] if given else process.env.get(name, "")
+
+
+def _debug_lines(process: Process, script: str, pods: list[Obj], network: str) -> list[str]:
+    level = _setting(process, script, "NCCL_DEBUG").upper()
+    subsystems = _setting(process, script, "NCCL_DEBUG_SUBSYS").upper() or "INIT"
+    shown = bool({"INIT", "ALL"} & set(subsystems.lstrip("^").split(","))) != subsystems.startswith("^")
+    if level not in ("INFO", "TRACE") or not shown or _setting(process, script, "NCCL_DEBUG_FILE"):
+        return []
+    return [
+        f"{name_of(pod)}:{166 + gpu}:{230 + gpu} [{gpu}] NCCL INFO {text}"
+        for text in (f"Using network {network}", "Connected all rings", "Connected all trees")
+        for pod in pods
+        for gpu in range(8)
+    ]
 
 
 def _container(pod: Obj) -> Obj:
@@ -163,7 +191,7 @@ def _bytes(text: str) -> int:
     return int(text[:-1]) << {"K": 10, "M": 20, "G": 30}[text[-1]]
 
 
-def _report(script: str, pods: list[Obj], peak: float) -> list[str]:
+def _report(script: str, pods: list[Obj], peak: float, debug: list[str]) -> list[str]:
     found = re.search(_BENCHMARK, script)
     reduces, ranks = bool(found and found[1] == "all_reduce"), 8 * len(pods)
     sizes = re.search(rf"-b {_SIZE} -e {_SIZE}", script) or re.search(rf"\s{_SIZE} {_SIZE}\b", script)
@@ -179,6 +207,7 @@ def _report(script: str, pods: list[Obj], peak: float) -> list[str]:
             f"[0x{4 + rank % 8:02x}] NVIDIA H100 80GB HBM3"
             for rank in range(ranks)
         ),
+        *debug,
         "#",
         f"#{'out-of-place':>74}{'in-place':>31}          ",
         "#       size         count      type   redop    root" + "     time   algbw   busbw #wrong" * 2,

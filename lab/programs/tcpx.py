@@ -13,7 +13,10 @@ from lab.google.networks import NIC_RESOURCE
 from lab.objects import annotations_of, dig, warn
 from lab.programs import Process, State, _nccl, exited, pull_failed, running, waiting
 
-FAULTS = {"slow-nccl": "the NCCL test passes, at the bandwidth of plain TCP"}
+FAULTS = {
+    "slow-nccl": "the NCCL test passes over TCPX, at a twentieth of the bandwidth",
+    "nccl-sockets": "NCCL cannot load the TCPX plugin, and the test passes over plain sockets",
+}
 DELAYS = {"tcpx-install": 0.3, "nccl": 0.5}
 
 _DAEMON = "tcpgpudmarxd-dev"
@@ -39,7 +42,7 @@ def run(process: Process) -> State | None:
         return _daemon(process)
     if "container_entry.sh install" in process.command:
         return _installer(process)
-    return _nccl.run(process, _rank_problem(process))
+    return _nccl.run(process, _rank_problem(process), _plugin_loads(process))
 
 
 def _privileged(container: Obj, capability: str = "") -> bool:
@@ -124,17 +127,21 @@ def _daemon(process: Process) -> State:
     return running("Rx Rule Manager server(s) started", "Entering the event loop")
 
 
+def _plugin_loads(process: Process) -> bool:
+    return "tcpx" in process.host and not process.fault("nccl-sockets")
+
+
 def _rank_problem(process: Process) -> str:
     """What would stop this pod's ranks, whichever pod launches them."""
-    spec, installed = process.pod["spec"], process.host.get("tcpx")
+    spec, installed = process.pod["spec"], process.host.get("tcpx", "")
     containers = [*spec.get("initContainers", []), *spec["containers"]]
     sidecar = next((container for container in containers if f"/{_DAEMON}:" in container["image"]), None)
     if (gpus := process.holds("nvidia.com/gpu").get("nvidia.com/gpu", 0)) != 8:
         return f"Invalid number of GPUs: 8 requested but only {gpus} were found."
     if process.fault("broken-gpu"):
         return "Test CUDA failure common.cu:892 'uncorrectable ECC error encountered'"
-    if not installed:
-        return "NCCL WARN NET/Plugin: libnccl-net.so is not in /usr/local/nvidia/lib64"
+    if not _plugin_loads(process):
+        return ""
     if sidecar is None or not _shares_socket(process, sidecar):
         return "NCCL WARN NET/GPUDirectTCPX: cannot connect to the receive datapath manager's socket"
     if (tag := sidecar["image"].partition("@")[0].rpartition(":")[2]) != _PAIRS.get(installed):

@@ -7,7 +7,7 @@ import requests
 from googleapiclient.discovery import build
 
 from lab.api import ApiError
-from lab.objects import labels_of, new
+from lab.objects import is_over, labels_of, new
 from tests.integration.gke_support import CLUSTER, INSTANT, LOCATION, PROJECT, REGION, Client, pool
 from tests.integration.lab_by_hand import until
 
@@ -172,3 +172,46 @@ def test_a_shared_mig_pool_grows_for_a_pod_and_takes_new_labels(gke):
     assert labels_of(node)["cloud.google.com/gke-gpu-sharing-strategy"] == "time-sharing"
     gke.done("container", "PUT", f"{CLUSTER}/nodePools/mig", {"labels": {"labels": {"new": "y"}}})
     until(lambda: labels_of(api.get("v1", "Node", name)).keys() & {"old", "new"} == {"new"})
+
+
+def test_the_caller_may_do_what_its_roles_allow(start_lab):
+    cloud = Client(start_lab("gke-a3-high", delays=INSTANT, existing="c", roles=["container.clusterAdmin"]))
+    refused = cloud.ask("compute", "GET", NETWORKS)["error"]
+    assert (refused["code"], "Required 'compute.networks.list' permission" in refused["message"]) == (403, True)
+    asked = {"permissions": ["container.clusters.update", "iam.serviceAccounts.actAs"]}
+    held = cloud.ask("cloudresourcemanager", "POST", f"v3/{PROJECT}:testIamPermissions", asked)
+    assert held == {"permissions": ["container.clusters.update"]}
+    refused = cloud.ask("container", "POST", f"{CLUSTER}/nodePools", {"nodePool": pool()})["error"]
+    assert "iam.serviceAccountUser" in refused["message"]
+    plane = cloud.lab.plane
+    assert cloud.session.get(f"{plane.url}/api/v1/nodes", verify=str(plane.ca)).status_code == 403
+
+
+def test_some_machines_are_not_sold_on_demand_and_an_exclusion_needs_a_start(gke):
+    assert "GCE_STOCKOUT" in gke.add_pool(pool("plain", 1, machineType="a3-highgpu-1g"))["error"]["message"]
+    assert "error" not in gke.add_pool(pool("spot", 1, machineType="a3-highgpu-1g", spot=True))
+    exclusion = {"maintenanceExclusionOptions": {"endTimeBehavior": "UNTIL_END_OF_SUPPORT"}}
+    policy = gke.ask("container", "GET", CLUSTER)["maintenancePolicy"]
+    body = {"maintenancePolicy": policy | {"window": {"maintenanceExclusions": {"e": exclusion}}}}
+    assert "start time" in gke.ask("container", "POST", f"{CLUSTER}:setMaintenancePolicy", body)["error"]["message"]
+
+
+def test_cuda_under_mps_needs_host_ipc_the_drivers_libraries_and_one_unit(gke):
+    api = gke.lab.api
+    gpu = {"acceleratorType": "nvidia-l4", "acceleratorCount": "2"}
+    gpu["gpuSharingConfig"] = {"gpuSharingStrategy": "MPS", "maxSharedClientsPerGpu": "4"}
+    gke.add_pool(pool("mps", 1, machineType="g2-standard-24", accelerators=[gpu]))
+    until(lambda: api.get("v1", "ServiceAccount", "default", "default"))
+
+    def outcome(name, units=1, host_ipc=True, **more):
+        container = {"name": "c", "image": "nvcr.io/nvidia/k8s/cuda-sample:vectoradd-cuda12.5.0", **more}
+        container["resources"] = {"limits": {"nvidia.com/gpu": units}}
+        spec = {"containers": [container], "restartPolicy": "Never", "hostIPC": host_ipc}
+        path = api.path_of(api.create(new("v1", "Pod", name, "default", spec=spec)))
+        until(lambda: is_over(api.request("GET", path)))
+        return api.request("GET", path)["status"].get("message") or api.open("GET", f"{path}/log").data.decode()
+
+    assert "Test PASSED" in outcome("good")
+    assert "MPS control daemon" in outcome("own-ipc", host_ipc=False)
+    assert "at most 1 nvidia.com/gpu" in outcome("two", units=2)
+    assert "driver version is insufficient" in outcome("path", env=[{"name": "LD_LIBRARY_PATH", "value": "/opt/lib"}])

@@ -114,3 +114,11 @@ def test_nccl_needs_every_part(start_lab):
     assert re.search(r"(?m)^ +8589934592 +2147483648 +float +sum +-1( +[\d.]+){3} +N/A", good)
     lab.faults.add("slow-nccl")
     assert bandwidth(outcome(api, "slow")) < bandwidth(good) / 10
+    assert "Using network" not in good
+    lab.faults.clear()
+    verbose = f"export NCCL_DEBUG=INFO\n{SCRIPT}"
+    assert outcome(api, "verbose", script=verbose).count("NCCL INFO Using network GPUDirectTCPX_v7") == 16
+    lab.faults.add("nccl-sockets")
+    sockets = outcome(api, "sockets", script=verbose)
+    assert sockets.count("NCCL INFO Using network Socket") == 16
+    assert bandwidth(sockets) < bandwidth(good) / 10
