@@ -6,7 +6,7 @@ import importlib.util
 import json
 import secrets
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -14,15 +14,18 @@ from lab.api import Obj
 from lab.hardware import GPUS, INSTANCES, Hardware
 from lab.objects import dig
 from lab.standin import StandIn
+from lab.standins.ec2_reservations import Reservation
 
 if TYPE_CHECKING:
     from lab.core import Lab
 
-# code: the families that it covers, whether as spot, and its name. Each counts vCPUs.
+P5_SPOT = "L-C4BD4855"
+# code: the families that it covers, whether as spot, and its name. Each counts vCPUs, and the first match applies.
 QUOTAS = {
     "L-DB2E81BA": ("g", False, "Running On-Demand G and VT instances"),
     "L-3819A6DF": ("g", True, "All G and VT Spot Instance Requests"),
     "L-417A185B": ("p", False, "Running On-Demand P instances"),
+    P5_SPOT: ("p5", True, "All P5 Spot Instance Requests"),
     "L-7212CCBC": ("p", True, "All P Spot Instance Requests"),
     "L-6E869C2A": ("dl", False, "Running On-Demand DL instances"),
     "L-85EED4F7": ("dl", True, "All DL Spot Instance Requests"),
@@ -60,21 +63,28 @@ def hardware_for(instance_type: str) -> Hardware | None:
     )
 
 
-class LaunchError(Exception):
+class Ec2Error(Exception):
     def __init__(self, status: int, code: str, message: str) -> None:
         super().__init__(message)
         self.status, self.code = status, code
 
 
-@dataclass(frozen=True)
+@dataclass
 class Instance:
     id: str
     name: str
+    address: str
     host: str
     zone: str
     hardware: Hardware
     spot: bool
     tags: Mapping[str, str]
+    reservation: str = ""
+    state: str = "pending"  # then running and shutting-down; a terminated instance is forgotten
+
+    @property
+    def provider_id(self) -> str:
+        return f"aws:///{self.zone}/{self.id}"
 
 
 class Ec2(StandIn):
@@ -86,6 +96,14 @@ class Ec2(StandIn):
         "quota-zero": "the account's GPU vCPU quotas are 0, as in a new account",
         "type-not-offered": "EC2 refuses the GPU instance type in that zone; the Machine stays Failed",
         "no-capacity": "EC2 has no GPU capacity in the zone; the Machine keeps Provisioning",
+        "ami-missing": "the AMI of GPU machines does not exist; the Machine stays Failed",
+        "instance-profile-missing": "the IAM instance profile of GPU machines does not exist; the Machine stays Failed",
+        "security-group-missing": "no security group of GPU machines exists; the Machine stays Failed",
+        "terminate-fails": "EC2 refuses to terminate GPU instances; the Machine keeps Deleting",
+        "reservation-expired": "every Capacity Reservation has expired; a Machine that names one stays Failed",
+        "reservation-scheduled": "no Capacity Reservation has started yet; a Machine that names one stays Failed",
+        "reservation-full": "every Capacity Reservation is used up; a Machine that names one stays Failed",
+        "p5-spot-quota-unlisted": "the account has no quota for P5 spot instances, which count against the P spot one",
     }
 
     def __init__(self, lab: "Lab", region: str, quotas: Mapping[str, int] | None = None) -> None:
@@ -97,65 +115,163 @@ class Ec2(StandIn):
         self.region = region
         self.quotas = dict.fromkeys(QUOTAS, 100_000) | dict(quotas or {})
         self.instances: dict[str, Instance] = {}  # by the Machine's UID
+        self.missing: set[str] = set()  # AMIs, instance profiles and security groups; all others exist
+        self._reservations: dict[str, Reservation] = {}
         self._launched = 0
+
+    def quota_codes(self) -> list[str]:
+        return [code for code in QUOTAS if code != P5_SPOT or not self.fault("p5-spot-quota-unlisted")]
 
     def quota(self, code: str) -> int:
         return 0 if self.fault("quota-zero") and QUOTAS[code][0] != "m" else self.quotas[code]
+
+    def reserve(self, id: str, instance_type: str, zone: str, **more: Any) -> None:
+        """Add or replace a reservation. `used` is what instances outside the cluster take of it."""
+        self._reservations[id] = Reservation(id, instance_type, zone, **more)
+
+    def reservations(self) -> dict[str, Reservation]:
+        """Each reservation as it is now."""
+        found = {}
+        for id, each in list(self._reservations.items()):
+            used = each.used + sum(instance.reservation == id for instance in list(self.instances.values()))
+            state = next(
+                (state for state in ("expired", "scheduled") if self.fault(f"reservation-{state}")), each.state
+            )
+            found[id] = replace(each, state=state, used=each.count if self.fault("reservation-full") else used)
+        return found
+
+    def lacks(self, provider: Obj, kind: str, name: str) -> bool:
+        """Whether the account lacks the `ami`, `instance-profile` or `security-group` that a providerSpec names."""
+        hardware = hardware_for(provider.get("instanceType", ""))
+        return name in self.missing or bool(hardware and hardware.gpus and self.fault(f"{kind}-missing"))
+
+    @staticmethod
+    def no_image(image: str) -> Ec2Error:
+        return Ec2Error(400, "InvalidAMIID.NotFound", f"The image id '[{image}]' does not exist")
+
+    @staticmethod
+    def no_reservation(id: str) -> Ec2Error:
+        return Ec2Error(
+            400, "InvalidCapacityReservationId.NotFound", f"The capacity reservation ID '{id}' was not found"
+        )
+
+    def terminate(self, instance: Instance) -> None:
+        if instance.hardware.gpus and self.fault("terminate-fails"):
+            raise Ec2Error(
+                400,
+                "OperationNotPermitted",
+                f"The instance '{instance.id}' may not be terminated. Modify its 'disableApiTermination' instance "
+                "attribute and try again.",
+            )
+        instance.state = "shutting-down"
 
     def launch(self, machine: Obj) -> Instance:
         provider = machine["spec"]["providerSpec"]["value"]
         kind, zone = provider.get("instanceType", ""), dig(provider, "placement", "availabilityZone", default="")
         spot = provider.get("spotMarketOptions") is not None or provider.get("marketType") == "Spot"
+        self._check_names(provider)
+        hardware = self._offered(kind, zone)
+        if reservation := provider.get("capacityReservationId", ""):
+            self._check_reservation(reservation, kind, zone, provider.get("marketType") == "CapacityBlock")
+        else:
+            self._check_quota(hardware, spot)
+            self._check_capacity(hardware, zone)
+        self._launched += 1
+        domain = "ec2" if self.region == "us-east-1" else f"{self.region}.compute"
+        address = f"10.0.{1 + self._launched // 200}.{10 + self._launched % 200}"
+        host = f"ip-{address.replace('.', '-')}.{domain}.internal"
+        name = machine["metadata"]["name"]
+        tags = {"Name": name, **{tag["name"]: tag.get("value", "") for tag in provider.get("tags") or []}}
+        instance = Instance(f"i-0{secrets.token_hex(8)}", name, address, host, zone, hardware, spot, tags, reservation)
+        self.instances[machine["metadata"]["uid"]] = instance
+        return instance
+
+    def _check_names(self, provider: Obj) -> None:
+        image, profile = dig(provider, "ami", "id"), dig(provider, "iamInstanceProfile", "id")
+        if self.lacks(provider, "ami", image):
+            raise self.no_image(image)
+        if profile and self.lacks(provider, "instance-profile", profile):
+            raise Ec2Error(
+                400,
+                "InvalidParameterValue",
+                f"Value ({profile}) for parameter iamInstanceProfile.name is invalid. "
+                "Invalid IAM Instance Profile name",
+            )
+        for group in provider.get("securityGroups") or []:
+            if "id" in group and self.lacks(provider, "security-group", group["id"]):
+                raise Ec2Error(400, "InvalidGroup.NotFound", f"The security group '{group['id']}' does not exist")
+
+    def _check_reservation(self, id: str, kind: str, zone: str, as_block: bool) -> None:
+        reservation = self.reservations().get(id)
+        if reservation is None:
+            raise self.no_reservation(id)
+        if reservation.block != as_block:
+            raise Ec2Error(400, "InvalidParameterValue", "The market type (purchasing) option is not valid.")
+        if reservation.state != "active":
+            raise Ec2Error(400, "InvalidParameterValue", f"Capacity Reservation {id} is not active.")
+        if (reservation.instance_type, reservation.zone) != (kind, zone) or not reservation.free:
+            raise Ec2Error(
+                400,
+                "ReservationCapacityExceeded",
+                "The requested reservation does not have sufficient compatible and available "
+                "capacity for this request.",
+            )
+
+    def _offered(self, kind: str, zone: str) -> Hardware:
         hardware = hardware_for(kind)
         if hardware is None:
-            raise LaunchError(400, "InvalidParameterValue", f"Invalid value '{kind}' for InstanceType.")
+            raise Ec2Error(400, "InvalidParameterValue", f"Invalid value '{kind}' for InstanceType.")
         if hardware.arch != "amd64":
-            raise LaunchError(
+            raise Ec2Error(
                 400,
                 "InvalidParameterValue",
                 "The architecture 'arm64' of the specified instance type does not match the architecture "
                 "'x86_64' of the specified AMI.",
             )
         if (kind, zone) not in offerings(self.region) or (hardware.gpus and self.fault("type-not-offered")):
-            raise LaunchError(
+            raise Ec2Error(
                 400,
                 "Unsupported",
                 f"Your requested instance type ({kind}) is not supported in your requested Availability Zone "
                 f"({zone}). Please retry your request by not specifying an Availability Zone or choosing another.",
             )
-        self._check_quota(hardware, spot)
+        return hardware
+
+    def _check_capacity(self, hardware: Hardware, zone: str) -> None:
+        kind = hardware.instance_type
         if hardware.gpus and self.fault("no-capacity"):
-            raise LaunchError(
+            raise Ec2Error(
                 500,
                 "InsufficientInstanceCapacity",
                 f"We currently do not have sufficient {kind} capacity in the Availability Zone you requested "
                 f"({zone}). Our system will be working on provisioning additional capacity.",
             )
-        self._launched += 1
-        domain = "ec2" if self.region == "us-east-1" else f"{self.region}.compute"
-        host = f"ip-10-0-{1 + self._launched // 200}-{10 + self._launched % 200}.{domain}.internal"
-        name = machine["metadata"]["name"]
-        tags = {"Name": name, **{tag["name"]: tag.get("value", "") for tag in provider.get("tags") or []}}
-        instance = Instance(f"i-0{secrets.token_hex(8)}", name, host, zone, hardware, spot, tags)
-        self.instances[machine["metadata"]["uid"]] = instance
-        return instance
+
+    def _quota_code(self, kind: str, spot: bool) -> str:
+        matches = (code for code in self.quota_codes() if kind.startswith(QUOTAS[code][0]) and QUOTAS[code][1] == spot)
+        return next(matches, "")
+
+    def _vcpus_in_use(self, code: str) -> int:
+        """An active reservation counts in full, used or not. A Capacity Block does not count."""
+        held = [(i.hardware.instance_type, i.spot, 1) for i in self.instances.values() if not i.reservation]
+        reserved = [each for each in self.reservations().values() if each.state == "active" and not each.block]
+        held += [(each.instance_type, False, each.count) for each in reserved]
+        sizes = [(hardware_for(kind), count) for kind, spot, count in held if self._quota_code(kind, spot) == code]
+        return sum(hardware.cpus * count for hardware, count in sizes if hardware)
 
     def _check_quota(self, hardware: Hardware, spot: bool) -> None:
-        for code, (family, for_spot, _) in QUOTAS.items():
-            if not hardware.instance_type.startswith(family) or spot != for_spot:
-                continue
-            alike = [
-                i for i in self.instances.values() if i.spot == spot and i.hardware.instance_type.startswith(family)
-            ]
-            limit = 0 if hardware.gpus and self.fault("vcpu-limit") else self.quota(code)
-            if sum(i.hardware.cpus for i in alike) + hardware.cpus <= limit:
-                continue
-            if spot:
-                raise LaunchError(400, "MaxSpotInstanceCountExceeded", "Max spot instance count exceeded")
-            raise LaunchError(
-                400,
-                "VcpuLimitExceeded",
-                f"You have requested more vCPU capacity than your current vCPU limit of {limit} allows for "
-                "the instance bucket that the specified instance type belongs to. Please visit "
-                "http://aws.amazon.com/contact-us/ec2-request to request an adjustment to this limit.",
-            )
+        code = self._quota_code(hardware.instance_type, spot)
+        if not code:
+            return
+        limit = 0 if hardware.gpus and self.fault("vcpu-limit") else self.quota(code)
+        if self._vcpus_in_use(code) + hardware.cpus <= limit:
+            return
+        if spot:
+            raise Ec2Error(400, "MaxSpotInstanceCountExceeded", "Max spot instance count exceeded")
+        raise Ec2Error(
+            400,
+            "VcpuLimitExceeded",
+            f"You have requested more vCPU capacity than your current vCPU limit of {limit} allows for "
+            "the instance bucket that the specified instance type belongs to. Please visit "
+            "http://aws.amazon.com/contact-us/ec2-request to request an adjustment to this limit.",
+        )

@@ -1,4 +1,4 @@
-"""The AWS endpoint: a moto server, behind a front that adds paging, Service Quotas and the lab's own instances."""
+"""The AWS endpoint: a moto server, behind a front that adds paging, quotas, reservations and the instances."""
 
 import contextlib
 import fnmatch
@@ -21,13 +21,16 @@ import urllib3
 from lab.hardware import INSTANCES, NVIDIA
 from lab.process import free_port, spawn
 from lab.standin import StandIn
-from lab.standins.ec2 import QUOTAS, RETIRED, Ec2, offerings
+from lab.standins.ec2 import QUOTAS, RETIRED, Ec2, Ec2Error, Instance, offerings
 
 if TYPE_CHECKING:
     from lab.core import Lab
 
 Answer = tuple[int, bytes]
 _PAGED = {"DescribeInstanceTypes": "instanceTypeSet", "DescribeInstanceTypeOfferings": "instanceTypeOfferingSet"}
+_STATE_CODES = {"pending": 0, "running": 16, "shutting-down": 32}
+_PROXY_PAGE = b"<!DOCTYPE html>\n<html><head><meta charset=utf-8></head><body>Sign in to go on.<br></body></html>"
+_PROXY_STATUS = {"aws-proxy-page": 403, "aws-proxy-login": 200}
 _starting = threading.Lock()
 
 
@@ -72,6 +75,14 @@ def _passes(query: Mapping[str, str], fields: Mapping[str, str]) -> bool:
     return True
 
 
+def _refusal(error: Ec2Error) -> Answer:
+    return error.status, ET.tostring(_xml("Response", {"Errors": {"Error": {"Code": error.code, "Message": error}}}))
+
+
+def _listed(query: Mapping[str, str], parameter: str) -> list[str]:
+    return [value for key, value in query.items() if key.startswith(f"{parameter}.")]
+
+
 def _type_info(name: str) -> dict[str, Any]:
     hardware = INSTANCES[name]
     gpu = hardware.gpus[0]
@@ -93,7 +104,15 @@ def _type_info(name: str) -> dict[str, Any]:
 
 class AwsEndpoint(StandIn):
     NAME = "aws-endpoint"
-    FAULTS: ClassVar = {"aws-denied": "the AWS credentials in the environment may read nothing"}
+    FAULTS: ClassVar = {
+        "aws-denied": "the AWS credentials in the environment may read nothing",
+        "aws-other-account": (
+            "the AWS credentials in the environment are another account's, with no GPU quota, other zone names, and "
+            "none of the cluster's instances or reservations"
+        ),
+        "aws-proxy-page": "a proxy answers every AWS call with 403 and an HTML page",
+        "aws-proxy-login": "a proxy answers every AWS call with 200 and an HTML page",
+    }
 
     def __init__(self, lab: "Lab", ec2: Ec2) -> None:
         super().__init__(lab)
@@ -133,12 +152,18 @@ class AwsEndpoint(StandIn):
         query = dict(parse_qsl(body))
         action = action or query.get("Action", "")
         self.calls.append(action)
+        for fault, status in _PROXY_STATUS.items():
+            if self.fault(fault):
+                return status, _PROXY_PAGE
         if service.startswith("ServiceQuotas"):
             status, document = self._quotas(action, json.loads(body))
             return status, json.dumps(document).encode()
         if self.fault("aws-denied"):
-            error = {"Code": "UnauthorizedOperation", "Message": "You are not authorized to perform this operation."}
-            return 403, ET.tostring(_xml("Response", {"Errors": {"Error": error}}))
+            return _refusal(Ec2Error(403, "UnauthorizedOperation", "You are not authorized to perform this operation."))
+        if action == "DescribeCapacityReservations":
+            return self._reservations(query)
+        if query.get("LocationType") == "availability-zone" and self.fault("aws-other-account"):
+            return self._offerings_elsewhere(query)
         if action == "DescribeInstances":
             return self._instances(query)
         return self._paged(action, query, headers) if action in _PAGED else _moto(body, headers)
@@ -153,10 +178,10 @@ class AwsEndpoint(StandIn):
             {
                 "ServiceCode": "ec2",
                 "QuotaCode": code,
-                "QuotaName": name,
-                "Value": 0.0 if "Default" in action else float(self._ec2.quota(code)),
+                "QuotaName": QUOTAS[code][2],
+                "Value": 0.0 if "Default" in action else float(self._quota(code)),
             }
-            for code, (_, _, name) in QUOTAS.items()
+            for code in self._ec2.quota_codes()
             if request.get("ServiceCode") == "ec2" and request.get("QuotaCode", code) == code
         ]
         if quotas and action.startswith("Get"):
@@ -169,25 +194,75 @@ class AwsEndpoint(StandIn):
             }
         return 400, {"__type": "NoSuchResourceException", "Message": "The specified service or quota does not exist."}
 
+    def _quota(self, code: str) -> int:
+        if self.fault("aws-other-account"):
+            return 32 if QUOTAS[code][0] == "m" else 0
+        return self._ec2.quota(code)
+
+    def _offerings_elsewhere(self, query: Mapping[str, str]) -> Answer:
+        """Each account has its own names for a region's zones."""
+        offered = sorted(offerings(self._ec2.region))
+        zones = sorted({zone for _, zone in offered})
+        renamed = dict(zip(zones, [*zones[1:], zones[0]], strict=True))
+        items = [
+            {"instanceType": name, "locationType": "availability-zone", "location": renamed[zone]}
+            for name, zone in offered
+            if _passes(query, {"instance-type": name, "location": renamed[zone]})
+        ]
+        return 200, ET.tostring(_xml("DescribeInstanceTypeOfferingsResponse", {"instanceTypeOfferingSet": items}))
+
+    def _reservations(self, query: Mapping[str, str]) -> Answer:
+        known = {} if self.fault("aws-other-account") else self._ec2.reservations()
+        named = _listed(query, "CapacityReservationId")
+        if unknown := [id for id in named if id not in known]:
+            return _refusal(Ec2.no_reservation(unknown[0]))
+        items = [
+            each.described()
+            for each in map(known.__getitem__, named or known)
+            if _passes(
+                query, {"instance-type": each.instance_type, "availability-zone": each.zone, "state": each.state}
+            )
+        ]
+        return 200, ET.tostring(_xml("DescribeCapacityReservationsResponse", {"capacityReservationSet": items}))
+
+    def _visible_instances(self) -> dict[str, Instance]:
+        if self.fault("aws-other-account"):
+            zone, hardware = f"{self._ec2.region}a", INSTANCES["m5.large"]
+            bastion = Instance("i-0ba57100000000001", "bastion", "172.31.0.4", "", zone, hardware, False, {})
+            bastion.state = "running"
+            return {bastion.id: bastion}
+        return {instance.id: instance for instance in list(self._ec2.instances.values())}
+
     def _instances(self, query: Mapping[str, str]) -> Answer:
+        known, named = self._visible_instances(), _listed(query, "InstanceId")
+        if unknown := [id for id in named if id not in known]:
+            message = f"The instance ID '{unknown[0]}' does not exist"
+            return _refusal(Ec2Error(400, "InvalidInstanceID.NotFound", message))
+        blocks = {id for id, each in self._ec2.reservations().items() if each.block}
         found = []
-        for instance in list(self._ec2.instances.values()):
-            kind, spot = instance.hardware.instance_type, {"instanceLifecycle": "spot"} if instance.spot else {}
-            fields = {"instance-type": kind, "instance-state-name": "running", "availability-zone": instance.zone}
-            fields |= {
-                "instance-lifecycle": "spot" * instance.spot,
-                **{f"tag:{k}": v for k, v in instance.tags.items()},
+        for instance in map(known.__getitem__, named or known):
+            lifecycle = "spot" if instance.spot else "capacity-block" if instance.reservation in blocks else ""
+            fields = {
+                "instance-id": instance.id,
+                "instance-type": instance.hardware.instance_type,
+                "instance-state-name": instance.state,
+                "availability-zone": instance.zone,
+                "instance-lifecycle": lifecycle,
+                "capacity-reservation-id": instance.reservation,
+                **{f"tag:{key}": value for key, value in instance.tags.items()},
             }
             item = {
                 "instanceId": instance.id,
-                "instanceType": kind,
-                "instanceState": {"code": 16, "name": "running"},
+                "instanceType": instance.hardware.instance_type,
+                "instanceState": {"code": _STATE_CODES[instance.state], "name": instance.state},
+                "instanceLifecycle": lifecycle,
+                "capacityReservationId": instance.reservation,
                 "placement": {"availabilityZone": instance.zone},
                 "cpuOptions": {"coreCount": instance.hardware.cpus // 2, "threadsPerCore": 2},
                 "tagSet": [{"key": key, "value": value} for key, value in instance.tags.items()],
             }
             if _passes(query, fields):
-                found.append({"instancesSet": [item | spot]})
+                found.append({"instancesSet": [{key: value for key, value in item.items() if value}]})
         return 200, ET.tostring(_xml("DescribeInstancesResponse", {"reservationSet": found}))
 
     def _paged(self, action: str, query: dict[str, str], headers: Mapping[str, str]) -> Answer:

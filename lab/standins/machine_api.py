@@ -4,6 +4,7 @@ import random
 from collections import defaultdict
 
 from lab.api import ApiError, Obj
+from lab.cache import Cache
 from lab.crds import Crd
 from lab.objects import (
     annotations_of,
@@ -25,12 +26,21 @@ MACHINE = (f"{GROUP}/v1beta1", "Machine")
 MACHINE_SET = (f"{GROUP}/v1beta1", "MachineSet")
 CAPACITY = "capacity.cluster-autoscaler.kubernetes.io"
 FINALIZER = f"machine.{GROUP}"
+MANAGER = "machine-controller-manager"
 _REPLICAS = {"properties": {"replicas": {"type": "integer", "default": 1}}}
 CRDS = [
     Crd(GROUP, "Machine", "machines", versions=("v1beta1",)),
     Crd(GROUP, "MachineSet", "machinesets", versions=("v1beta1",), spec=_REPLICAS),
     Crd(GROUP, "MachineHealthCheck", "machinehealthchecks", versions=("v1beta1",)),
 ]
+
+
+def credentials_problem(kube: Cache, provider: Obj) -> str:
+    """Why the AWS provider can make no client for this providerSpec; empty if it can."""
+    name = dig(provider, "credentialsSecret", "name")
+    if not name or kube.get("v1", "Secret", name, NAMESPACE):
+        return ""
+    return f'aws credentials secret {NAMESPACE}/{name}: Secret "{name}" not found not found'
 
 
 def _first_to_go(machines: list[Obj], policy: str) -> list[Obj]:
@@ -77,7 +87,9 @@ class MachineSets(Controller):
             warn(self.kube, machine_set, "ReconcileError", str(error)[:900], "machineset_controller")
         nodes = [self.kube.get("v1", "Node", dig(m, "status", "nodeRef", "name", default="")) for m in machines]
         ready = sum(is_true(node, "Ready") for node in nodes if node)
+        selector = dig(machine_set, "spec", "selector", "matchLabels", default={})
         status = {
+            "labelSelector": ",".join(f"{key}={value}" for key, value in sorted(selector.items())),
             "replicas": len(machines),
             "fullyLabeledReplicas": len(machines) or None,
             "readyReplicas": ready or None,
@@ -91,12 +103,17 @@ class MachineSets(Controller):
         template = machine_set["spec"]["template"]
         prefix = f"{name_of(machine_set)}-"
         meta = {key: dig(template, "metadata", key, default={}) for key in ("labels", "annotations")}
-        meta |= {"generateName": prefix, "ownerReferences": owned_by(machine_set), "finalizers": [FINALIZER]}
+        meta |= {"generateName": prefix, "ownerReferences": owned_by(machine_set)}
         name = prefix[:58] + "".join(random.choices("bcdfghjklmnpqrstvwxz2456789", k=5))
         return self.kube.create(new(*MACHINE, name, NAMESPACE, meta, spec=template["spec"]), "machineset-controller")
 
     def _annotate(self, machine_set: Obj) -> None:
-        kind = dig(machine_set, "spec", "template", "spec", "providerSpec", "value", "instanceType", default="")
+        provider = dig(machine_set, "spec", "template", "spec", "providerSpec", "value", default={})
+        if problem := credentials_problem(self.kube, provider):
+            message = f"error creating aws client: {problem}"
+            warn(self.kube, machine_set, "ReconcileError", message, "machineset-controller")
+            return
+        kind = provider.get("instanceType", "")
         hardware = hardware_for(kind)
         if hardware is None:
             message = "Failed to set autoscaling from zero annotations, instance type unknown"
@@ -110,4 +127,4 @@ class MachineSets(Controller):
             f"{GROUP}/GPU": "0" if "6f." in kind else str(len(hardware.gpus)),  # EC2 counts part of a GPU as none
             f"{CAPACITY}/labels": ",".join(sorted([*labels, f"kubernetes.io/arch={hardware.arch}"])),
         }
-        self.kube.patch(machine_set, {"metadata": {"annotations": annotations}}, manager="machine-controller-manager")
+        self.kube.patch(machine_set, {"metadata": {"annotations": annotations}}, manager=MANAGER)

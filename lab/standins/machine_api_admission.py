@@ -1,76 +1,105 @@
-"""machine-api's webhooks for AWS MachineSets, and the one with which ROSA keeps customers out."""
+"""machine-api's webhooks for AWS MachineSets and Machines, and the one with which ROSA keeps customers out."""
 
 import re
 from typing import TYPE_CHECKING
 
 from lab.api import Obj
 from lab.objects import dig
-from lab.packages import version_key
 from lab.standin import StandIn
+from lab.standins.machine_api_schema import DecodeError, decoded, encoded, schema
 from lab.webhook import Denied, Hook, Webhook
 
 if TYPE_CHECKING:
     from lab.core import Lab
 
 _GROUP = "machine.openshift.io"
-_FIELDS = (
-    "apiVersion kind metadata ami instanceType tags iamInstanceProfile userDataSecret credentialsSecret keyName "
-    "deviceIndex publicIp networkInterfaceType securityGroups subnet placement loadBalancers blockDevices "
-    "spotMarketOptions metadataServiceOptions placementGroupName"
-)
-_SINCE = {"placementGroupPartition": (4, 17), "capacityReservationId": (4, 18), "marketType": (4, 19)}
 _MANAGED = (
     "Prevented from accessing Red Hat managed resources. This is in an effort to prevent harmful actions that may "
     "cause unintended consequences or affect the stability of the cluster."
 )
 
 
-def _provider(machine_set: Obj) -> Obj:
-    return dig(machine_set, "spec", "template", "spec", "providerSpec", "value", default={})
+def _provider(obj: Obj) -> Obj:
+    spec = dig(obj, "spec", "template", "spec") if obj["kind"] == "MachineSet" else obj.get("spec")
+    return dig(spec, "providerSpec", "value", default={})
+
+
+def _market_refusal(provider: Obj) -> str:
+    market, reservation = provider.get("marketType"), provider.get("capacityReservationId")
+    spot = "spotMarketOptions" in provider
+    rules = [
+        (
+            market == "CapacityBlock" and spot,
+            "invalid marketType: marketType set to CapacityBlock and spotMarketOptions cannot be used together",
+        ),
+        (
+            market == "OnDemand" and spot,
+            "invalid marketType: setting marketType to OnDemand and spotMarketOptions cannot be used together",
+        ),
+        (
+            market == "CapacityBlock" and not reservation,
+            "capacityReservationID is required when CapacityBlock is provided",
+        ),
+        (
+            market == "Spot" and reservation,
+            "invalid marketType: marketType set to Spot and capacityReservationID may not be used together",
+        ),
+        (
+            market not in (None, "OnDemand", "Spot", "CapacityBlock"),
+            f"invalid marketType: {market} valid values are: OnDemand, Spot, CapacityBlock and omitted",
+        ),
+    ]
+    return next((message for broken, message in rules if broken), "")
 
 
 def _refusals(provider: Obj) -> list[str]:
     reservation, partition = provider.get("capacityReservationId"), provider.get("placementGroupPartition")
-    market = provider.get("marketType")
-    spot = provider.get("spotMarketOptions") is not None
-    interface = provider.get("networkInterfaceType", "")
-    disks = [device.get("ebs", {}) for device in provider.get("blockDevices") or []]
+    market, interface = provider.get("marketType"), provider.get("networkInterfaceType")
+    tenancy = dig(provider, "placement", "tenancy")
+    authentication = dig(provider, "metadataServiceOptions", "authentication")
+    disks = [device.get("ebs", {}) for device in provider.get("blockDevices", [])]
     fast = [disk for disk in disks if "throughputMib" in disk]
     rules = [
-        (not provider.get("ami"), "ami: Required value: expected providerSpec.ami.id to be populated"),
+        (not dig(provider, "ami", "id"), "ami: Required value: expected providerSpec.ami.id to be populated"),
         (
             not provider.get("instanceType"),
             "instanceType: Required value: expected providerSpec.instanceType to be populated",
         ),
         (
             reservation and not re.fullmatch("cr-[0-9a-f]{17}", reservation),
-            f'capacityReservationId: Invalid value: "{reservation}": it must start with cr- and be exactly 20 '
-            "characters long with 17 hexadecimal characters",
+            f'capacityReservationId: Invalid value: "{reservation}": invalid value for capacityReservationId: '
+            f"\"{reservation}\", it must start with 'cr-' and be exactly 20 characters long with 17 hexadecimal "
+            "characters",
+        ),
+        (_market_refusal(provider), f'marketType: Invalid value: "{market}": {_market_refusal(provider)}'),
+        (
+            reservation and not market and "spotMarketOptions" in provider,
+            f'capacityReservationId: Invalid value: "{reservation}": spotMarketOptions and capacityReservationID may '
+            "not be used together",
         ),
         (
-            reservation and (spot or market == "Spot"),
-            "capacityReservationId: Invalid value: spot instances can't be used with a capacity reservation",
+            tenancy not in (None, "default", "dedicated", "host"),
+            f'tenancy: Invalid value: "{tenancy}": Invalid providerSpec.tenancy, the only allowed options are: '
+            "default, dedicated, host",
         ),
         (
-            market == "CapacityBlock" and not reservation,
-            "capacityReservationId: Required value: is required when CapacityBlock is provided",
+            partition not in (None, *range(1, 8)),
+            f"placementGroupPartition: Invalid value: {partition}: providerSpec.placementGroupPartition must be "
+            "between 1 and 7",
         ),
         (
-            market in ("CapacityBlock", "OnDemand") and spot,
-            f'marketType: Invalid value: "{market}": cannot be used with spotMarketOptions',
-        ),
-        (market not in (None, "", "OnDemand", "Spot", "CapacityBlock"), f'marketType: Unsupported value: "{market}"'),
-        (
-            partition and partition not in range(1, 8),
-            f"placementGroupPartition: Invalid value: {partition}: must be between 1 and 7",
+            partition is not None and not provider.get("placementGroupName"),
+            f"placementGroupPartition: Invalid value: {partition}: providerSpec.placementGroupPartition is set but "
+            "providerSpec.placementGroupName is empty",
         ),
         (
-            partition and not provider.get("placementGroupName"),
-            f"placementGroupPartition: Invalid value: {partition}: providerSpec.placementGroupName must be set",
-        ),
-        (
-            interface not in ("", "ENA", "EFA"),
+            interface not in (None, "ENA", "EFA"),
             f'networkInterfaceType: Invalid value: "{interface}": Valid values are: ENA, EFA and omitted',
+        ),
+        (
+            authentication not in (None, "Optional", "Required"),
+            f'metadataServiceOptions.authentication: Invalid value: "{authentication}": Allowed values are either '
+            "'Optional' or 'Required'",
         ),
         (
             any(disk.get("volumeType") != "gp3" or disk["throughputMib"] not in range(125, 2001) for disk in fast),
@@ -80,9 +109,9 @@ def _refusals(provider: Obj) -> list[str]:
     return [f"providerSpec.{message}" for broken, message in rules if broken]
 
 
-def _validate(request: Obj) -> None:
+def _validate(request: Obj, provider: Obj) -> None:
     spec = request["object"].get("spec", {})
-    problems = _refusals(_provider(request["object"]))
+    problems = _refusals(provider)
     if request.get("oldObject") and request["oldObject"]["spec"].get("selector") != spec.get("selector"):
         problems.append("spec.selector: Forbidden: selector is immutable")
     labels = dig(spec, "template", "metadata", "labels", default={})
@@ -105,10 +134,11 @@ class MachineAdmission(StandIn):
     def __init__(self, lab: "Lab", openshift: str, region: str, managed: bool = False) -> None:
         super().__init__(lab)
         self._region = region
-        self._fields = {*_FIELDS.split(), *(name for name, since in _SINCE.items() if version_key(openshift) >= since)}
+        self._schema = schema(openshift)
         hooks = [
+            Hook(f"default.machine.{_GROUP}", _GROUP, "machines", self._default, True, ("CREATE",)),
             Hook(f"default.machineset.{_GROUP}", _GROUP, "machinesets", self._default, True, ("CREATE",)),
-            Hook(f"validation.machineset.{_GROUP}", _GROUP, "machinesets", _validate),
+            Hook(f"validation.machineset.{_GROUP}", _GROUP, "machinesets", self._validate),
         ]
         for group in (_GROUP, "autoscaling.openshift.io") if managed else ():
             hooks.append(
@@ -124,18 +154,24 @@ class MachineAdmission(StandIn):
     def close(self) -> None:
         self._webhook.close()
 
+    def _decoded(self, request: Obj) -> Obj:
+        try:
+            return decoded(_provider(request["object"]), self._schema)
+        except DecodeError as error:
+            raise Denied(f"providerSpec.value: Invalid value: v1beta1.AWSMachineProviderConfig{{}}: {error}") from None
+
+    def _validate(self, request: Obj) -> None:
+        _validate(request, self._decoded(request))
+
     def _default(self, request: Obj) -> None:
         """The real defaulter writes the value out again from its Go type: unknown keys go, and empty ones appear."""
-        provider = _provider(request["object"])
-        for key in provider.keys() - self._fields:
-            del provider[key]
         defaults = {
             "instanceType": "m5.large",
             "userDataSecret": {"name": "worker-user-data"},
             "credentialsSecret": {"name": "aws-cloud-credentials"},
-            "deviceIndex": 0,
-            "metadata": {"creationTimestamp": None},
-            "metadataServiceOptions": {},
-            "subnet": {},
         }
-        provider |= defaults | provider | {"placement": {"region": self._region, **provider.get("placement", {})}}
+        value = defaults | self._decoded(request)
+        value["placement"] = {"region": self._region, **value.get("placement", {})}
+        provider = _provider(request["object"])
+        provider.clear()
+        provider |= encoded(value, self._schema)

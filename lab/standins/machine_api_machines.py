@@ -1,231 +1,195 @@
-"""machine-api's Machine and node link controllers, with the AWS provider."""
+"""machine-api's Machine controller. It looks at EC2 only when a Machine changes, is requeued or is resynced."""
 
 from collections.abc import Hashable
-from dataclasses import replace
 from typing import TYPE_CHECKING, ClassVar
 
 from lab.api import Obj
-from lab.hardware import add_node, ready_condition
-from lab.objects import (
-    annotations_of,
-    condition,
-    deleting,
-    dig,
-    evict,
-    is_over,
-    is_true,
-    labels_of,
-    name_of,
-    now,
-    owner_of,
-    pods_by_node,
-    set_finalizer,
-    stamped,
-    warn,
-)
+from lab.objects import condition, deleting, dig, is_true, labels_of, name_of, now, set_finalizer, stamped
 from lab.standin import Controller
-from lab.standins.ec2 import Ec2, Instance, LaunchError
-from lab.standins.machine_api import FINALIZER, GROUP, MACHINE, NAMESPACE
+from lab.standins.ec2 import Ec2, Instance
+from lab.standins.machine_api import FINALIZER, GROUP, MACHINE, MANAGER, NAMESPACE
+from lab.standins.machine_api_aws import AwsProvider, InvalidConfigurationError, ProviderError
+from lab.standins.machine_api_drain import Drainer
+from lab.standins.machine_api_events import Recorder
+from lab.standins.machine_api_nodes import NodeLink
 
 if TYPE_CHECKING:
     from lab.core import Lab
 
-_MANAGER = "machine-controller-manager"
+# When to reconcile a Machine again, if nobody changes it: at once, or after the delay of that name.
+_AT_ONCE, _RETRY, _RESYNC = "", "machine-retry", "machine-resync"
+_NOT_CREATED = condition(
+    "InstanceExists", False, "InstanceNotCreated", "Instance has not been created", severity="Warning"
+)
+_MISSING = condition("InstanceExists", False, "InstanceMissing", "Instance not found on provider", severity="Warning")
+
+
+def _hook_condition(machine: Obj, kind: str, field: str, operation: str) -> Obj:
+    hooks = dig(machine, "spec", "lifecycleHooks", field)
+    if not hooks:
+        return condition(kind, True)
+    listed = " ".join(f"{{Name:{hook['name']} Owner:{hook['owner']}}}" for hook in hooks)
+    message = f"{operation} operation currently blocked by: [{listed}]"
+    return condition(kind, False, "HookPresent", message, severity="Warning")
 
 
 class Machines(Controller):
     NAME = "machines"
     FAULTS: ClassVar = {
+        "machine-api-aws-auth": "EC2 refuses machine-api's credentials; new Machines get no phase, and none is deleted",
+        "machine-api-aws-unreachable": "machine-api cannot reach EC2; new Machines get no phase, and none is deleted",
+        "credentials-secret-missing": "the Secret aws-cloud-credentials is deleted; new Machines get no phase",
+        "user-data-missing": "the Secret worker-user-data is deleted; new Machines keep Provisioning",
         "instance-vanished": "GPU instances are terminated behind machine-api's back; their Machines stay Failed",
         "node-never-joins": "GPU instances run, but their Nodes do not register",
         "node-not-ready": "GPU Nodes are NotReady, with no pod network",
     }
-    DELAYS: ClassVar = {"machine-launch": 0.2, "node-join": 0.5, "machine-terminate": 0.2}
+    DELAYS: ClassVar = {
+        "machine-launch": 0.2,
+        "node-join": 0.5,
+        "machine-terminate": 0.2,
+        "drain-timeout": 2.0,
+        _RETRY: 0.5,
+        _RESYNC: 5.0,
+    }
 
     def __init__(self, lab: "Lab", ec2: Ec2, os_release: str) -> None:
         super().__init__(lab)
+        self.installing = True  # the installer's machines take no time, meet no fault and leave no Event
         self._ec2 = ec2
-        self._os_release = os_release
-        self.installing = True  # the installer's machines take no time
+        self._aws = AwsProvider(self.kube, ec2, self.fault)
+        self._drainer = Drainer(self)
+        self._nodes = NodeLink(self, ec2, os_release)
+        self._events = Recorder(self.kube, "machine-controller")
+        self._queue: dict[str, tuple[str, str]] = {}  # by UID: the version last reconciled, and the delay since
+        self._aws.sync_secrets()
+
+    def fault(self, name: str) -> bool:
+        return not self.installing and super().fault(name)
 
     def elapsed(self, delay: str, *key: Hashable) -> bool:
         return self.installing or super().elapsed(delay, *key)
 
     def reconcile(self) -> None:
-        machines = self.kube.items(*MACHINE, NAMESPACE)
-        self.each([machine for machine in machines if not deleting(machine)], self._machine)
-        if leaving := [machine for machine in machines if deleting(machine)]:
-            pods = pods_by_node(self.kube)
-            self.each(leaving, lambda machine: self._delete(machine, pods))
-
-    def _status(self, machine: Obj, *conditions: Obj, **status: object) -> None:
-        old = dig(machine, "status", "conditions", default=[])
-        merged = {c["type"]: c for c in [*old, *conditions]}
-        if conditions:
-            status["conditions"] = stamped(old, merged.values())
-        if any(dig(machine, "status", key) != value for key, value in status.items()):
-            self.kube.set_status(machine, {**status, "lastUpdated": now()}, _MANAGER)
+        self._aws.events.muted = self.installing
+        self._aws.sync_secrets()
+        for _ in range(5 if self.installing else 1):  # it takes five reconciles to get a Machine Running
+            self.each(self.kube.items(*MACHINE, NAMESPACE), self._machine)
 
     def _machine(self, machine: Obj) -> None:
-        uid, phase = machine["metadata"]["uid"], dig(machine, "status", "phase")
-        if phase == "Failed":
+        uid = machine["metadata"]["uid"]
+        if instance := self._ec2.instances.get(uid):
+            self._age(machine, instance)
+        if instance := self._ec2.instances.get(uid):
+            self._nodes.link(machine, instance)
+        self._drainer.drain(machine)
+        machine = self._newest(machine)
+        version, delay = self._queue.get(uid, ("", _AT_ONCE))
+        if version == machine["metadata"]["resourceVersion"] and delay and not self.elapsed(delay, uid):
             return
-        if f"{GROUP}/cluster-api-cluster" not in labels_of(machine):
-            message = f"{name_of(machine)}: machine validation failed: missing {GROUP}/cluster-api-cluster label"
-            warn(self.kube, machine, "FailedValidate", message, "machine-controller")
-            return
-        machine = set_finalizer(self.kube, machine, FINALIZER, True)
-        instance = self._ec2.instances.get(uid)
-        if (
-            instance
-            and machine["spec"].get("providerID")
-            and instance.hardware.gpus
-            and self.fault("instance-vanished")
-        ):
-            del self._ec2.instances[uid]
+        self._queue.pop(uid, None)
+        delay = self._reconcile(machine)
+        self._queue[uid] = self._newest(machine)["metadata"]["resourceVersion"], delay
+        self._since.pop((delay, uid), None)
+        if not delay or self.elapsed(delay, uid):
+            self.wake_in(0)
+
+    def _newest(self, machine: Obj) -> Obj:
+        return self.kube.get(*MACHINE, name_of(machine), NAMESPACE) or machine
+
+    def _age(self, machine: Obj, instance: Instance) -> None:
+        """Do what EC2 and the cloud controller do to an instance and its Node, without telling the Machine."""
+        uid = machine["metadata"]["uid"]
+        if instance.state == "pending" and self.elapsed("machine-launch", uid):
+            instance.state = "running"
+        ended = instance.state == "shutting-down" and self.elapsed("machine-terminate", uid)
+        vanished = instance.hardware.gpus and machine["spec"].get("providerID") and self.fault("instance-vanished")
+        if ended or vanished:
             self._delete_node(instance.host)
-            instance = None
-        if instance:
-            self._link(machine, instance)
-        elif machine["spec"].get("providerID"):
-            gone = condition(
-                "InstanceExists", False, "InstanceMissing", "Instance not found on provider", severity="Warning"
-            )
-            self._status(machine, gone, phase="Failed", errorMessage="can't find created instance")
-        elif self.elapsed("machine-launch", uid):
-            self._launch(machine)
-        else:
-            absent = condition(
-                "InstanceExists", False, "InstanceNotCreated", "Instance has not been created", severity="Warning"
-            )
-            self._status(machine, absent, phase="Provisioning")
+            del self._ec2.instances[uid]
 
-    def _launch(self, machine: Obj) -> None:
-        provider = dig(machine, "spec", "providerSpec", "value", default={})
-        final, problem = True, _misconfiguration(provider)
-        if not problem:
-            try:
-                self._link(machine, self._ec2.launch(machine))
-                return
-            except LaunchError as error:
-                final = error.status < 500
-                retried = f"error creating EC2 instance: {error.code}: {error}\n\tstatus code: {error.status}"
-                problem = f"error launching instance: {error}" if final else retried
-        old = dig(machine, "status", "providerStatus", "conditions")
-        failed = {"conditions": stamped(old, [condition("MachineCreation", False, "MachineCreationFailed", problem)])}
-        outcome = {"phase": "Failed", "errorReason": "InvalidConfiguration", "errorMessage": problem}
-        self._status(machine, providerStatus=failed, **(outcome if final else {"phase": "Provisioning"}))
-        message = f"{name_of(machine)}: reconciler failed to Create machine: failed to launch instance: {problem}"
-        warn(self.kube, machine, "FailedCreate", message, "awscontroller")
+    def _reconcile(self, machine: Obj) -> str:
+        """Reconcile a Machine once, and return the delay before the next time."""
+        if not labels_of(machine).get(f"{GROUP}/cluster-api-cluster"):
+            message = f"{name_of(machine)}: machine validation failed: missing {GROUP}/cluster-api-cluster label"
+            self._events.warning(machine, "FailedValidate", message)
+            return _RESYNC
+        if deleting(machine):
+            return self._delete(machine)
+        if FINALIZER not in machine["metadata"].get("finalizers", []):
+            set_finalizer(self.kube, machine, FINALIZER, True)
+            return _AT_ONCE
+        phase = dig(machine, "status", "phase", default="")
+        if phase == "Failed":
+            return _RESYNC
+        try:
+            instance = self._aws.find(machine)
+        except ProviderError as error:
+            message = f"Failed to check if machine exists: {error}"
+            unknown = condition("InstanceExists", False, "ErrorCheckingProvider", message) | {"status": "Unknown"}
+            self._status(machine, phase, unknown)
+            return _RETRY
+        return self._update(machine, instance, phase) if instance else self._create(machine, phase)
 
-    def _link(self, machine: Obj, instance: Instance) -> None:
-        provider_id = f"aws:///{instance.zone}/{instance.id}"
-        if not machine["spec"].get("providerID"):
-            spot = {f"{GROUP}/interruptible-instance": ""} if instance.spot else {}
-            labels = {
-                "instance-type": instance.hardware.instance_type,
-                "region": self._ec2.region,
-                "zone": instance.zone,
-            }
-            meta = {
-                "labels": {f"{GROUP}/{k}": v for k, v in labels.items()} | spot,
-                "annotations": {f"{GROUP}/instance-state": "running"},
-            }
-            spec = {"providerID": provider_id, **({"metadata": {"labels": spot}} if spot else {})}
-            machine = self.kube.patch(machine, {"metadata": meta, "spec": spec}, manager=_MANAGER)
-        if not dig(machine, "status", "providerStatus", "instanceId"):
-            made = condition("MachineCreation", True, "MachineCreationSucceeded", "Machine successfully created")
-            self._status(
-                machine,
-                *(condition(kind, True) for kind in ("Drainable", "InstanceExists", "Terminable")),
-                phase="Provisioned",
-                providerStatus={
-                    "conditions": stamped([], [made]),
-                    "instanceId": instance.id,
-                    "instanceState": "running",
-                },
-                addresses=[{"type": "InternalDNS", "address": instance.host}],
-            )
-        ready = not (instance.hardware.gpus and self.fault("node-not-ready"))
-        node = self.kube.get("v1", "Node", instance.host)
-        if node is None:
-            held_up = instance.hardware.gpus and self.fault("node-never-joins")
-            if held_up or dig(machine, "status", "nodeRef") or not self.elapsed("node-join", instance.id):
-                return
-            labels = {
-                "node-role.kubernetes.io/worker": "",
-                "node.openshift.io/os_id": "rhcos",
-                "topology.kubernetes.io/region": self._ec2.region,
-                "topology.kubernetes.io/zone": instance.zone,
-            }
-            hardware = replace(instance.hardware, os_release=self._os_release)
-            node = add_node(self.kube, instance.host, hardware, labels, provider_id=provider_id, ready=ready)
-        if is_true(node, "Ready") != ready and (
-            not ready or dig(node, "status", "conditions")[0].get("message") == ready_condition(False)["message"]
-        ):
-            node = self.kube.set_status(node, {"conditions": stamped([], [ready_condition(ready)])}, "kubelet")
-        self._decorate(node, machine)
-        self._status(
-            machine, phase="Running", nodeRef={"kind": "Node", "name": instance.host, "uid": node["metadata"]["uid"]}
-        )
+    def _update(self, machine: Obj, instance: Instance, phase: str) -> str:
+        try:
+            self._aws.update(machine, instance)
+        except ProviderError:
+            self._status(machine, phase)
+            return _RETRY
+        linked = dig(machine, "status", "nodeRef")
+        self._status(machine, "Running" if linked else "Provisioned", condition("InstanceExists", True))
+        return _RESYNC if linked else _RETRY
 
-    def _decorate(self, node: Obj, machine: Obj) -> None:
-        """Labels and taints are only ever added. A taint whose key and effect are there keeps its value."""
-        held = node["spec"].get("taints", [])
-        there = {(taint["key"], taint["effect"]) for taint in held}
-        added = [taint for taint in machine["spec"].get("taints") or [] if (taint["key"], taint["effect"]) not in there]
-        meta = {key: dig(machine, "spec", "metadata", key, default={}) for key in ("labels", "annotations")}
-        meta["annotations"] = {**meta["annotations"], f"{GROUP}/machine": f"{NAMESPACE}/{name_of(machine)}"}
-        meta["resourceVersion"] = node["metadata"]["resourceVersion"]
-        self.kube.patch(
-            node,
-            {"metadata": meta, **({"spec": {"taints": held + added}} if added else {})},
-            manager="nodelink-controller",
-        )
+    def _create(self, machine: Obj, phase: str) -> str:
+        if machine["spec"].get("providerID"):
+            self._fail(machine, _MISSING, errorMessage="can't find created instance")
+            return _RESYNC
+        if not phase:
+            self._status(machine, "Provisioning", _NOT_CREATED)
+            return _AT_ONCE
+        try:
+            self._aws.create(machine)
+        except InvalidConfigurationError as error:
+            self._fail(machine, _NOT_CREATED, errorReason="InvalidConfiguration", errorMessage=str(error))
+            return _RESYNC
+        except ProviderError:
+            return _RETRY
+        return _AT_ONCE
 
-    def _delete(self, machine: Obj, pods: dict[str, list[Obj]]) -> None:
-        uid, host = machine["metadata"]["uid"], dig(machine, "status", "nodeRef", "name", default="")
-        self._status(machine, phase="Deleting")
-        node = self.kube.get("v1", "Node", host)
-        if (
-            node
-            and f"{GROUP}/exclude-node-draining" not in annotations_of(machine)
-            and not self._drain(machine, node, pods[host])
-        ):
-            return
-        if self.elapsed("machine-terminate", uid):
-            instance = self._ec2.instances.get(uid)
-            self._delete_node(instance.host if instance else host)
-            self._ec2.instances.pop(uid, None)
-            newest = self.kube.get(*MACHINE, name_of(machine), NAMESPACE)
-            set_finalizer(self.kube, newest or machine, FINALIZER, False)
-
-    def _drain(self, machine: Obj, node: Obj, pods: list[Obj]) -> bool:
-        self.kube.patch(node, {"spec": {"unschedulable": True}}, manager=_MANAGER)
-        left = [pod for pod in pods if owner_of(pod).get("kind") != "DaemonSet" and not is_over(pod)]
-        if refused := [pod for pod in left if not deleting(pod) and not evict(self.kube, pod)]:
-            message = (
-                f'could not drain machine: error when evicting pods/"{name_of(refused[0])}" -n '
-                f'"{refused[0]["metadata"]["namespace"]}": '
-                "Cannot evict pod as it would violate the pod's disruption budget."
-            )
-            self._status(machine, condition("Drained", False, "DrainError", message, severity="Warning"))
-            self.wake_in(0.5)
-        return not left or (not refused and not is_true(node, "Ready"))
+    def _delete(self, machine: Obj) -> str:
+        self._status(machine, "Deleting")
+        if not is_true(machine, "Drained") or dig(machine, "spec", "lifecycleHooks", "preTerminate"):
+            return _RESYNC
+        try:
+            self._aws.delete(machine)
+            if self._aws.find(machine):
+                return _RETRY
+        except ProviderError:
+            return _RETRY
+        self._delete_node(dig(machine, "status", "nodeRef", "name", default=""))
+        set_finalizer(self.kube, self._newest(machine), FINALIZER, False)
+        return _RESYNC
 
     def _delete_node(self, name: str) -> None:
         if node := self.kube.get("v1", "Node", name):
             self.kube.delete(node)
 
+    def _fail(self, machine: Obj, exists: Obj, **error: str) -> None:
+        self.kube.patch(machine, {"metadata": {"annotations": {f"{GROUP}/instance-state": "Unknown"}}}, manager=MANAGER)
+        had_state = dig(machine, "status", "providerStatus", "instanceState")
+        state = {"providerStatus": {"instanceState": "Unknown"}} if had_state else {}
+        self._status(machine, "Failed", exists, **error, **state)
 
-def _misconfiguration(provider: Obj) -> str:
-    """What the provider finds wrong before it calls EC2. The lab's subnets have their zone at the end of their name."""
-    zone = dig(provider, "placement", "availabilityZone", default="")
-    names = [value for entry in dig(provider, "subnet", "filters", default=[]) for value in entry.get("values", [])]
-    if not dig(provider, "ami", "id"):
-        return "error getting AMI: no image for given filters not found"
-    if not dig(provider, "subnet", "id") and not any(name.endswith(f"-subnet-private-{zone}") for name in names):
-        return "error getting subnet IDs: no subnet IDs were found"
-    if sum(not device.get("deviceName") for device in provider.get("blockDevices") or []) > 1:
-        return "error getting blockDeviceMappings: non root device must have name"
-    return ""
+    def _status(self, machine: Obj, phase: str, *conditions: Obj, **more: object) -> None:
+        """Write the phase and conditions. The error fields last only while the phase is Failed."""
+        old = self._newest(machine).get("status", {})
+        hooks = [
+            _hook_condition(machine, "Drainable", "preDrain", "Drain"),
+            _hook_condition(machine, "Terminable", "preTerminate", "Terminate"),
+        ]
+        merged = {each["type"]: each for each in (*old.get("conditions", []), *hooks, *conditions)}
+        ordered = stamped(old.get("conditions"), (merged[kind] for kind in sorted(merged)))
+        status = {"phase": phase, "conditions": ordered, "errorReason": None, "errorMessage": None, **more}
+        if any(old.get(key) != value for key, value in status.items()):
+            self.kube.set_status(machine, {**status, "lastUpdated": now()}, MANAGER)
