@@ -76,6 +76,9 @@ class ControlPlane:
 
     def reset(self) -> None:
         """Remove all that was made since start-up. Deleting in etcd skips finalizers, and watchers still see it."""
+        for service in self.api.items("apiregistration.k8s.io/v1", "APIService"):
+            if service["spec"].get("service"):  # the API server removes those of CRDs itself
+                self.api.delete(service)
         while True:
             keys = [key for key in self._keys() if self._is_added(key)]
             if not keys:

@@ -6,7 +6,7 @@ import logging
 import pkgutil
 import threading
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -24,6 +24,13 @@ log = logging.getLogger("lab")
 
 def cluster_names() -> list[str]:
     return sorted(module.name.replace("_", "-") for module in pkgutil.iter_modules(clusters.__path__))
+
+
+def check_options(cluster: str, build: Callable[..., None], options: Mapping[str, Any]) -> None:
+    try:
+        inspect.signature(build).bind(None, **options)
+    except TypeError as error:
+        raise ValueError(f"{cluster} {error}") from error
 
 
 class Planes:
@@ -88,10 +95,7 @@ class Lab:
     def start(self, cluster: str, **options: Any) -> None:
         """Build the cluster that the example inventory of that name assumes, and set its stand-ins going."""
         build = importlib.import_module(f"lab.clusters.{cluster.replace('-', '_')}").build
-        try:
-            inspect.signature(build).bind(self, **options)
-        except TypeError as error:
-            raise ValueError(f"{cluster} {error}") from error
+        check_options(cluster, build, options)
         build(self, **options)
         everyone = [*self.standins, *self._left_out]
         for what, asked, known in (
@@ -102,6 +106,26 @@ class Lab:
             if asked - known:
                 raise ValueError(f"unknown {what} {min(asked - known)}; {cluster} has: {', '.join(sorted(known))}")
         self._thread.start()
+
+    def settle(self, done: Callable[[], object], keep: Iterable[str] = ()) -> None:
+        """Play the cluster's past from its `build`: run the stand-ins until `done`.
+
+        Meanwhile delays have their defaults, and only the faults in `keep` apply. `done` may raise an ApiError.
+        """
+        faults, delays, deadline = self.faults, self.delays, time.monotonic() + 180
+        self.faults, self.delays = faults & set(keep), {}
+        problem = ""
+        try:
+            while not self.crashes and time.monotonic() < deadline:
+                self._pass()
+                try:
+                    if done():
+                        return
+                except ApiError as error:
+                    problem = str(error)
+        finally:
+            self.faults, self.delays = faults, delays
+        raise RuntimeError(f"the cluster did not settle: {self.crashes or problem or 'timed out'}")
 
     def stop(self) -> None:
         self._stopping = True
@@ -115,16 +139,19 @@ class Lab:
 
     def _run(self) -> None:
         while not self._stopping:
-            time.sleep(0.02)  # a burst of changes is handled in one pass
-            self._changed.wait(0.1)
-            self._changed.clear()
-            for standin in list(self.standins):
-                try:
-                    standin.step()
-                except (ApiError, urllib3.exceptions.HTTPError) as error:
-                    log.info("%s will try again: %s", standin.NAME, error)
-                except Exception as error:
-                    log.exception("%s crashed", standin.NAME)
-                    self.crashes.append(error)
-                    self.standins.remove(standin)
-                    standin.close()
+            self._pass()
+
+    def _pass(self) -> None:
+        time.sleep(0.02)  # a burst of changes is handled in one pass
+        self._changed.wait(0.1)
+        self._changed.clear()
+        for standin in list(self.standins):
+            try:
+                standin.step()
+            except (ApiError, urllib3.exceptions.HTTPError) as error:
+                log.info("%s will try again: %s", standin.NAME, error)
+            except Exception as error:
+                log.exception("%s crashed", standin.NAME)
+                self.crashes.append(error)
+                self.standins.remove(standin)
+                standin.close()

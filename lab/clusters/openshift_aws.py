@@ -17,6 +17,8 @@ from lab.standins.machine_api_machines import Machines
 from lab.standins.nfd import NfdMaster, NfdOperator
 from lab.standins.nvidia import add_gpu_operator
 from lab.standins.olm import add_olm
+from lab.standins.openshift_admission import ClusterQuotas, ProjectNodeSelector, parse_selector
+from lab.standins.openshift_rosa import DedicatedAdmins
 
 if TYPE_CHECKING:
     from lab.core import Lab
@@ -33,6 +35,15 @@ class _Kind(NamedTuple):
     machine_sets: bool
     managed: bool
     nodes: Sequence[Obj]
+
+
+class _Group(NamedTuple):
+    """What differs between the cluster's own MachineSets."""
+
+    role: str
+    zone: str
+    replicas: int
+    node: Obj  # the Machine's `metadata` and `taints`
 
 
 _POOL = {"hypershift.openshift.io/nodePool": "workers"}
@@ -63,6 +74,11 @@ def build(
     proxy: Mapping[str, str] | None = None,
     leaps: bool = True,
     name: str = INFRASTRUCTURE_NAME,
+    workers: int = 3,
+    worker_role: str = "worker",
+    infra: bool = False,
+    edge: bool = False,
+    node_selector: str = "",
 ) -> None:
     """docs/lab.md describes the options."""
     if kind not in _KINDS:
@@ -73,10 +89,12 @@ def build(
     machines = [*machine_api.CRDS, *autoscaler.CRDS] if shape.topology != "External" else []
     crds.install(lab.api, [*openshift.CRDS, *machines])
     for namespace in (*openshift.NAMESPACES, machine_api.NAMESPACE):
-        kube.ensure(new("v1", "Namespace", namespace))
+        kube.ensure(openshift.platform_namespace(namespace))
     kube.create(_infrastructure(name, shape, region))
     kube.create(openshift.cluster_version(f"{minor}.4" if version == minor else version, shape.machine_sets))
     kube.create(new(openshift.CONFIG, "Proxy", "cluster", spec=dict(proxy or {}), status=dict(proxy or {})))
+    scheduling = {"mastersSchedulable": False, **({"defaultNodeSelector": node_selector} if node_selector else {})}
+    kube.create(new(*openshift.SCHEDULER, "cluster", spec=scheduling))
     taint = {"key": "node-role.kubernetes.io/master", "effect": "NoSchedule"}
     for index in range(shape.masters):
         add_node(kube, f"master-{index}", Hardware(os_release=rhcos), _MASTER, [taint])
@@ -94,7 +112,8 @@ def build(
         ec2 = lab.add(Ec2(lab, region, quotas))
         lab.add(AwsEndpoint(lab, ec2))
         if shape.machine_sets:
-            _add_machine_api(lab, ec2, name, minor, shape.managed)
+            groups = _groups(region, workers, worker_role, parse_selector(node_selector), infra, edge)
+            _add_machine_api(lab, ec2, name, minor, shape.managed, groups)
     lab.add(Kubelet(lab)).reconcile()
     lab.add(openshift.DriverToolkit(lab, minor)).reconcile()
     add_olm(lab, minor, mirrors, leaps)
@@ -102,11 +121,34 @@ def build(
     lab.add(NfdMaster(lab))
     add_gpu_operator(lab)
     queueing.add(lab)
+    lab.add(ProjectNodeSelector(lab))
+    lab.add(ClusterQuotas(lab))
+    if shape.managed:
+        lab.add(DedicatedAdmins(lab))
+    for standin in lab.standins:
+        if isinstance(standin, ProjectNodeSelector | DedicatedAdmins):
+            standin.reconcile()
 
 
-def _add_machine_api(lab: "Lab", ec2: Ec2, name: str, version: str, managed: bool) -> None:
-    for zone in sorted(zone for kind, zone in offerings(ec2.region) if kind == "m6i.xlarge")[:3]:
-        lab.kube.create(_worker_set(name, ec2.region, zone, managed), "cluster-bootstrap")
+def _groups(region: str, workers: int, role: str, labels: Obj, infra: bool, edge: bool) -> list[_Group]:
+    def dedicated(role: str, zone: str, replicas: int, labels: Obj) -> _Group:
+        key = f"node-role.kubernetes.io/{role}"
+        taints = [{"key": key, "effect": "NoSchedule"}]
+        return _Group(role, zone, replicas, {"metadata": {"labels": {key: "", **labels}}, "taints": taints})
+
+    zones = sorted(zone for kind, zone in offerings(region) if kind == "m6i.xlarge")[:3]
+    node = {"metadata": {"labels": labels} if labels else {}}
+    groups = [_Group(role, zone, len(range(index, workers, len(zones))), node) for index, zone in enumerate(zones)]
+    if infra:
+        groups += [dedicated("infra", zone, 1, {}) for zone in zones[:2]]
+    if edge:  # the installer gives a Local Zone's set no replicas unless asked
+        groups.append(dedicated("edge", f"{region}-nyc-1a", 0, {f"{machine_api.GROUP}/zone-type": "local-zone"}))
+    return groups
+
+
+def _add_machine_api(lab: "Lab", ec2: Ec2, name: str, version: str, managed: bool, groups: list[_Group]) -> None:
+    for group in groups:
+        lab.kube.create(_machine_set(name, ec2.region, group, managed), "cluster-bootstrap")
     sets = lab.add(machine_api.MachineSets(lab))
     machines = lab.add(Machines(lab, ec2, openshift.rhcos_version(version)))
     for controller in (sets, machines, sets):
@@ -135,11 +177,12 @@ def _infrastructure(name: str, shape: _Kind, region: str) -> Obj:
     )
 
 
-def _worker_set(cluster: str, region: str, zone: str, managed: bool) -> Obj:
+def _machine_set(cluster: str, region: str, group: _Group, managed: bool) -> Obj:
     def named(suffix: str) -> Obj:
         return {"filters": [{"name": "tag:Name", "values": [f"{cluster}-{suffix}"]}]}
 
-    name, prefix = f"{cluster}-worker-{zone}", f"{machine_api.GROUP}/cluster-api"
+    role, zone = group.role, group.zone
+    name, prefix = f"{cluster}-{role}-{zone}", f"{machine_api.GROUP}/cluster-api"
     key = f"arn:aws:kms:{region}:123456789012:key/1234abcd-12ab-34cd-56ef-1234567890ab"
     disk = {"encrypted": True, "iops": 0, "kmsKey": {"arn": key}, "volumeSize": 120, "volumeType": "gp3"}
     provider = {
@@ -161,9 +204,9 @@ def _worker_set(cluster: str, region: str, zone: str, managed: bool) -> Obj:
     }
     selector = {f"{prefix}-cluster": cluster, f"{prefix}-machineset": name}
     template = {
-        "metadata": {"labels": {**selector, f"{prefix}-machine-role": "worker", f"{prefix}-machine-type": "worker"}},
-        "spec": {"lifecycleHooks": {}, "metadata": {}, "providerSpec": {"value": provider}},
+        "metadata": {"labels": {**selector, f"{prefix}-machine-role": role, f"{prefix}-machine-type": role}},
+        "spec": {"lifecycleHooks": {}, **group.node, "providerSpec": {"value": provider}},
     }
-    labels = {f"{prefix}-cluster": cluster, **({"hive.openshift.io/machine-pool": "worker"} if managed else {})}
-    spec = {"replicas": 1, "selector": {"matchLabels": selector}, "template": template}
+    labels = {f"{prefix}-cluster": cluster, **({"hive.openshift.io/machine-pool": role} if managed else {})}
+    spec = {"replicas": group.replicas, "selector": {"matchLabels": selector}, "template": template}
     return new(*machine_api.MACHINE_SET, name, machine_api.NAMESPACE, {"labels": labels}, spec=spec)

@@ -10,6 +10,7 @@ from lab.crds import Crd
 from lab.objects import dig, name_of, new
 from lab.packages import Package, packages
 from lab.standin import Controller
+from lab.standins.openshift import platform_namespace
 
 GROUP = "operators.coreos.com"
 OLM = f"{GROUP}/v1alpha1"
@@ -41,7 +42,7 @@ def install(kube: Cache, openshift: str, mirrors: Mapping[str, str] | None = Non
     """OLM's CRDs and the default catalogs. `mirrors` gives a catalog another name, as oc-mirror does."""
     crds.install(kube.api, _CRDS)
     for namespace in (MARKETPLACE, "openshift-operators"):
-        kube.ensure(new("v1", "Namespace", namespace))
+        kube.ensure(platform_namespace(namespace))
     kube.ensure(new(f"{GROUP}/v1", "OperatorGroup", "global-operators", "openshift-operators", spec={}))
     for catalog, index in _INDEXES.items():
         name = (mirrors or {}).get(catalog, catalog)

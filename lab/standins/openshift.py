@@ -14,7 +14,12 @@ if TYPE_CHECKING:
 
 _GROUP = "config.openshift.io"
 CONFIG = f"{_GROUP}/v1"
+SCHEDULER = (CONFIG, "Scheduler")
+CLUSTER_QUOTA = ("quota.openshift.io/v1", "ClusterResourceQuota")
+NODE_SELECTOR = "openshift.io/node-selector"
 CRDS = [
+    Crd(_GROUP, "Scheduler", "schedulers", "Cluster"),
+    Crd("quota.openshift.io", "ClusterResourceQuota", "clusterresourcequotas", "Cluster"),
     Crd(_GROUP, "Infrastructure", "infrastructures", "Cluster"),
     Crd(_GROUP, "ClusterVersion", "clusterversions", "Cluster"),
     Crd(_GROUP, "Proxy", "proxies", "Cluster"),
@@ -25,6 +30,11 @@ CRDS = [
     Crd("security.openshift.io", "SecurityContextConstraints", "securitycontextconstraints", "Cluster", status=False),
 ]
 NAMESPACES = ("openshift", "openshift-config-managed", "openshift-monitoring")
+
+
+def platform_namespace(name: str) -> Obj:
+    """One of OpenShift's own namespaces, which the default node selector does not reach."""
+    return new("v1", "Namespace", name, meta={"annotations": {NODE_SELECTOR: ""}})
 
 
 def rhcos_version(openshift: str, build: str = "20251021") -> str:
