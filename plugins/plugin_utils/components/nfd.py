@@ -6,9 +6,10 @@ from ..health import nfd as health
 from ..manifests import nfd, olm
 from ..manifests.tolerations import tolerating
 from ..model.findings import Finding, error, info
-from ..model.kinds import CLUSTER_VERSION, DEPLOYMENT, NFD
+from ..model.kinds import CLUSTER_VERSION, DAEMON_SET, DEPLOYMENT, NFD, NODE
 from ..model.labels import is_ours, ours
 from ..model.objects import Obj, condition, dig, merged, name_of, namespace_of, ref
+from ..model.pods import is_ready
 from ..model.steps import OWN, READ, Apply, Need, Step, Waiting
 from ..model.text import version_key
 from .base import Component
@@ -52,7 +53,8 @@ class NfdInstance(Component):
         return is_wanted(world) and (OPERATOR.subscription(world) is not None or not _upstream_runs(world))
 
     def needs(self, world: World) -> Iterable[Need]:
-        return Need(NFD, OWN if world.manages("nfd") else READ), Need(DEPLOYMENT, READ), Need(CLUSTER_VERSION, READ)
+        reads = (Need(kind, READ) for kind in (DEPLOYMENT, DAEMON_SET, NODE, CLUSTER_VERSION))
+        return Need(NFD, OWN if world.manages("nfd") else READ), *reads
 
     def check(self, world: World) -> Iterator[Finding]:
         version = health.openshift_version(world.cluster)
@@ -75,8 +77,10 @@ class NfdInstance(Component):
             yield info("adopted", ref(live), "It was here already, and is used as it is.")
         if wanted and wanted["spec"]:
             yield Apply(NFD, wanted, force=is_ours(wanted) or "nfd" in world.spec.take_ownership)
-        if live is None or not condition(live, "Available"):
-            yield Waiting(ref(result), dig(condition(live or {}, "Degraded"), "message") or "it is not Available yet")
+        if live is None:
+            yield Waiting(ref(result), "it is being created")
+        elif not condition(live, "Available"):
+            yield from _readiness(world, live)
 
     def _wanted(self, world: World, live: Obj | None) -> Obj:
         taints = _evicting_taints(world)
@@ -88,6 +92,21 @@ class NfdInstance(Component):
             world.spec.section("nfd"), tolerating(taints, have) if taints else [], health.worker_config(live)
         )
         return NFD.new(name, where, spec=spec)
+
+
+def _readiness(world: World, instance: Obj) -> Iterator[Waiting]:
+    """Wait for NFD to run and to scan the pools' nodes. `Available` needs a ready worker on every node there is."""
+    where = namespace_of(instance)
+    master = world.cluster.get(DEPLOYMENT, "nfd-master", where)
+    workers = world.cluster.get(DAEMON_SET, "nfd-worker", where)
+    if not dig(master, "status", "availableReplicas"):
+        yield Waiting(ref(instance), "its nfd-master Deployment has no available pod yet")
+    elif not dig(workers, "status", "numberReady"):
+        yield Waiting(ref(instance), "its nfd-worker DaemonSet has no ready pod yet")
+    else:
+        for live in (*world.pools_of("nvidia"), *world.pools_of("intel")):
+            unscanned = (node for node in live.nodes if is_ready(node) and not health.is_scanned(node))
+            yield from (Waiting(ref(node), "NFD has not scanned it yet") for node in unscanned)
 
 
 def _evicting_taints(world: World) -> list[Obj]:

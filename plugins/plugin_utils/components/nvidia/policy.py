@@ -8,9 +8,10 @@ from ...health.nvidia import active_policy
 from ...manifests import cluster_policy
 from ...manifests.tolerations import GPU_TOLERATION, tolerating
 from ...model.findings import Finding, error, info
-from ...model.kinds import CLUSTER_POLICY, DAEMON_SET, DEPLOYMENT, GPU_CLUSTER, IMAGE_STREAM, NVIDIA_DRIVER
-from ...model.labels import POOL, is_ours, ours
+from ...model.kinds import CLUSTER_POLICY, DAEMON_SET, DEPLOYMENT, GPU_CLUSTER, IMAGE_STREAM, NODE, NVIDIA_DRIVER, POD
+from ...model.labels import is_ours, ours
 from ...model.objects import Obj, condition, contains, dig, labels_of, merged, name_of, ref
+from ...model.pods import is_ready
 from ...model.steps import OWN, READ, Apply, Need, Step, Waiting
 from .. import consent
 from ..base import Component
@@ -19,6 +20,7 @@ from ..platform import OLM
 from ..world import World
 from . import drivers, layout
 from .operator import is_wanted
+from .vendor import stack
 
 # A change under any of these restarts the driver on every node, or renames every GPU resource.
 _DISRUPTIVE = (
@@ -97,16 +99,24 @@ def _shown(value: object) -> str:
     )
 
 
+def _awaited_nodes(world: World) -> dict[str, Obj]:
+    """Return the pools' Ready nodes; in a run with no pools, every Ready GPU node."""
+    pooled = [node for pool in world.pools_of("nvidia") for node in pool.nodes]
+    nodes = pooled if world.spec.all_pools else filter(shows_nvidia, world.nodes.values())
+    return {name_of(node): node for node in nodes if is_ready(node)}
+
+
 def readiness(world: World, live: Obj | None) -> Iterator[Step]:
-    """A GPU node outside our pools can hold the policy at notReady. Verification looks at our own nodes anyway."""
+    """Wait for the ClusterPolicy; or for the pools' own nodes, where another GPU node may hold it at notReady."""
     if dig(live, "status", "state") == "ready":
         return
-    theirs = any(shows_nvidia(node) and POOL not in labels_of(node) for node in world.nodes.values())
-    if live is None or not (theirs and "verify" in world.run.components):
-        yield Waiting(
-            ref(live) if live else "ClusterPolicy",
-            dig(condition(live or {}, "Error"), "message") or "it is not ready yet",
-        )
+    own = _awaited_nodes(world)
+    others = any(shows_nvidia(node) and name not in own for name, node in world.nodes.items())
+    if live is None or not others or dig(condition(live, "Error"), "reason") != "OperandNotReady":
+        reason = dig(condition(live or {}, "Error"), "message") or "the GPU Operator has not reported on it yet"
+        yield Waiting(ref(live) if live else "ClusterPolicy", reason)
+    elif "verify" not in world.run.components:
+        yield from (Waiting(ref(node), lag) for node in own.values() if (lag := world.once(stack).lag(node)))
 
 
 class Policy(Component):
@@ -121,7 +131,7 @@ class Policy(Component):
 
     def needs(self, world: World) -> Iterable[Need]:
         verbs = OWN if world.manages("cluster_policy") else READ
-        reads = (Need(kind, READ) for kind in (DEPLOYMENT, DAEMON_SET, GPU_CLUSTER))
+        reads = (Need(kind, READ) for kind in (DEPLOYMENT, DAEMON_SET, GPU_CLUSTER, NODE, POD))
         return Need(CLUSTER_POLICY, verbs), Need(NVIDIA_DRIVER, verbs), Need(IMAGE_STREAM, READ, "openshift"), *reads
 
     def check(self, world: World) -> Iterator[Finding]:
