@@ -134,3 +134,7 @@ class Platform:
     def workload_template(self, live: "LivePool", template: Obj) -> Obj:
         """A user's pod template, whose containers ask for the pool's GPUs already, with all else that it needs."""
         return {**template, "spec": live.placed(template["spec"])}
+
+    def workload_additions(self, live: "LivePool", template: Obj) -> Obj:
+        """Return the template with what it should have besides, but is never worth restarting a workload for."""
+        return template

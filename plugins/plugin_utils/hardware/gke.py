@@ -47,6 +47,11 @@ SHAPES = {
     "a3-ultragpu-8g": shape("H200", 8, 32, "RDMA"),
     "a4-highgpu-8g": shape("B200", 8, 32, "RDMA"),
 }
+# The types that Google does not sell on demand, and the pool settings that can buy each. Flex-start would too.
+NOT_ON_DEMAND = {
+    **{f"a3-highgpu-{n}g": ("spot",) for n in (1, 2, 4)},
+    **dict.fromkeys(("a3-ultragpu-8g", "a4-highgpu-8g"), ("reservation", "spot")),
+}
 
 # By installer: the sidecar that Google releases with it, and the NCCL algorithms that it supports.
 TCPX_RELEASES = {"v3.1.9": ("v2.0.12", "Ring"), "v3.1.12": ("v2.0.15", "Ring,Tree")}

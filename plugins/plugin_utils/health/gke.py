@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from ..model.findings import Finding, error, warning
+from ..model.findings import Finding, Patience, error, warning
 from ..model.google import (
     GKE_CLUSTER,
     GOOGLE,
@@ -146,13 +146,14 @@ def broken_networks(cluster: Snapshot) -> Iterator[Finding]:
         fault = condition(obj, "ParamsReady", "False") or condition(obj, "Ready", "False")
         if fault and fault.get("reason") != "GNPParamsNotReady":  # that one follows from its parameters' fault
             reason = fault.get("reason", "")
+            patience: Patience = "short" if reason in _NETWORK_STEPS and reason not in _PASSING else "long"
             yield error(
                 "gke-network-not-ready",
                 ref(obj),
                 f"No pod can join the network {name_of(obj)}.",
                 _NETWORK_STEPS.get(reason, "Correct what GKE names."),
                 f"{reason}: {fault.get('message', '')}",
-                terminal=is_ours(obj) and reason in _NETWORK_STEPS and reason not in _PASSING,
+                patience=patience if is_ours(obj) else None,
             )
 
 

@@ -26,7 +26,7 @@ _INADMISSIBLE = (
     ),
     Cause(
         "queue-missing",
-        r"(Local|Cluster)Queue \S+ doesn't exist",
+        r"(Local|Cluster)Queue \S+ (doesn't exist|not found|is terminating or missing)",
         "It was sent to a queue that does not exist.",
         "Correct the job's kueue.x-k8s.io/queue-name label, or create the queue.",
     ),
@@ -49,9 +49,23 @@ _INADMISSIBLE = (
         "Wait, raise the quota, or let the queue borrow from a cohort.",
         severity="warning",
     ),
+    # Kueue gives a reason for each flavor. These two come first, as another flavor's lack of quota is no news.
+    Cause(
+        "queue-topology",
+        r"topology \S+ (doesn't allow|allows) to fit",
+        "No one block of nodes has room for all its pods.",
+        "Wait, or prefer the topology level in place of requiring it.",
+        severity="warning",
+    ),
+    Cause(
+        "queue-topology-mismatch",
+        r"(supports only|does not support) TopologyAwareScheduling|not contain the requested level|no topology domains",
+        "The job and its queue's flavors disagree on topology, or no Ready node has the topology's labels.",
+        "Give every flavor of the queue a topology, or none. Ask only for a level that the flavors and nodes have.",
+    ),
     Cause(
         "queue-too-small",
-        r"insufficient quota for",
+        r"insufficient quota for (?!\S+ in flavor gpuready,)",  # that flavor of ours never has a GPU
         "It asks for more than its queue could ever give.",
         "Ask for less, or raise the queue's nominalQuota or borrowingLimit.",
     ),
@@ -60,13 +74,6 @@ _INADMISSIBLE = (
         r"untolerated taint|doesn't match node affinity",
         "No ResourceFlavor of its queue suits its tolerations and node selector.",
         "Tolerate the flavor's nodeTaints, and select nothing that contradicts its nodeLabels.",
-    ),
-    Cause(
-        "queue-topology",
-        r"topology \S+ (doesn't allow|allows) to fit",
-        "No one block of nodes has room for all its pods.",
-        "Wait, or prefer the topology level in place of requiring it.",
-        severity="warning",
     ),
     Cause("workload-waiting", r"", "Kueue has not admitted it.", "Act on what Kueue says.", severity="warning"),
 )

@@ -31,6 +31,8 @@ exec mpirun --allow-run-as-root -np $(({gpus} * $#)) --hostfile "hostfiles$#/hos
 {settings}  taskset -c 0-7,52-59,104-111,156-163 \\
   /third_party/nccl-tests-mpi/build/{program} -b 1M -e 8G -f 2 -g 1 -w 5 -n 20 -c 1
 """
+# NCCL names its network only at this level, among thousands of lines that would push it out of the log's tail.
+_DEBUG = {"NCCL_DEBUG": "INFO", "NCCL_DEBUG_SUBSYS": "INIT"}
 _RANK = """\
 set -euo pipefail
 service ssh restart
@@ -39,7 +41,8 @@ for host in "$@"; do
   until answers "$host"; do sleep 2; done
 done
 if [ "$JOB_COMPLETION_INDEX" = 0 ]; then
-  exec /configs/allreduce.sh "$@"
+  /configs/allreduce.sh "$@" | sed '/NCCL INFO/{/Using network/!d;}'
+  exit
 fi
 while answers "$1" || { sleep 5; answers "$1"; }; do sleep 5; done
 """
@@ -62,6 +65,9 @@ def rank_template(tcpx: Tcpx, name: str, pool: str) -> Obj:
         "name": CONTAINER,
         "image": tcpx.plugin_image,
         "command": ["bash", "-c", _RANK, "rank", *hosts],
+        "env": [
+            {"name": variable, "value": value} for variable, value in _DEBUG.items()
+        ],  # for the launcher's own ranks
         "resources": {"limits": {GPU: str(GPUS)}},
         "terminationMessagePolicy": "FallbackToLogsOnError",
         "volumeMounts": [{"name": "scripts", "mountPath": "/configs"}, {"name": "shm", "mountPath": "/dev/shm"}],
@@ -109,6 +115,15 @@ class Bandwidth:
 
     average: float  # over the message sizes
     peak: float
+
+
+def networks(log: str) -> list[str]:
+    """Return the networks that the ranks chose. Without its TCPX plugin NCCL takes `Socket`, and still passes."""
+    return sorted(set(re.findall(r"NCCL INFO Using network (\w+)", log)))
+
+
+def is_tcpx(network: str) -> bool:
+    return network.partition("_")[0] == "GPUDirectTCPX"
 
 
 def bandwidth(log: str) -> Bandwidth | None:

@@ -24,6 +24,8 @@ class Workload:
     command: tuple[str, ...] = ()
     pull_secrets: tuple[str, ...] = ()
     units: int = 1  # of the resource
+    env: tuple[tuple[str, str], ...] = ()
+    host_ipc: bool = False
 
 
 @dataclass(frozen=True)
@@ -73,6 +75,8 @@ def pod(name: str, namespace: str, pool: str, run: str, node: str, resource: str
     }
     if workload.command:
         container["command"] = list(workload.command)
+    if workload.env:
+        container["env"] = [{"name": variable, "value": value} for variable, value in workload.env]
     spec: Obj = {
         "restartPolicy": "Never",
         "automountServiceAccountToken": False,
@@ -81,6 +85,8 @@ def pod(name: str, namespace: str, pool: str, run: str, node: str, resource: str
         "securityContext": {"seccompProfile": {"type": "RuntimeDefault"}},
         "containers": [container],
     }
+    if workload.host_ipc:
+        spec["hostIPC"] = True
     if node:
         term = {"matchFields": [{"key": "metadata.name", "operator": "In", "values": [node]}]}
         spec["affinity"] = {

@@ -49,6 +49,7 @@ for id, words in {
     "queue-too-small": f"insufficient quota for {GPU} in flavor a100, request > maximum capacity (9 > 8)",
     "queue-flavor-mismatch": "flavor a100 doesn't match node affinity",
     "queue-topology": 'topology "gke-default" allows to fit only 1 out of 2 pod(s)',
+    "queue-topology-mismatch": 'Flavor "a3" supports only TopologyAwareScheduling',
     "workload-waiting": "Preempted to accommodate a higher priority Workload",
 }.items():
     case(id, words, workload)

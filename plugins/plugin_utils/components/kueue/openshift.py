@@ -3,16 +3,18 @@
 from collections.abc import Iterable, Iterator
 
 from ...health import olm as health
-from ...manifests.kueue import Api
+from ...manifests.kueue import MANAGED, QUEUE_LABEL, Api
 from ...manifests.olm import Package
-from ...model.findings import error, info
-from ...model.kinds import CRD, DEPLOYMENT, Kind
+from ...model.findings import Finding, error, info, warning
+from ...model.kinds import CRD, DEPLOYMENT, NAMESPACE, POD, Kind
 from ...model.labels import is_ours, ours
-from ...model.objects import Obj, condition, dig, merged, namespace_of, ref
+from ...model.objects import Obj, condition, dig, labels_of, merged, namespace_of, ref
 from ...model.steps import OWN, READ, Apply, Need, Step, Waiting
 from ...model.text import some
 from ...spec.operators import Operator
+from ...spec.teams import teams
 from ..base import Component
+from ..consent import named
 from ..olm import OlmOperator
 from ..platform import OLM
 from ..sweep import deleting, left_in_place
@@ -103,7 +105,27 @@ class KueueInstance(Component):
         return _is_red_hats(world)
 
     def needs(self, world: World) -> Iterable[Need]:
-        return Need(KUEUE, OWN if world.manages("kueue") else READ), Need(DEPLOYMENT, READ), Need(CRD, READ)
+        reads = (Need(kind, READ) for kind in (DEPLOYMENT, CRD, NAMESPACE, POD))
+        return Need(KUEUE, OWN if world.manages("kueue") else READ), *reads
+
+    def check(self, world: World) -> Iterator[Finding]:
+        """With `labelPolicy: None`, labelling a namespace makes Kueue suspend every job in it that names no queue."""
+        live = merged(
+            world.cluster.get(KUEUE, NAME), {"spec": {"config": world.spec.section("kueue").get("config") or {}}}
+        )
+        if not world.manages("kueue") or dig(live, "spec", "config", "workloadManagement", "labelPolicy") != "None":
+            return
+        for team in (team for team in teams(world.spec) if team.queue):
+            namespace = world.cluster.get(NAMESPACE, team.name)
+            if namespace is None or labels_of(namespace).get(MANAGED) == "true":
+                continue
+            message = f"This Kueue has labelPolicy None, so it will suspend the jobs in {team.name} that name no queue."
+            pods = [pod for held in world.gpu_pods.values() for pod in held if namespace_of(pod) == team.name]
+            if pods and world.spec.disruption != "drain":
+                next_step = "Let them end first, or set gpuready_disruption to drain."
+                yield error("disruption-refused", f"team {team.name}", f"{message} It has {named(pods)}.", next_step)
+            else:
+                yield warning("kueue-holds-unlabelled", f"team {team.name}", message, f"Label them {QUEUE_LABEL}.")
 
     def steps(self, world: World) -> Iterator[Step]:
         live = world.cluster.get(KUEUE, NAME)
@@ -121,7 +143,7 @@ class KueueInstance(Component):
         if wanted:
             yield Apply(KUEUE, wanted, force=is_ours(wanted) or "kueue" in world.spec.take_ownership)
         if not any(condition(each or {}, "Available") for each in (live, controller(world))):
-            yield Waiting(ref(result), dig(condition(live or {}, "Degraded"), "message") or "it is not Available yet")
+            yield _unavailable(world, result)
 
     def removal(self, world: World) -> Iterator[Step]:
         """Only its operator can clear its finalizer, so it must be gone first."""
@@ -132,11 +154,27 @@ class KueueInstance(Component):
                 yield from deleting(KUEUE, [live])
 
 
+def _unavailable(world: World, instance: Obj) -> Step:
+    """The operator is Degraded whenever Kueue's pod is starting, so only two of its reasons are faults."""
+    subject, degraded = ref(instance), condition(instance, "Degraded") or {}
+    reason, said = degraded.get("reason"), degraded.get("message", "")
+    is_coming = world.run.preview or CertManagerOperator.name in world.run.components
+    if reason == "UnsupportedTLSProfile":
+        next_step = "Give the APIServer named cluster a TLS profile that Kueue supports."
+    elif reason == "MissingDependency" and not is_coming:
+        next_step = "Install cert-manager."
+    else:
+        return Waiting(subject, said or "it is not Available yet")
+    return error(
+        "kueue-not-deployed", subject, "The operator will not deploy Kueue.", next_step, said, patience="medium"
+    )
+
+
 def _instance(world: World, live: Obj | None) -> Obj | None:
     config = world.spec.section("kueue").get("config") or {}
     if live and not is_ours(live):
         return KUEUE.new(NAME, spec={"config": merged({}, config)}) if config else None
-    jobset = world.cluster.get(CRD, "jobsets.jobset.x-k8s.io") is not None  # listed without it, the operator degrades
+    jobset = world.cluster.get(CRD, "jobsets.jobset.x-k8s.io") is not None
     defaults = {"integrations": {"frameworks": [*_FRAMEWORKS, *["JobSet"] * jobset]}}
     return KUEUE.new(NAME, labels=ours(), spec={"managementState": "Managed", "config": merged(defaults, config)})
 

@@ -6,9 +6,8 @@ The proof is recorded on the team's ResourceQuota, which is ours even where the 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from ...health.driver import pull_failure
 from ...manifests import proof
-from ...manifests.kueue import GROUP, MANAGED, NAME, QUEUE_LABEL, Api, quotas_of
+from ...manifests.kueue import MANAGED, NAME, QUEUE_LABEL, Api, quotas_of
 from ...manifests.quota import in_namespace, team_labels
 from ...manifests.tolerations import tolerating
 from ...model.findings import Finding, error, info, warning
@@ -33,18 +32,18 @@ from ...spec.teams import teams
 from ..base import Component
 from ..nodes import lasting_taints
 from ..platform import NODES
+from ..pulls import pull_error
 from ..quota.proof import is_passing, not_yet, selected_grants
 from ..quota.quotas import live_quotas, namespaces
 from ..shares import Grant
 from ..states import free
 from ..world import LivePool, World
+from . import admission
 from .asked import INSTALLERS, api
+from .openshift import KUEUE
 from .queues import cluster_queues, inactivity, local_queues, stopped, team_queue
 
 _JOBS = {PROOF: "queue"}
-# What Kueue says of a job that this queue will never admit, and of one that has to wait for others.
-_NEVER = ("unavailable in ClusterQueue", "match ClusterQueue selector")
-_BUSY = "insufficient unused quota"
 
 
 @dataclass(frozen=True)
@@ -112,11 +111,8 @@ class _Trial:
         return {**pod, "metadata": {**pod["metadata"], "labels": labels}, "spec": world.platform.pod_extras(spec)}
 
     def job(self, pod: Obj) -> Obj:
-        """Born suspended, so that nothing but Kueue can start it."""
+        """Return a suspended Job, so that only Kueue can start it. Like a user's, it asks for no topology."""
         metadata: Obj = {"labels": labels_of(pod), "annotations": dict(annotations_of(pod))}
-        placed = (each for each in self.flavors if labels_of(each).get(POOL) == labels_of(pod)[POOL])
-        if any(dig(each, "spec", "topologyName") for each in placed):
-            metadata["annotations"][f"{GROUP}/podset-unconstrained-topology"] = "true"
         spec = {"suspend": True, "backoffLimit": 0, "ttlSecondsAfterFinished": 3600}
         template = {"metadata": metadata, "spec": pod["spec"]}
         labels = {**labels_of(pod), QUEUE_LABEL: NAME}
@@ -144,28 +140,16 @@ def _submit(trial: _Trial) -> Iterator[Step]:
         yield trial.unproven("its pod would be refused" if refusal else "the team has no share of a free GPU", refusal)
 
 
-def _workloads(world: World) -> dict[str | None, Obj]:
-    """By their jobs' UIDs."""
-    return {labels_of(each).get(f"{GROUP}/job-uid"): each for each in world.cluster.find(world.once(api).workloads)}
-
-
-def _pending(world: World, job: Obj) -> str:
-    """Why Kueue has not admitted a job."""
-    if workload := world.once(_workloads).get(job["metadata"]["uid"]):
-        return dig(condition(workload, "QuotaReserved", "False"), "message", default="")
-    return "it has no Workload; Kueue must manage batch/job and that namespace"
-
-
 def _follow(trial: _Trial, job: Obj, given_up: Obj) -> Iterator[Step]:
     world, subject = trial.world, ref(trial.queue)
     pods = world.cluster.find(POD, labels={**_JOBS, RUN: world.run.id})
     pod = next((each for each in pods if namespace_of(each) == trial.team), None)
-    said = _pending(world, job) if job["spec"].get("suspend") else ""
-    if fault := _fault(trial, job, pod, said):
+    said = admission.reason(world, job) if job["spec"].get("suspend") else ""
+    if fault := _fault(trial, job, pod):
         yield from (trial.recorded(False), fault)
     elif pod and condition(job, "Complete"):
         yield from (trial.recorded(True), Delete(JOB, job, routine=True))
-    elif _BUSY in said or (not dig(pod, "spec", "nodeName") and next(trial.openings(), None) is None):
+    elif admission.is_busy(said) or (not dig(pod, "spec", "nodeName") and next(trial.openings(), None) is None):
         given_up[trial.team] = said
         yield Delete(JOB, job, routine=True)
     elif job["spec"].get("suspend"):
@@ -174,15 +158,13 @@ def _follow(trial: _Trial, job: Obj, given_up: Obj) -> Iterator[Step]:
         yield Waiting(subject, f"its test job has not completed yet (its pod: {pod_progress(pod or {})})")
 
 
-def _fault(trial: _Trial, job: Obj, pod: Obj | None, said: str) -> Finding | None:
+def _fault(trial: _Trial, job: Obj, pod: Obj | None) -> Finding | None:
     world = trial.world
-    if any(sign in said for sign in _NEVER):
-        message = "It will never admit a job from its team that asks for CPU, memory and a GPU."
-        next_step = "It must select the namespace and cover each of those resources. site.yml puts ours back."
-        return error("queue-admits-nothing", ref(trial.queue), message, next_step, said)
-    if pod and (pull := pull_failure(pod)) and pull[1]:
-        next_step = f"Set gpuready_verify.image to a copy that pods in {trial.team} can pull."
-        return error("proof-image-pull", ref(pod), "The workload's image cannot be pulled.", next_step, pull[0])
+    if job["spec"].get("suspend"):
+        return admission.refusal(world, ref(trial.queue), job)
+    next_step = f"Set gpuready_verify.image to a copy that pods in {trial.team} can pull."
+    if pod and (fault := pull_error("proof-image-pull", ref(pod), [pod], next_step)):
+        return fault
     if pod and is_finished(pod):
         pool = next(pool for pool in world.spec.all_pools if pool.name == labels_of(pod)[POOL])
         return world.live(pool).vendor.judge(world, pod)
@@ -215,7 +197,10 @@ def _obstacle(world: World, grant: Grant, local: Obj | None, queue: Obj | None) 
 
 
 def _needs_opt_in(world: World) -> bool:
-    return world.cluster.get(CRD, "kueues.kueue.openshift.io") is not None
+    """The operator's CRD outlives it, so only its Kueue object shows that Red Hat's build runs."""
+    if world.cluster.get(CRD, "kueues.kueue.openshift.io") is None:
+        return False
+    return not world.cluster.knows(KUEUE) or bool(world.cluster.find(KUEUE))
 
 
 def _unreachable(world: World, team: str) -> Iterator[Step]:
@@ -224,6 +209,9 @@ def _unreachable(world: World, team: str) -> Iterator[Step]:
     job = JOB.new(name_of(pod), team, {QUEUE_LABEL: NAME}, spec={"suspend": True, "template": {"spec": pod["spec"]}})
     if "failed calling webhook" in (refusal := world.cluster.refusal(JOB, job) or ""):
         yield not_yet(world, "Kueue", f"no job can be submitted ({refusal})")
+        if not world.run.preview:
+            message, next_step = "Kueue's webhook does not answer.", "Look at the pod of Kueue's controller."
+            yield error("kueue-unreachable", "Kueue", message, next_step, refusal, patience="long")
 
 
 class QueueProof(Component):
@@ -241,6 +229,7 @@ class QueueProof(Component):
         read = (kueue.cluster_queues, kueue.local_queues, kueue.flavors, kueue.workloads, CRD, NAMESPACE, NODE)
         return (
             *(Need(kind, READ) for kind in read),
+            Need(KUEUE, READ, optional=True),
             Need(JOB, OWN),
             Need(RESOURCE_QUOTA, EDIT),
             Need(POD, (*READ, "create")),

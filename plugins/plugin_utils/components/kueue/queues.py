@@ -1,9 +1,9 @@
 """A flavor for each pool, and a ClusterQueue and LocalQueue for each team."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
-from ...manifests.kueue import ALWAYS_COVERED, NAME, Allowance, Api, quotas_of
+from ...manifests.kueue import ALWAYS_COVERED, NAME, Allowance, Api, Topology, quotas_of
 from ...manifests.quota import TEAM, team_labels
 from ...manifests.tolerations import GPU_TOLERATION, tolerating
 from ...model.findings import Finding, Unknown, error, warning
@@ -31,17 +31,43 @@ class Queue:
     local: Obj
 
 
-def _flavor(live: LivePool) -> Obj:
+def _topologies(world: World) -> Mapping[str, Topology]:
+    """By pool. Before 0.14 Kueue has Topology only as an alpha API that is turned off."""
+    kueue, wanted = world.once(api), world.once(asked).topologies
+    return {} if wanted and kueue != Api() and not world.cluster.serves(kueue.topologies) else wanted
+
+
+def _team_topologies(world: World) -> Mapping[str, Topology]:
+    """Return the topologies of the pools whose teams' queues can use one.
+
+    Kueue gives a job that asks for no topology a flavor that has one only if all flavors of its queue have one. Teams
+    lend to each other flavor by flavor, so all that share a pool must use the same flavor for it.
+    """
+    pools = set(world.once(_topologies))
+    queues = [set(grant.pools) for grant in world.once(grants) if grant.team.queue]
+    while mixed := [each for each in queues if each & pools and each - pools]:
+        pools.difference_update(*mixed)
+    return {pool: topology for pool, topology in world.once(_topologies).items() if pool in pools}
+
+
+def _flavor(live: LivePool, topology: Topology | None) -> Obj:
     """A selector pool's nodes often came with NVIDIA's taint, so that is tolerated whoever set it."""
     tolerations = tolerating(live.marks.taints, [GPU_TOLERATION] * (live.vendor.name == "nvidia"))
-    topology = live.world.once(asked).topologies.get(live.pool.name)
     return live.world.once(api).flavor(live.pool.name, tolerations, topology)
+
+
+def _flavors_with(world: World, topologies: Mapping[str, Topology]) -> dict[str, Obj]:
+    pools = (pool for pool in world.spec.pools if world.once(supplies)[pool.name].has_gpus)
+    return {pool.name: _flavor(world.live(pool), topologies.get(pool.name)) for pool in pools}
 
 
 def flavors(world: World) -> dict[str, Obj]:
     """By pool."""
-    offered = world.once(supplies)
-    return {pool.name: _flavor(world.live(pool)) for pool in world.spec.pools if offered[pool.name].has_gpus}
+    return _flavors_with(world, world.once(_topologies))
+
+
+def _team_flavors(world: World) -> dict[str, Obj]:
+    return _flavors_with(world, world.once(_team_topologies))
 
 
 def cluster_queues(world: World) -> dict[str, Obj]:
@@ -71,12 +97,11 @@ def _ample(world: World, queue: str, pools: Iterable[str]) -> list[str]:
 
 
 def team_queue(world: World, grant: Grant) -> Queue:
-    kueue, team, by_pool = world.once(api), grant.team.name, world.once(flavors)
+    kueue, team, by_pool = world.once(api), grant.team.name, world.once(_team_flavors)
     allowances = [
         Allowance(name_of(by_pool[pool]), grant.own.get(pool, {}), grant.borrowed.get(pool, {})) for pool in grant.pools
     ]
-    # Jobs get a topology without asking only where every flavor of their queue has one.
-    if not grant.pools or not all(pool in world.once(asked).topologies for pool in grant.pools):
+    if not any(pool in world.once(_team_topologies) for pool in grant.pools):
         allowances.insert(0, Allowance(NAME))
     name = f"{NAME}-{team}"
     queue = kueue.cluster_queue(name, team_labels(team), team, allowances, _ample(world, name, grant.pools))
@@ -106,6 +131,8 @@ def wanted_queues(world: World) -> list[Queue]:
 
 def inactivity(queue: Obj | None) -> str:
     """Why a ClusterQueue or LocalQueue admits nothing; empty if it is active."""
+    if queue and is_deleting(queue):  # Kueue stops updating its status
+        return "it is being deleted, and goes when its admitted jobs have ended"
     if queue and (active := condition(queue, "Active")):
         behind = active.get("observedGeneration", queue["metadata"]["generation"]) < queue["metadata"]["generation"]
         return "Kueue has not seen its latest change yet" if behind else ""
@@ -129,7 +156,12 @@ def _readiness(world: World, queue: Queue) -> Iterator[Step]:
     if halts := [found for each in (parent, local) if each and (found := stopped(each))]:
         yield from halts
     elif reason := inactivity(parent) or inactivity(local):
-        yield Waiting(ref(parent or queue.cluster), reason)
+        subject = ref(parent or queue.cluster)
+        if parent and condition(parent, "Active", "False") and not world.run.preview:
+            next_step = "Create the flavor, topology or admission check that Kueue names."
+            yield error("queue-inactive", subject, f"{subject} admits nothing.", next_step, reason, patience="medium")
+        else:
+            yield Waiting(subject, reason)
 
 
 def _is_unwanted(world: World, queue: Obj) -> bool:
@@ -162,8 +194,8 @@ def _retired(world: World, wanted: list[Obj]) -> Iterator[Step]:
         yield Delete(kueue.local_queues, local)
     for queue in (each for each in queues if _is_unwanted(world, each)):
         yield Delete(kueue.cluster_queues, queue)
-        if is_deleting(queue) and (running := dig(queue, "status", "reservingWorkloads")):
-            yield warning("queue-draining", ref(queue), f"It goes when its admitted jobs ({running}) have ended.")
+        if is_deleting(queue) and dig(queue, "status", "reservingWorkloads"):  # the count is no longer updated
+            yield warning("queue-draining", ref(queue), f"{ref(queue)} goes when its admitted jobs have ended.")
     in_use = {flavor for each in queues if not _is_unwanted(world, each) for flavor, _ in quotas_of(each)}
     for flavor in _our_flavors(world):
         if name_of(flavor) not in {*in_use, *map(name_of, wanted)} and not world.spec.broken:
@@ -220,10 +252,10 @@ class Queues(Component):
     def _writes(self, world: World, queues: list[Queue]) -> Iterator[Step]:
         kueue = world.once(api)
         listed = {flavor for queue in queues for flavor, _ in quotas_of(queue.cluster)}
-        wanted = (
-            [*[kueue.plain_flavor()] * (NAME in listed), *world.once(flavors).values()] if has_queues(world) else []
-        )
-        for topology in dict.fromkeys(world.once(asked).topologies.values()) if wanted else ():
+        for_pools = list(world.once(flavors).values()) if has_queues(world) else []
+        others = (each for each in (kueue.plain_flavor(), *world.once(_team_flavors).values()) if each not in for_pools)
+        wanted = [*(each for each in others if name_of(each) in listed), *for_pools]
+        for topology in dict.fromkeys(world.once(_topologies).values()) if wanted else ():
             live = world.cluster.get(kueue.topologies, topology.name)
             if live is None or is_ours(live):
                 yield Apply(kueue.topologies, kueue.topology(topology))
@@ -248,6 +280,8 @@ class Queues(Component):
                 else:
                     yield from _opted_out(world, each) if kind.namespaced else ()
                     yield from deleting(kind, [each])
+                    if kind.name == "ClusterQueue" and dig(each, "status", "reservingWorkloads"):
+                        yield Waiting(ref(each), "Kueue keeps it until the jobs that it admitted end or are deleted")
 
 
 def _kinds(kueue: Api) -> list[Kind]:

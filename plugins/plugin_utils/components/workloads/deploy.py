@@ -98,6 +98,9 @@ class Workloads(Component):
                 if world.cluster.address and not world.cluster.get(NAMESPACE, namespace):
                     next_step = "Make it, list it in gpuready_teams, or add it to the manifest."
                     yield planned.workload.fault(f"There is no namespace {namespace}.", next_step)
+            for subject in planned.outdated:
+                message = f"{subject} lacks settings that new GPU pods get here, as adding them would restart its pods."
+                yield info("workload-outdated", subject, message, "Edit its pod template, or delete it and run again.")
             if dropped := _dropped(world, planned, known.get(name, Entry())):
                 message = f"No longer in its manifest, and kept: {some(each.ref for each in dropped)}."
                 yield info("workload-kept", f"workload {name}", message, "Delete them, or the whole workload.")

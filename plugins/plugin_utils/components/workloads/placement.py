@@ -27,9 +27,10 @@ def pool_of(world: World, workload: Workload) -> LivePool:
 
 
 class _Target:
-    def __init__(self, live: LivePool, profile: str) -> None:
+    def __init__(self, live: LivePool, profile: str, additions: bool) -> None:
         self._live = live
         self._profile = profile
+        self._additions = additions
 
     @cached_property
     def _offered(self) -> dict[str, int]:
@@ -65,7 +66,9 @@ class _Target:
         return name
 
     def finished(self, template: Obj) -> Obj:
-        return self._live.world.platform.workload_template(self._live, template)
+        platform = self._live.world.platform
+        template = platform.workload_template(self._live, template)
+        return platform.workload_additions(self._live, template) if self._additions else template
 
 
 def _profile_in(resource: str) -> str:
@@ -73,6 +76,6 @@ def _profile_in(resource: str) -> str:
     return found[1] if found else ""
 
 
-def placed(live: LivePool, workload: Workload, manifests: Any) -> Any:
+def placed(live: LivePool, workload: Workload, manifests: Any, additions: bool = True) -> Any:
     """The manifests, rewritten for the pool. Raises ValueError, or a platform's Failure."""
-    return rewritten(manifests, workload, _Target(live, workload.profile))
+    return rewritten(manifests, workload, _Target(live, workload.profile, additions))

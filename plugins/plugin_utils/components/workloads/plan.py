@@ -41,6 +41,7 @@ class Planned:
     workload: Workload
     live: LivePool
     objects: list[tuple[Kind, Obj]]
+    outdated: tuple[str, ...] = ()  # objects that are left without the platform's additions, to spare their pods
 
 
 @dataclass
@@ -91,11 +92,28 @@ def _planned(world: World, workload: Workload) -> Planned:
     named = dict.fromkeys((obj["apiVersion"], obj["kind"]) for obj in objects)
     found = {key: _kind(world, *key, key[1] in coming) for key in named}
     pairs = [(found[obj["apiVersion"], obj["kind"]], obj) for obj in objects]
-    for kind, obj in pairs:
+    outdated = []
+    for (kind, obj), plain in zip(pairs, placed(live, workload, given, additions=False), strict=True):
+        has_additions = obj != plain
         _prepare(world, workload, kind, obj)
+        if has_additions:
+            _prepare(world, workload, kind, plain)
+            if _is_live(world, kind, plain):
+                obj.update(plain)
+                outdated.append(ref(obj))
     # What pods need comes before the pods.
     pairs.sort(key=lambda pair: (pair[0] not in (NAMESPACE, CRD), bool(templates_in([pair[1]]))))
-    return Planned(workload, live, pairs)
+    return Planned(workload, live, pairs, tuple(outdated))
+
+
+def _template_digests(obj: Obj) -> list[str | None]:
+    return [dig(template.pod, "metadata", "annotations", TEMPLATE) for template in templates_in([obj])]
+
+
+def _is_live(world: World, kind: Kind, obj: Obj) -> bool:
+    """Return whether the cluster holds the object with just these pod templates."""
+    live = world.cluster.get(kind, obj["metadata"]["name"], obj["metadata"].get("namespace", ""))
+    return live is not None and _template_digests(live) == _template_digests(obj)
 
 
 def _check_identity(obj: Obj) -> None:

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from ...health.driver import pull_failure
-from ...model.findings import error, warning
+from ...model.findings import Finding, error, warning
 from ...model.kinds import POD
 from ...model.objects import Obj, annotations_of, condition, dig, is_deleting, namespace_of, ref
-from ...model.pods import is_finished, is_ready, pod_progress
+from ...model.pods import container_statuses, is_finished, is_ready, pod_progress
 from ...model.steps import Step, Waiting
+from ..pulls import pull_error
 from ..world import World
 from .plan import OWNER, TEMPLATE
 
@@ -56,6 +56,21 @@ def _refusal(world: World, live: Obj, pods: list[Obj]) -> str | None:
     return failure.get("message", said) if said and "cannot create resource" not in said else None
 
 
+def _pod_fault(subject: str, pod: Obj) -> Finding | None:
+    next_step = "Correct the image's name, or use a registry that the cluster reaches."
+    if fault := pull_error("workload-image-pull", subject, [pod], next_step):
+        return fault
+    for status in container_statuses(pod):
+        if dig(status, "state", "waiting", "reason") == "CrashLoopBackOff":
+            message, next_step = (
+                f"Container {status['name']} of {subject} keeps crashing.",
+                f"Read the log of {ref(pod)}.",
+            )
+            said = f"exit code {dig(status, 'lastState', 'terminated', 'exitCode')}"
+            return error("workload-crashing", subject, message, next_step, said, patience="long")
+    return None
+
+
 def progress(world: World, live: Obj) -> Iterator[Step]:
     subject = ref(live)
     if condition(live, "Failed") or dig(live, "status", "phase") == "Failed":
@@ -65,11 +80,17 @@ def progress(world: World, live: Obj) -> Iterator[Step]:
     pods = pods_of(world, namespace_of(live), subject)
     if said := _refusal(world, live, pods):
         next_step = "Ask for less, or change the namespace's quota or Pod Security level."
-        yield error("workload-refused", subject, "The cluster refuses its pods.", next_step, said)
+        yield error(
+            "workload-refused",
+            subject,
+            f"The cluster refuses the pods of {subject}.",
+            next_step,
+            said,
+            patience="short",
+        )
     current = (pod for pod in pods if template_digest(live) in ("", annotations_of(pod).get(TEMPLATE)))
     late = next((pod for pod in current if not is_ready(pod) and not is_deleting(pod)), None)
-    if late and (pull := pull_failure(late)) and pull[1]:
-        next_step = "Correct the image's name, or use a registry that the cluster reaches."
-        yield error("workload-image-pull", subject, "Its image cannot be pulled.", next_step, pull[0])
+    if late and (fault := _pod_fault(subject, late)):
+        yield fault
     why = pod_progress(late) if late else dig(condition(live, "ReplicaFailure"), "message")
     yield Waiting(subject, f"{lag} ({why})" if why else lag)

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from ...components.base import Component
+from ...components.pulls import pull_error
 from ...components.world import World
 from ...hardware.gpus import gpu_named
-from ...health.driver import pull_failure
 from ...manifests import proof
 from ...manifests.proof import Mark
 from ...model.findings import Finding, error, info, warning
@@ -36,13 +36,15 @@ def _hopeless(world: World, pod: Obj, resource: str) -> Finding | None:
     if is_finished(pod):
         failed = world.live(THE_POOL).vendor.judge(world, pod)
         return failed and replace(failed, next_step="The Sandbox's nodes are Google's: report it with this log line.")
-    if (pull := pull_failure(pod)) and pull[1]:
-        next_step = "Set gpuready_verify.image to a copy that the Sandbox can pull; its GPU nodes cannot reach Harbor."
-        return error("proof-image-pull", ref(pod), "The workload's image cannot be pulled.", next_step, pull[0])
+    next_step = "Set gpuready_verify.image to a copy that the Sandbox can pull; its GPU nodes cannot reach Harbor."
+    if fault := pull_error("proof-image-pull", ref(pod), [pod], next_step):
+        return fault
     said = dig(condition(pod, "PodScheduled", "False"), "message", default="")
     if f"Insufficient {resource}" in said and not world.once(project.discovered):
         message = f"No node offers {resource}, although the project has GPUs to spare."
-        return error("sandbox-gpu-wrong", "gpuready_sandbox.gpu", message, "Try the other variant.", said)
+        return error(
+            "sandbox-gpu-wrong", "gpuready_sandbox.gpu", message, "Try the other variant.", said, patience="short"
+        )
     return None
 
 
@@ -89,8 +91,6 @@ class Proof(Component):
         if failure := _hopeless(world, pod, *now.resources):
             if is_finished(pod) and (record := world.cluster.get(CONFIG_MAP, PROOF_RECORD, PROJECT)):
                 yield Delete(CONFIG_MAP, record, routine=True)
-            if not is_finished(pod):  # it would hold one of the project's GPUs
-                yield Delete(POD, pod, routine=True)
             yield _report(world, "unproven")
             yield failure
         elif is_finished(pod):

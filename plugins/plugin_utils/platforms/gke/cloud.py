@@ -136,13 +136,13 @@ def _maintenance(site: Site) -> Obj:
     given = site.settings["maintenance"]
     name = given["exclusion"] or with_defaults({})["maintenance"]["exclusion"]
     live = dig(site.cluster, "spec", "maintenancePolicy", "window", "maintenanceExclusions", name)
-    exclusion: Obj | None = {"maintenanceExclusionOptions": {"scope": given["scope"]}}
     today = datetime.datetime.now(datetime.UTC).date().isoformat()
+    start = dig(live, "startTime", default=f"{today}T00:00:00Z")
+    exclusion: Obj | None = {"startTime": start, "maintenanceExclusionOptions": {"scope": given["scope"]}}
     if not given["exclusion"] or (given["until"] and given["until"] <= today):
         exclusion = None
     elif given["until"]:
-        start = dig(live, "startTime", default=f"{today}T00:00:00Z")
-        exclusion = merged(exclusion, {"startTime": start, "endTime": f"{given['until']}T00:00:00Z"})
+        exclusion = merged(exclusion, {"endTime": f"{given['until']}T00:00:00Z"})
     else:
         exclusion = merged(exclusion, {"maintenanceExclusionOptions": {"endTimeBehavior": "UNTIL_END_OF_SUPPORT"}})
     window: Obj = {"dailyMaintenanceWindow": {"startTime": given["start_time"]}}

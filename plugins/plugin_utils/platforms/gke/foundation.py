@@ -119,7 +119,7 @@ class Attachments(Component):
         yield unless_adopted(world, NETWORK, network)
         if not condition(world.cluster.get(NETWORK, name) or {}, "Ready"):
             faults = [each for each in broken_networks(world.cluster) if each.object.endswith(f" {name}")]
-            yield from (each for each in faults if each.terminal and not world.run.preview)
+            yield from (each for each in faults if each.can_end_wait and not world.run.preview)
             yield Waiting(ref(network), ": ".join(["it is not Ready", *(each.evidence for each in faults)]))
 
 

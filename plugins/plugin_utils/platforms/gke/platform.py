@@ -1,6 +1,8 @@
 """GKE: Google makes the cluster, its machines and their drivers."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import cast
 
 from ...clients.gcp.backend import Google
 from ...clients.gcp.cluster import AwaitedCluster
@@ -13,6 +15,7 @@ from ...hardware.gpus import find_gpu
 from ...hardware.machines import Hardware
 from ...health.gke import lacks_spot_capacity
 from ...manifests import tcpx
+from ...manifests.proof import Workload
 from ...model.backend import Backend
 from ...model.findings import Failure, Finding, error
 from ...model.google import GOOGLE, machines
@@ -24,7 +27,7 @@ from ...model.text import counted
 from ...spec.fields import fault
 from ...spec.model import Spec
 from ...spec.pools import Pool
-from . import node_pool, pool_checks, queue
+from . import node_pool, pods, pool_checks, queue
 from .pools import NODE_POOL_LABEL
 from .site import GKE, place_of, shape_of, site, uses_tcpx
 from .tcpx import pairing_faults
@@ -43,6 +46,10 @@ class GkeNvidia(Nvidia):
         """The node's GKE version and its choice of driver decide the driver's version."""
         choice = labels_of(node).get("cloud.google.com/gke-gpu-driver-version", "")
         return f"{dig(node, 'status', 'nodeInfo', 'kubeletVersion', default='')} {choice}"
+
+    def workloads(self, live: LivePool, node: Obj, resource: str, free: int) -> list[Workload]:
+        env, host_ipc = ((pods.PATH_VARIABLE, pods.LIBRARY_PATH),), pods.uses_mps(live.pool)
+        return [replace(each, env=env, host_ipc=host_ipc) for each in super().workloads(live, node, resource, free)]
 
 
 def _waiting_for_spot(world: World, pool: Pool) -> int:
@@ -66,8 +73,7 @@ class Gke(HelmPlatform, AsksForQueues):
             message = f"GKE gives the cluster's address and credentials, so {', '.join(unusable)} cannot be used."
             raise Failure(fault(("connection",), message, "Keep only the proxy options."))
         google = other(GOOGLE)
-        assert isinstance(google, Google)
-        return AwaitedCluster(google, spec.connection or {}, secrets)
+        return AwaitedCluster(cast(Google, google), spec.connection or {}, secrets)
 
     def identity(self, world: World) -> tuple[str, ...]:
         place = site(world).place
@@ -109,6 +115,7 @@ class Gke(HelmPlatform, AsksForQueues):
         return labels_of(node).get(NODE_POOL_LABEL) in stale
 
     def workload_template(self, live: LivePool, template: Obj) -> Obj:
+        pods.check_shares(live, template["spec"])
         template = super().workload_template(live, template)
         if not (uses_tcpx(live.pool) and any(map(tcpx.is_rank, template["spec"]["containers"]))):
             return template
@@ -118,6 +125,9 @@ class Gke(HelmPlatform, AsksForQueues):
             message = "TCPX gives the pod the GPUs' NICs, which it cannot take on the host's network."
             raise Failure(error("invalid-input", "hostNetwork", message, "Remove hostNetwork from the pod."))
         return tcpx.equipped(site(live.world).tcpx, template)
+
+    def workload_additions(self, live: LivePool, template: Obj) -> Obj:
+        return {**template, "spec": pods.with_driver_access(live.pool, template["spec"])}
 
 
 def _stale_node_pools(world: World) -> set[str]:

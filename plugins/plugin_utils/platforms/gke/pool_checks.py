@@ -8,7 +8,7 @@ from ...components.world import LivePool, World
 from ...hardware import gke as hardware
 from ...hardware.gpus import HardwareError
 from ...model.findings import Finding, error, skipped, warning
-from ...model.google import MACHINE_TYPE, NODE_POOL, RESERVATION
+from ...model.google import MACHINE_TYPE, NODE_POOL, RESERVATION, state_of
 from ...model.labels import GPU, is_ours
 from ...model.objects import Obj, dig, name_of
 from ...model.text import counted, nearest
@@ -109,6 +109,8 @@ def supply_faults(world: World, pools: list[Pool]) -> Iterator[Finding]:
         matching = [each for each in own if not node_pool.differences(live, each)]
         if own and not matching and world.spec.replace == "never":
             continue
+        if not matching or all(state_of(each) == "ERROR" for each in matching):
+            yield from _not_sold(pool)
         if own and not matching and world.spec.replace == "surge":
             yield from _surge_ceiling(world, live)
         freed = [each for each in own if world.spec.replace == "delete_first" and _draws_on(each, pool)]
@@ -122,6 +124,13 @@ def supply_faults(world: World, pools: list[Pool]) -> Iterator[Finding]:
             if pool.reservation and (more > 0 or not matching):
                 needed[pool.reservation, zone] += max(more, 0)
                 yield from _reserved(here, pool, zone, needed[pool.reservation, zone])
+
+
+def _not_sold(pool: Pool) -> Iterator[Finding]:
+    ways = hardware.NOT_ON_DEMAND.get(pool.instance_type)
+    if ways and not any(pool.settings.get(way) for way in ways):
+        message = f"Google does not sell {pool.instance_type} on demand."
+        yield pool.fault("instance_type", message, f"Set the pool's {' or '.join(ways)}, or choose another type.")
 
 
 def _draws_on(current: Obj, pool: Pool) -> bool:

@@ -64,7 +64,7 @@ def _health(world: World, current: Obj) -> Iterator[Step]:
     if lacks_spot_capacity(current):
         yield replace(fault, id="spot-no-capacity", severity="warning", unproven=True)
     elif "ERROR" not in state_of(current):  # its groups keep trying, and what they last said may be old
-        yield Waiting(ref(current), f"machines are missing: {fault.evidence}")
+        yield replace(fault, patience="long")
     elif _failed_before(world, current):
         yield replace(fault, severity="warning", next_step="A run replaces it once no GPU pod runs there.")
     elif not world.run.preview:

@@ -7,20 +7,22 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from ...components.base import Component
+from ...components.kueue import admission
 from ...components.kueue.asked import INSTALLERS, api
 from ...components.kueue.charts import JOBSETS
 from ...components.kueue.queues import cluster_queues
+from ...components.pulls import pull_error
+from ...components.quota.proof import is_passing
 from ...components.states import free
 from ...components.world import LivePool, World
-from ...health.driver import pull_failure
 from ...manifests import nccl, tcpx
 from ...manifests.kueue import QUEUE_LABEL, quotas_of
 from ...manifests.proof import SAMPLE_IMAGE
 from ...model.findings import Finding, error, info, skipped, warning
 from ...model.kinds import CONFIG_MAP, CRD, JOB, NODE, POD
 from ...model.labels import GPU, OURS, ours
-from ...model.objects import Obj, annotations_of, condition, dig, digest, labels_of, name_of, ref
-from ...model.pods import pod_progress
+from ...model.objects import Obj, annotations_of, condition, dig, digest, labels_of, name_of, namespace_of, ref
+from ...model.pods import is_ready, pod_progress
 from ...model.steps import EDIT, OWN, READ, Apply, Delete, Need, Patch, Result, Step, Waiting
 from .site import GKE, site
 
@@ -46,6 +48,7 @@ def _measured(live: LivePool) -> Obj | None:
                 marks.append(mark)
         except (ValueError, TypeError, KeyError):
             continue  # no mark, or a damaged one, proves nothing
+    marks.sort(key=lambda mark: "network" not in mark)
     return next((mark for mark in marks if marks.count(mark) >= nccl.NODES), None)
 
 
@@ -71,22 +74,78 @@ def _missing(live: LivePool) -> Iterator[Finding]:
             yield error("nccl-missing", subject, "The NCCL test needs it.", "Run site.yml first.")
 
 
+def _unmarking(world: World, nodes: Iterable[str]) -> Iterator[Step]:
+    """An earlier pass on the nodes of a failed test no longer counts."""
+    for node in (node for name, node in world.nodes.items() if name in nodes and MARK in annotations_of(node)):
+        yield Patch(NODE, node, {"metadata": {"annotations": {MARK: None}}}, routine=True)
+
+
 def _failure(world: World, job_set: Obj, pods: list[Obj]) -> Iterator[Step]:
-    """An earlier pass on its nodes no longer counts."""
     logs = [world.cluster.log(site(world).namespace, name_of(pod), nccl.CONTAINER) for pod in pods]
     lines = [line.strip() for log in logs for line in log.splitlines() if line.strip("# \t")]
     decisive = [line for line in lines if re.search(r"(?i)warn|fail|error|invalid|unable", line)] or lines[-1:]
     said = decisive[0] if decisive else dig(condition(job_set, "Failed"), "message", default="")
     next_step = f"Read the logs of its pods' {nccl.CONTAINER} and {tcpx.SIDECAR} containers; the next run removes them."
     nodes = tuple(filter(None, (dig(pod, "spec", "nodeName") for pod in pods)))
-    for node in (node for name, node in world.nodes.items() if name in nodes and MARK in annotations_of(node)):
-        yield Patch(NODE, node, {"metadata": {"annotations": {MARK: None}}}, routine=True)
+    if "gpu_tx_reg_mr failed" in "".join(logs):
+        next_step = f"The plugin may be too old for the driver: try gpuready_gke.tcpx.version v3.1.12. {next_step}"
+    yield from _unmarking(world, nodes)
     yield error("nccl-failed", ref(job_set), "The all-reduce did not pass.", next_step, said, nodes=nodes)
 
 
 def _entry(live: LivePool, mark: Obj) -> Obj:
-    figures = {key: mark.get(key) for key in ("nodes", "bus_bandwidth", "peak_bus_bandwidth")}
+    figures = {key: mark.get(key) for key in ("nodes", "network", "bus_bandwidth", "peak_bus_bandwidth")}
     return {"pool": live.pool.name, **figures, "minimum": site(live.world).settings["min_bus_bandwidth"] or None}
+
+
+def _ended(live: LivePool, job_set: Obj, pods: list[Obj], log: str, entries: list[Obj]) -> Iterator[Step]:
+    """Judge a test whose first rank exited with 0."""
+    world, subject = live.world, f"pool {live.pool.name}"
+    speed, networks = nccl.bandwidth(log), nccl.networks(log)
+    nodes = [world.nodes[name] for pod in pods if (name := dig(pod, "spec", "nodeName")) in world.nodes]
+    names = tuple(sorted(map(name_of, nodes)))
+    if speed is None or len(nodes) < nccl.NODES:
+        yield from _failure(world, job_set, pods)
+        return
+    if not networks or not all(map(nccl.is_tcpx, networks)):
+        message = f"The all-reduce passed at {speed.average:g} GB/s, but NCCL did not report using GPUDirect-TCPX."
+        next_step = (
+            f"Delete the {tcpx.INSTALLER} pods of these nodes in {tcpx.NAMESPACE}, so that they install NCCL's plugin "
+            "again. Then run site.yml."
+        )
+        said = f"Using network {', '.join(networks)}" if networks else "the log names no network"
+        yield from _unmarking(world, names)
+        yield error("nccl-not-tcpx", subject, message, next_step, said, nodes=names)
+        return
+    measured: Obj = {"run": world.run.id, "nodes": list(names), "network": networks[0]}
+    measured |= {"bus_bandwidth": speed.average, "peak_bus_bandwidth": speed.peak}
+    for node in nodes:
+        annotation = json.dumps({**measured, "software": _software(live, node)}, sort_keys=True)
+        yield Patch(NODE, node, {"metadata": {"annotations": {MARK: annotation}}}, routine=True)
+    if speed.average < (least := site(world).settings["min_bus_bandwidth"]):
+        entries.append(_entry(live, measured))
+        message = f"The all-reduce averaged {speed.average:g} GB/s, and min_bus_bandwidth is {least:g}."
+        next_step = f"Look in the {tcpx.SIDECAR} logs, and check the GPU networks' MTU and the nodes' placement."
+        yield error("nccl-slow", subject, message, next_step, nodes=names)
+
+
+def _unfinished(live: LivePool, job_set: Obj, pods: list[Obj]) -> Step:
+    world, subject = live.world, ref(job_set)
+    if fault := pull_error("proof-image-pull", subject, pods, "Check gpuready_gke.tcpx: its versions, and any mirror."):
+        return fault
+    if dig(job_set, "spec", "suspend"):
+        queue, said = f"LocalQueue {namespace_of(job_set)}/{live.pool.name}", admission.reason(world, job_set)
+        waiting = Waiting(subject, f"{queue} has not admitted it yet" + (f" ({said})" if said else ""))
+        return admission.refusal(world, queue, job_set) or waiting
+    if pods:
+        slowest = next((pod for pod in pods if not is_ready(pod)), pods[0])
+        return Waiting(subject, f"the all-reduce has not ended yet ({pod_progress(slowest)})")
+    spec = dig(job_set, "spec", "replicatedJobs", 0, "template", "spec", "template", "spec")
+    said = world.cluster.refusal(POD, POD.new("gpuready-probe", namespace_of(job_set), spec=spec)) or ""
+    if said and not is_passing(said) and "cannot create resource" not in said:
+        next_step = "Let the pods past that rule, or name another namespace in gpuready_gke.namespace."
+        return error("nccl-refused", subject, "The NCCL test's pods are refused.", next_step, said, patience="short")
+    return Waiting(subject, "JobSet's controller has not made its pods yet")
 
 
 def _judged(live: LivePool, job_set: Obj, entries: list[Obj]) -> Iterator[Step]:
@@ -94,30 +153,13 @@ def _judged(live: LivePool, job_set: Obj, entries: list[Obj]) -> Iterator[Step]:
     pods = world.cluster.find(POD, here.namespace, {_JOB_SET_LABEL: name_of(job_set)})
     first = next((pod for pod in pods if labels_of(pod).get(_RANK_LABEL) == "0"), {})
     if dig(first, "status", "phase") == "Succeeded":
-        speed = nccl.bandwidth(world.cluster.log(here.namespace, name_of(first), nccl.CONTAINER))
-        nodes = [world.nodes[name] for pod in pods if (name := dig(pod, "spec", "nodeName")) in world.nodes]
-        if speed is None or len(nodes) < nccl.NODES:
-            yield from _failure(world, job_set, pods)
-            return
-        measured: Obj = {"run": world.run.id, "nodes": sorted(map(name_of, nodes))}
-        measured |= {"bus_bandwidth": speed.average, "peak_bus_bandwidth": speed.peak}
-        for node in nodes:
-            annotation = json.dumps({**measured, "software": _software(live, node)}, sort_keys=True)
-            yield Patch(NODE, node, {"metadata": {"annotations": {MARK: annotation}}}, routine=True)
-        if speed.average < (least := here.settings["min_bus_bandwidth"]):
-            entries.append(_entry(live, measured))
-            message = f"The all-reduce averaged {speed.average:g} GB/s, and min_bus_bandwidth is {least:g}."
-            next_step = f"Look in the {tcpx.SIDECAR} logs, and check the GPU networks' MTU and the nodes' placement."
-            yield error("nccl-slow", f"pool {live.pool.name}", message, next_step, nodes=tuple(measured["nodes"]))
+        yield from _ended(
+            live, job_set, pods, world.cluster.log(here.namespace, name_of(first), nccl.CONTAINER), entries
+        )
     elif condition(job_set, "Failed") or any(dig(pod, "status", "phase") == "Failed" for pod in pods):
         yield from _failure(world, job_set, pods)
-    elif pull := next((found for found in map(pull_failure, pods) if found and found[1]), None):
-        next_step = "Check gpuready_gke.tcpx: its versions, and any mirror."
-        yield error("proof-image-pull", ref(job_set), "An image of the NCCL test cannot be pulled.", next_step, pull[0])
-    elif dig(job_set, "spec", "suspend"):
-        yield Waiting(ref(job_set), f"the queue {live.pool.name} has not admitted it yet")
     else:
-        yield Waiting(ref(job_set), f"the all-reduce has not ended yet ({pod_progress(first)})")
+        yield _unfinished(live, job_set, pods)
 
 
 def _may_request_cpu_and_memory(live: LivePool) -> bool:
@@ -149,7 +191,8 @@ def _advice(world: World) -> list[str]:
             "image": world.spec.verify.image or SAMPLE_IMAGE,
             "resources": {"limits": {GPU: 1}},
         }
-        template = {"spec": live.placed({"restartPolicy": "Never", "containers": [container]})}
+        spec = live.placed({"restartPolicy": "Never", "containers": [container]})
+        template = world.platform.workload_additions(live, {"spec": spec})
         labels = {QUEUE_LABEL: live.pool.name} if here.queued else {}
         job = JOB.new("hello-gpu", here.namespace, labels, spec={"template": template})
         text = shlex.quote(json.dumps(job, separators=(",", ":")))
@@ -168,8 +211,14 @@ class NcclProof(Component):
     def needs(self, world: World) -> Iterable[Need]:
         here = site(world)
         reads = (Need(kind, READ, here.namespace) for kind in (CONFIG_MAP, world.once(api).local_queues))
-        pods = Need(POD, READ), Need(POD, ("get",), subresource="log"), Need(NODE, EDIT)
-        queues = Need(world.once(api).cluster_queues, READ), Need(CRD, READ)
+        pods = (
+            Need(POD, READ),
+            Need(POD, ("create",), optional=True),
+            Need(POD, ("get",), subresource="log"),
+            Need(NODE, EDIT),
+        )
+        kueue = world.once(api)
+        queues = (Need(kind, READ) for kind in (kueue.cluster_queues, kueue.workloads, CRD))
         return (Need(JOBSETS, OWN, here.namespace), *pods, *reads, *queues) if here.tcpx_pools else ()
 
     def steps(self, world: World) -> Iterator[Step]:
@@ -189,8 +238,13 @@ class NcclProof(Component):
         """Takes the JobSet that it still wants out of `leftovers`."""
         world, subject = live.world, f"pool {live.pool.name}"
         name = f"nccl-{digest([world.run.id, live.pool.name], 10)}"
-        if mark := _measured(live):
+        mark = _measured(live)
+        # Release 0.1.0 did not note the network. Its result stands for as long as the test cannot be repeated.
+        if mark and ("network" in mark or (name not in leftovers and _obstacle(live))):
             entries.append(_entry(live, mark))
+            if "network" not in mark:
+                message = f"The last all-reduce on {subject} did not check that NCCL used TCPX."
+                yield warning("nccl-network-unchecked", subject, message, "Run verify once two nodes are idle.")
             speeds = f"{mark['bus_bandwidth']:g} GB/s on average, and {mark.get('peak_bus_bandwidth')} at its peak"
             yield info(
                 "nccl-passed", subject, f"An all-reduce across two nodes passed, with a bus bandwidth of {speeds}."

@@ -4,14 +4,16 @@ from collections.abc import Iterable, Iterator
 
 from ...components import consent
 from ...components.base import Component
+from ...components.pulls import pull_error
 from ...components.world import World
 from ...hardware.gke import TCPX_RELEASES
 from ...manifests import nccl, tcpx
 from ...manifests.tcpx import Tcpx
-from ...model.findings import Finding
-from ...model.kinds import CONFIG_MAP, DAEMON_SET, NAMESPACE
+from ...model.findings import Finding, error
+from ...model.kinds import CONFIG_MAP, DAEMON_SET, NAMESPACE, POD
 from ...model.labels import is_ours
-from ...model.objects import Obj, dig, labels_of, matches, name_of, ref
+from ...model.objects import Obj, dig, is_deleting, labels_of, matches, name_of, ref
+from ...model.pods import is_ready, pod_progress
 from ...model.steps import OWN, Need, Step, Waiting
 from ...spec.fields import fault
 from .foundation import job_namespace, unless_adopted
@@ -30,6 +32,20 @@ def pairing_faults(given: Tcpx) -> Iterator[Finding]:
 
 def _installed(installer: Obj | None) -> str:
     return dig(installer, "spec", "template", "spec", "initContainers", 0, "image", default="")
+
+
+def _unready(world: World, daemons: Obj, progress: str) -> Step:
+    """Return what a DaemonSet that is short of ready pods waits for."""
+    subject, template = ref(daemons), daemons["spec"]["template"]
+    pods = world.cluster.find(POD, tcpx.NAMESPACE, template["metadata"]["labels"])
+    late = [pod for pod in pods if not is_ready(pod) and not is_deleting(pod)]
+    if fault := pull_error("tcpx-image-pull", subject, late, "Check gpuready_gke.tcpx: its versions, and any mirror."):
+        return fault
+    for pod in late:
+        if "CrashLoopBackOff" in (said := pod_progress(pod)):
+            message, next_step = f"A pod of {subject} keeps crashing.", f"Read the log of {ref(pod)}."
+            return error("tcpx-crashing", subject, message, next_step, said, patience="long")
+    return Waiting(subject, f"{progress} ({pod_progress(late[0])})" if late else progress)
 
 
 class TcpxNodes(Component):
@@ -63,7 +79,7 @@ class TcpxNodes(Component):
                 return
         yield from job_namespace(world)
         yield unless_adopted(world, CONFIG_MAP, nccl.scripts(here.tcpx, here.namespace))
-        waits = []
+        waits: list[Step] = []
         for daemons in (tcpx.injector(here.tcpx), tcpx.installer(here.tcpx)):
             yield unless_adopted(world, DAEMON_SET, daemons)
             live = world.cluster.get(DAEMON_SET, name_of(daemons), tcpx.NAMESPACE)
@@ -71,7 +87,7 @@ class TcpxNodes(Component):
             seen = status.get("observedGeneration") == dig(live, "metadata", "generation", default=0)
             ready = min(status.get("numberReady", 0), status.get("updatedNumberScheduled", 0)) if seen else 0
             if ready < len(nodes) or (nodes and _installed(live) != _installed(daemons) and live and is_ours(live)):
-                waits.append(Waiting(ref(daemons), f"it is ready on {ready} of {len(nodes)} nodes"))
+                waits.append(_unready(world, daemons, f"it is ready on {ready} of {len(nodes)} nodes"))
         yield from waits or consent.release(world, self.name)
 
 

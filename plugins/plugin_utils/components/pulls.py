@@ -1,0 +1,17 @@
+"""The error for an image that a pod of ours, or of a listed workload, cannot pull."""
+
+from collections.abc import Iterable
+
+from ..health.containers import pull_failure
+from ..model.findings import Finding, error
+from ..model.objects import Obj
+
+
+def pull_error(id: str, subject: str, pods: Iterable[Obj], next_step: str) -> Finding | None:
+    """The kubelet retries every pull, so even a registry's clear refusal ends a wait only once it has lasted."""
+    failures = [failure for failure in map(pull_failure, pods) if failure]
+    if not failures:
+        return None
+    said, is_hopeless = max(failures, key=lambda failure: failure[1])
+    message = f"An image of {subject} cannot be pulled."
+    return error(id, subject, message, next_step, said, patience="short" if is_hopeless else "long")
