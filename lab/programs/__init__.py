@@ -21,6 +21,8 @@ from lab.hardware import Hardware, hardware_of
 from lab.objects import dig, env_of
 from lab.standin import Controller
 
+ONE_EACH = "one-each"  # a device plugin provides this: the resources of which a container may ask for only one
+
 
 @dataclass(frozen=True)
 class State:
@@ -61,6 +63,7 @@ class Process:
     neighbours: list[Obj]  # every pod on the node
     host: Mapping[str, Any]  # what the node's running containers provide
     memory: dict[str, Any]  # the container's own; lost when it restarts
+    boot: dict[str, Any]  # the node's, as its loaded modules; lost when it reboots, which the key `reboot` asks for
 
     @property
     def kube(self) -> Cache:

@@ -2,8 +2,11 @@
 
 import re
 
-from lab.objects import labels_of
-from lab.programs import Process, State, exited, pull_failed, running
+from lab.api import Obj
+from lab.objects import dig, digest, labels_of
+from lab.packages import version_key
+from lab.packages.nvidia import RELEASES
+from lab.programs import Process, State, exited, gpu_pods, pull_failed, running
 
 FAULTS = {
     "broken-gpu": "the stack looks ready, but CUDA fails in any pod that is given a GPU",
@@ -13,6 +16,7 @@ DELAYS = {"cuda": 0.1}
 
 VALIDATOR_IMAGES = ("gpu-operator-validator", "gpu-operator")
 _SAMPLE_TAGS = r"vectoradd-cuda(10\.2|11\.2\.1|11\.6\.0|11\.7\.1|12\.5\.0)(-ubi8|-ubuntu(18|20|22)\.04)?"
+_OPERATOR_DIGESTS = {f"sha256:{digest(version)}": version for version in RELEASES}
 _START = "[Vector addition of 50000 elements]"
 _PASSED = (
     "Copy input data from the host memory to the CUDA device",
@@ -26,6 +30,10 @@ _PASSED = (
 def driver_version(process: Process) -> str:
     """The NVIDIA driver that is loaded on the node, the platform's or the operator's; empty while there is none."""
     return process.hardware.driver or process.host.get("nvidia-driver", "")
+
+
+def is_volta(process: Process) -> bool:
+    return any(gpu.family == "volta" for gpu in process.hardware.gpus)
 
 
 def run(process: Process) -> State | None:
@@ -46,7 +54,7 @@ def _vector_add(process: Process) -> State:
     held = process.holds("nvidia.com/")
     if held and process.fault("workload-image-missing"):
         return pull_failed(f"initializing source docker://{process.image}: unauthorized: authentication required")
-    if not process.elapsed("cuda"):
+    if not process.elapsed("cuda") or (held and _mps_serves_another(process)):
         return running(_START)
     # The operator's own check is privileged, and reaches the GPUs without the device plugin.
     sees_gpus = held or labels_of(process.pod).get("app") == "nvidia-cuda-validator"
@@ -54,6 +62,8 @@ def _vector_add(process: Process) -> State:
         error = "CUDA driver version is insufficient for CUDA runtime version"
     elif not process.hardware.layouts():
         error = "no CUDA-capable device is detected"
+    elif is_volta(process) and _built_with_cuda_13(process):
+        error = "CUDA-capable device(s) is/are busy or unavailable"
     elif held and process.fault("broken-gpu"):
         error = "uncorrectable ECC error encountered"
     elif not held and process.fault("validator-fails"):
@@ -61,6 +71,28 @@ def _vector_add(process: Process) -> State:
     else:
         return exited(0, _START, *_PASSED)
     return exited(1, f"Failed to allocate device vector A (error code {error})!", _START)
+
+
+def _built_with_cuda_13(process: Process) -> bool:
+    """The operator's own vectorAdd is, from 26.7."""
+    tagged = re.match(r"v(\d+\.\d+\.\d+)", process.image_tag)
+    version = tagged[1] if tagged else _OPERATOR_DIGESTS.get(process.image.partition("@")[2], "0")
+    return process.image_name in VALIDATOR_IMAGES and version_key(version) >= (26, 7)
+
+
+def _mps_serves_another(process: Process) -> bool:
+    """MPS serves one UID at a time, and a client with another hangs until the earlier clients have ended."""
+
+    def user(pod: Obj) -> int | str:
+        of_pod = dig(pod, "spec", "securityContext", "runAsUser")
+        given = dig(pod["spec"]["containers"][0], "securityContext", "runAsUser", default=of_pod)
+        if given is not None:
+            return given
+        return pod["metadata"]["namespace"] if process.hardware.os_release else 0  # OpenShift: a UID to a namespace
+
+    clients = gpu_pods(process.neighbours) if "nvidia-mps" in process.host else []
+    first = min(clients, key=lambda pod: pod["status"]["startTime"], default=process.pod)
+    return user(first) != user(process.pod)
 
 
 def _smi(process: Process) -> State:

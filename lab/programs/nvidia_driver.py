@@ -3,18 +3,18 @@
 import re
 from collections.abc import Callable
 
-from lab.objects import annotations_of, deleting, dig, evict, is_true, labels_of, name_of, new, owner_of
+from lab.objects import dig, labels_of, name_of, new, owner_of
 from lab.packages.nvidia import DRIVER_DIGESTS
-from lab.programs import Process, State, exited, gpu_pods, pull_failed, running
-from lab.programs.cuda import driver_version
-from lab.standins.nvidia_upgrade import ENABLED, STATE, removable
+from lab.programs import Process, State, exited, pull_failed, running, waiting
+from lab.programs.cuda import driver_version, is_volta
+from lab.programs.nvidia_driver_manager import LOADED
+from lab.standins.nvidia_operands import CONFIG_DIGEST
 
 FAULTS = {
     "driver-image-missing": "the registry has no such driver image",
     "driver-build-fails": "the driver does not compile against the node's kernel",
     "nouveau-loaded": "nouveau holds the GPU, so the driver cannot load",
     "secure-boot": "Secure Boot rejects the unsigned kernel module",
-    "upgrade-stalls": "in an upgrade, the old driver's modules cannot be unloaded",
     "toolkit-crash": "the container toolkit cannot configure the runtime",
     "validator-fails": "the operator's own CUDA check fails",
 }
@@ -38,44 +38,8 @@ _FAILURES = {
     ),
     "secure-boot": (*_LOADING, "modprobe: ERROR: could not insert 'nvidia': Key was rejected by service"),
 }
-CLIENTS = (
-    "nvidia-operator-validator",
-    "nvidia-device-plugin-daemonset",
-    "nvidia-device-plugin-mps-control-daemon",
-    "gpu-feature-discovery",
-    "nvidia-dcgm",
-    "nvidia-dcgm-exporter",
-)
-
-
-def restart(process: Process, apps: tuple[str, ...]) -> None:
-    """Stop the operator's pods on this node, which their DaemonSets then start again."""
-    for pod in process.neighbours:
-        if labels_of(pod).get("app") in apps and is_true(pod, "Initialized") and not deleting(pod):
-            process.kube.delete(pod)
-
-
-def _manager(process: Process) -> State:
-    log = (
-        "Unloading NVIDIA driver kernel modules...",
-        "Could not unload NVIDIA driver kernel modules, driver is in use",
-        "Failed to uninstall nvidia driver components",
-    )
-    users = gpu_pods(process.neighbours)
-    if users and ENABLED not in annotations_of(process.node) and process.env.get("ENABLE_GPU_POD_EVICTION") != "false":
-        rules = {
-            "force": process.env.get("DRAIN_USE_FORCE") == "true",
-            "deleteEmptyDir": process.env.get("DRAIN_DELETE_EMPTYDIR_DATA") == "true",
-        }
-        if all(removable(pod, rules) and evict(process.kube, pod) for pod in users):
-            return running("Evicting GPU pods...")
-    upgrading = labels_of(process.node).get(STATE) in ("pod-restart-required", "upgrade-failed")
-    if users or (upgrading and process.fault("upgrade-stalls")):
-        return exited(1, *log)
-    restart(process, (*CLIENTS, "nvidia-container-toolkit-daemonset", "nvidia-mig-manager"))
-    return exited(
-        0, "Shutting down all GPU clients in Kubernetes by disabling their component-specific nodeSelector labels"
-    )
+_LAST_FOR_VOLTA = 580
+_BROKEN_CRUN = ("4.18.22", "4.18.23")  # OpenShift releases whose crun cannot run NVIDIA's hook
 
 
 def _driver(process: Process) -> State:
@@ -102,6 +66,9 @@ def _driver(process: Process) -> State:
     for fault, log in _FAILURES.items():
         if process.fault(fault):
             return exited(1, banner, *log)
+    if is_volta(process) and int(version.partition(".")[0]) > _LAST_FOR_VOLTA:  # only the kernel's log says why
+        return exited(1, banner, *_LOADING, "modprobe: ERROR: could not insert 'nvidia': No such device")
+    process.boot[LOADED] = process.env.get(CONFIG_DIGEST)
     return running(banner, *_LOADING, "Done, now waiting for signal", provides={"nvidia-driver": version})
 
 
@@ -126,11 +93,20 @@ def _driver_validation(process: Process) -> State:
 def _toolkit_validation(process: Process) -> State:
     expected = any(labels_of(pod).get("app") == "nvidia-container-toolkit-daemonset" for pod in process.neighbours)
     if driver_version(process) and ("nvidia-toolkit" in process.host or (process.hardware.driver and not expected)):
-        return exited(0)
+        cluster = process.kube.get("config.openshift.io/v1", "ClusterVersion", "version")
+        if dig(cluster, "status", "desired", "version") not in _BROKEN_CRUN:
+            return exited(0)
+        if labels_of(process.pod).get("app") == "nvidia-operator-validator":
+            hook = "/usr/local/nvidia/toolkit/nvidia-container-runtime-hook"
+            return waiting(
+                "CreateContainerError", f"container create failed: error executing hook `{hook}` (exit code: 1)"
+            )
     return running("waiting for nvidia container stack to be setup")
 
 
 def _cuda_validation(process: Process) -> State:
+    if process.env.get("WITH_WORKLOAD") == "false":
+        return exited(0)
     name = f"nvidia-cuda-validator-{name_of(process.pod)[-5:]}"
     for pod in process.neighbours:
         if labels_of(pod).get("app") == "nvidia-cuda-validator" and name_of(pod) != name:
@@ -171,7 +147,6 @@ def _plugin_validation(process: Process) -> State:
 
 
 _CONTAINERS: dict[str, Callable[[Process], State]] = {
-    "k8s-driver-manager": _manager,
     "nvidia-driver-ctr": _driver,
     "nvidia-container-toolkit-ctr": _toolkit,
     "driver-validation": _driver_validation,

@@ -1,14 +1,14 @@
 """NVIDIA's device plugin, GPU feature discovery and MPS daemon, which read one configuration."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import yaml
 
 from lab.api import Obj
 from lab.hardware import Gpu
 from lab.objects import dig, env_of, labels_of, set_labels
-from lab.programs import Process, State, exited, running
+from lab.programs import ONE_EACH, Process, State, exited, running
 from lab.programs._volumes import files
 from lab.programs.cuda import driver_version
 
@@ -32,6 +32,7 @@ class Config:
     sharing: str  # none, time-slicing or mps
     replicas: dict[str, int]
     rename: bool
+    one_each: bool = False
 
 
 def _selected(process: Process) -> tuple[str, str | None]:
@@ -66,7 +67,8 @@ def _parse(text: str, strategy: str) -> Config:
             if not all(isinstance(dig(r, "replicas"), int) and r["replicas"] >= 2 and r.get("name") for r in resources):
                 raise Refused("unable to parse config file: unmarshal error: number of replicas must be >= 2")
             replicas = {"nvidia.com/" + r["name"].removeprefix("nvidia.com/"): r["replicas"] for r in resources}
-            return Config(strategy, sharing, replicas, bool(dig(document, "sharing", key, "renameByDefault")))
+            one_each = dig(document, "sharing", key, "failRequestsGreaterThanOne", default=key == "mps")
+            return Config(strategy, sharing, replicas, bool(dig(document, "sharing", key, "renameByDefault")), one_each)
     return Config(strategy, "none", {}, False)
 
 
@@ -108,11 +110,15 @@ def _plugin(process: Process) -> State:
         log.append(
             f"XidCriticalError: Xid=79 on Device=GPU-{process.node['metadata']['uid']}; marking device as unhealthy."
         )
-    devices = {}
+    devices, limited = {}, []
     for name, count in _devices(layouts, config.strategy).items():
         shared = ".shared" if config.rename and name in config.replicas else ""
         devices[name + shared] = count * config.replicas.get(name, 1)
-    return running(*(f"Registered device plugin for '{name}' with Kubelet" for name in devices), *log, devices=devices)
+        if config.one_each and name in config.replicas:
+            limited.append(name + shared)
+    registered = [f"Registered device plugin for '{name}' with Kubelet" for name in devices]
+    lines = registered or ["No devices found. Waiting indefinitely."]
+    return running(*lines, *log, devices=devices, provides={ONE_EACH: limited})
 
 
 def _resource_labels(name: str, product: str, count: int, memory: int, config: Config) -> Obj:
@@ -131,19 +137,28 @@ def _discovery(process: Process) -> State:
     if not version or not layouts:
         raise Refused("failed to initialize NVML: ERROR_LIBRARY_NOT_FOUND")
     config, gpu = _config(process), layouts[0][0]
+    if config.sharing == "mps" and any(layout is not None for _, layout in layouts):
+        raise Refused("failed to check MPS-capable: MPS sharing is not supported for mig devices")
     labels = _resource_labels(_GPU, gpu.product, len(layouts), gpu.memory_mib, config) | {
         f"{_GPU}.family": gpu.family,
         f"{_GPU}.machine": process.hardware.instance_type or "unknown",
         "nvidia.com/cuda.driver-version.full": version,
         "nvidia.com/cuda.driver-version.major": version.partition(".")[0],
         "nvidia.com/mig.capable": str(bool(gpu.mig)).lower(),
-        "nvidia.com/mig.strategy": config.strategy,
+        "nvidia.com/mig.strategy": None if config.strategy == "none" else config.strategy,
         "nvidia.com/mps.capable": str(config.sharing == "mps").lower(),
     }
+    unshared = replace(config, replicas={})
+    if all(layout is not None for _, layout in layouts):  # no whole GPU is left to share
+        labels |= _resource_labels(_GPU, gpu.product, len(layouts), gpu.memory_mib, unshared) | {
+            f"{_GPU}.replicas": "0"
+        }
     try:
         devices = _devices(layouts, config.strategy)
     except Refused:
-        labels |= _resource_labels(_GPU, f"{gpu.product}-MIG-INVALID", 0, 0, config)
+        labels |= _resource_labels(_GPU, f"{gpu.product}-MIG-INVALID", 0, 0, unshared) | {
+            f"{_GPU}.sharing-strategy": ""
+        }
     else:
         for profile in {p for _, layout in layouts for p in layout or {}} if config.strategy != "none" else ():
             written = profile.replace("+", ".")

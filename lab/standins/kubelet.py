@@ -46,6 +46,7 @@ class Kubelet(Controller):
         self.unreachable = set(unreachable)  # registries that no node can reach
         self._containers: dict[str, dict[str, _Container]] = {}  # by the pod's UID
         self._registered: dict[str, set[str]] = defaultdict(set)  # resource names, by the node's UID
+        self._boots: dict[tuple[str, str], dict[str, Any]] = defaultdict(dict)  # by the node's UID and boot ID
         self._seen: dict[str, object] = {}
         self._server = kubelet_logs.serve(lab.plane.ca, self._log)
         self._dead = socket.socket()  # the port of a node that is down: nothing listens on it
@@ -69,11 +70,13 @@ class Kubelet(Controller):
 
     def _node(self, node: Obj, pods: list[Obj]) -> None:
         uid = node["metadata"]["uid"]
+        if self._boot(node).get("reboot"):
+            node = kubelet_node.reboot(self, node)
         if kubelet_node.is_down(node):
             self.kube.set_status(kubelet_node.taint(self.kube, node), _endpoint(self._dead.getsockname()[1]), "kubelet")
             self.each(pods, lambda pod: kubelet_node.abandon(self, pod))
             return
-        self._reboot(node, pods)
+        self._stop_old(node, pods)
         host = {key: value for state in self._states(pods) for key, value in state.provides.items()}
         seen = ([o["metadata"]["resourceVersion"] for o in (node, *pods)], host, set(self.lab.faults))
         quiet = self._seen.pop(uid, None) == seen
@@ -94,7 +97,10 @@ class Kubelet(Controller):
     def _states(self, pods: list[Obj]) -> list[State]:
         return [c.state for pod in pods for c in self._containers.get(pod["metadata"]["uid"], {}).values()]
 
-    def _reboot(self, node: Obj, pods: list[Obj]) -> None:
+    def _boot(self, node: Obj) -> dict[str, Any]:
+        return self._boots[node["metadata"]["uid"], programs.boot_of(node)]
+
+    def _stop_old(self, node: Obj, pods: list[Obj]) -> None:
         """Stop the containers that ran before the node's last boot."""
         for pod in pods:
             held = self._containers.get(pod["metadata"]["uid"], {})
@@ -125,7 +131,7 @@ class Kubelet(Controller):
             if self.elapsed("pod-stop", uid):
                 self._remove(pod)
             return
-        if is_over(pod) or (uid not in self._containers and not self._admit(pod, node)):
+        if is_over(pod) or (uid not in self._containers and not self._admit(pod, node, host)):
             return
         inits = spec.get("initContainers", [])
         held = self._containers.setdefault(uid, {c["name"]: _Container() for c in inits + spec["containers"]})
@@ -134,21 +140,19 @@ class Kubelet(Controller):
             own, sidecar = held[container["name"]], container.get("restartPolicy") == "Always"
             if go:
                 policy = "Always" if sidecar else "Never" if spec["restartPolicy"] == "Never" else "OnFailure"
-                self._run(Process(self, pod, container, node, pods, host, own.memory), own, policy)
+                self._run(Process(self, pod, container, node, pods, host, own.memory, self._boot(node)), own, policy)
             go = go and (bool(own.started) if sidecar else own.finished and own.state.exit_code == 0)
         for container in spec["containers"] if go else []:
             own = held[container["name"]]
-            self._run(Process(self, pod, container, node, pods, host, own.memory), own, spec["restartPolicy"])
+            process = Process(self, pod, container, node, pods, host, own.memory, self._boot(node))
+            self._run(process, own, spec["restartPolicy"])
         self.kube.set_status(pod, _pod_status(pod, held, initialized=go or not inits), "kubelet")
 
-    def _admit(self, pod: Obj, node: Obj) -> bool:
+    def _admit(self, pod: Obj, node: Obj, host: Obj) -> bool:
         for container in pod["spec"]["containers"]:
-            for name in devices_of(container):
-                if node["status"]["allocatable"].get(name, "0") == "0":
-                    message = (
-                        "Pod was rejected: Allocate failed due to no healthy devices present; "
-                        f"cannot allocate unhealthy devices {name}, which is unexpected"
-                    )
+            for name, count in devices_of(container).items():
+                if problem := _allocation_error(node, host, name, count):
+                    message = f"Pod was rejected: Allocate failed due to {problem}, which is unexpected"
                     self.kube.set_status(
                         pod, {"phase": "Failed", "reason": "UnexpectedAdmissionError", "message": message}
                     )
@@ -218,6 +222,15 @@ class Kubelet(Controller):
         if not previous and own.state.waiting:
             return 400, [f'container "{container}" in pod "{name}" is waiting to start: {own.state.waiting[0]}']
         return 200, list(own.previous_log if previous else own.state.log)
+
+
+def _allocation_error(node: Obj, host: Obj, name: str, count: int) -> str:
+    if node["status"]["allocatable"].get(name, "0") == "0":
+        return f"no healthy devices present; cannot allocate unhealthy devices {name}"
+    if count > 1 and name in host.get(programs.ONE_EACH, ()):
+        limit = f"invalid request: maximum request size for shared resources is 1; found {count}"
+        return f'rpc error: code = Unknown desc = invalid allocation request for "{name}": {limit}'
+    return ""
 
 
 def _endpoint(port: int) -> Obj:

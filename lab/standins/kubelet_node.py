@@ -7,6 +7,7 @@ from lab.api import Obj
 from lab.cache import Cache
 from lab.hardware import hardware_of, ready_condition
 from lab.objects import condition, deleting, dig, digest, is_over, is_true, now, owner_of, stamped
+from lab.programs import boot_of
 from lab.standin import Controller
 
 _UNREACHABLE = "node.kubernetes.io/unreachable"
@@ -41,6 +42,17 @@ def boot_kernel(kube: Cache, name: str, kernel: str, os_release: str = "") -> No
         hardware = replace(hardware_of(node), os_release=os_release)
         kube.patch(node, {"metadata": {"annotations": hardware.annotation()}})
     kube.set_status(node, {"nodeInfo": info}, "kubelet")
+
+
+def reboot(controller: Controller, node: Obj) -> Obj:
+    """Take a node down for the delay `reboot`, and then bring it up in a new boot."""
+    name = node["metadata"]["name"]
+    if not is_down(node):
+        stop_node(controller.kube, name)
+    if controller.elapsed("reboot", node["metadata"]["uid"], boot_of(node)):
+        status = {"nodeInfo": {"bootID": str(uuid.uuid4())}, "conditions": stamped([], [ready_condition(True)])}
+        controller.kube.set_status(node, status, "kubelet")
+    return _node(controller.kube, name)
 
 
 def _tag_toolkit(kube: Cache, build: str) -> None:

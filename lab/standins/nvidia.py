@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 from lab.api import Obj
 from lab.objects import (
@@ -17,7 +17,6 @@ from lab.objects import (
     new,
     owned_by,
     owner_of,
-    pods_by_node,
     running_deployment,
     selects,
     set_labels,
@@ -33,12 +32,14 @@ from lab.standins.nvidia_operands import (
     DRIVER_POD,
     OPERANDS,
     OSTREE,
+    OWNER,
     BadSpec,
     Operator,
     enabled,
     selector_of,
 )
-from lab.standins.nvidia_upgrade import Upgrades, outdated
+from lab.standins.nvidia_upgrade import ENABLED, Upgrades, incomplete, policy_of
+from lab.standins.nvidia_upgrade_node import outdated
 
 if TYPE_CHECKING:
     from lab.core import Lab
@@ -48,7 +49,6 @@ DRIVER = ("nvidia.com/v1alpha1", "NVIDIADriver")
 _NFD = "feature.node.kubernetes.io/"
 _GPU_LABELS = [f"{_NFD}pci-{shape}.present" for shape in ("10de", "0302_10de", "0300_10de")]
 _PRESENT = "nvidia.com/gpu.present"
-_OWNER = "nvidia.com/gpu-operator.driver.owner"
 _MANAGER = "gpu-operator"
 
 
@@ -60,7 +60,12 @@ def add_gpu_operator(lab: "Lab") -> None:
 
 class GpuOperator(Controller):
     NAME = "gpu-operator"
-    DELAYS = Upgrades.DELAYS
+    DELAYS: ClassVar = {**Upgrades.DELAYS, "policy-reconcile": 0.3}
+
+    def __init__(self, lab: "Lab") -> None:
+        super().__init__(lab)
+        self._upgrades = Upgrades(self)
+        self._observed: object = None
 
     def reconcile(self) -> None:
         deployment = running_deployment(self.kube, "gpu-operator")
@@ -69,6 +74,11 @@ class GpuOperator(Controller):
             return
         # Any other policy is skipped, and gets no status.
         policy = min(policies, key=lambda p: ("status" not in p, p["metadata"]["creationTimestamp"]))
+        # After a write, or under a new operator, the old status stands for a while, and nothing says that it is old.
+        seen = tuple((obj["metadata"]["uid"], obj["metadata"]["generation"]) for obj in (policy, deployment))
+        if seen != self._observed and "status" in policy and not self.elapsed("policy-reconcile", seen):
+            return
+        self._observed = seen
         operator = self._operator(deployment, policy)
         if conflicting := self.kube.items("nvidia.com/v1alpha1", "GPUCluster"):
             message = (
@@ -83,9 +93,19 @@ class GpuOperator(Controller):
             set_labels(self.kube, namespace, {monitored: "true"}, _MANAGER)
         self.each(self.kube.items("v1", "Node"), lambda node: self._label(node, policy))
         nodes = [node for node in self.kube.items("v1", "Node") if labels_of(node).get(_PRESENT) == "true"]
+        drivers = [driver for driver in self.kube.items(*DRIVER) if not deleting(driver)]
+        self.each(nodes, lambda node: self._annotate(operator, drivers, node))
         self._policy(operator, nodes)
-        self._pools(operator, nodes)
-        Upgrades(self, operator, nodes, pods_by_node(self.kube)).advance()
+        self._pools(operator, drivers, nodes)
+        if operator.pools_upgrade_apart:
+            self._upgrades.adopt_orphans(operator)
+        self._upgrades.advance(operator, drivers)
+
+    def _annotate(self, operator: Operator, drivers: list[Obj], node: Obj) -> None:
+        """Tell the node's driver manager whether to leave evictions to the upgrade controller."""
+        managed = operator.uses_pools or enabled(operator.policy, "driver")
+        automatic = managed and policy_of(operator, drivers, node).get("autoUpgrade")
+        self.kube.patch(node, {"metadata": {"annotations": {ENABLED: "true" if automatic else None}}}, manager=_MANAGER)
 
     def _operator(self, deployment: Obj, policy: Obj) -> Operator:
         container = deployment["spec"]["template"]["spec"]["containers"][0]
@@ -123,7 +143,7 @@ class GpuOperator(Controller):
         policy, state = operator.policy, "state-driver"
         wanted: dict[str, list[Obj]] = defaultdict(list)
         try:
-            if enabled(policy, "driver") and not dig(policy, "spec", "driver", "useNvidiaDriverCRD"):
+            if enabled(policy, "driver") and not operator.uses_pools:
                 wanted[state] = _drivers(operator, policy, nodes)
             for operand in OPERANDS if nodes else []:
                 state = operand.state
@@ -149,17 +169,19 @@ class GpuOperator(Controller):
                 ),
                 _MANAGER,
             )
-        waiting = [name for name, daemon_sets in wanted.items() if not self._deploy(daemon_sets)]
+        waiting = [name for name, daemon_sets in wanted.items() if not self._deploy(operator, daemon_sets)]
         self._prune(operator, policy, [d for found in wanted.values() for d in found], drivers_only=not nodes)
-        if waiting:
-            mark = ";" if operator.version >= (26, 7) else ","
-            self._report(
-                operator,
-                policy,
-                "notReady",
-                "OperandNotReady",
-                f"ClusterPolicy is not ready{mark} states not ready: [{' '.join(waiting)}]",
-            )
+        self._summarize(operator, nodes, waiting)
+
+    def _summarize(self, operator: Operator, nodes: list[Obj], waiting: list[str]) -> None:
+        policy = operator.policy
+        reasons = [f"states not ready: [{' '.join(waiting)}]"] if waiting else []
+        if operator.pools_upgrade_apart and incomplete(nodes):
+            reasons.append("NVIDIADriver upgrade has not completed")
+            reasons.append("one or more NVIDIADriver-owned Nodes are marked pending, in-progress, or failed")
+        if reasons:
+            message = ("; " if operator.version >= (26, 7) else ", ").join(["ClusterPolicy is not ready", *reasons])
+            self._report(operator, policy, "notReady", "OperandNotReady", message)
         elif nodes:
             self._report(
                 operator,
@@ -179,9 +201,8 @@ class GpuOperator(Controller):
         else:
             self._report(operator, policy, "ready", "NFDLabelsMissing", "No NFD labels found")
 
-    def _pools(self, operator: Operator, nodes: list[Obj]) -> None:
+    def _pools(self, operator: Operator, drivers: list[Obj], nodes: list[Obj]) -> None:
         """NVIDIADrivers. Overlap is judged on the nodes that exist now."""
-        drivers = [driver for driver in self.kube.items(*DRIVER) if not deleting(driver)]
         owners = {}
         for node in nodes if drivers else []:
             matching = [d for d in drivers if selects(selector_of(d), node)]
@@ -191,7 +212,7 @@ class GpuOperator(Controller):
         for driver in drivers:
             name = name_of(driver)
             own = [node for node in nodes if name in owners[name_of(node)]]
-            if operator.version >= (26, 3) and not dig(operator.policy, "spec", "driver", "useNvidiaDriverCRD"):
+            if operator.version >= (26, 3) and not operator.uses_pools:
                 self._report(
                     operator, driver, "disabled", "Reconciled", "useNvidiaDriverCRD is not enabled in ClusterPolicy"
                 )
@@ -208,10 +229,11 @@ class GpuOperator(Controller):
 
     def _pool(self, operator: Operator, driver: Obj, nodes: list[Obj]) -> None:
         if operator.version >= (26, 7):
-            self.each(nodes, lambda node: set_labels(self.kube, node, {_OWNER: name_of(driver)}, _MANAGER))
+            for node in nodes:
+                self._annotate(operator, [driver], set_labels(self.kube, node, {OWNER: name_of(driver)}, _MANAGER))
             driver = {
                 **driver,
-                "spec": {**driver["spec"], "nodeSelector": {**selector_of(driver), _OWNER: name_of(driver)}},
+                "spec": {**driver["spec"], "nodeSelector": {**selector_of(driver), OWNER: name_of(driver)}},
             }
         try:
             wanted = _drivers(operator, driver, nodes)
@@ -219,23 +241,26 @@ class GpuOperator(Controller):
             self._report(operator, driver, "notReady", "ReconcileFailed", f"Error syncing state state-driver: {error}")
             return
         self._prune(operator, driver, wanted, drivers_only=True)
-        if self._deploy(wanted):
+        if self._deploy(operator, wanted):
             self._report(operator, driver, "ready", "Reconciled", "All resources have been successfully reconciled")
         else:
             self._report(operator, driver, "notReady", "DriverNotReady", "Waiting for driver pod to be ready")
 
-    def _deploy(self, daemon_sets: list[Obj]) -> bool:
+    def _deploy(self, operator: Operator, daemon_sets: list[Obj]) -> bool:
         live = [converge(self.kube, daemon_set, _MANAGER) for daemon_set in daemon_sets]
-        return all(map(self._ready, live))
+        return all(self._ready(operator, daemon_set) for daemon_set in live)
 
-    def _ready(self, daemon_set: Obj) -> bool:
-        """One that wants no pods counts as ready, even when it has only just been made."""
+    def _ready(self, operator: Operator, daemon_set: Obj) -> bool:
+        """One that wants no pods counts as ready, even when it is new. Before 26.7, so does one yet to roll."""
         status = daemon_set.get("status", {})
         wanted = status.get("desiredNumberScheduled")
         if not wanted or status.get("numberUnavailable"):
             return not wanted
         if not selects(DRIVER_POD, daemon_set):
-            return status.get("updatedNumberScheduled") == wanted
+            if operator.version < (26, 7) and daemon_set["spec"]["updateStrategy"]["type"] != "OnDelete":
+                return True
+            observed = status.get("observedGeneration") == daemon_set["metadata"]["generation"]
+            return observed and status.get("updatedNumberScheduled") == wanted
         pods = [p for p in self.kube.items("v1", "Pod") if owner_of(p).get("uid") == daemon_set["metadata"]["uid"]]
         return all(is_true(pod, "Ready") and not outdated(pod, daemon_set) for pod in pods)
 
@@ -244,7 +269,9 @@ class GpuOperator(Controller):
         for live in self.kube.items("apps/v1", "DaemonSet", operator.namespace):
             unwanted = owner_of(live).get("uid") == owner["metadata"]["uid"] and name_of(live) not in names
             if unwanted and not deleting(live) and (selects(DRIVER_POD, live) or not drivers_only):
-                self.kube.delete(live)
+                # From 26.7 the policy's driver pods outlive the switch to NVIDIADrivers, until each node's turn.
+                kept = operator.pools_upgrade_apart and owner is operator.policy and selects(DRIVER_POD, live)
+                self.kube.delete(live, propagationPolicy="Orphan" if kept else "Background")
 
     def _report(self, operator: Operator, obj: Obj, state: str, reason: str, message: str) -> None:
         """There is no observedGeneration, and a failure's detail is on the Error condition."""

@@ -9,9 +9,12 @@ from lab.objects import dig, digest, env_list, env_of, owned_by, workload
 DEPLOY = "nvidia.com/gpu.deploy."
 DRIVER_POD = {"app.kubernetes.io/component": "nvidia-driver"}
 OSTREE = "feature.node.kubernetes.io/system-os_release.OSTREE_VERSION"
+OWNER = "nvidia.com/gpu-operator.driver.owner"
+CONFIG_DIGEST = "DRIVER_CONFIG_DIGEST"
 TEMPLATE = "lab.invalid/template"
 DEFAULT_MIG_CONFIG = "default-mig-parted-config"
 _TOLERATION = {"key": "nvidia.com/gpu", "operator": "Exists", "effect": "NoSchedule"}
+_INSTALLED = ("kernelModuleType", "kernelModuleConfig", "usePrecompiled", "rdma", "repoConfig", "certConfig", "args")
 _ANTI_AFFINITY = {
     "podAntiAffinity": {
         "requiredDuringSchedulingIgnoredDuringExecution": [
@@ -109,6 +112,14 @@ class Operator:
     policy: Obj
     toolkits: dict[str, str] | None  # on OpenShift, the Driver Toolkit's image for each RHCOS version
 
+    @property
+    def uses_pools(self) -> bool:
+        return bool(dig(self.policy, "spec", "driver", "useNvidiaDriverCRD"))
+
+    @property
+    def pools_upgrade_apart(self) -> bool:
+        return self.uses_pools and self.version >= (26, 7)
+
     def image(self, spec: Obj, variable: str) -> str:
         repository, image, version = (spec.get(key) or "" for key in ("repository", "image", "version"))
         if not repository and not version:
@@ -130,7 +141,10 @@ class Operator:
         env = {}
         pod: Obj = {
             "nodeSelector": {DEPLOY + operand.label: "true"},
-            "initContainers": [_container(f"{check}-validation", validator) for check in operand.waits],
+            "initContainers": [
+                _container(f"{check}-validation", validator, env_of(dig(own, check, default={})))
+                for check in operand.waits
+            ],
             "containers": [],
         }
         if operand.container == "mps-control-daemon-ctr":
@@ -151,9 +165,7 @@ class Operator:
             ]
         pod["containers"].insert(0, _container(operand.container, image, env | env_of(own)))
         daemon_set = self._daemon_set(operand.name, pod, {}, self.policy)
-        rolling = {
-            "maxUnavailable": _int_or_percent(dig(spec, "daemonsets", "rollingUpdate", "maxUnavailable", default="1"))
-        }
+        rolling = {"maxUnavailable": _int_or_percent(dig(spec, "daemonsets", "rollingUpdate", "maxUnavailable") or "1")}
         on_delete = dig(spec, "daemonsets", "updateStrategy") == "OnDelete"
         daemon_set["spec"]["updateStrategy"] = (
             {"type": "OnDelete"} if on_delete else {"type": "RollingUpdate", "rollingUpdate": rolling}
@@ -186,12 +198,19 @@ class Operator:
             toolkit = self.toolkits.get(rhcos, image)
             pod["containers"].append(_container("openshift-driver-toolkit-ctr", toolkit, {"RHCOS_VERSION": rhcos}))
         pod["containers"].insert(0, _container("nvidia-driver-ctr", image, env))
+        if self.version >= (26, 3):  # of all that decides how the driver is installed; tolerations do not
+            containers = [*pod["initContainers"], *pod["containers"]]
+            mark = env_list({CONFIG_DIGEST: digest([containers, {key: spec.get(key) for key in _INSTALLED}])[:16]})
+            for container in containers:
+                container["env"] += mark
         if pooled:
             name = f"nvidia-gpu-driver-{os_tag}-{digest([owner['metadata']['uid'], rhcos])[:10]}"
             pod["tolerations"] = [_TOLERATION, *spec.get("tolerations", [])]
         daemon_set = self._daemon_set(name, pod, labels, owner)
         daemon_set["spec"]["updateStrategy"] = {"type": "OnDelete"}
-        daemon_set["spec"]["template"]["metadata"]["annotations"] = {TEMPLATE: digest(daemon_set["spec"])[:16]}
+        daemon_set["spec"]["template"]["metadata"]["annotations"] = {
+            TEMPLATE: digest([daemon_set["spec"], [spec.get(key) for key in _INSTALLED]])[:16]
+        }
         return daemon_set
 
     def _daemon_set(self, name: str, pod: Obj, labels: Obj, owner: Obj) -> Obj:

@@ -1,151 +1,136 @@
-"""The GPU Operator's driver upgrade: a state machine whose state is a label on each node."""
+"""The GPU Operator's upgrade controller: when it runs, which nodes it sees, and how many it lets start."""
 
 import math
-from collections import Counter
+import time
+from collections import Counter, defaultdict
 from typing import ClassVar
 
 from lab.api import Obj
-from lab.objects import (
-    annotations_of,
-    deleting,
-    dig,
-    evict,
-    is_over,
-    is_true,
-    labels_of,
-    name_of,
-    owner_of,
-    selects,
-    set_labels,
-)
-from lab.programs import gpu_pods
+from lab.objects import deleting, dig, is_true, labels_of, name_of, owner_of, pods_by_node, selects, set_labels
 from lab.standin import Controller
-from lab.standins.nvidia_operands import DRIVER_POD, TEMPLATE, Operator
+from lab.standins.nvidia_operands import DRIVER_POD, OWNER, Operator
+from lab.standins.nvidia_upgrade_node import DONE, MANAGER, REQUIRED, SKIP, STATE, NodeUpgrade
 
-STATE = "nvidia.com/gpu-driver-upgrade-state"
 ENABLED = "nvidia.com/gpu-driver-upgrade-enabled"
-_WAS_CORDONED = "nvidia.com/gpu-driver-upgrade.node-initial-state.unschedulable"
-_MANAGER = "gpu-operator"
 
 
-def outdated(pod: Obj, daemon_set: Obj) -> bool:
-    return annotations_of(pod).get(TEMPLATE) != annotations_of(daemon_set["spec"]["template"]).get(TEMPLATE)
+def policy_of(operator: Operator, drivers: list[Obj], node: Obj) -> Obj:
+    """The upgrade policy for a node. From 26.7 an NVIDIADriver has its own, which is automatic by default."""
+    if not operator.pools_upgrade_apart:
+        return dig(operator.policy, "spec", "driver", "upgradePolicy", default={})
+    for driver in drivers:
+        if name_of(driver) == labels_of(node).get(OWNER):
+            return {"autoUpgrade": True, "podDeletion": {}, **dig(driver, "spec", "upgradePolicy", default={})}
+    return {}
 
 
-def removable(pod: Obj, rules: Obj) -> bool:
-    """As for `kubectl drain`: a pod with no controller needs `force`, and one with an emptyDir `deleteEmptyDir`."""
-    scratch = any("emptyDir" in volume for volume in pod["spec"].get("volumes", []))
-    return bool((owner_of(pod) or rules.get("force")) and (not scratch or rules.get("deleteEmptyDir")))
+def incomplete(nodes: list[Obj]) -> bool:
+    """Whether a node of an NVIDIADriver waits for its upgrade, is in it or has failed it."""
+    owned = [labels for labels in map(labels_of, nodes) if OWNER in labels and labels.get(SKIP) != "true"]
+    return any(labels.get(STATE, DONE) != DONE for labels in owned)
+
+
+def free_slots(nodes: list[Obj], policy: Obj) -> int:
+    """How many more of these nodes may start. Any that is cordoned or not ready counts against `maxUnavailable`."""
+    states = Counter(labels_of(node).get(STATE) for node in nodes)
+    limit = str(policy.get("maxUnavailable", "25%"))
+    most = math.ceil(len(nodes) * int(limit[:-1]) / 100) if limit.endswith("%") else int(limit)
+    under_way = len(nodes) - states[None] - states[DONE] - states[REQUIRED]
+    parallel = policy.get("maxParallelUpgrades", 1)
+    slots = min(parallel - under_way if parallel else states[REQUIRED], most)
+    unavailable = states["cordon-required"] + sum(
+        node["spec"].get("unschedulable", False) or not is_true(node, "Ready") for node in nodes
+    )
+    if unavailable >= most:
+        return 0
+    return min(slots, most - unavailable) if most < len(nodes) else slots
 
 
 class Upgrades:
-    """One pass over the GPU nodes."""
+    DELAYS: ClassVar[dict[str, float]] = {
+        "upgrade-step": 0.05,
+        "upgrade-requeue": 0.3,
+        "upgrade-eviction-timeout": 5.0,
+        "upgrade-validation-timeout": 600.0,
+    }
 
-    DELAYS: ClassVar[dict[str, float]] = {"upgrade-step": 0.05, "upgrade-eviction-timeout": 5.0}
+    def __init__(self, controller: Controller) -> None:
+        self._controller, self._kube = controller, controller.kube
+        self._watched: object = None  # as of the last pass; None where that pass must be repeated
+        self._last = 0.0
 
-    def __init__(
-        self, controller: Controller, operator: Operator, nodes: list[Obj], pods: dict[str, list[Obj]]
-    ) -> None:
-        self._controller, self._kube, self._operator = controller, controller.kube, operator
-        self._nodes, self._pods = nodes, pods
-        states = Counter(labels_of(node).get(STATE) for node in nodes)
-        self._busy = len(nodes) - states[None] - states["upgrade-done"] - states["upgrade-required"]
-
-    def advance(self) -> None:
-        self._controller.each(self._nodes, self._node)
-
-    def _node(self, node: Obj) -> None:
-        pod = next((p for p in self._pods[name_of(node)] if selects(DRIVER_POD, p) and not deleting(p)), None)
-        daemon_set = pod and self._kube.get(
-            "apps/v1", "DaemonSet", owner_of(pod).get("name", ""), self._operator.namespace
+    def advance(self, operator: Operator, drivers: list[Obj]) -> None:
+        """Make one pass, if something that the controller watches has changed or its requeue is due."""
+        pods, nodes = pods_by_node(self._kube), self._kube.items("v1", "Node")
+        daemon_sets = [d for d in self._kube.items("apps/v1", "DaemonSet", operator.namespace) if _sees(operator, d)]
+        keys = (STATE, SKIP) if operator.version >= (26, 7) else (STATE,)
+        watched = (
+            operator.version,
+            [(o["metadata"]["uid"], o["metadata"]["generation"]) for o in (operator.policy, *drivers, *daemon_sets)],
+            [(name_of(node), *map(labels_of(node).get, keys)) for node in nodes],
         )
-        if not pod or not daemon_set:
+        requeue = self._controller.lab.delays.get("upgrade-requeue", self.DELAYS["upgrade-requeue"])
+        if watched == self._watched and (left := self._last + requeue - time.monotonic()) > 0:
+            self._controller.wake_in(left)
             return
-        policy = self._policy(owner_of(daemon_set))
-        automatic = policy.get("autoUpgrade")
-        self._kube.patch(
-            node, {"metadata": {"annotations": {ENABLED: "true" if automatic else None}}}, manager=_MANAGER
-        )
-        state = labels_of(node).get(STATE)
-        following = self._next(state, node, pod, outdated(pod, daemon_set), policy) if automatic else None
-        if following != state:
-            set_labels(self._kube, node, {STATE: following}, _MANAGER)
+        self._watched, self._last, waits = None, time.monotonic(), self._controller.waits
+        manual = [node for node in nodes if not policy_of(operator, drivers, node).get("autoUpgrade")]
+        self._controller.each(manual, lambda node: set_labels(self._kube, node, {STATE: None}, MANAGER))
+        groups = self._groups(operator, daemon_sets, pods)
+        for group in groups or []:
+            self._apply(operator, policy_of(operator, drivers, group[0].node), group)
+        if groups is not None and waits == self._controller.waits:
+            self._watched = watched
 
-    def _policy(self, owner: Obj) -> Obj:
-        if owner.get("kind") == "NVIDIADriver" and self._operator.version >= (26, 7):
-            driver = self._kube.get(owner["apiVersion"], owner["kind"], owner["name"])
-            return {"autoUpgrade": True, "podDeletion": {}, **dig(driver, "spec", "upgradePolicy", default={})}
-        return dig(self._operator.policy, "spec", "driver", "upgradePolicy", default={})
+    def _groups(
+        self, operator: Operator, daemon_sets: list[Obj], pods: dict[str, list[Obj]]
+    ) -> list[list[NodeUpgrade]] | None:
+        """The nodes with a driver pod, grouped by the policy that they share.
 
-    def _next(self, state: str | None, node: Obj, pod: Obj, stale: bool, policy: Obj) -> str | None:
-        if state in (None, "upgrade-done"):
-            return "upgrade-required" if stale else "upgrade-done"
-        if not self._controller.elapsed("upgrade-step", pod["metadata"]["uid"], state):
-            return state
-        pods, working = self._pods[name_of(node)], not stale and is_true(pod, "Ready")
-        match state:
-            case "upgrade-required" if self._may_start(node, policy):
-                self._busy += 1
-                return "cordon-required"
-            case "cordon-required":
-                marks = {_WAS_CORDONED: "true"} if node["spec"].get("unschedulable") else {}
-                self._kube.patch(
-                    node, {"metadata": {"annotations": marks}, "spec": {"unschedulable": True}}, manager=_MANAGER
-                )
-                return "wait-for-jobs-required"
-            case "wait-for-jobs-required":
-                terms = dig(policy, "waitForCompletion", "podSelector", default="").split(",")
-                selector = dict(term.split("=", 1) for term in terms if "=" in term)
-                return (
-                    state
-                    if selector and any(selects(selector, p) and not is_over(p) for p in pods)
-                    else "pod-deletion-required"
-                )
-            case "pod-deletion-required" if "podDeletion" in policy:  # without it the real one fails here for ever
-                fallback = "drain-required" if dig(policy, "drain", "enable") else "upgrade-failed"
-                return self._clear(state, pod, gpu_pods(pods), policy["podDeletion"], fallback)
-            case "drain-required":
-                ordinary = [
-                    p
-                    for p in pods
-                    if owner_of(p).get("kind") != "DaemonSet"
-                    and not is_over(p)
-                    and labels_of(p).get("app") != "gpu-operator"
-                ]
-                return self._clear(state, pod, ordinary, policy.get("drain", {}), "upgrade-failed")
-            case "pod-restart-required" if stale:
-                self._kube.delete(pod)
-            case "pod-restart-required":
-                statuses = pod["status"].get("initContainerStatuses", []) + pod["status"].get("containerStatuses", [])
-                failing = any(status["restartCount"] >= 5 and not status["ready"] for status in statuses)
-                return "validation-required" if working else "upgrade-failed" if failing else state
-            case "validation-required" if any(
-                labels_of(p).get("app") == "nvidia-operator-validator" and is_true(p, "Ready") for p in pods
-            ):
-                return "uncordon-required"
-            case "upgrade-failed" if working:
-                return "uncordon-required"
-            case "uncordon-required":
-                cordon = {} if _WAS_CORDONED in annotations_of(node) else {"unschedulable": None}
-                self._kube.patch(
-                    node, {"metadata": {"annotations": {_WAS_CORDONED: None}}, "spec": cordon}, manager=_MANAGER
-                )
-                return "upgrade-done"
-        return state
+        None while a DaemonSet has more or fewer pods than it wants, as when a node is down: then no node moves.
+        """
+        drivers = [pod for pod in self._kube.items("v1", "Pod", operator.namespace) if _sees(operator, pod)]
+        owners = {daemon_set["metadata"]["uid"]: daemon_set for daemon_set in daemon_sets}
+        counts = Counter(owner_of(pod).get("uid") for pod in drivers)
+        if any(counts[uid] != dig(d, "status", "desiredNumberScheduled", default=0) for uid, d in owners.items()):
+            return None
+        groups = defaultdict(list)
+        for pod in drivers:
+            node = self._kube.get("v1", "Node", pod["spec"].get("nodeName", ""))
+            daemon_set = owners.get(owner_of(pod).get("uid"))
+            if node and (daemon_set or not owner_of(pod)):
+                key = labels_of(node).get(OWNER) if operator.pools_upgrade_apart else None
+                groups[key].append(NodeUpgrade(self._controller, operator, node, pod, daemon_set, pods[name_of(node)]))
+        return list(groups.values())
 
-    def _may_start(self, node: Obj, policy: Obj) -> bool:
-        most = str(policy.get("maxUnavailable", "25%"))
-        unavailable = math.ceil(len(self._nodes) * int(most[:-1]) / 100) if most.endswith("%") else int(most)
-        room = min(policy.get("maxParallelUpgrades", 1) or len(self._nodes), unavailable)
-        skipped = labels_of(node).get("nvidia.com/gpu-driver-upgrade.skip") == "true"
-        return not skipped and (self._busy < room or node["spec"].get("unschedulable", False))
+    def _apply(self, operator: Operator, policy: Obj, group: list[NodeUpgrade]) -> None:
+        # Before 26.7 a policy with no `drain` makes every pass panic.
+        if not policy.get("autoUpgrade") or (operator.version < (26, 7) and "drain" not in policy):
+            return
+        slots = free_slots([upgrade.node for upgrade in group], policy)
+        moving = {}
+        for upgrade in sorted(group, key=lambda upgrade: name_of(upgrade.node)):
+            if upgrade.state == REQUIRED:
+                cordoned = upgrade.node["spec"].get("unschedulable")
+                if labels_of(upgrade.node).get(SKIP) == "true" or (slots <= 0 and not cordoned):
+                    continue
+                slots -= 1
+            moving[name_of(upgrade.node)] = upgrade
+        self._controller.each([u.node for u in moving.values()], lambda node: moving[name_of(node)].step(policy))
 
-    def _clear(self, state: str, driver: Obj, pods: list[Obj], rules: Obj, fallback: str) -> str:
-        if not pods:
-            return "pod-restart-required"
-        if not all(removable(pod, rules) for pod in pods):
-            return fallback
-        refused = [pod for pod in pods if not deleting(pod) and not evict(self._kube, pod)]
-        self._controller.wake_in(0.5)
-        late = refused and self._controller.elapsed("upgrade-eviction-timeout", driver["metadata"]["uid"], state)
-        return fallback if late else state
+    def adopt_orphans(self, operator: Operator) -> None:
+        """Ask for an upgrade of each NVIDIADriver's node that still runs the ClusterPolicy's driver pod."""
+        for pod in self._kube.items("v1", "Pod", operator.namespace):
+            if selects(DRIVER_POD, pod) and not owner_of(pod) and not deleting(pod):
+                node = self._kube.get("v1", "Node", pod["spec"].get("nodeName", ""))
+                running = pod["status"].get("phase") == "Running"
+                if node and running and OWNER in labels_of(node) and labels_of(node).get(STATE, DONE) == DONE:
+                    set_labels(self._kube, node, {STATE: REQUIRED}, MANAGER)
+
+
+def _sees(operator: Operator, obj: Obj) -> bool:
+    """Whether a pod or DaemonSet has the label by which the controller finds drivers."""
+    if operator.uses_pools:
+        return selects(DRIVER_POD, obj)
+    plain = operator.toolkits is None
+    return selects({"app": "nvidia-driver-daemonset"} if plain else {"openshift.driver-toolkit": "true"}, obj)

@@ -46,7 +46,9 @@ def configure(lab, **policy):
     lab.api.create(new(*INSTANCE, "nfd-instance", "openshift-nfd", spec={}))
     keys = ("daemonsets", "dcgm", "dcgmExporter", "devicePlugin", "gfd", "nodeStatusExporter", "operator", "toolkit")
     spec = {key: {} for key in keys} | {"driver": {"upgradePolicy": {"autoUpgrade": True, "podDeletion": {}}}}
-    return lab.api.create(new(*POLICY, "gpu-cluster-policy", spec=spec | policy))
+    spec |= copy.deepcopy(policy)
+    spec["driver"].get("upgradePolicy", {}).setdefault("drain", {})  # operators before 26.7 need one
+    return lab.api.create(new(*POLICY, "gpu-cluster-policy", spec=spec))
 
 
 def csvs(lab):
