@@ -1,7 +1,10 @@
 """Manifests and inventories that the tests of GDC and of workloads share."""
 
+from lab.clusters.gdc_airgapped import REGISTRY
 from tests.harness import eventually
 
+HOME = "gpu-ops"
+IMAGE = f"{REGISTRY}/cuda-sample:vectoradd-cuda12.5.0"
 H100 = "NVIDIA_H100_NVL"
 SANDBOX_H100 = "nvidia.com/gpu-pod-NVIDIA_H100_80GB_HBM3"
 SANDBOX_A100 = "nvidia.com/gpu-pod-NVIDIA_A100_SXM4_80GB"
@@ -49,9 +52,12 @@ def deployment(name="web", replicas=1, image="nginx:latest", **spec):
     return {"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": name}, "spec": spec}
 
 
+def gdc_section(cluster, **more):
+    return {"cluster": "ml-1", "management": {"kubeconfig": cluster.lab.env["GDC_MANAGEMENT_KUBECONFIG"]}, **more}
+
+
 def air_gapped(cluster, pools, **more):
-    management = {"kubeconfig": cluster.lab.env["GDC_MANAGEMENT_KUBECONFIG"]}
-    variables = {"gdc": {"cluster": "ml-1", "management": management}, "pools": pools, **more}
+    variables = {"gdc": gdc_section(cluster, project=HOME), "verify": {"image": IMAGE}, "pools": pools, **more}
     return {f"gpuready_{name}": value for name, value in variables.items()}
 
 

@@ -6,56 +6,31 @@ import os
 
 import pytest
 import yaml
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.health import final
 
 from lab.clusters.gdc_airgapped import CPU_POOL
 from lab.gdc import machines
-from lab.gdc.management import BINDING, CLUSTER, GdcManagement
 from lab.gdc.pools import POOL_LABEL
-from tests.gdc_support import H100, UNCONFINED, air_gapped, deployment, hold_gpus
+from tests.gdc_support import H100, HOME, UNCONFINED, air_gapped, deployment, gdc_section, hold_gpus
 from tests.harness import eventually, example
-
-A100 = {"instance_type": "a2-highgpu-1g-gdc"}
-WHOLE = "nvidia.com/gpu-pod-NVIDIA_A100_PCIE_40GB"
-
-
-class Zone:
-    def __init__(self, cluster):
-        self.cluster = cluster
-        self.standin = cluster.lab.standin(GdcManagement)
-        self.api = self.standin.kube.api
-
-    def run(self, pools, playbook="site", check=False, roles=None, env=None, **more):
-        return self.cluster.run(air_gapped(self.cluster, pools, **more), playbook, check=check, roles=roles, env=env)
-
-    def resource(self):
-        return self.api.get(*CLUSTER, "ml-1", "platform")
-
-    def entries(self):
-        return {entry["name"]: entry for entry in self.resource()["spec"]["nodePools"]}
-
-    def write(self, entries):
-        self.api.patch(self.resource(), {"spec": {"nodePools": list(entries)}})
-
-    def refuses(self, pools, *words, **more):
-        before = self.resource()["metadata"]["generation"], self.api.items(*BINDING, "platform")
-        run = self.run(pools, **more).refused(*words)
-        assert (self.resource()["metadata"]["generation"], self.api.items(*BINDING, "platform")) == before
-        return run
+from tests.integration.gdc_zone import A100, WHOLE, Zone
 
 
 @pytest.fixture
 def start_zone(start_cluster):
-    return lambda **options: Zone(start_cluster("gdc-airgapped", delays={"gdc-machine": 0, "gdc-gpu": 0}, **options))
+    return lambda **options: Zone(start_cluster, **options)
 
 
 def test_the_example_beside_a_concurrent_writer_and_then_its_whole_life(start_zone):
     zone = start_zone(faults=["concurrent-writer"])
     cluster, before = zone.cluster, zone.resource()["spec"]
     given = example("gdc-airgapped")
+    assert given["gpuready_gdc"]["project"] == HOME
     pools, more = given["gpuready_pools"], {"teams": given["gpuready_teams"], "max_gpus": given["gpuready_max_gpus"]}
 
     planned = zone.run(pools, check=True, **more)
     assert (planned.failed, planned.changed, planned.writes) == (False, True, []), planned.output
+    assert planned.finding("taint-permanent")["message"].startswith("The node pool gets nvidia.com/gpu:NoSchedule")
     assert any("gpuPartitionScheme: mixed-3" in diff["after"] for diff in planned.diffs)
     assert not zone.run(pools, "render", **more).failed
     rendered = cluster.folder / "out/lab/manifests"
@@ -76,10 +51,9 @@ def test_the_example_beside_a_concurrent_writer_and_then_its_whole_life(start_zo
     assert {name: count for name, count in hard.items() if count != "0"} == {
         f"requests.nvidia.com/mig-1g.12gb-{H100}": "6"
     }
-    bound = [each["spec"]["selector"]["nameSelector"]["matchNames"] for each in zone.api.items(*BINDING, "platform")]
-    assert bound == [["research"], ["serving"]]
-    assert not [write for write in first.writes if write.endswith("namespaces/serving")]
-    assert cluster.get("v1", "Namespace", "gpuready")["metadata"]["labels"]["pod-security.kubernetes.io/enforce"]
+    assert list(zone.bound().values()) == [[HOME], ["research"], ["serving"]]
+    assert not [write for write in first.writes if "namespaces/" in write]
+    assert cluster.get("v1", "ConfigMap", "gpuready-record", HOME)
 
     again = zone.run(pools, **more).verified()
     assert (again.changed, again.writes, again.ids("warning")) == (False, [], [])
@@ -95,7 +69,8 @@ def test_the_example_beside_a_concurrent_writer_and_then_its_whole_life(start_zo
     gone = zone.run({}, "teardown", confirm="lab")
     assert not gone.failed, gone.output
     assert set(zone.entries()) == {*zone.standin.intruders, "cpu-pool", "their-copy"}
-    assert len(cluster.items("v1", "Node")) == 4
+    assert len(cluster.items("v1", "Node")) == 4 and not cluster.get("v1", "ConfigMap", "gpuready-record", HOME)
+    assert "ProjectBinding platform/gpuready-ml-1-serving" in gone.output
     assert cluster.get("v1", "Namespace", "serving") and not cluster.get("v1", "ResourceQuota", "gpuready", "serving")
 
 
@@ -130,6 +105,9 @@ def test_refusals_change_nothing(start_zone):
     assert unknown.ids("warning") == ["machine-type-unlisted"]
     missing = zone.refuses({"a": A100}, "gdcloud-k8s-auth-plugin", "not installed", env={"PATH": os.defpath})
     assert missing.ids() == ["auth-plugin"]
+    zone.refuses({"a": A100}, "proof-image-needed", "cuda-sample", verify={})
+    zone.refuses({"a": A100}, "set gpuready_gdc.project", gdc=gdc_section(zone.cluster))
+    zone.refuses({"a": A100}, "There is no project ops", gdc=gdc_section(zone.cluster, project="ops"))
     management = {"kubeconfig": env["GDC_MANAGEMENT_KUBECONFIG"]}
     for gdc, words in (
         ({"cluster": "ml-1", "management": {"kubeconfig": ""}}, "needs cluster and management"),
@@ -137,11 +115,11 @@ def test_refusals_change_nothing(start_zone):
         ({"cluster": "ml-1", "management": {"kubeconfig": env["KUBECONFIG"]}}, "holds no Cluster resources"),
         ({"cluster": "ml-1", "management": management, "namespace": "other"}, "may not read"),
     ):
-        zone.refuses({"a": A100}, words, gdc=gdc)
+        zone.refuses({"a": A100}, words, gdc={**gdc, "project": HOME})
 
-    role = zone.api.get("rbac.authorization.k8s.io/v1", "Role", "user-cluster-admin", "platform")
+    role = zone.api.get("rbac.authorization.k8s.io/v1", "ClusterRole", "user-cluster-admin")
     zone.api.patch(role, {"rules": [{**rule, "verbs": ["get", "list", "watch"]} for rule in role["rules"]]})
-    zone.refuses({"a": A100}, "patch clusters.cluster.gdc.goog in platform")
+    zone.refuses({"a": A100}, "user developer", "patch clusters.cluster.gdc.goog in platform", "create projectbindings")
 
     lab = zone.cluster.lab
     for node in lab.api.items("v1", "Node"):  # as on another cluster, whose pools have other names
@@ -149,31 +127,41 @@ def test_refusals_change_nothing(start_zone):
     zone.refuses({"a": A100}, "has no nodes of cpu-pool")
 
 
-def test_resize_relabel_stall_and_remove(start_zone):
+def test_resize_relabel_stall_and_remove(start_zone, monkeypatch):
     zone = start_zone(faults=["stalled-pool"])
     cluster = zone.cluster
-    stalled = zone.run({"a": A100})
+    with monkeypatch.context() as patched:
+        patched.setitem(final.SECONDS, "medium", 3)
+        stalled = zone.run({"a": A100})
     assert stalled.failed and stalled.finding("pool-stalled")["object"] == "pool a"
     assert "no host has free GPUs" in stalled.finding("pool-stalled")["evidence"]
     cluster.lab.faults.clear()
 
     marks = {"labels": {"team": "x"}, "taints": ["team=x:NoSchedule"]}
-    eventually(lambda: cluster.nodes("a"))
     cpu = {"instance_type": "n2-standard-2-gdc"}
     grown = zone.run({"a": A100 | {"replicas": 2, **marks}, "cpu": cpu}).verified()
     assert grown.ids("warning") == ["machine-type-unlisted"] and "taints" not in zone.entries()["cpu"]
+    assert (
+        "team" not in str(zone.entries()["a"]) and "the label team" in grown.finding("pool-marks-on-nodes")["message"]
+    )
+    assert len(cluster.nodes("a")) == 2
     for node in cluster.nodes("a"):
         assert node["metadata"]["labels"]["team"] == "x" and "team" in [t["key"] for t in node["spec"]["taints"]]
+    assert "pool-stale" not in zone.run({"a": A100 | {"labels": {}, "taints": []}}).verified().ids("warning")
+    assert not any("team" in str((n["metadata"]["labels"], n["spec"]["taints"])) for n in cluster.nodes("a"))
 
     zone.write({**entry, "nodeCount": 2} if name == "cpu" else entry for name, entry in zone.entries().items())
     assert "drift" in zone.run({"a": A100}, check=True).ids("warning")
 
-    hold_gpus(cluster, "busy", "default", WHOLE, 1, tolerations=[{"operator": "Exists"}])
+    theirs = hold_gpus(cluster, "busy", "default", WHOLE, 1, tolerations=[{"operator": "Exists"}])
     for change in ({"replicas": 1}, {"state": "absent"}):
         zone.refuses({"a": A100 | change}, "default/busy")
+    zone.refuses({"a": A100 | {"replicas": 1}}, "user developer", "may not evict pods in default", disruption="drain")
+    cluster.lab.api.delete(theirs, gracePeriodSeconds=0)
+    hold_gpus(cluster, "busy", HOME, WHOLE, 1, tolerations=[{"operator": "Exists"}])
     zone.run({"a": A100 | {"replicas": 1}}, disruption="drain").verified()
     (left,) = cluster.nodes("a")
-    assert not left["spec"].get("unschedulable") and not cluster.get("v1", "Pod", "busy", "default")
+    assert not left["spec"].get("unschedulable") and not cluster.get("v1", "Pod", "busy", HOME)
 
     assert not zone.run({"a": {"state": "absent"}}, roles=["gdc_node_pool"]).failed
     assert {name: entry["nodeCount"] for name, entry in zone.entries().items()} == {"cpu-pool": 3, "cpu": 1}
@@ -184,9 +172,9 @@ def test_resize_relabel_stall_and_remove(start_zone):
 def test_a_new_scheme_is_a_new_pool_and_workloads_follow_it(start_zone):
     zone = start_zone()
     cluster = zone.cluster
-    web = {"workloads": {"web": {"definition": deployment()}}}
+    web = {"workloads": {"web": {"definition": deployment(), "namespace": HOME}}}
     zone.run({"a": A100}, **web).verified()
-    (running,) = cluster.items("v1", "Pod", "default")
+    (running,) = cluster.items("v1", "Pod", HOME)
     assert running["spec"]["nodeName"] == cluster.nodes("a")[0]["metadata"]["name"]
     assert running["spec"]["containers"][0]["securityContext"] == UNCONFINED
 
@@ -204,7 +192,7 @@ def test_a_new_scheme_is_a_new_pool_and_workloads_follow_it(start_zone):
     zone.run(sliced, **consent).verified()
     (new,) = (entry for name, entry in zone.entries().items() if name != "cpu-pool")
     assert new["name"] != "a" and new["acceleratorOptions"] == {"gpuPartitionScheme": "3g.20gb"}
-    (moved,) = cluster.items("v1", "Pod", "default")
+    (moved,) = cluster.items("v1", "Pod", HOME)
     assert moved["spec"]["containers"][0]["resources"]["limits"] == {
         "nvidia.com/mig-3g.20gb-NVIDIA_A100_PCIE_40GB": "1"
     }
@@ -222,7 +210,7 @@ def test_a_new_scheme_is_a_new_pool_and_workloads_follow_it(start_zone):
     assert not zone.run({}, "park", disruption="drain").failed
     assert "workload-idle" in zone.run(bigger, **web).ids("info")
     assert not zone.run({}, "teardown", confirm="lab").failed
-    assert list(zone.entries()) == ["cpu-pool"] and cluster.items("apps/v1", "Deployment", "default") == []
+    assert list(zone.entries()) == ["cpu-pool"] and cluster.items("apps/v1", "Deployment", HOME) == []
 
 
 def test_resource_names_are_read_from_the_nodes(start_zone, monkeypatch):
@@ -271,7 +259,7 @@ def test_a_replacement_survives_being_killed_after_every_write(start_zone):
     zone = start_zone(faults=["concurrent-writer"])
     cluster = zone.cluster
     zone.run({"a": A100}).verified()
-    hold_gpus(cluster, "busy", "default", WHOLE, 1, tolerations=[{"operator": "Exists"}])
+    hold_gpus(cluster, "busy", HOME, WHOLE, 1, tolerations=[{"operator": "Exists"}])
     variables = air_gapped(cluster, {"a": A100 | {"mig": "7g.40gb"}}, replace="surge", disruption="drain")
 
     def progress():

@@ -2,13 +2,20 @@
 
 import base64
 
+import pytest
 import yaml
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.health import final
 
 from lab.clusters.gdc_sandbox import PROJECT
 from tests.gdc_support import MISINDENTED, SANDBOX_A100, SANDBOX_H100, UNCONFINED, deployment, hold_gpus, pod
 from tests.harness import eventually, example
 
 BINDING = ("rbac.authorization.k8s.io/v1", "RoleBinding", "gpuready-sandbox-gpu-admin", PROJECT)
+
+
+@pytest.fixture(autouse=True)
+def _little_patience(monkeypatch):
+    monkeypatch.setitem(final.SECONDS, "short", 3)
 
 
 def web(definition, gpus=1, **more):

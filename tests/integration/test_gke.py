@@ -48,6 +48,7 @@ def assert_cluster(project):
         "NO_MINOR_OR_NODE_UPGRADES",
         "UNTIL_END_OF_SUPPORT",
     ]
+    assert exclusion["startTime"]
     assert pool["config"]["reservationAffinity"]["values"] == [f"{HOME}/reservations/a3-reservation"]
     assert pool["config"]["gvnic"] == {"enabled": True}
     assert project.roles(f"{NAME}-gke-np-sa") == BASIC_ROLES | {"storage.objectViewer"}
@@ -95,6 +96,7 @@ def test_from_an_empty_project_to_a_queued_nccl_job_and_back(start_cluster):
     assert shown <= {change["object"] for change in first.report["changes"]}
     (measured,) = first.report["nccl"]
     assert 10 < measured["bus_bandwidth"] < measured["peak_bus_bandwidth"] < 75 and len(measured["nodes"]) == 2
+    assert measured["network"] == "GPUDirectTCPX_v7"
     assert [write for write in first.writes if "jobsets/nccl-" in write][-1].startswith("delete")
     assert google.token not in first.output + json.dumps(first.report)
     refusals = [call.status for call in google.writes() if call.method.endswith(("nodePools.create", "setIamPolicy"))]

@@ -63,6 +63,8 @@ def test_preflight_refuses_before_any_write(start_cluster):
         ({"zones": ["us-central1-f"]}, "does not offer a3-highgpu-8g"),
         ({"zones": ["us-east4-a"]}, "is not in us-central1"),
         ({"zones": ["us-central1-a", "us-central1-b"], "replicas": 3}, "3 cannot be split"),
+        ({"instance_type": "a3-highgpu-2g", "reservation": False}, "does not sell a3-highgpu-2g on demand"),
+        ({"instance_type": "a4-highgpu-8g", "reservation": False}, "Set the pool's reservation or spot"),
         ({"instance_type": "a3-highgpu-8"}, "Did you mean a3-highgpu-8g?"),
     ):
         refused(project.a3(pool), words)

@@ -74,11 +74,48 @@ def test_tcpx_fits_in_with_the_job():
         placed(on_host)
 
 
+L4 = {"instance_type": "g2-standard-8"}
+
+
+def pod_on(pool, gpus=1, **container):
+    result = gpu_workload(job(**container), "p", gpus, pools={"p": pool}, platform="gke")
+    assert gpu_workload(result, "p", gpus, pools={"p": pool}, platform="gke") == result
+    return result["spec"]["template"]
+
+
+def test_a_gpu_container_finds_the_driver_and_keeps_its_own_path():
+    assert "/usr/local/nvidia/lib64" in env_of(pod_on(L4))["LD_LIBRARY_PATH"].split(":")
+    own = pod_on(L4, env=[{"name": "LD_LIBRARY_PATH", "value": "/opt"}])
+    assert env_of(own) == {"LD_LIBRARY_PATH": "/opt:/usr/local/nvidia/lib64"}
+    assert "env" not in pod_on(L4, envFrom=[{"configMapRef": {"name": "theirs"}}])["spec"]["containers"][0]
+
+
+def test_only_mps_shares_the_hosts_ipc():
+    assert pod_on(L4 | {"mps": 4}, gpus=2)["spec"]["hostIPC"] is True
+    assert "hostIPC" not in pod_on(L4 | {"time_slicing": 4})["spec"]
+
+
+@pytest.mark.parametrize("pool", [L4 | {"time_slicing": 4}, {"instance_type": "g2-standard-24", "mps": 4}])
+def test_a_container_gets_one_share(pool):
+    with pytest.raises(AnsibleError, match="only one share"):
+        pod_on(pool, gpus=2)
+
+
+def test_only_tcpx_itself_counts_as_tcpx():
+    log = "".join(f"h:1:2 [0] NCCL INFO Using network {n}\n" for n in ("Socket", "GPUDirectTCPX_v7", "GPUDirectTCPXO"))
+    assert [name for name in nccl.networks(log) if nccl.is_tcpx(name)] == ["GPUDirectTCPX_v7"]
+    assert len(nccl.networks(log)) == 3
+
+
 def run_rank(folder, index, mpirun_status=0):
     """The real scripts under bash, with programs that only say how they were called. sshd answers for a while."""
     calls = folder / "calls"
     programs = dict.fromkeys(("service", "sleep", "init_ssh.sh", "gen_hostfiles.sh"), "")
-    programs |= {"mpirun": f"exit {mpirun_status}", "ssh": f'n=$(grep -c ^ssh {calls}); [ "$n" -gt 1 -a "$n" -lt 6 ]'}
+    said = "echo h NCCL INFO Using network Socket; echo h NCCL INFO Connected; echo '# Avg'"
+    programs |= {
+        "mpirun": f"{said}; exit {mpirun_status}",
+        "ssh": f'n=$(grep -c ^ssh {calls}); [ "$n" -gt 1 -a "$n" -lt 6 ]',
+    }
     texts = {name: f'#!/bin/sh\necho {name} "$@" >> {calls}\n{end}\n' for name, end in programs.items()}
     texts |= nccl.scripts(TCPX, "default")["data"]
     for name, text in texts.items():
@@ -91,9 +128,10 @@ def run_rank(folder, index, mpirun_status=0):
 
 
 @pytest.mark.parametrize("status", [0, 3])
-def test_the_first_rank_launches_and_ends_as_mpirun_does(tmp_path, status):
+def test_the_first_rank_launches_and_ends_as_mpirun_does(tmp_path, capfd, status):
     ended, calls = run_rank(tmp_path, 0, status)
     assert ended == status
+    assert capfd.readouterr().out.splitlines() == ["h NCCL INFO Using network Socket", "# Avg"]
     assert calls[-2] == "gen_hostfiles.sh run-rank-0-0.run run-rank-0-1.run"
     assert "-np 16 --hostfile hostfiles2/hostfile8" in calls[-1] and "/all_reduce_perf " in calls[-1]
     assert "-x NCCL_GPUDIRECTTCPX_RX_BINDINGS=eth1:22-35,126-139;eth2:" in calls[-1]
