@@ -19,7 +19,7 @@ dependencies:
   python: ../requirements.txt
 additional_build_steps:
   append_final:
-    # Helm 3, for plain Kubernetes and GKE. OpenShift and GDC do not need it.
+    # Helm, for plain Kubernetes and GKE. OpenShift and GDC do not need it.
     - ARG HELM=helm-v3.19.0-linux-amd64.tar.gz
     - >-
       RUN cd /tmp && curl -fsSLO https://get.helm.sh/$HELM && curl -fsSL https://get.helm.sh/$HELM.sha256sum | sha256sum -c

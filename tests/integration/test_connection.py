@@ -7,9 +7,13 @@ import select
 import socket
 import sys
 import threading
+from datetime import UTC, datetime, timedelta
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+import kubernetes
 import pytest
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.clients import connection, http
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.secrets import Secrets
 
 from tests.harness import ROOT
 from tests.integration.openshift import NO_AWS, pool
@@ -26,7 +30,8 @@ def injected(cluster, user):
     return {"K8S_AUTH_HOST": plane.url, "K8S_AUTH_API_KEY": plane.tokens[user], "K8S_AUTH_SSL_CA_CERT": str(plane.ca)}
 
 
-def test_identity(start_cluster):
+def test_identity(start_cluster, monkeypatch):
+    monkeypatch.setattr(http, "UNPROVEN_PATIENCE", 0.2)
     cluster = start_cluster("openshift-aws")
     uid = cluster.get("v1", "Namespace", "kube-system")["metadata"]["uid"]
     cluster.run({**pool(), "gpuready_cluster_id": "prod-east"}).refused("prod-east", "lab-x7k2p")
@@ -94,6 +99,46 @@ def test_proxy_no_proxy_and_proxy_login_all_reach_the_client(start_cluster, prox
     assert "hunter2" not in run.output + json.dumps(run.report)
 
 
+def exec_kubeconfig(cluster, script):
+    config = json.loads(cluster.lab.plane.kubeconfig().read_text())
+    plugin = {"apiVersion": "client.authentication.k8s.io/v1", "command": sys.executable, "args": ["-c", script]}
+    config["users"][0]["user"] = {"exec": plugin}
+    return config
+
+
+def test_an_exec_plugin_whose_tokens_are_short_lived_does_not_run_for_each_request(start_cluster, monkeypatch):
+    cluster = start_cluster("openshift-aws")
+    runs = cluster.folder / "runs"
+    expiry = (datetime.now(UTC) + timedelta(minutes=4)).strftime("%Y-%m-%dT%H:%M:%SZ")
+    status = {"token": cluster.lab.plane.tokens["admin"], "expirationTimestamp": expiry}
+    answer = json.dumps({"apiVersion": "client.authentication.k8s.io/v1", "kind": "ExecCredential", "status": status})
+    options = {"kubeconfig": exec_kubeconfig(cluster, f"open({str(runs)!r}, 'a').write('.'); print({answer!r})")}
+
+    client = http.Http(connection.Connection(options, Secrets()))
+    for _ in range(5):
+        client.json("GET", "/api/v1/nodes")
+    assert runs.read_text() == "."
+
+    monkeypatch.setattr(connection, "RENEW_SECONDS", 0)
+    client.connection.headers()
+    assert runs.read_text() == ".."
+
+
+def test_a_login_in_the_proxy_variable_is_used_and_never_shown(start_cluster, proxy):
+    cluster = start_cluster("openshift-aws")
+    run = look(cluster, {"HTTPS_PROXY": f"http://{PROXY_LOGIN}@127.0.0.1:{proxy.server_port}"})
+    assert not run.failed and proxy.tunnels > 0, run.output
+    assert "hunter2" not in run.output + json.dumps(run.report)
+
+
+def test_with_an_old_client_a_failed_connection_says_so(start_cluster, monkeypatch):
+    cluster = start_cluster("openshift-aws")
+    no_ca = {"host": cluster.lab.plane.url, "api_key": "a-token"}
+    assert "Python package" not in look(cluster, gpuready_connection=no_ca).refused("cannot be reached").output
+    monkeypatch.setattr(kubernetes, "__version__", "35.0.0")
+    assert "from 35.0.0 to 37" in look(cluster, gpuready_connection=no_ca).finding("unreachable")["next_step"]
+
+
 def test_credentials_are_reloaded_once_on_401(start_cluster):
     cluster = start_cluster("openshift-aws")
     tokens = cluster.folder / "tokens"
@@ -104,9 +149,6 @@ def test_credentials_are_reloaded_once_on_401(start_cluster):
         "print(json.dumps({'apiVersion': 'client.authentication.k8s.io/v1', "
         "'kind': 'ExecCredential', 'status': {'token': first}}))"
     )
-    config = json.loads(cluster.lab.plane.kubeconfig().read_text())
-    exec_plugin = {"apiVersion": "client.authentication.k8s.io/v1", "command": sys.executable, "args": ["-c", plugin]}
-    config["users"][0]["user"] = {"exec": exec_plugin}
-    run = look(cluster, gpuready_connection={"kubeconfig": config})
+    run = look(cluster, gpuready_connection={"kubeconfig": exec_kubeconfig(cluster, plugin)})
     assert (run.failed, run.report["user"]) == (False, "admin"), run.output
     assert "expired" not in tokens.read_text()

@@ -1,28 +1,68 @@
-"""Credentials and transport, from kubernetes.core, so that every way its users authenticate works here too."""
+"""Credentials and transport. The options and `K8S_AUTH_*` variables are kubernetes.core's, and mean the same here."""
 
+import contextlib
+import copy
 import logging
 import logging.handlers
 import os
+import threading
+import time
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote, urlsplit
 
 from ..model.findings import Failure, error
 from ..model.objects import Obj
 from ..model.secrets import Secrets
+from ..model.text import version_key
 
 # Imported here, Ansible's parent process loads these once; inside a task, each fork would again.
 try:
     import kubernetes
     import urllib3
-    from ansible_collections.kubernetes.core.plugins.module_utils.args_common import AUTH_ARG_MAP
-    from ansible_collections.kubernetes.core.plugins.module_utils.k8s import client as core
+    from ansible_collections.kubernetes.core.plugins.module_utils.args_common import AUTH_ARG_MAP, AUTH_ARG_SPEC
 
     MISSING = ""
 except ImportError as problem:
     MISSING = str(problem)
 
+OLDEST_CLIENT = 37
+# The client would run an exec plugin before every request once its token has under five minutes left.
+RENEW_SECONDS = 60
 _PATHS = ("kubeconfig", "ssl_ca_cert", "cert_file", "key_file")
+_LOGINS = ({"api_key"}, {"username", "password"}, {"cert_file", "key_file"})
+_OVERRIDES = ("host", "verify_ssl", "ssl_ca_cert", "cert_file", "key_file", "proxy", "no_proxy")
 _WHERE = "Log in with oc or kubectl, set KUBECONFIG, or give gpuready_connection."
+
+
+def _variable(*names: str) -> str:
+    return next(filter(None, (os.environ.get(f"K8S_AUTH_{name.upper()}") for name in names)), "")
+
+
+def _options_from_environment() -> Obj:
+    options: Obj = {}
+    for name, spec in AUTH_ARG_SPEC.items():
+        value: Any = _variable(name, *spec.get("aliases", ()))
+        if "options" in spec:
+            value = {key: given for key in spec["options"] if (given := _variable(f"{name}_{key}"))}
+        if not value:
+            continue
+        if spec.get("type") == "bool":
+            value = value.lower() not in ("0", "false", "no")
+        elif spec.get("type") == "list":
+            value = [item for item in value.split(",") if item]
+        options[name] = value
+    return options
+
+
+def old_client_advice() -> str:
+    """Return what to do if the `kubernetes` package is too old to connect as kubectl would, and else nothing."""
+    if version_key(kubernetes.__version__) >= (OLDEST_CLIENT,):
+        return ""
+    return (
+        f"Upgrade the kubernetes Python package from {kubernetes.__version__} to {OLDEST_CLIENT} or later: older ones "
+        "may ignore the system's CA store, HTTPS_PROXY, NO_PROXY and a kubeconfig's proxy-url."
+    )
 
 
 class Connection:
@@ -30,20 +70,21 @@ class Connection:
 
     def __init__(self, options: Obj | None, secrets: Secrets, variable: str = "gpuready_connection") -> None:
         if MISSING:
+            message = "The kubernetes.core collection or the kubernetes Python package cannot be loaded."
             next_step = "Install the kubernetes.core collection, and this collection's requirements.txt with pip."
-            raise Failure(error("missing-dependency", "kubernetes.core", "It cannot be loaded.", next_step, MISSING))
+            raise Failure(error("missing-dependency", "kubernetes.core", message, next_step, MISSING))
         self._secrets = secrets
         self._variable = variable
-        if options:
-            self._auth = {name: options[option] for name, option in AUTH_ARG_MAP.items() if option in options}
-            user, groups = options.get("impersonate_user"), options.get("impersonate_groups", ())
-        else:
-            self._auth = {name: value for name, value in core._create_auth_spec().items() if value not in ("", {})}
-            given = core._create_headers()
-            user, groups = given.get("Impersonate-User"), given.get("Impersonate-Group", ())
-        self._impersonate: list[Any] = [("Impersonate-User", user)] * bool(user) + [
-            ("Impersonate-Group", g) for g in groups
-        ]
+        options = options or _options_from_environment()
+        self._auth = {name: options[option] for name, option in AUTH_ARG_MAP.items() if option in options}
+        self._impersonate = [("Impersonate-Group", group) for group in options.get("impersonate_groups", ())]
+        if user := options.get("impersonate_user"):
+            self._impersonate.append(("Impersonate-User", user))
+        elif self._impersonate:
+            message = "impersonate_groups is set without impersonate_user, which the API server refuses."
+            raise Failure(error("no-connection", variable, message, "Set impersonate_user too."))
+        self._self_contained = "host" in self._auth and any(login <= set(self._auth) for login in _LOGINS)
+        self._renewing = threading.Lock()
         secrets.collect(self._auth)
         self._find_files()
         self.host = ""
@@ -51,36 +92,63 @@ class Connection:
 
     def reload(self) -> None:
         """Read the credentials again, which runs the kubeconfig's exec plugin if it has one."""
-        self.configuration = self._configure()
-        host = self.configuration.host.rstrip("/")
+        loaded = self._load()
+        configuration = copy.copy(loaded)  # renewing a token resets the settings of `loaded` to the kubeconfig's
+        for name in _OVERRIDES:
+            if name in self._auth:
+                setattr(configuration, name, self._auth[name])
+        host = configuration.host.rstrip("/")
         if self.host not in ("", host):
-            raise Failure(error("wrong-cluster", self._variable, f"It led to {self.host}, and now leads to {host}."))
-        self.host = host
-        self.configuration.connection_pool_maxsize = 256  # each watch holds a connection
-        self.configuration.keep_alive = True  # else a load balancer drops idle watches, and says nothing
+            message = f"The connection led to {self.host}, and now leads to {host}."
+            raise Failure(error("wrong-cluster", self._variable, message))
+        configuration.connection_pool_maxsize = 256  # each watch holds a connection
+        configuration.keep_alive = True  # else a load balancer drops idle watches, and says nothing
+        if not configuration.verify_ssl:  # the user asked for it, and would be warned at each request
+            urllib3.disable_warnings(urllib3.exceptions.InsecureRequestWarning)
         try:
-            self.pool = kubernetes.client.rest.RESTClientObject(self.configuration).pool_manager
-        except urllib3.exceptions.HTTPError as problem:
+            configuration.proxy_headers = self._proxy_headers(configuration.proxy or "")
+            self.pool = kubernetes.client.rest.RESTClientObject(configuration).pool_manager
+        except (urllib3.exceptions.HTTPError, ValueError) as problem:
             raise self._failure("The proxy is not a URL such as http://proxy:3128.") from problem
+        except ImportError as problem:
+            message = "A SOCKS proxy needs the PySocks Python package."
+            raise Failure(error("missing-dependency", "PySocks", message, "Install it with pip.")) from problem
+        self.host, self.configuration, self._loaded, self._renewed = host, configuration, loaded, time.monotonic()
+
+    def renew(self, older_than: float = 0) -> None:
+        """Get a new token if the present one is about to expire, unless that was tried within `older_than` seconds."""
+        with self._renewing:
+            if self._loaded.refresh_api_key_hook and time.monotonic() - self._renewed >= older_than:
+                self._loaded.refresh_api_key_hook(self._loaded)
+                self._renewed = time.monotonic()
 
     def headers(self) -> Any:
         headers = urllib3.HTTPHeaderDict([("User-Agent", "gpuready"), ("Accept-Encoding", "gzip"), *self._impersonate])
         if "api_key" in self._auth:
             headers["Authorization"] = f"Bearer {self._auth['api_key'].strip()}"
-        elif self.configuration.username:
-            headers["Authorization"] = self.configuration.get_basic_auth_token()
-        elif token := self.configuration.auth_settings().get("BearerToken", {}).get("value"):
-            headers["Authorization"] = token
+        elif "username" in self._auth:
+            login = f"{self._auth['username']}:{self._auth.get('password', '')}"
+            headers.update(urllib3.make_headers(basic_auth=login))
+        elif self._loaded.api_key:
+            self.renew(RENEW_SECONDS)
+            headers["Authorization"] = next(iter(self._loaded.api_key.values())).strip()
         self._secrets.add(headers.get("Authorization", "").partition(" ")[2])
         return headers
 
+    def _proxy_headers(self, proxy: str) -> dict[str, str]:
+        """urllib3 ignores a login in the proxy's URL, which kubectl and Helm use."""
+        url, given = urlsplit(proxy), self._auth.get("proxy_headers", {})
+        if url.username:
+            given = {"proxy_basic_auth": f"{unquote(url.username)}:{unquote(url.password or '')}", **given}
+        self._secrets.collect(given)
+        return urllib3.make_headers(**given)
+
     def _find_files(self) -> None:
         auth = self._auth
-        self_contained = "host" in auth and bool({"api_key", "password", "cert_file"} & set(auth))
         in_pod = "KUBERNETES_SERVICE_HOST" in os.environ and not (
             {"context"} & set(auth) or os.environ.get("KUBECONFIG")
         )
-        if self_contained:
+        if self._self_contained:
             auth.pop("kubeconfig", None)
         elif not in_pod:
             auth.setdefault("kubeconfig", os.environ.get("KUBECONFIG") or "~/.kube/config")
@@ -92,13 +160,16 @@ class Connection:
                     raise self._failure(f"The {AUTH_ARG_MAP[name]} file {shown} does not exist.")
                 auth[name] = os.pathsep.join(map(str, paths))
 
-    def _configure(self) -> Any:
-        kubernetes.client.Configuration.set_default(None)  # else one connection's credentials seed the next
+    def _load(self) -> Any:
+        """Return a client configuration with what the kubeconfig, or the pod's service account, gives."""
+        configuration = kubernetes.client.Configuration()
+        if self._self_contained:
+            return configuration
         logged = logging.handlers.BufferingHandler(100)  # the client only logs a failed exec plugin, and goes on
         logged.setLevel(logging.ERROR)
         logging.getLogger().addHandler(logged)
         try:
-            configuration = core._create_configuration(dict(self._auth))
+            self._read_into(configuration)
         except kubernetes.config.ConfigException as problem:
             raise self._failure("The kubeconfig is not usable.", str(problem)) from problem
         except Exception as problem:  # a parser's own text would quote the file, tokens and all
@@ -112,6 +183,16 @@ class Connection:
             next_step = "Install it where ansible-playbook runs." if missing else "Log in again with the plugin's tool."
             raise Failure(error("auth-plugin", self._variable, message, next_step, said))
         return configuration
+
+    def _read_into(self, configuration: Any) -> None:
+        kubeconfig, context = self._auth.get("kubeconfig"), self._auth.get("context")
+        if kubeconfig is None:
+            with contextlib.suppress(kubernetes.config.ConfigException):  # a pod need not have a token
+                kubernetes.config.load_incluster_config(configuration)
+                return
+        config = kubernetes.config
+        load = config.load_kube_config_from_dict if isinstance(kubeconfig, dict) else config.load_kube_config
+        load(kubeconfig, context, configuration, persist_config=self._auth.get("persist_config", False))
 
     def _failure(self, message: str, evidence: str = "") -> Failure:
         return Failure(error("no-connection", self._variable, message, _WHERE, evidence))

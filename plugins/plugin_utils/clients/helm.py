@@ -98,7 +98,6 @@ class Helm(Backend):
         try:
             if isinstance(write, Delete):
                 return self._uninstall(live, dry_run) if live else None
-            assert isinstance(write, Apply), write
             return self._apply(write.obj, live, dry_run)
         except (HelmError, ApiError) as refusal:
             if any(sign in str(refusal) for sign in NOT_YET):
@@ -140,22 +139,28 @@ class Helm(Backend):
             self._give_up(live)
         if not live or not same_version(live["spec"]["version"], version):
             self._upgrade_crds(wanted)
-        flags = ("--install", "--reset-values", "--history-max=5", f"--labels={MARK}={MANAGER}", "--values=-")
+        flags = ["--install", "--reset-values", "--history-max=5", f"--labels={MARK}={MANAGER}", "--values=-"]
+        flags += helm_command.UPGRADE_FLAGS[helm_command.major_version()]
         self._change(wanted, "upgrade", name_of(wanted), chart, *flags, stdin=json.dumps(wanted["spec"]["values"]))
         self._deployed.add(ref(wanted))
 
     def _uninstall(self, live: Obj, dry_run: bool) -> Change:
-        helm_command.require()
+        helm_command.major_version()
         if not dry_run:
             self._change(live, "uninstall", name_of(live), "--ignore-not-found")
         return Change("delete", _shown(live), None)
 
-    def _change(self, release: Obj, *arguments: str, stdin: str = "") -> None:
+    def _reached(self) -> Http:
         if (http := _http(self._cluster())) is None:
             raise NotYet("the cluster is not there yet")
+        return http
+
+    def _change(self, release: Obj, *arguments: str, stdin: str = "") -> None:
+        http = self._reached()
         try:
-            options = helm_command.access(http.connection)
-            helm_command.run(*arguments, f"--namespace={namespace_of(release)}", options=options, stdin=stdin)
+            helm_command.run(
+                *arguments, f"--namespace={namespace_of(release)}", connection=http.connection, stdin=stdin
+            )
         finally:  # Helm may have written anything
             self.snapshot.listings.clear()
             self._cluster().snapshot.listings.clear()
@@ -164,7 +169,7 @@ class Helm(Backend):
         """The chart's path on this machine, and its version."""
         chart, repository, version = key = tuple(wanted["spec"][name] for name in ("chart", "repository", "version"))
         if key not in self._charts:
-            helm_command.require()
+            helm_command.major_version()
             try:
                 path = chart if chart.startswith("/") else self._pull(chart, repository, version)
                 found = str(yaml.safe_load(helm_command.run("show", "chart", path))["version"])
@@ -204,8 +209,7 @@ class Helm(Backend):
 
     def _give_up(self, live: Obj) -> None:
         """Helm never leaves a pending revision by itself. One that is marked failed can be upgraded as usual."""
-        phase, http = live["status"]["phase"], _http(self._cluster())
-        assert http
+        phase, http = live["status"]["phase"], self._reached()
         if (
             abs(datetime.now(UTC) - datetime.fromisoformat(live["status"]["since"])).total_seconds()
             < _ABANDONED_SECONDS

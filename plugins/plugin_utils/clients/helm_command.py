@@ -1,10 +1,13 @@
-"""Running `helm` through kubernetes.core, as the user of a Connection and against its server alone."""
+"""Running `helm`, as the user of a Connection and against its server alone."""
 
 import base64
+import json
 import os
-import shlex
+import re
 import shutil
 import subprocess
+import tempfile
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote, urlsplit
@@ -15,8 +18,10 @@ from ..model.text import version_key
 from .connection import Connection
 
 OLDEST = (3, 13)  # the first to put labels on a release
+# By major version. Helm 4 would apply on the server, and fail on each field that we or a user have edited since.
+UPGRADE_FLAGS = {3: (), 4: ("--server-side=false",)}
 _SECONDS = 900  # Helm gives each of a chart's hooks five minutes
-_INSTALL = "Put Helm 3 (3.13 or later) on PATH where ansible-playbook runs; in AAP, in the execution environment."
+_INSTALL = "Put Helm 3 (3.13 or later) or Helm 4 on PATH where ansible-playbook runs; in AAP, in the job's image."
 
 
 class HelmError(Exception):
@@ -26,19 +31,73 @@ class HelmError(Exception):
 def absence() -> Finding | None:
     if shutil.which("helm"):
         return None
-    return error("helm-missing", "helm", "It is not installed, and operators come from Helm charts here.", _INSTALL)
+    return error("helm-missing", "helm", "Helm is not installed, and operators come from Helm charts here.", _INSTALL)
+
+
+def major_version() -> int:
+    """Return the major version of the `helm` on PATH. Raises Failure if there is none that is supported."""
+    if missing := absence():
+        raise Failure(missing)
+    try:
+        found = re.search(r"v(\d+\.\d+\.\d+)", run("version"))
+    except HelmError:
+        found = None
+    version = version_key(found[1]) if found else ()
+    if version < OLDEST or version[0] not in UPGRADE_FLAGS:
+        message = f"This is Helm {found[1]}, which is not supported." if found else "Helm does not tell its version."
+        raise Failure(error("helm-unsupported", shutil.which("helm") or "helm", message, _INSTALL))
+    return version[0]
+
+
+def run(*arguments: str, connection: Connection | None = None, stdin: str = "") -> str:
+    """Return Helm's output. With no `connection`, Helm knows no cluster."""
+    if connection is None:
+        return _run(arguments, {"KUBECONFIG": os.devnull}, stdin)
+    connection.renew()  # Helm cannot, and may run for minutes
+    headers = connection.headers()
+    scheme, _, token = headers.get("Authorization", "").partition(" ")
+    no_proxy = os.environ.get("NO_PROXY") or os.environ.get("no_proxy", "")
+    with tempfile.NamedTemporaryFile("w", prefix="kubeconfig-") as kubeconfig:
+        json.dump(_kubeconfig(connection, headers), kubeconfig)
+        kubeconfig.flush()
+        variables = {
+            "KUBECONFIG": kubeconfig.name,
+            "HELM_KUBETOKEN": token if scheme.lower() == "bearer" else "",
+            "NO_PROXY": f"{no_proxy},{urlsplit(connection.host).hostname}",  # its proxy, if any, is in the kubeconfig
+        }
+        return _run(arguments, variables, stdin)
+
+
+def _run(arguments: tuple[str, ...], variables: Mapping[str, str], stdin: str) -> str:
+    env = {name: value for name, value in os.environ.items() if not name.startswith(("HELM_KUBE", "HELM_DEBUG"))}
+    try:
+        done = subprocess.run(
+            ["helm", *arguments],
+            env={**env, "HELM_DRIVER": "secret", **variables},
+            input=stdin,
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
+            timeout=_SECONDS,
+            check=False,
+        )
+    except (OSError, subprocess.TimeoutExpired) as problem:
+        raise HelmError(str(problem)) from problem
+    if done.returncode:
+        raise HelmError((done.stderr.partition("Error: ")[2] or done.stderr).strip()[:2000])
+    return done.stdout
 
 
 def _proxy_url(pool: Any) -> str:
     if not (proxy := getattr(pool, "proxy", None)):
-        return ""
+        return getattr(pool, "proxy_url", "")  # only a SOCKS pool has one
     basic = {name.lower(): value for name, value in pool.proxy_headers.items()}.get("proxy-authorization")
     return (proxy._replace(auth=quote(base64.b64decode(basic.split()[1]), safe=":")) if basic else proxy).url
 
 
-def access(connection: Connection) -> Obj:
-    """kubernetes.core's Helm options, from what the connection resolved to. Helm reads no kubeconfig of the user's."""
-    headers, settings = connection.headers(), connection.configuration
+def _kubeconfig(connection: Connection, headers: Any) -> Obj:
+    """Return a kubeconfig for what the connection resolved to, without any token. Helm reads none of the user's."""
+    settings = connection.configuration
     scheme, _, token = headers.get("Authorization", "").partition(" ")
     cluster = {
         "server": connection.host,
@@ -55,7 +114,7 @@ def access(connection: Connection) -> Obj:
     }
     if scheme == "Basic":
         user["username"], _, user["password"] = base64.b64decode(token).decode().partition(":")
-    kubeconfig = {
+    return {
         "apiVersion": "v1",
         "kind": "Config",
         "clusters": [{"name": "it", "cluster": {key: value for key, value in cluster.items() if value}}],
@@ -63,69 +122,7 @@ def access(connection: Connection) -> Obj:
         "contexts": [{"name": "it", "context": {"cluster": "it", "user": "it"}}],
         "current-context": "it",
     }
-    return {"kubeconfig": kubeconfig, "host": connection.host, "api_key": token if scheme.lower() == "bearer" else ""}
 
 
 def _absolute(path: str | None) -> str:
     return str(Path(path).absolute()) if path else ""
-
-
-class _Module:
-    """As much of an AnsibleModule as kubernetes.core's Helm class uses."""
-
-    def __init__(self, params: Obj) -> None:
-        self.params = {**params, "binary_path": "helm"}
-        self.files: list[str] = []
-
-    def add_cleanup_file(self, path: str) -> None:
-        self.files.append(path)
-
-    def run_command(
-        self, command: str, environ_update: dict[str, str] | None = None, data: str | None = None
-    ) -> tuple[int, str, str]:
-        env = {name: value for name, value in os.environ.items() if not name.startswith(("HELM_KUBE", "HELM_DEBUG"))}
-        if host := urlsplit(self.params.get("host", "")).hostname:  # its proxy, if any, is in the kubeconfig
-            env["NO_PROXY"] = f"{env.get('NO_PROXY') or env.get('no_proxy', '')},{host}"
-        try:
-            done = subprocess.run(
-                shlex.split(command),
-                env={**env, "HELM_DRIVER": "secret", "KUBECONFIG": os.devnull, **(environ_update or {})},
-                input=data or "",
-                capture_output=True,
-                encoding="utf-8",
-                errors="replace",
-                timeout=_SECONDS,
-                check=False,
-            )
-        except (OSError, subprocess.TimeoutExpired) as problem:
-            return 1, "", str(problem)
-        return done.returncode, done.stdout, done.stderr
-
-
-def _helm(module: _Module) -> Any:
-    from ansible_collections.kubernetes.core.plugins.module_utils.helm import AnsibleHelmModule
-
-    return AnsibleHelmModule(module=module)
-
-
-def require() -> None:
-    if missing := absence():
-        raise Failure(missing)
-    version = _helm(_Module({})).get_helm_version() or ""
-    if not OLDEST <= version_key(version) < (4,):
-        message = f"This is Helm {version}, which is not supported." if version else "It does not tell its version."
-        raise Failure(error("helm-unsupported", shutil.which("helm") or "helm", message, _INSTALL))
-
-
-def run(*arguments: str, options: Obj | None = None, stdin: str = "") -> str:
-    """Helm's output. With no `options` from `access`, it knows no cluster."""
-    module = _Module(options or {})
-    try:
-        command = shlex.join(["helm", *arguments])
-        code, output, complaint = _helm(module).run_helm_command(command, fails_on_error=False, data=stdin)
-    finally:
-        for path in module.files:
-            Path(path).unlink(missing_ok=True)
-    if code:
-        raise HelmError((complaint.partition("Error: ")[2] or complaint).strip()[:2000])
-    return output

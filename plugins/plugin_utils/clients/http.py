@@ -12,7 +12,7 @@ from ..model.findings import Failure, Finding, error
 from ..model.kinds import Kind
 from ..model.objects import Obj
 from ..model.snapshot import API_UNAVAILABLE
-from .connection import Connection
+from .connection import Connection, old_client_advice
 
 with contextlib.suppress(ImportError):  # Connection reports what is missing
     import urllib3
@@ -149,6 +149,8 @@ class Http:
 
     def _unreachable(self, evidence: str) -> Failure:
         next_step = "Check the address, the CA certificate, and proxy, no_proxy and proxy_headers in the connection."
+        if advice := old_client_advice():
+            next_step = f"{advice} {next_step}"
         return Failure(
             error("unreachable", self.connection.host, "The API server cannot be reached.", next_step, evidence)
         )
