@@ -1,5 +1,6 @@
 ---
-# A blank answer leaves the setting as the inventory, or the last run, has it. So no question has a default.
+# A blank answer leaves the setting as the inventory, or the last run, has it. No question has a default,
+# not even an empty one: AAP would send it as an extra variable.
 aap_questions:
   pool:
     - &text
@@ -8,7 +9,6 @@ aap_questions:
       question_description: Its name. Leave it blank for the only pool; a first pool is called gpu.
       type: text
       required: false
-      default: ""
   pools:
     - <<: *text
       question_description: Its name. Leave it blank for every pool.

@@ -6,6 +6,7 @@ import multiprocessing
 import os
 import re
 import tempfile
+from collections import ChainMap
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -22,6 +23,7 @@ from .model.findings import Finding, error
 from .model.objects import Obj
 from .plain import plain
 from .spec import inventory
+from .spec.fields import is_unset
 from .spec.inventory import PREFIX, RESULT
 
 # Ansible's parent process imports an action once, before it forks. Whatever is loaded now, no task loads again.
@@ -76,8 +78,6 @@ class ClusterAction(ActionBase):
         # and would walk a large cluster's listings again and again as they load.
         gc.freeze()
         gc.set_threshold(100_000)
-        environment: dict[str, Any] = {}
-        self._compute_environment_string(environment)
         tempfile.tempdir = str(state_dir())  # the client writes a kubeconfig's keys to files, and never removes them
         parent = multiprocessing.parent_process()
         host = plain(task_vars["inventory_hostname"])
@@ -93,7 +93,8 @@ class ClusterAction(ActionBase):
             environment=os.environ,
             unreadable=unreadable,
         )
-        with _environment(environment):
+        # Ansible has templated these, and ordered them from the play's to the task's.
+        with _environment(ChainMap(*reversed(self._task.environment or ()))):
             result = engine.run(task, name, work)
         summary = result.pop("summary")
         if not self._task.diff:
@@ -101,14 +102,32 @@ class ClusterAction(ActionBase):
         return {**result, **stats(host, summary)} if summary else result
 
     def _variables(self, host: str, task_vars: Mapping[str, Any]) -> tuple[Obj, tuple[Finding, ...]]:
-        variables, faults = {}, []
-        for name in (plain(name) for name in task_vars if name.startswith(PREFIX) and name != RESULT):
+        variables: Obj = {}
+        faults = []
+        given = {plain(name): task_vars[name] for name in task_vars if name.startswith(PREFIX) and name != RESULT}
+        for name, value in (given | self._hidden_by_blanks(host, task_vars)).items():
             try:
-                variables[name] = plain(self._templar.template(task_vars[name]))
+                variables |= plain(self._templar.template({name: value}))  # in a mapping, `omit` drops the key
             except (AnsibleError, ValueError, RecursionError) as problem:
-                if type(problem).__name__ != "AnsibleValueOmittedError":  # from 2.19, for a lone `omit`
-                    faults.append(_unreadable(name, problem))
+                faults.append(_unreadable(name, problem))
         earlier = task_vars.get(RESULT)  # never templated: it quotes the cluster's own text
         if isinstance(earlier, Mapping) and host in earlier:
             variables[RESULT] = {host: plain(earlier[host])}
         return variables, tuple(faults)
+
+    def _hidden_by_blanks(self, host: str, task_vars: Mapping[str, Any]) -> Obj:
+        """Return the host's own values of the variables that a blank extra variable hides.
+
+        AAP can send an unanswered survey question as an empty extra variable, which outranks the inventory.
+        """
+        extra = self._task.get_variable_manager().extra_vars
+        blanks = {name: value for name, value in extra.items() if name.startswith(PREFIX) and is_unset(value)}
+        if not blanks:
+            return {}
+        for name in blanks:
+            del extra[name]
+        try:
+            own = {**task_vars["hostvars"].raw_get(host), **self._task.get_play().get_vars(), **self._task.get_vars()}
+        finally:
+            extra.update(blanks)
+        return {plain(name): own[name] for name in blanks if name in own}

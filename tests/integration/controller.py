@@ -71,10 +71,11 @@ class Controller:
         self._jobs = itertools.count()
 
     def launch(self, name, answers=None, artifacts=None):
-        """AAP sends every question's answer, as text that is not to be templated, and a blank where there is none."""
+        """AAP sends each answer, as text that is not to be templated, and else the question's default if it has one."""
         template = self.config["controller_templates"][name]
-        given = {question["variable"]: question["default"] for question in template["survey_spec"]["spec"]}
-        assert set(answers or {}) <= set(given)
+        questions = {question["variable"]: question for question in template["survey_spec"]["spec"]}
+        given = {variable: question["default"] for variable, question in questions.items() if "default" in question}
+        assert set(answers or {}) <= set(questions)
         folder = self.cluster.folder / f"job-{next(self._jobs)}"
         (folder / "env").mkdir(parents=True)
         lines = [f"{key}: {json.dumps(value)}" for key, value in template.get("extra_vars", {}).items()]

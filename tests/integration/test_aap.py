@@ -56,9 +56,28 @@ def test_every_playbook_has_a_template_whose_survey_the_schema_accepts(config):
     for each in (*templates.values(), *config["controller_workflows"].values()):
         assert each["survey_enabled"] and each["survey_spec"]["spec"]
         for question in each["survey_spec"]["spec"]:
-            assert inventory.parse({question["variable"]: question["default"]}) == inventory.Inventory({})
+            assert "default" not in question
+            assert inventory.parse({question["variable"]: ""}) == inventory.Inventory({})
             for choice in question.get("choices", ()):
                 assert isinstance(choice, str) and not inventory.parse({question["variable"]: choice}).faults
+
+
+def test_blank_answers_leave_the_inventory_in_force(start_cluster, config):
+    """A template of release 0.1.0 sends a blank for every question that is not answered."""
+    cluster = start_cluster("openshift-aws")
+    aap = Controller(config, cluster, {**account(cluster), **NO_AWS})
+
+    def launch(name):
+        questions = config["controller_templates"][name]["survey_spec"]["spec"]
+        return aap.launch(name, {question["variable"]: "" for question in questions})
+
+    aap.inventory |= {**ANSWERS, "gpuready_pool": "infer", "gpuready_pool_replicas": "{{ 1 + 2 }}"}
+    launch("gpuready render").ended("successful")
+    (rendered,) = cluster.folder.glob("out/localhost/manifests/*/machineset-*infer*.yaml")
+    assert yaml.safe_load(rendered.read_text())["spec"]["replicas"] == 3
+
+    aap.inventory["gpuready_cluster_id"] = "prod-east"
+    assert launch("gpuready drift").ended("failed").ids() == ["wrong-cluster"]
 
 
 def test_every_name_in_the_configuration_leads_somewhere(config):

@@ -24,7 +24,7 @@ def unknown_name(name: str, known: Mapping[str, Any], prefix: str = "") -> str:
     return f"Did you mean {prefix}{nearest(name, known)}?"
 
 
-def _is_unset(value: Any) -> bool:
+def is_unset(value: Any) -> bool:
     return value is None or (isinstance(value, str) and not value.strip())
 
 
@@ -38,7 +38,7 @@ class Leaf:
 
     def parse(self, value: Any, path: Path, faults: list[Finding]) -> Any:
         """The normal form; None where the value is unset or at fault."""
-        if _is_unset(value):
+        if is_unset(value):
             return None
         try:
             return self.convert(value)
@@ -83,7 +83,7 @@ class Section:
     fresh: tuple[str, ...] = ()  # keys that never carry over once the section is given again
 
     def parse(self, value: Any, path: Path, faults: list[Finding]) -> Any:
-        if _is_unset(value):
+        if is_unset(value):
             return None
         if self.clearable and values.is_off(value):
             return False
@@ -130,7 +130,7 @@ class Named:
     recorded: bool = True
 
     def parse(self, value: Any, path: Path, faults: list[Finding]) -> Any:
-        if _is_unset(value):
+        if is_unset(value):
             return None
         if not isinstance(value, dict):
             faults.append(fault(path, "Expected a mapping from each name to its settings, not a list or text."))
