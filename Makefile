@@ -3,6 +3,7 @@ NEWEST_PYTHON ?= python3.13
 BIN := $(CURDIR)/.venv/bin
 EXTRA := $(CURDIR)/.venv/extra
 READY := .venv/.ready
+VERSIONS := .lab/versions
 export PATH := $(BIN):$(PATH)
 export AWS_EC2_METADATA_DISABLED := true
 
@@ -10,7 +11,7 @@ export AWS_EC2_METADATA_DISABLED := true
 
 setup: $(READY)
 
-$(READY): requirements.txt requirements-dev.txt lab/binaries.py
+$(READY): requirements.txt requirements-dev.txt lab/binaries.py scripts/install_kubernetes_core.py
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install -q uv
 	$(BIN)/uv pip install -q --compile-bytecode --python $(BIN)/python -r requirements-dev.txt
@@ -24,8 +25,20 @@ demo: setup
 test: setup
 	$(BIN)/pytest -n 2 -m "not slow"
 
-test-all: setup
+test-all: setup $(VERSIONS)/.ready
 	$(BIN)/pytest -n 2
+
+# Both ends of the allowed kubernetes.core, kubernetes and Helm, for tests/integration/test_compatibility.py.
+$(VERSIONS)/.ready: $(READY) galaxy.yml Makefile
+	rm -rf $(VERSIONS)
+	$(BIN)/python scripts/install_kubernetes_core.py --target $(VERSIONS)/oldest --bundle ansible==12.3.0
+	$(BIN)/uv pip install -q --compile-bytecode --no-deps --python $(BIN)/python --target $(VERSIONS)/oldest \
+		--resolution lowest "$$(grep '^kubernetes' requirements.txt)"
+	$(BIN)/python -m lab.binaries $(VERSIONS)/oldest/helm 'kubernetes-helm 3.14.*'
+	$(BIN)/python scripts/install_kubernetes_core.py --target $(VERSIONS)/newest
+	$(BIN)/uv pip install -q --compile-bytecode --no-deps --python $(BIN)/python --target $(VERSIONS)/newest kubernetes
+	$(BIN)/python -m lab.binaries $(VERSIONS)/newest/helm 'kubernetes-helm 4.*'
+	touch $@
 
 lint: setup
 	$(BIN)/ruff check .

@@ -1,4 +1,7 @@
-"""Find the lab's programs, and install them from conda-forge into the Python environment."""
+"""Find the lab's programs, and install them from conda-forge into the Python environment.
+
+`python -m lab.binaries FOLDER PACKAGE...` installs other packages, such as another Helm, into a folder of their own.
+"""
 
 import asyncio
 import os
@@ -21,13 +24,13 @@ def binary(name: str) -> Path:
     return path
 
 
-async def _install() -> None:
+async def _install(prefix: Path, packages: list[str]) -> None:
     import rattler
 
-    records = await rattler.solve(["conda-forge"], PACKAGES, virtual_packages=rattler.VirtualPackage.detect())
-    await rattler.install(records, target_prefix=PREFIX, show_progress=False)
+    records = await rattler.solve(["conda-forge"], packages, virtual_packages=rattler.VirtualPackage.detect())
+    await rattler.install(records, target_prefix=prefix, show_progress=False)
 
 
 if __name__ == "__main__":
-    asyncio.run(_install())
+    asyncio.run(_install(Path(sys.argv[1]), sys.argv[2:]) if sys.argv[1:] else _install(PREFIX, PACKAGES))
     os._exit(0)  # rattler's runtime can crash while the interpreter shuts down
