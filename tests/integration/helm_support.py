@@ -3,7 +3,52 @@
 import json
 import subprocess
 
-from tests.harness import example
+import yaml
+
+from lab.objects import new
+from tests.harness import ROOT, eventually, example
+
+EVERY_STATUS = ("--deployed", "--failed", "--pending", "--uninstalling", "--uninstalled")  # Helm 4 has no --all
+RBAC = "rbac.authorization.k8s.io"
+USER = "developer"  # has no rights of its own
+
+
+def start_as_documented(start_cluster, name, roles=("gpuready-helm",), **options):
+    """Start a cluster on which runs have the role `gpuready` of docs/kubernetes.md, these others, and no more."""
+    cluster = start_cluster(name, **options)
+    api = cluster.lab.api
+    for role in yaml.safe_load_all((ROOT / "aap/rbac-kubernetes.yml").read_text()):
+        api.create(role)
+    api.create(new("v1", "Namespace", "gpuready"))
+    for role in ("gpuready", *roles):
+        bind(cluster, role)
+    bind(cluster, "gpuready-proof", "gpuready")
+    asked = {"user": USER, "resourceAttributes": {"resource": "pods", "verb": "patch", "namespace": "gpuready"}}
+    review = {"apiVersion": "authorization.k8s.io/v1", "kind": "SubjectAccessReview", "spec": asked}
+    eventually(
+        lambda: api.request("POST", f"/apis/{review['apiVersion']}/subjectaccessreviews", review)["status"]["allowed"]
+    )
+    cluster.lab.env["KUBECONFIG"] = str(cluster.lab.plane.kubeconfig(USER))
+    return cluster
+
+
+def bind(cluster, role, namespace=None, subject=None):
+    subject = subject or {"apiGroup": RBAC, "kind": "User", "name": USER}
+    fields = {
+        "roleRef": {"apiGroup": RBAC, "kind": "ClusterRole", "name": role},
+        "subjects": [subject],
+    }
+    kind = "RoleBinding" if namespace else "ClusterRoleBinding"
+    cluster.lab.api.create(new(f"{RBAC}/v1", kind, f"{subject['name']}-{role}", namespace, **fields))
+
+
+def forbidden(cluster):
+    """The requests that the API server has refused for want of a right."""
+    return {
+        (entry["verb"], entry["requestURI"].partition("?")[0])
+        for entry in cluster.lab.plane.audit()
+        if entry.get("annotations", {}).get("authorization.k8s.io/decision") == "forbid"
+    }
 
 
 def mirrored(cluster, variables):
@@ -21,7 +66,7 @@ def helm(cluster, *arguments):
 
 def releases(cluster, *flags):
     """As Helm itself lists them: each release's chart, revision and status."""
-    listed = json.loads(helm(cluster, "list", "--all", "--all-namespaces", "--output=json", *flags))
+    listed = json.loads(helm(cluster, "list", *EVERY_STATUS, "--all-namespaces", "--output=json", *flags))
     return {each["name"]: (each["chart"], int(each["revision"]), each["status"]) for each in listed}
 
 

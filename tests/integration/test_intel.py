@@ -9,7 +9,7 @@ import yaml
 from lab.charts import helm_install
 from lab.objects import is_true, new
 from tests.harness import ROOT, eventually
-from tests.integration.helm_support import example_on, mirrored, offered, releases, with_helm
+from tests.integration.helm_support import example_on, mirrored, offered, releases, start_as_documented, with_helm
 from tests.integration.lab_requests import refusal
 
 INTEL = "gpu.intel.com/"
@@ -57,7 +57,7 @@ def stop_pods(cluster):
 
 @pytest.mark.slow
 def test_the_example_from_nothing_to_teardown(start_cluster):
-    cluster = start_cluster("intel")
+    cluster = start_as_documented(start_cluster, "intel")
     variables = example_on(cluster, "intel")
 
     planned = cluster.run(variables, check=True)
@@ -123,7 +123,7 @@ def test_the_example_from_nothing_to_teardown(start_cluster):
 
 
 def test_refusals_before_any_write(start_cluster):
-    cluster = start_cluster("intel")
+    cluster = start_as_documented(start_cluster, "intel")
 
     def run(pools, env=None, **more):
         return cluster.run(mirrored(cluster, {"gpuready_pools": pools}) | more, env=env)
@@ -139,8 +139,9 @@ def test_refusals_before_any_write(start_cluster):
     run(pool("mixed", deny="a7a0"), gpuready_intel_version="0.32.1").refused("denyIDs", "operator 0.34.0")
     missing = run(pool("arc"), env={"PATH": str(cluster.folder)}).refused("Put Helm 3")
     assert missing.ids() == ["helm-missing"]
-    four = with_helm(cluster, """echo 'version.BuildInfo{Version:"v4.0.1", GitCommit:"0"}'""")
-    run(pool("arc"), env=four).refused("This is Helm 4.0.1")
+    for version in ("3.12.3", "5.0.0"):
+        other = with_helm(cluster, f"""echo 'version.BuildInfo{{Version:"v{version}", GitCommit:"0"}}'""")
+        run(pool("arc"), env=other).refused(f"This is Helm {version}")
 
 
 @pytest.mark.slow
@@ -186,7 +187,7 @@ def test_on_openshift_beside_nvidia_with_teams_and_workloads(start_cluster):
 
 @pytest.mark.slow
 def test_an_old_operator_of_somebody_elses(start_cluster):
-    cluster = start_cluster("intel")
+    cluster = start_as_documented(start_cluster, "intel")
     lab = cluster.lab
     helm_install(lab, "cert-manager", "certs", "--set", "crds.enabled=true")
     helm_install(lab, "node-feature-discovery", "nfd")
@@ -222,7 +223,9 @@ def test_an_old_operator_of_somebody_elses(start_cluster):
 
 @pytest.mark.slow
 def test_both_vendors_share_one_nfd_and_an_upgrade_brings_new_fields(start_cluster):
-    cluster = start_cluster("intel", nvidia=True, faults=["intel-driver-missing"], delays={"cert-manager-webhook": 3})
+    cluster = start_as_documented(
+        start_cluster, "intel", nvidia=True, faults=["intel-driver-missing"], delays={"cert-manager-webhook": 3}
+    )
     variables = mirrored(cluster, {"gpuready_pools": pool("mixed") | {"l4": {"node_selector": "pool=l4"}}})
     assert "intel-driver-missing" in cluster.run(variables | {"gpuready_intel_version": "0.32.1"}).ids()
     cluster.lab.faults.clear()

@@ -1,15 +1,32 @@
 """Plain Kubernetes: the GPU Operator from Helm, and how releases are kept."""
 
+import base64
+import json
 import re
 import shutil
+import socket
 
 import pytest
 import yaml
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.health import final
 
 from lab.charts import helm_install
+from lab.connect_proxy import ConnectProxy
 from lab.objects import new
 from tests.harness import ROOT, eventually
-from tests.integration.helm_support import example_on, helm, mirrored, offered, releases, with_helm
+from tests.integration.helm_support import (
+    USER,
+    bind,
+    example_on,
+    forbidden,
+    helm,
+    mirrored,
+    offered,
+    releases,
+    start_as_documented,
+    with_helm,
+)
+from tests.integration.openshift import NO_AWS, pool
 
 POLICY = ("nvidia.com/v1", "ClusterPolicy", "cluster-policy")
 NFD = "node-feature-discovery"
@@ -25,7 +42,7 @@ def edit_policy(cluster, spec):
 
 
 def test_the_example_with_mig_sharing_and_quota(start_cluster):
-    cluster = start_cluster("kubernetes")
+    cluster = start_as_documented(start_cluster, "kubernetes", ("gpuready-helm", "gpuready-teams"))
     variables = example_on(cluster, "kubernetes")
 
     planned = cluster.run(variables, check=True)
@@ -61,14 +78,17 @@ def test_the_example_with_mig_sharing_and_quota(start_cluster):
     cluster.run(variables | {"gpuready_driver": "580.105.08"}).refused("disruption-refused", "default/job")
     values = {"values": {"driver": {"kernelModuleType": "open"}}}
     cluster.run(variables | {"gpuready_operator": values}).refused("driver.kernelModuleType")
+    assert forbidden(cluster) == set()
 
 
 @pytest.mark.slow
 def test_preinstalled_drivers(start_cluster):
-    cluster = start_cluster("kubernetes", preinstalled_drivers=True)
+    cluster = start_as_documented(start_cluster, "kubernetes", preinstalled_drivers=True)
     variables = mirrored(cluster, L4 | {"gpuready_preinstalled": "yes"})
     cluster.run(variables | {"gpuready_driver": "580.105.08"}).refused("The nodes bring their own driver")
-    cluster.run(variables).verified()
+    overridden = cluster.run(variables | {"gpuready_cluster_policy": {"toolkit": {"enabled": True}}}, check=True)
+    assert "its own toolkit" in overridden.finding("setting-ignored")["message"]
+    assert "setting-ignored" not in cluster.run(variables).verified().ids("warning")
     assert (policy(cluster)["driver"]["enabled"], policy(cluster)["toolkit"]["enabled"]) == (False, False)
     assert not [each for each in cluster.items("apps/v1", "DaemonSet") if "driver" in each["metadata"]["name"]]
     assert cluster.run(mirrored(cluster, L4)).verified().writes == []  # leaving it out changes nothing
@@ -77,16 +97,16 @@ def test_preinstalled_drivers(start_cluster):
 @pytest.mark.filterwarnings("ignore:Unverified HTTPS")
 @pytest.mark.slow
 def test_how_a_release_is_kept(start_cluster):
-    cluster = start_cluster("kubernetes")
+    cluster = start_as_documented(start_cluster, "kubernetes")
     api, real = cluster.lab.api, shutil.which("helm", path=cluster.lab.env["PATH"])
 
     def run(env=None, **nfd):
         return cluster.run(mirrored(cluster, {"gpuready_nfd": nfd, **connection}), roles=["nfd"], env=env)
 
     api.create(new("v1", "ServiceAccount", "installer", "default"))
-    role = {"apiGroup": "rbac.authorization.k8s.io", "kind": "ClusterRole", "name": "cluster-admin"}
     subject = {"kind": "ServiceAccount", "name": "installer", "namespace": "default"}
-    api.create(new("rbac.authorization.k8s.io/v1", "ClusterRoleBinding", "installer", roleRef=role, subjects=[subject]))
+    for role in ("gpuready", "gpuready-helm"):
+        bind(cluster, role, subject=subject)
     request = {"apiVersion": "authentication.k8s.io/v1", "kind": "TokenRequest", "spec": {}}
     token = api.request("POST", "/api/v1/namespaces/default/serviceaccounts/installer/token", request)["status"][
         "token"
@@ -129,7 +149,7 @@ def test_how_a_release_is_kept(start_cluster):
 
 @pytest.mark.slow
 def test_a_release_that_a_killed_run_left_pending(start_cluster):
-    cluster = start_cluster("kubernetes")
+    cluster = start_as_documented(start_cluster, "kubernetes")
     hook = new("batch/v1", "Job", "slow", spec={"template": {"spec": {"restartPolicy": "Never"}}})
     hook["metadata"]["annotations"] = {"helm.sh/hook": "post-install"}
     hook["spec"]["template"]["spec"]["containers"] = [{"name": "main", "image": "example.com/endless:1"}]
@@ -151,7 +171,7 @@ def test_a_release_that_a_killed_run_left_pending(start_cluster):
 
 @pytest.mark.slow
 def test_somebody_elses_release_is_adopted(start_cluster):
-    cluster = start_cluster("kubernetes")
+    cluster = start_as_documented(start_cluster, "kubernetes")
     helm_install(cluster.lab, "gpu-operator", "gpu-operator", "--version", "v25.10.1")
     eventually(lambda: offered(cluster, "nvidia.com/"))
     before = releases(cluster)
@@ -168,8 +188,82 @@ def test_somebody_elses_release_is_adopted(start_cluster):
 
 
 @pytest.mark.slow
+def test_with_no_helm_rights_operators_that_are_installed_are_enough(start_cluster):
+    cluster = start_as_documented(start_cluster, "kubernetes", roles=())
+    helm_install(cluster.lab, NFD, NFD)
+    helm_install(cluster.lab, "gpu-operator", "gpu-operator", "--set", "nfd.enabled=false")
+    variables = {"gpuready_pools": {"infer": {"node_selector": "pool=l4", "time_slicing": 2}}}
+    cluster.run(variables).refused("lacks permissions", "secrets in gpu-operator")
+
+    cluster.lab.plane.folder.joinpath("audit.log").write_text("")
+    variables["gpuready_unmanaged"] = ["nfd", "operator"]
+    ignored = cluster.run(variables | {"gpuready_preinstalled": "driver"}).verified().finding("setting-ignored")
+    assert ignored["object"] == "gpuready_preinstalled" and policy(cluster)["driver"]["enabled"] is True
+    assert offered(cluster, "nvidia.com/")["l4-0"] == {"gpu": 2}
+    for playbook in ("diagnose", "snapshot"):
+        assert not cluster.run(variables, playbook).failed
+    assert forbidden(cluster) == set()
+    removed = cluster.run(variables | {"gpuready_confirm": "lab"}, "teardown")
+    assert not removed.failed, removed.output
+    assert cluster.nodes("infer") == []
+
+
+def test_preinstalled_under_olm_is_reported_until_its_advice_is_followed(start_cluster):
+    cluster = start_cluster("openshift-aws")
+    variables = pool() | {"gpuready_preinstalled": True}
+
+    def check(**more):
+        return cluster.run(variables | more, roles=["gpu_operator"], check=True, env=NO_AWS)
+
+    advice = check().finding("setting-ignored")["next_step"]
+    fields = json.loads(re.fullmatch(r"Add (.*) to gpuready_cluster_policy\.", advice)[1])
+    assert fields == {"driver": {"enabled": False}, "toolkit": {"enabled": False}}
+    assert "setting-ignored" not in check(gpuready_cluster_policy=fields).ids("warning")
+
+
+def test_helm_goes_through_the_proxy_as_the_impersonated_user(start_cluster):
+    cluster = start_as_documented(start_cluster, "kubernetes")
+    plane = cluster.lab.plane
+    kubeconfig = json.loads(plane.kubeconfig().read_text())
+    with ConnectProxy(plane.url) as proxy, socket.socket() as closed:
+        # This address refuses every connection. Only the proxy knows the way from it to the API server.
+        closed.bind(("127.0.0.1", 0))
+        address = f"127.0.0.1:{closed.getsockname()[1]}"
+        proxy.ports = {address: next(iter(proxy.ports.values()))}
+        kubeconfig["clusters"][0]["cluster"] |= {"server": f"https://{address}", "proxy-url": proxy.url}
+        connection = {
+            "kubeconfig": kubeconfig,
+            "proxy_headers": {"proxy_basic_auth": "bob:p@ss:w/rd%"},
+            "impersonate_user": USER,
+            "impersonate_groups": ["gpu-admins", "auditors"],
+        }
+        installed = cluster.run(mirrored(cluster, {"gpuready_connection": connection}), roles=["nfd"])
+    assert not installed.failed, installed.output
+    assert releases(cluster)[NFD][2] == "deployed"
+    assert proxy.authorizations == [f"Basic {base64.b64encode(b'bob:p@ss:w/rd%').decode()}"] * len(proxy.tunnels)
+    helms = [entry.get("impersonatedUser", {}) for entry in plane.audit() if entry["userAgent"].startswith("Helm/")]
+    assert {(user.get("username"), *user.get("groups", ())) for user in helms} == {
+        (USER, "gpu-admins", "auditors", "system:authenticated")
+    }
+
+
+def test_an_operator_whose_pods_are_refused_ends_the_wait_once_that_has_lasted(start_cluster, monkeypatch):
+    cluster = start_as_documented(start_cluster, "kubernetes")
+    api = cluster.lab.api
+    api.create(new("v1", "Namespace", NFD))
+    quota = api.create(new("v1", "ResourceQuota", "no-pods", NFD, spec={"hard": {"pods": "0"}}))
+    with monkeypatch.context() as patch:
+        patch.setitem(final.SECONDS, "long", 1)
+        refused = cluster.run(mirrored(cluster, {"gpuready_timeout": 60}), roles=["nfd"])
+    assert "no-pods" in refused.finding("chart-pods-refused")["evidence"]
+    api.delete(quota)
+    again = cluster.run(mirrored(cluster, {}), roles=["nfd"])
+    assert not again.failed, again.output
+
+
+@pytest.mark.slow
 def test_upgrade_a_pools_own_driver_and_teardown(start_cluster):
-    cluster = start_cluster("kubernetes")
+    cluster = start_as_documented(start_cluster, "kubernetes")
     pools = {"infer": {"node_selector": "pool=l4", "driver": "580.105.08"}, "train": {"node_selector": "pool=a100"}}
     variables = mirrored(cluster, {"gpuready_pools": pools, "gpuready_operator_version": "25.10.1"})
     cluster.run(variables).verified()

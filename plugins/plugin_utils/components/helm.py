@@ -8,9 +8,10 @@ from ..clients.helm import Helm
 from ..clients.helm_command import absence
 from ..model.backend import Backend
 from ..model.findings import Finding, error, info, warning
-from ..model.kinds import CLUSTER, CRD, DEPLOYMENT, NAMESPACE, Kind
+from ..model.kinds import CLUSTER, CRD, DEPLOYMENT, NAMESPACE, POD, Kind
 from ..model.labels import is_ours, ours
 from ..model.objects import Obj, annotations_of, condition, dig, is_deleting, namespace_of, ref
+from ..model.pods import container_statuses
 from ..model.releases import HELM_API, RELEASE, SECRET, is_current, is_packaged, same_version
 from ..model.secrets import Secrets
 from ..model.steps import OWN, READ, Apply, Delete, Need, Step, Waiting
@@ -51,14 +52,42 @@ def _release_name(obj: Obj) -> str:
     return annotations_of(obj).get("meta.helm.sh/release-name", "")
 
 
-def rollout(deployments: Iterable[Obj]) -> Iterator[Waiting]:
-    for deployment in deployments:
-        status = deployment.get("status", {})
-        unseen = status.get("observedGeneration", 0) < deployment["metadata"].get("generation", 0)
-        if not condition(deployment, "Available"):
-            yield Waiting(ref(deployment), "it is not Available yet")
-        elif unseen or status.get("replicas") != status.get("updatedReplicas"):
-            yield Waiting(ref(deployment), "it is being rolled out")
+def _is_behind(deployment: Obj) -> bool:
+    """Whether its status is still that of an earlier spec."""
+    return dig(deployment, "status", "observedGeneration", default=0) < deployment["metadata"].get("generation", 0)
+
+
+def _is_rolled_out(deployment: Obj) -> bool:
+    status = deployment.get("status", {})
+    current = not _is_behind(deployment) and status.get("replicas") == status.get("updatedReplicas")
+    return current and bool(condition(deployment, "Available"))
+
+
+def _pod_reasons(world: World, deployment: Obj) -> Iterator[str]:
+    """Yield why each of a Deployment's pods is not ready, where its status says."""
+    labels = dig(deployment, "spec", "selector", "matchLabels", default={})
+    known = world.cluster.knows(POD, namespace_of(deployment))
+    for pod in world.cluster.find(POD, namespace_of(deployment), labels) if known else ():
+        states = [dig(status, "state", "waiting") for status in container_statuses(pod)]
+        for state in filter(None, (condition(pod, "PodScheduled", "False"), *states)):
+            yield f"{state.get('reason')}: {state.get('message', '')}".removesuffix(": ")
+
+
+def rollout(world: World, deployment: Obj) -> Step:
+    """Return what a Deployment that is not rolled out waits for. Its controllers retry every failure."""
+    if _is_behind(deployment):
+        return Waiting(ref(deployment), "the Deployment controller has not seen its new spec yet")
+    if refused := condition(deployment, "ReplicaFailure"):
+        message = "The API server refuses this operator's pods."
+        next_step = "Lift the quota or admission rule that the evidence names, or meet it with the chart's values."
+        return error("chart-pods-refused", ref(deployment), message, next_step, refused["message"], patience="long")
+    reason = next(_pod_reasons(world, deployment), "")
+    if stalled := condition(deployment, "Progressing", "False"):
+        message = "This operator's pods were not ready by its Deployment's deadline."
+        next_step = f"Read the events and logs of its pods in {namespace_of(deployment)}, and fix what they name."
+        said = reason or stalled["message"]
+        return error("chart-rollout-stalled", ref(deployment), message, next_step, said, patience="long")
+    return Waiting(ref(deployment), f"a pod is held up by {reason}" if reason else "its new pods are not ready yet")
 
 
 class HelmChart(Component):
@@ -124,7 +153,7 @@ class HelmChart(Component):
         return is_current(self.release(world), self.release_spec(world))
 
     def is_ready(self, world: World) -> bool:
-        return bool(self.deployments(world)) and not any(rollout(self.deployments(world)))
+        return bool(self.deployments(world)) and all(map(_is_rolled_out, self.deployments(world)))
 
     def needs(self, world: World) -> Iterable[Need]:
         """Helm also needs whatever the chart holds. Two kinds that every operator's chart has stand for the rest."""
@@ -163,7 +192,9 @@ class HelmChart(Component):
             if given.version or given.values:
                 message = "Its version and values are not applied, as somebody else installed it."
                 yield warning("setting-ignored", f"gpuready_{self.chart.variable}", message, "Change them there.")
-        yield from rollout(deployments) if deployments else [Waiting(self.chart.name, "it is being installed")]
+        if not deployments:
+            yield Waiting(self.chart.name, "Helm has not made its Deployment yet")
+        yield from (rollout(world, each) for each in deployments if not _is_rolled_out(each))
 
     def removal(self, world: World) -> Iterator[Step]:
         release, where = self.release(world), self.namespace(world)

@@ -15,7 +15,10 @@ def _preinstalled(value: Any) -> list[str]:
         return sorted(values.list_of(values.one_of(*_PARTS))(value))
 
 
-_PREINSTALLED = Leaf(_preinstalled, "With Helm: which of NVIDIA's driver and toolkit the nodes bring. true: both.")
+_PREINSTALLED = Leaf(
+    _preinstalled,
+    "Which of NVIDIA's driver and toolkit the nodes bring; true: both. Sets our own Helm release, and warns elsewhere.",
+)
 _REPOSITORY = Leaf(
     values.matching(r"(https?|oci)://\S+", "an http://, https:// or oci:// URL"),
     "With Helm: a mirror that holds every chart. An operator's own `repository` or `chart` wins.",

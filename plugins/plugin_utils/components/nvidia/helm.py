@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from ...health.nfd import shows_nvidia
 from ...health.nvidia import active_policy
 from ...model.findings import Finding, error
-from ...model.kinds import CLUSTER_POLICY, NVIDIA_DRIVER
+from ...model.kinds import CLUSTER_POLICY, IMAGE_STREAM, NVIDIA_DRIVER
 from ...model.labels import is_ours, ours
 from ...model.objects import Obj, dig, merged, name_of
 from ...model.releases import same_version
@@ -129,6 +129,9 @@ class ChartPolicy(policy.Policy):
     """Under somebody else's release the ClusterPolicy is adopted, as it is under OLM."""
 
     requires = _REQUIRES
+
+    def needs(self, world: World) -> Iterable[Need]:
+        return [need for need in super().needs(world) if need.kind != IMAGE_STREAM]
 
     def steps(self, world: World) -> Iterator[Step]:
         live = active_policy(world.cluster)
