@@ -62,7 +62,8 @@ argument_specs:
       gpuready_preinstalled:
         type: raw
         description:
-          - 'With Helm: which of NVIDIA''s driver and toolkit the nodes bring. true: both.'
+          - 'Which of NVIDIA''s driver and toolkit the nodes bring; true: both. Sets our own Helm release, and warns
+            elsewhere.'
       gpuready_gdc:
         type: raw
         description:
