@@ -23,7 +23,7 @@ def _former_namespace(cluster: Snapshot) -> Obj | None:
 
 
 def _refuse_if_moved_elsewhere(namespace: Obj | None, home: str) -> None:
-    if (project := annotations_of(namespace or {}).get(MOVED_TO, home)) != home:
+    if namespace and (project := annotations_of(namespace).get(MOVED_TO, home)) != home:
         message = f"This cluster's record was moved to the project {project}."
         next_step = f"Set it to {project}. To start with no record, delete the namespace {FORMER}."
         raise Failure(fault(("gdc", "project"), message, next_step))
