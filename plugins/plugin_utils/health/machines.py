@@ -5,19 +5,18 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from ..model.findings import Finding, error, warning
-from ..model.kinds import CLUSTER_AUTOSCALER, MACHINE, MACHINE_API, MACHINE_AUTOSCALER, MACHINE_SET
-from ..model.labels import ACCELERATOR, is_ours
-from ..model.objects import Obj, annotations_of, condition, dig, is_deleting, name_of, ref
+from ..model.kinds import EVENT, MACHINE, MACHINE_API, MACHINE_SET
+from ..model.labels import is_ours
+from ..model.objects import Obj, condition, dig, is_deleting, name_of, ref
 from .parts import is_nvidia_type
 from .rules import Rule
 from .view import View
 
-_AUTOSCALED = "machine.openshift.io/cluster-api-autoscaler-node-group-max-size"
 # AWS's message reaches the Machine without its error code, so causes are told apart by their wording.
 _CAUSES = (
     (
         "machine-quota",
-        r"vCPU (capacity|limit)|Max spot instance count|LimitExceeded",
+        r"vCPU (capacity|limit)|Max spot instance count|(Vcpu|Instance)LimitExceeded",
         "The account's EC2 quota has no room for it.",
         "Raise the vCPU quota in Service Quotas, or make the pool smaller.",
     ),
@@ -29,107 +28,220 @@ _CAUSES = (
     ),
     (
         "machine-reservation",
-        r"[Cc]apacity ?[Rr]eservation",
+        r"[Cc]apacity ?[Rr]eservation|requested reservation",
         "The capacity reservation cannot be used.",
         "Check its id, type, zone, dates and free count.",
     ),
     (
+        "machine-failed",
+        r"RequestLimitExceeded|Request limit exceeded",
+        "AWS throttled the controller's request.",
+        "Wait until the account makes fewer EC2 calls.",
+    ),
+    (
         "machine-network",
-        r"no subnet|error getting (subnet|security group)",
+        r"no subnet|error getting (subnet|security group)|(subnet ID|security group) '.*' does not exist",
         "Its subnet or security group was not found.",
         "Copy both from a worker MachineSet in the same zone.",
     ),
     (
         "machine-instance-gone",
-        r"[Cc]an't find created instance|nstance.*not found",
+        r"[Cc]an't find created instance|Instance i-\w+ is in a terminated state",
         "Its EC2 instance has gone.",
         "Look in CloudTrail for who ended it.",
+    ),
+    (
+        "machine-failed",
+        r"[Ii]nstance ?[Pp]rofile",
+        "AWS does not accept its IAM instance profile.",
+        "Correct iamInstanceProfile in the worker MachineSet that was cloned, or in aws.provider_spec.",
+    ),
+    (
+        "machine-failed",
+        r"error (getting|describing) AMI|no image for given|InvalidAMIID",
+        "Its AMI was not found.",
+        "Correct ami in the worker MachineSet that was cloned, or in aws.provider_spec.",
     ),
     ("machine-failed", r"", "AWS refused to launch it.", "Correct what AWS names."),
 )
 _REPLACED = {True: "The next run replaces the Failed Machine.", False: "Then delete the Machine: its set never will."}
+# After these the AWS provider sets the phase to Failed. It retries every other launch error.
+_NEVER_RETRIED = re.compile(r"error (launching instance|getting (AMI|security groups|subnet|blockDeviceMappings))")
+_SOLD_OUT = re.compile(r"Insufficient\w*Capacity|UnfulfillableCapacity|not have sufficient \S+ capacity|no Spot capac")
+# The provider's way to look again while EC2 does not list a new instance yet. Healthy Machines show these.
+_LOOKING_AGAIN = re.compile(r"requeue in: |eventual-consistency")
+_REMEDIATED = re.compile(r"Machine [^/]+/([^/]+)/.* has been remediated")  # the group is the MachineHealthCheck
+_NAME_PREFIX, _NAME_SUFFIX = 58, 5  # a generated name is so much of its prefix, and so many random characters
+
+NO_CAPACITY_STEP = "Add other zones, choose another instance_type, turn spot off, or use a reservation."
+CREDENTIALS_STEP = (
+    f"Check the Secret that credentialsSecret names in {MACHINE_API} (by default aws-cloud-credentials), "
+    "and the cluster's route to EC2. `oc get clusteroperator cloud-credential machine-api` may say more."
+)
+
+
+def _phase(machine: Obj) -> str:
+    return dig(machine, "status", "phase", default="")
+
+
+def has_instance(machine: Obj) -> bool:
+    """Return whether EC2 has launched an instance for the Machine. The phase follows only later."""
+    launched = dig(machine, "spec", "providerID") or dig(machine, "status", "providerStatus", "instanceId")
+    return _phase(machine) in ("Provisioned", "Running") or (bool(launched) and _phase(machine) != "Failed")
+
+
+def _is_launching(machine: Obj) -> bool:
+    return _phase(machine) in ("", "Provisioning") and not has_instance(machine) and not is_deleting(machine)
+
+
+def _cause(said: str) -> tuple[str, str, str]:
+    """Return the finding id, the message and the next step for a launch error."""
+    id, _, message, next_step = next(row for row in _CAUSES if re.search(row[1], said))
+    return id, message, next_step
 
 
 def failure(machine: Obj) -> Finding | None:
-    if dig(machine, "status", "phase") != "Failed" or is_deleting(machine):
+    """Return why a Machine is Failed, or is about to be: the cause is saved a moment before the phase."""
+    failed, refusal = _phase(machine) == "Failed", launch_refusal(machine)
+    if is_deleting(machine) or not (failed or _NEVER_RETRIED.match(refusal)):
         return None
-    said = dig(machine, "status", "errorMessage", default="")
-    cause, _, message, next_step = next(row for row in _CAUSES if re.search(row[1], said))
+    said = dig(machine, "status", "errorMessage", default=refusal)
+    id, message, next_step = _cause(said)
     next_step = f"{next_step} {_REPLACED[is_ours(machine)]}"
-    return error(cause, ref(machine), f"The Machine is Failed. {message}", next_step, said, terminal=is_ours(machine))
+    return error(id, ref(machine), f"The Machine is Failed. {message}", next_step, said, terminal=is_ours(machine))
 
 
 def launch_refusal(machine: Obj) -> str:
-    """What EC2 said while the Machine keeps trying. A 5xx answer never sets the phase to Failed."""
+    """Return what EC2 said to the last launch. A 5xx answer never sets the phase to Failed."""
     refused = condition(machine, "MachineCreation", "False", at=("status", "providerStatus"))
-    retrying = dig(machine, "status", "phase") in (None, "Provisioning") and not is_deleting(machine)
-    return refused.get("message", "") if refused and retrying else ""
+    return refused.get("message", "") if refused and _is_launching(machine) else ""
 
 
 def lacks_capacity(machine: Obj) -> bool:
-    return "capacity" in launch_refusal(machine).lower()
+    return not failure(machine) and bool(_SOLD_OUT.search(launch_refusal(machine)))
 
 
-NO_CAPACITY_STEP = "Add other zones, choose another instance_type, turn spot off, or use a reservation."
-
-
-def _may_have_gpus(machine: Obj) -> bool:
+def may_have_gpus(machine: Obj) -> bool:
     instance_type = dig(machine, "spec", "providerSpec", "value", "instanceType")
     return is_ours(machine) or not instance_type or is_nvidia_type(instance_type)
 
 
-def _broken(machine: Obj) -> Finding | None:
-    said = launch_refusal(machine)
+def _cloud_unreachable(machine: Obj) -> Finding | None:
+    unknown = condition(machine, "InstanceExists", "Unknown")
+    if not unknown or _LOOKING_AGAIN.search(said := unknown.get("message", "")):
+        return None
+    if _phase(machine) == "Running":
+        message = "The Machine API cannot query the cloud. The Machine runs, but could not be deleted or replaced."
+        return warning("machine-cloud-unreachable", ref(machine), message, CREDENTIALS_STEP, said)
+    message = "The Machine API cannot query the cloud, so the Machine cannot start. The controller keeps trying."
+    return error("machine-cloud-unreachable", ref(machine), message, CREDENTIALS_STEP, said, patience="medium")
+
+
+def _launch_retried(view: View, machine: Obj) -> Finding | None:
+    """Return why a launch is retried. An error from before the call to EC2 shows only as an Event."""
+    if not _is_launching(machine):
+        return None
     if lacks_capacity(machine):
         message = "The zone has no such instance to sell just now. The Machine keeps trying."
-        return error("machine-no-capacity", ref(machine), message, NO_CAPACITY_STEP, said)
-    if said:
-        message = "The cloud does not launch it. The Machine keeps trying."
-        return error("machine-launch-retrying", ref(machine), message, "Correct what the cloud names.", said)
-    return failure(machine)
+        return error("machine-no-capacity", ref(machine), message, NO_CAPACITY_STEP, launch_refusal(machine))
+    said = launch_refusal(machine) or view.warning(machine, "FailedCreate")
+    if "failed to get user data" in said:
+        message = "The Machine's user-data Secret cannot be read, so nothing is launched. The controller keeps trying."
+        next_step = f"Restore that Secret in {MACHINE_API}, or name another as userDataSecret in aws.provider_spec."
+        return error("machine-user-data-missing", ref(machine), message, next_step, said, patience="short")
+    if not said or _LOOKING_AGAIN.search(said) or _NEVER_RETRIED.search(said) or _SOLD_OUT.search(said):
+        return None  # an Event that is ahead of the Machine's own status
+    message = "The cloud does not launch the Machine, which keeps trying."
+    return error(
+        "machine-launch-retrying", ref(machine), message, "Correct what the cloud names.", said, patience="long"
+    )
+
+
+def retried(view: View, machine: Obj) -> Finding | None:
+    """Return the fault that the controller keeps retrying on a Machine that is not being deleted."""
+    if is_deleting(machine) or failure(machine):
+        return None
+    return _cloud_unreachable(machine) or _launch_retried(view, machine)
+
+
+def progress(view: View, machine: Obj) -> str:
+    """Return what a Machine that is not Running yet waits for."""
+    if finding := failure(machine) or retried(view, machine):
+        return f"{finding.message.rstrip('.')} ({finding.id})"
+    if dig(machine, "status", "nodeRef"):
+        return "its node has joined, and its phase is not Running yet"
+    if has_instance(machine):
+        return "its instance is booting, and has not joined as a node yet"
+    return "its instance is being launched" if _phase(machine) else "the Machine API has not picked it up yet"
 
 
 def broken_machines(view: View) -> Iterator[Finding]:
     for machine in view.find(MACHINE, MACHINE_API):
-        if finding := _broken(machine):
-            yield finding if _may_have_gpus(machine) else replace(finding, severity="info")
+        if finding := failure(machine) or retried(view, machine):
+            finding = finding if is_ours(machine) else replace(finding, patience=None)
+            yield finding if may_have_gpus(machine) else replace(finding, severity="info")
+
+
+def _is_from(machine_set: Obj, machine_name: str) -> bool:
+    return machine_name[:-_NAME_SUFFIX] == f"{name_of(machine_set)}-"[:_NAME_PREFIX]
+
+
+def _newest(view: View, machine_set: Obj, reason: str) -> Obj | None:
+    """Return the newest Event with this reason about any Machine of a set, deleted ones too."""
+    events = (
+        event
+        for event in view.seen(EVENT, MACHINE_API)
+        if event.get("reason") == reason and _is_from(machine_set, dig(event, "involvedObject", "name", default=""))
+    )
+    return max(events, key=lambda event: event.get("lastTimestamp") or "", default=None)
+
+
+def _remediation(view: View, machine_set: Obj, machines: list[Obj]) -> Finding | None:
+    """Return why a MachineHealthCheck deletes the Machines of a set that is short of Running ones."""
+    said = dig(_newest(view, machine_set, "MachineDeleted"), "message", default="")
+    if not (check := _REMEDIATED.search(said)):
+        return None
+    refusal = dig(_newest(view, machine_set, "FailedCreate"), "message", default="")
+    unlaunched = sum(map(has_instance, machines)) < dig(machine_set, "spec", "replicas", default=1)
+    if unlaunched and _NEVER_RETRIED.search(refusal):
+        id, message, next_step = _cause(refusal)
+        message = f"Each new Machine fails, and MachineHealthCheck {check[1]} replaces it. {message}"
+        return error(id, ref(machine_set), message, next_step, refusal, patience="short")
+    message = (
+        f"MachineHealthCheck {check[1]} has deleted a Machine of this set, and its replacement is not Running yet."
+    )
+    next_step = "If that happens again, raise the check's nodeStartupTimeout or the timeouts of its conditions."
+    return warning("machine-remediated", ref(machine_set), message, next_step, said)
+
+
+def remediated_machines(view: View) -> Iterator[Finding]:
+    """A health check deletes a Failed Machine at once, so the cause may be left only in the Events of deleted ones."""
+    for machine_set in filter(is_ours, view.seen(MACHINE_SET, MACHINE_API)):
+        machines = [
+            machine
+            for machine in view.find(MACHINE, MACHINE_API)
+            if _is_from(machine_set, name_of(machine)) and not is_deleting(machine)
+        ]
+        running = sum(_phase(machine) == "Running" for machine in machines)
+        if running >= dig(machine_set, "spec", "replicas", default=1):
+            continue
+        explained = any(failure(machine) or retried(view, machine) for machine in machines)
+        if not explained and (finding := _remediation(view, machine_set, machines)):
+            yield finding
 
 
 def slow_machines(view: View) -> Iterator[Finding]:
-    for machine in filter(_may_have_gpus, view.find(MACHINE, MACHINE_API)):
-        if is_deleting(machine):
-            if held := condition(machine, "Drained", "False") or condition(machine, "Drainable", "False"):
-                message = "It is being deleted, and is billed until its node can be drained."
-                next_step = "Look for a PodDisruptionBudget or lifecycle hook that holds it."
-                yield warning("machine-drain-blocked", ref(machine), message, next_step, held.get("message", ""))
-        elif dig(machine, "status", "phase") == "Provisioned" and not dig(machine, "status", "nodeRef"):
-            message = "Its instance runs and is billed, but has not joined as a Node."
+    for machine in filter(may_have_gpus, view.find(MACHINE, MACHINE_API)):
+        if _phase(machine) == "Provisioned" and not dig(machine, "status", "nodeRef") and not is_deleting(machine):
+            message = "The Machine's instance runs and is billed, but has not joined as a Node."
             next_step = "Look for pending CertificateSigningRequests, then in the instance's console log for Ignition."
             yield view.lagging(
                 error("machine-no-node", ref(machine), message, next_step, "phase: Provisioned"), machine
             )
 
 
-def blind_autoscaling(view: View) -> Iterator[Finding]:
-    scaled = {dig(each, "spec", "scaleTargetRef", "name") for each in view.seen(MACHINE_AUTOSCALER, MACHINE_API)}
-    for each in view.seen(MACHINE_SET, MACHINE_API):
-        spec = dig(each, "spec", "template", "spec", default={})
-        autoscaled = name_of(each) in scaled or _AUTOSCALED in annotations_of(each)
-        gpus = is_nvidia_type(dig(spec, "providerSpec", "value", "instanceType", default=""))
-        if autoscaled and gpus and not dig(spec, "metadata", "labels", ACCELERATOR):
-            message = f"Its nodes lack {ACCELERATOR}, so the autoscaler buys more while their drivers are still built."
-            next_step = "Set that label in spec.template.spec.metadata.labels."
-            yield warning("autoscaler-label-missing", ref(each), message, next_step)
-    for autoscaler in view.seen(CLUSTER_AUTOSCALER):
-        for limit in dig(autoscaler, "spec", "resourceLimits", "gpus", default=()):
-            if "/" in limit.get("type", ""):
-                message = f"A GPU limit's type must be a value of the label {ACCELERATOR}, so this one limits nothing."
-                next_step, said = "Use the value that the GPU nodes have.", f"type: {limit['type']}"
-                yield warning("autoscaler-limit-ignored", ref(autoscaler), message, next_step, said)
-
-
 RULES = (
     Rule("machine", broken_machines, watched=True),
+    Rule("machine", remediated_machines, watched=True),
     Rule("machine", slow_machines),
-    Rule("machine", blind_autoscaling),
 )

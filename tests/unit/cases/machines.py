@@ -18,6 +18,13 @@ def retrying(c, said):
     c.edit("Machine", "gpu-0", status={"phase": "Provisioning", "providerStatus": refused})
 
 
+def event(machine, reason, type="Warning"):
+    about = {"kind": "Machine", "name": machine}
+    return lambda c, said: c.add(
+        "v1", "Event", f"{machine}.1", MACHINE_API, involvedObject=about, reason=reason, type=type, message=said
+    )
+
+
 case("machine-quota", "You have requested more vCPU capacity than your current vCPU limit of 0", failed_machine)
 case("machine-type-not-offered", "(p4d.24xlarge) is not supported in your requested Availability Zone", failed_machine)
 case("machine-reservation", "The specified Capacity Reservation is not active", failed_machine)
@@ -26,12 +33,37 @@ case("machine-instance-gone", "can't find created instance", failed_machine)
 case("machine-failed", "Value (x) for parameter iamInstanceProfile.name is invalid", failed_machine)
 case("machine-no-capacity", "InsufficientInstanceCapacity: We currently do not have sufficient capacity", retrying)
 case("machine-launch-retrying", "error creating EC2 instance: RequestLimitExceeded", retrying)
+case(
+    "machine-cloud-unreachable",
+    "Failed to check if machine exists: AuthFailure",
+    patch("Machine", "gpu-0", status={"phase": ""}),
+    condition("Machine", "gpu-0", "InstanceExists", "Unknown"),
+)
+case(
+    "machine-user-data-missing",
+    'failed to get user data: Secret "worker-user-data" not found',
+    patch("Machine", "gpu-0", status={"phase": "Provisioning"}),
+    event("gpu-0", "FailedCreate"),
+)
+case(
+    "machine-delete-failed",
+    "reconciler failed to Delete machine: AuthFailure",
+    patch("Machine", "gpu-0", metadata=GOING),
+    event("gpu-0", "FailedDelete"),
+)
+case(
+    "machine-remediated",
+    f"Machine {MACHINE_API}/workers/gpu-abcde/ has been remediated by requesting to delete Machine object",
+    add(MACHINES, "MachineSet", "gpu", MACHINE_API, spec={"replicas": 1}),
+    patch("MachineSet", "gpu", {"app.kubernetes.io/managed-by": "gpuready"}),
+    event("gpu-abcde", "MachineDeleted", "Normal"),
+)
 case("machine-no-node", "phase: Provisioned", patch("Machine", "gpu-0", status={"phase": "Provisioned"}))
 case(
     "machine-drain-blocked",
-    "would violate the pod's disruption budget",
-    patch("Machine", "gpu-0", metadata=GOING),
-    condition("Machine", "gpu-0", "Drained", "False"),
+    'error when evicting pods/"guarded" -n "default": global timeout reached: 20s',
+    patch("Machine", "gpu-0", metadata=GOING, status={"nodeRef": {"name": "gpu-0"}}),
+    event("gpu-0", "DrainRequeued", "Normal"),
 )
 case(
     "autoscaler-label-missing",
@@ -60,6 +92,15 @@ case(
         "default",
         spec={"resourceLimits": {"gpus": [{"type": GPU}]}},
     ),
+)
+case(
+    "autoscaler-halted",
+    "nodes: intel-0",
+    lambda c, _: [
+        c.node(f"intel-{index}", {"cluster-api/accelerator": "Intel-Flex"}, {"gpu.intel.com/i915": 1}, [])
+        for index in range(6)
+    ],
+    add("autoscaling.openshift.io/v1", "ClusterAutoscaler", "default", spec={}),
 )
 case("node-not-ready", "NetworkPluginNotReady", condition("Node", "gpu-0", "Ready", "False"), downstream)
 case(
