@@ -7,6 +7,7 @@ import pytest
 import yaml
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.hardware.aws import INSTANCE_TYPES
 
+from lab.standins.ec2 import Ec2
 from tests.harness import ROOT
 from tests.integration.openshift import NO_AWS, OLM, gpu_sets, new, pool
 
@@ -186,3 +187,33 @@ def test_the_manuals_examples_pass_a_check_run(start_cluster):
         run = cluster.run({**pools, **operators}, check=True, env=NO_AWS)
         assert (run.failed, run.writes) == (False, []), run.output
         assert run.output.count("would create MachineSet") == sets
+
+
+def test_what_another_account_or_a_proxy_says_refuses_nothing(start_cluster):
+    cluster = start_cluster("openshift-aws")
+    for fault, words in (
+        ("aws-other-account", "may be another account's"),
+        ("aws-proxy-page", "Check the proxy"),
+        ("aws-proxy-login", "Check the proxy"),
+    ):
+        cluster.lab.faults.add(fault)
+        run = cluster.run(pool(), roles=["preflight"])
+        assert not run.failed and words in run.finding("check-skipped")["message"], run.output
+        cluster.lab.faults.clear()
+
+
+def test_reservations_and_the_p5_spot_quota(start_cluster):
+    cluster = start_cluster("openshift-aws", quotas={"L-C4BD4855": 0})
+    reservation = "cr-0123456789abcdef0"
+    cluster.lab.standin(Ec2).reserve(reservation, "g6e.2xlarge", "us-east-2a", count=1)
+    assert not cluster.run(pool(reservation=reservation), roles=["preflight"]).failed
+    for fault, words in (("expired", "is expired"), ("scheduled", "is scheduled"), ("full", "room for 0 more")):
+        cluster.lab.faults.add(f"reservation-{fault}")
+        cluster.run(pool(reservation=reservation), roles=["preflight"]).refused(reservation, words)
+        cluster.lab.faults.clear()
+
+    spot = pool(instance_type="p5.48xlarge", spot=True)
+    cluster.run(spot, roles=["preflight"]).refused("L-C4BD4855")
+    cluster.lab.faults.add("p5-spot-quota-unlisted")
+    unlisted = cluster.run(spot, roles=["preflight"])
+    assert (unlisted.failed, unlisted.finding("check-skipped")["object"]) == (False, "vCPU quota L-C4BD4855")

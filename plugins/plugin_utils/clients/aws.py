@@ -10,6 +10,17 @@ from ..model.snapshot import Listing, Query, Snapshot
 
 TYPE = "instance-type"  # the label by which offerings are selected
 _NO_SUCH_THING = ("InvalidInstanceType", "InvalidCapacityReservationId.NotFound")
+_LONGEST_REASON = 400
+
+
+def _reason(problem: Exception) -> str:
+    """Return why a call failed, in one line that quotes neither a proxy's page nor a signed request."""
+    from botocore.exceptions import BotoCoreError, ClientError, HTTPClientError
+
+    # A plain HTTPClientError wraps any error of the HTTP library, and that may quote a header.
+    if isinstance(problem, BotoCoreError | ClientError) and type(problem) is not HTTPClientError:
+        return str(problem).partition("\n")[0].partition("<")[0].strip()[:_LONGEST_REASON]
+    return f"the call to AWS failed with {type(problem).__name__}. Check the proxy, the endpoint and the AWS profile."
 
 
 class AwsSnapshot(Snapshot):
@@ -24,7 +35,6 @@ class AwsSnapshot(Snapshot):
         check = f"AWS {query.kind.plural}"
         try:
             import boto3
-            from botocore.exceptions import BotoCoreError, ClientError
         except ImportError:
             return Listing(gap=skipped(check, "boto3 is not installed."))
         read = {
@@ -39,10 +49,10 @@ class AwsSnapshot(Snapshot):
             if self._session.get_credentials() is None:
                 return Listing(gap=skipped(check, "there are no AWS credentials."))
             return Listing.of(read[query.kind](query))
-        except (BotoCoreError, ClientError) as problem:
+        except Exception as problem:  # botocore passes on what its parsers and credential helpers raise
             if dig(getattr(problem, "response", None), "Error", "Code") in _NO_SUCH_THING:
                 return Listing()
-            return Listing(gap=skipped(check, str(problem)))
+            return Listing(gap=skipped(check, _reason(problem)))
 
     def _client(self, service: str, region: str) -> Any:
         from botocore.config import Config
@@ -53,22 +63,31 @@ class AwsSnapshot(Snapshot):
         return self._clients[service, region]
 
     def _pages(self, query: Query, call: str, items: str, **arguments: Any) -> Iterator[Obj]:
-        return self._client("ec2", query.namespace).get_paginator(call).paginate(**arguments).search(items)
+        """Yield a call's items. A page that is well-formed but not EC2's, such as a login form, raises KeyError."""
+        for page in self._client("ec2", query.namespace).get_paginator(call).paginate(**arguments):
+            yield from page[items]
 
     def _type(self, query: Query) -> Iterator[Obj]:
-        for found in self._pages(query, "describe_instance_types", "InstanceTypes[]", InstanceTypes=[query.name]):
+        for found in self._pages(query, "describe_instance_types", "InstanceTypes", InstanceTypes=[query.name]):
             yield EC2_TYPE.new(query.name, query.namespace, spec=found)
 
     def _offerings(self, query: Query) -> Iterator[Obj]:
         wanted = dict(query.labels)[TYPE] or ""
         arguments = {"LocationType": "availability-zone", "Filters": [{"Name": TYPE, "Values": [wanted]}]}
-        for found in self._pages(query, "describe_instance_type_offerings", "InstanceTypeOfferings[]", **arguments):
+        for found in self._pages(query, "describe_instance_type_offerings", "InstanceTypeOfferings", **arguments):
             yield EC2_OFFERING.new(found["Location"], query.namespace, {TYPE: wanted})
 
     def _reservation(self, query: Query) -> Iterator[Obj]:
         wanted = {"CapacityReservationIds": [query.name]}
-        for found in self._pages(query, "describe_capacity_reservations", "CapacityReservations[]", **wanted):
-            spec = {"type": found["InstanceType"], "zone": found["AvailabilityZone"]}
+        for found in self._pages(query, "describe_capacity_reservations", "CapacityReservations", **wanted):
+            spec = {
+                "type": found["InstanceType"],
+                "zone": found["AvailabilityZone"],
+                "state": found["State"],
+                "free": found.get("AvailableInstanceCount", 0),
+                "capacity_block": found.get("ReservationType") == "capacity-block",
+                "start": str(found.get("StartDate", "")),
+            }
             yield EC2_RESERVATION.new(query.name, query.namespace, spec=spec)
 
     def _quota(self, query: Query) -> Iterator[Obj]:
@@ -79,11 +98,13 @@ class AwsSnapshot(Snapshot):
 
     def _instances(self, query: Query) -> Iterator[Obj]:
         running = [{"Name": "instance-state-name", "Values": ["pending", "running"]}]
-        for found in self._pages(query, "describe_instances", "Reservations[].Instances[]", Filters=running):
+        launches = self._pages(query, "describe_instances", "Reservations", Filters=running)
+        for found in (instance for launch in launches for instance in launch["Instances"]):
             cpus = found.get("CpuOptions", {})
             spec = {
                 "type": found["InstanceType"],
                 "spot": found.get("InstanceLifecycle") == "spot",
+                "capacity_block": found.get("InstanceLifecycle") == "capacity-block",
                 "vcpus": cpus.get("CoreCount", 0) * cpus.get("ThreadsPerCore", 1),
             }
             yield EC2_INSTANCE.new(found["InstanceId"], query.namespace, spec=spec)

@@ -37,17 +37,17 @@ INSTANCE_TYPES = {
     for size, vcpus, gpus in re.findall(r"(\w+):(\d+)/(\d+)", sizes)
 }
 
-_QUOTAS = {  # (first letters of the type, spot): Service Quotas code. They count vCPUs in a region.
-    ("g", False): "L-DB2E81BA",
-    ("g", True): "L-3819A6DF",
-    ("p", False): "L-417A185B",
-    ("p", True): "L-7212CCBC",
-    ("dl", False): "L-6E869C2A",
-}
+_QUOTAS = (  # the families as a pattern, whether as spot, and the Service Quotas code. Each counts vCPUs in a region.
+    (r"g|vt", False, "L-DB2E81BA"),
+    (r"g|vt", True, "L-3819A6DF"),
+    (r"p\d", False, "L-417A185B"),
+    (r"p[234]", True, "L-7212CCBC"),
+    (r"p5\.", True, "L-C4BD4855"),  # not every account lists it
+    (r"dl", False, "L-6E869C2A"),
+)
 
 
 def quota_code(instance_type: str, spot: bool) -> str | None:
-    name = "g" if instance_type.startswith("vt") else instance_type
-    return next(
-        (code for (start, is_spot), code in _QUOTAS.items() if name.startswith(start) and is_spot == spot), None
-    )
+    """Return the quota that a type draws on, or None where that is not known for sure."""
+    codes = (code for families, is_spot, code in _QUOTAS if is_spot == spot and re.match(families, instance_type))
+    return next(codes, None)

@@ -13,6 +13,7 @@ from .marks import NodeMarks
 CLUSTER_LABEL = "machine.openshift.io/cluster-api-cluster"
 SET_LABEL = "machine.openshift.io/cluster-api-machineset"
 ROLE_LABEL = "machine.openshift.io/cluster-api-machine-role"
+INFRA_ROLE = "node-role.kubernetes.io/infra"
 DEFAULT_DISK_GB = 120
 # How the base set is bought is its own business, never the pool's.
 _PURCHASE = (
@@ -44,6 +45,19 @@ def arch_of(machine_set: Obj) -> str:
     return "arm64" if "kubernetes.io/arch=arm64" in labels else "amd64"
 
 
+def role_of(machine_set: Obj) -> str:
+    return dig(machine_set, "spec", "template", "metadata", "labels", ROLE_LABEL, default="")
+
+
+def node_labels_of(machine_set: Obj) -> dict[str, str]:
+    return dig(machine_set, "spec", "template", "spec", "metadata", "labels", default={})
+
+
+def is_infra(machine_set: Obj) -> bool:
+    """Return whether a set is for routers and registries. Many such sets keep the role worker."""
+    return role_of(machine_set) == "infra" or INFRA_ROLE in node_labels_of(machine_set)
+
+
 def root_disk(provider: Obj) -> Obj:
     return next((disk for disk in provider.get("blockDevices") or () if not disk.get("deviceName")), {})
 
@@ -54,6 +68,8 @@ def set_name(cluster: str, pool: Pool, zone: str) -> str:
 
 def provider_spec(pool: Pool, base: Obj) -> Obj:
     provider = {key: value for key, value in provider_of(base).items() if key not in _PURCHASE}
+    if is_infra(base):
+        provider.pop("loadBalancers", None)  # they send ingress traffic to the routers
     root = root_disk(provider)
     size = pool.disk_gb or max(DEFAULT_DISK_GB, dig(root, "ebs", "volumeSize", default=0))
     disk = merged(root or {"ebs": {"volumeType": "gp3", "encrypted": True}}, {"ebs": {"volumeSize": size}})
@@ -73,15 +89,20 @@ def provider_spec(pool: Pool, base: Obj) -> Obj:
     )
 
 
+def machine_labels(cluster: str, name: str, pool: Pool) -> dict[str, str]:
+    """Return the labels of the Machines of a pool's set. They are workers, whatever the base's role is."""
+    roles = {ROLE_LABEL: "worker", "machine.openshift.io/cluster-api-machine-type": "worker"}
+    return {CLUSTER_LABEL: cluster, SET_LABEL: name, **roles, **ours(pool.name)}
+
+
 def machine_set(pool: Pool, hardware: Hardware, name: str, base: Obj, replicas: int, marks: NodeMarks) -> Obj:
     """The base's annotations are left behind: they describe its instance type and its autoscaler."""
     cluster = dig(base, "spec", "template", "metadata", "labels", CLUSTER_LABEL)
     selector = {CLUSTER_LABEL: cluster, SET_LABEL: name}
-    roles = {ROLE_LABEL: "worker", "machine.openshift.io/cluster-api-machine-type": "worker"}
     spec: Obj = {"metadata": {"labels": marks.labels}, "providerSpec": {"value": provider_spec(pool, base)}}
     if marks.taints:
         spec["taints"] = marks.taints
-    template = {"metadata": {"labels": {**selector, **roles, **ours(pool.name)}}, "spec": spec}
+    template = {"metadata": {"labels": machine_labels(cluster, name, pool)}, "spec": spec}
     obj = MACHINE_SET.new(
         name,
         MACHINE_API,
@@ -110,5 +131,7 @@ def gpu_limit(accelerator: str, most: int) -> Obj:
 
 
 def cluster_autoscaler(limits: list[Obj]) -> Obj:
-    spec = {"scaleDown": {"enabled": True}, "resourceLimits": {"gpus": limits}}
+    spec: Obj = {"scaleDown": {"enabled": True}}
+    if limits:
+        spec["resourceLimits"] = {"gpus": limits}
     return CLUSTER_AUTOSCALER.new("default", labels=ours(), spec=spec)

@@ -4,30 +4,32 @@ from collections.abc import Iterator
 
 from ...components.world import LivePool, World
 from ...hardware.aws import INSTANCE_TYPES, quota_code
-from ...manifests.machineset import provider_of, zone_of
+from ...health.machines import has_instance
+from ...manifests.machineset import provider_of, provider_spec, zone_of
 from ...model.findings import Finding, Unknown, error, skipped
 from ...model.kinds import EC2_INSTANCE, EC2_QUOTA
-from ...model.objects import dig
-from ...model.text import some
+from ...model.objects import Obj, dig, is_deleting
+from ...model.text import counted, some
 from .sets import sets
 
 
 def faults(world: World, pools: list[tuple[LivePool, list[str]]]) -> Iterator[Finding]:
     by_quota: dict[str, list[LivePool]] = {}
     for live, zones in pools:
-        own = sets(world).of(live.pool)
-        if any(provider_of(own.get(zone, {})).get("instanceType") != live.pool.instance_type for zone in zones):
-            yield from _or_skipped(f"offering of {live.pool.instance_type}", _offering(live, zones))
-            yield from _or_skipped(f"reservation {live.pool.reservation}", _reservation(live, zones))
-        code = quota_code(live.pool.instance_type, live.pool.spot)
-        recorded = dig(world.record.settings, "pools", live.pool.name) == live.pool.settings
-        if _to_buy(live, live.pool.least if recorded else live.pool.most):
-            if code and not live.pool.reservation and live.machine and live.machine.vcpus:
-                by_quota.setdefault(code, []).append(live)
-            else:
-                yield skipped(
-                    f"vCPU quota of pool {live.pool.name}", "it is not known which quota it draws on, or how much."
-                )
+        pool, own = live.pool, sets(world).of(live.pool)
+        stored = [provider_of(own.get(zone, {})) for zone in zones]
+        new_type = any(each.get("instanceType") != pool.instance_type for each in stored)
+        recorded = dig(world.record.settings, "pools", pool.name) == pool.settings
+        buying = _to_buy(live, pool.least if recorded else pool.most)
+        if new_type:
+            yield from _or_skipped(f"offering of {pool.instance_type}", _offering(live, zones))
+        moved = any(each.get("capacityReservationId") != pool.reservation for each in stored)
+        if pool.reservation and (new_type or moved or buying):
+            yield from _or_skipped(f"reservation {pool.reservation}", _reservation(live, zones))
+        if buying and (code := _quota_of(live)):
+            by_quota.setdefault(code, []).append(live)
+        elif buying:
+            yield skipped(f"vCPU quota of pool {pool.name}", "it is not known which quota it draws on, or how much.")
     for code, drawing in by_quota.items():
         yield from _or_skipped(f"vCPU quota {code}", _quota(world, code, drawing))
 
@@ -40,10 +42,19 @@ def _or_skipped(check: str, findings: Iterator[Finding]) -> Iterator[Finding]:
 
 
 def _to_buy(live: LivePool, size: int) -> int:
-    launched = [
-        m for m in sets(live.world).machines(live.pool) if dig(m, "status", "phase") in ("Provisioned", "Running")
-    ]
-    return max(0, size - len(launched))
+    machines = sets(live.world).machines(live.pool)
+    return max(0, size - sum(has_instance(machine) and not is_deleting(machine) for machine in machines))
+
+
+def _quota_of(live: LivePool) -> str | None:
+    """Return the quota that the pool's machines draw on. aws.provider_spec can change how they are bought."""
+    provider = provider_spec(live.pool, {})
+    market = provider.get("marketType")
+    if provider.get("capacityReservationId") or market == "CapacityBlock" or not (live.machine and live.machine.vcpus):
+        return None
+    if dig(provider, "placement", "tenancy") == "host":
+        return None
+    return quota_code(live.pool.instance_type, "spotMarketOptions" in provider or market == "Spot")
 
 
 def _offering(live: LivePool, zones: list[str]) -> Iterator[Finding]:
@@ -62,25 +73,51 @@ def _offering(live: LivePool, zones: list[str]) -> Iterator[Finding]:
 
 def _reservation(live: LivePool, zones: list[str]) -> Iterator[Finding]:
     pool = live.pool
-    if not pool.reservation:
-        return
     found = sets(live.world).reservation(pool)
     if found is None:
         yield pool.fault("reservation", f"There is no {pool.reservation} in {sets(live.world).region}.")
     elif (found["type"], [found["zone"]]) != (pool.instance_type, zones):
-        yield pool.fault(
-            "reservation", f"It is for {found['type']} in {found['zone']}.", "Give the pool that type and zone."
-        )
+        message = f"Reservation {pool.reservation} is for {found['type']} in {found['zone']}."
+        yield pool.fault("reservation", message, "Give the pool that type and zone.")
+    elif found["capacity_block"] and provider_spec(pool, {}).get("marketType") != "CapacityBlock":
+        message = f"Reservation {pool.reservation} is a Capacity Block."
+        yield pool.fault("reservation", message, "Set aws.capacity_block to true.")
+    else:
+        yield from _room(live, found)
+
+
+def _room(live: LivePool, reservation: Obj) -> Iterator[Finding]:
+    """Refuse a reservation that cannot hold the machines that this run buys, and warn about later ones."""
+    pool, state = live.pool, reservation["state"]
+    free = reservation["free"] if state == "active" else 0
+    machines = sets(live.world).machines(pool)
+    inside = sum(has_instance(m) and provider_of(m).get("capacityReservationId") == pool.reservation for m in machines)
+    now, later = _to_buy(live, pool.least), pool.most - inside
+    if max(now, later) <= free:
+        return
+    refused = now > free
+    need = f"pool {pool.name} " + (f"needs {now} more" if refused else f"could need {later} more")
+    if state == "active":
+        problem = f"has room for {counted(free, 'more instance')}"
+        next_step = "Enlarge the reservation, stop what else uses it, or make the pool smaller."
+    elif state == "scheduled":
+        problem = f"is scheduled, and starts at {reservation['start'] or 'a later time'}"
+        next_step = "Run again once it has started, or set the pool's size to 0 until then."
+    else:
+        problem, next_step = f"is {state}", "Name an active reservation, or set reservation to false."
+    message = f"Reservation {pool.reservation} {problem}; {need}."
+    subject = f"gpuready_pools.{pool.name}.reservation"
+    yield Finding("reservation-unusable", "error" if refused else "warning", subject, message, next_step)
 
 
 def _quota(world: World, code: str, pools: list[LivePool]) -> Iterator[Finding]:
-    aws, region = world.source("aws"), sets(world).region
+    aws, region = sets(world).account(), sets(world).region
     limit = dig(aws.get(EC2_QUOTA, code, region), "spec", "vcpus", default=0)
     running = (each["spec"] for each in aws.find(EC2_INSTANCE, region))
     used = sum(
         each["vcpus"] or getattr(INSTANCE_TYPES.get(each["type"]), "vcpus", 0)
         for each in running
-        if quota_code(each["type"], each["spot"]) == code
+        if quota_code(each["type"], each["spot"]) == code and not each["capacity_block"]
     )
     now, at_most = (
         sum(_to_buy(live, getattr(live.pool, size)) * live.machine.vcpus for live in pools if live.machine)

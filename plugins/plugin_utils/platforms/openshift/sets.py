@@ -8,28 +8,41 @@ from ...components.world import World
 from ...hardware.aws import INSTANCE_TYPES
 from ...hardware.gpus import gpu_named
 from ...hardware.machines import Hardware
-from ...manifests.machineset import ROLE_LABEL, SET_LABEL, arch_of, provider_of, zone_of
-from ...model.findings import Unknown
-from ...model.kinds import EC2_OFFERING, EC2_RESERVATION, EC2_TYPE, MACHINE, MACHINE_API, MACHINE_SET
+from ...manifests.machineset import SET_LABEL, arch_of, is_infra, node_labels_of, provider_of, role_of, zone_of
+from ...model.findings import Unknown, skipped
+from ...model.kinds import EC2_INSTANCE, EC2_OFFERING, EC2_RESERVATION, EC2_TYPE, MACHINE, MACHINE_API, MACHINE_SET
 from ...model.labels import BASE, HARDWARE, POOL, is_ours
 from ...model.objects import Obj, annotations_of, dig, is_deleting, labels_of, name_of
+from ...model.snapshot import Snapshot
 from ...spec.pools import Pool
 
 MACHINE_SETS = "machine-sets"  # the trait
 
 
-def is_worker_set(machine_set: Obj) -> bool:
-    """An ordinary set of Linux workers on AWS, which the Machine API is in charge of."""
-    labels = dig(machine_set, "spec", "template", "metadata", "labels", default={})
-    node_labels = dig(machine_set, "spec", "template", "spec", "metadata", "labels", default={})
-    return (
-        not is_ours(machine_set)
-        and provider_of(machine_set).get("kind") == "AWSMachineProviderConfig"
-        and labels.get(ROLE_LABEL) == "worker"
-        and labels.get("machine.openshift.io/os-id") != "Windows"
-        and "node-role.kubernetes.io/edge" not in node_labels
-        and dig(machine_set, "status", "authoritativeAPI", default="MachineAPI") == "MachineAPI"
-    )
+_OTHER_ROLES = ("master", "control-plane", "edge", "infra")
+
+
+def why_not_workers(machine_set: Obj) -> str:
+    """Return why a set is not one of ordinary Linux workers on AWS; empty if it is. Its role need not be `worker`."""
+    if role_of(machine_set) in _OTHER_ROLES:
+        return f"has the role {role_of(machine_set)}"
+    if "node-role.kubernetes.io/edge" in node_labels_of(machine_set):
+        return "has the role edge"
+    if dig(machine_set, "spec", "template", "metadata", "labels", "machine.openshift.io/os-id") == "Windows":
+        return "runs Windows"
+    if provider_of(machine_set).get("kind") != "AWSMachineProviderConfig":
+        return "has no AWSMachineProviderConfig"
+    if dig(machine_set, "status", "authoritativeAPI", default="MachineAPI") != "MachineAPI":
+        return "is managed by Cluster API"
+    return ""
+
+
+def is_tainted(machine_set: Obj) -> bool:
+    return bool(dig(machine_set, "spec", "template", "spec", "taints"))
+
+
+def _is_special(machine_set: Obj) -> bool:
+    return is_infra(machine_set) or role_of(machine_set) != "worker"
 
 
 def has_gpus(machine_set: Obj) -> bool:
@@ -57,8 +70,8 @@ class Sets:
     @property
     def workers(self) -> list[Obj]:
         """The best base for a clone comes first."""
-        found = filter(is_worker_set, self.all)
-        return sorted(found, key=lambda each: (has_gpus(each), bool(dig(each, "spec", "template", "spec", "taints"))))
+        found = (each for each in self.all if not is_ours(each) and not why_not_workers(each))
+        return sorted(found, key=lambda each: (is_infra(each), _is_special(each), has_gpus(each), is_tainted(each)))
 
     @property
     def region(self) -> str:
@@ -85,22 +98,34 @@ class Sets:
         fallback = own if own and arch_of(own) == arch else None
         return min(usable, key=lambda each: name_of(each) != used, default=fallback)
 
+    def account(self) -> Snapshot:
+        """Return the cluster's own AWS account. Raises Unknown unless the credentials see one of its instances.
+
+        Quotas, reservations and even the zones' names differ from one account to the next.
+        """
+        aws = self.world.source("aws")
+        visible = {name_of(each) for each in aws.find(EC2_INSTANCE, self.region)}
+        ids = (dig(machine, "spec", "providerID", default="") for group in self._machines.values() for machine in group)
+        if visible.isdisjoint(each.rpartition("/")[2] for each in ids):
+            reason = "the AWS credentials see none of this cluster's instances, so they may be another account's."
+            raise Unknown(skipped("AWS account", reason))
+        return aws
+
     def offering_zones(self, pool: Pool) -> list[str]:
         """Raises Unknown without AWS."""
-        return [
-            name_of(each)
-            for each in self.world.source("aws").find(EC2_OFFERING, self.region, {TYPE: pool.instance_type})
-        ]
+        return [name_of(each) for each in self.account().find(EC2_OFFERING, self.region, {TYPE: pool.instance_type})]
 
     def reservation(self, pool: Pool) -> Obj | None:
         """Raises Unknown without AWS."""
-        return dig(self.world.source("aws").get(EC2_RESERVATION, pool.reservation, self.region), "spec")
+        return dig(self.account().get(EC2_RESERVATION, pool.reservation, self.region), "spec")
 
     def zones(self, pool: Pool, arch: str) -> list[str]:
         """Those that the pool names; else where it is already; else one that has workers and offers the type."""
         if chosen := pool.zones or sorted(self.of(pool)):
             return list(chosen)
-        candidates = sorted({zone_of(each) for each in self.workers if arch_of(each) == arch})
+        usable = [each for each in self.workers if arch_of(each) == arch]
+        ordinary = {zone_of(each) for each in usable if not _is_special(each)}
+        candidates = sorted(set(map(zone_of, usable)), key=lambda zone: (zone not in ordinary, zone))
         try:
             offering = self.offering_zones(pool)
             candidates.sort(key=lambda zone: zone not in offering)

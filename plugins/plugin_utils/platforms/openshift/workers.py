@@ -4,16 +4,32 @@ from collections.abc import Iterable, Iterator
 
 from ...components.base import Component
 from ...components.world import World
+from ...health.autoscaling import AUTOSCALED
 from ...health.machines import failure
-from ...manifests.machineset import replicas_of
+from ...manifests.machineset import is_infra, replicas_of, role_of
 from ...model.findings import skipped, warning
-from ...model.kinds import MACHINE_API, MACHINE_SET
-from ...model.objects import annotations_of, dig, name_of
-from ...model.steps import EDIT, Need, Patch, Step, Waiting
+from ...model.kinds import EVENT, INFRASTRUCTURE, MACHINE, MACHINE_API, MACHINE_SET
+from ...model.objects import Obj, annotations_of, dig, name_of, ref
+from ...model.steps import EDIT, READ, Need, Patch, Step, Waiting
+from . import progress
 from .platform import why_no_machine_sets
-from .sets import MACHINE_SETS, has_gpus, sets
+from .sets import MACHINE_SETS, has_gpus, is_tainted, sets
 
-_AUTOSCALED = "machine.openshift.io/cluster-api-autoscaler-node-group-max-size"
+
+def _is_ordinary(machine_set: Obj) -> bool:
+    """A tainted set with a role of its own, such as storage, takes no ordinary pods."""
+    return not has_gpus(machine_set) and (role_of(machine_set) == "worker" or not is_tainted(machine_set))
+
+
+def _shortage(world: World, machine_sets: Iterable[Obj], ready: int) -> Iterator[Step]:
+    machines = [machine for each in machine_sets for machine in sets(world).in_set(each)]
+    if failed := [found for machine in machines if (found := failure(machine))]:
+        yield from (warning(each.id, each.object, each.message, each.next_step, each.evidence) for each in failed)
+        return
+    yield Waiting("ordinary workers", f"{ready} of {world.spec.min_workers} are ready")
+    for machine in machines:
+        if dig(machine, "status", "phase") != "Running":
+            yield Waiting(ref(machine), progress.reason(world, machine))
 
 
 class Workers(Component):
@@ -27,16 +43,23 @@ class Workers(Component):
         return "min_workers" in world.spec.settings and world.run.operation not in ("park", "unpark")
 
     def needs(self, world: World) -> Iterable[Need]:
-        return [Need(MACHINE_SET, EDIT, MACHINE_API)]
+        return (
+            Need(MACHINE_SET, EDIT, MACHINE_API),
+            Need(MACHINE, READ, MACHINE_API),
+            Need(INFRASTRUCTURE, READ),
+            Need(EVENT, READ, MACHINE_API, optional=True),
+        )
 
     def steps(self, world: World) -> Iterator[Step]:
         least = world.spec.min_workers
         if reason := why_no_machine_sets(world):
             yield skipped("gpuready_min_workers", f"{reason[0]}.")
             return
-        ordinary = {name_of(each): each for each in sets(world).workers if not has_gpus(each)}
+        ordinary = {name_of(each): each for each in sets(world).workers if _is_ordinary(each)}
         counts = {name: replicas_of(each) for name, each in ordinary.items()}
-        fixed = [name for name, each in ordinary.items() if _AUTOSCALED not in annotations_of(each)]
+        fixed = [
+            name for name, each in ordinary.items() if AUTOSCALED not in annotations_of(each) and not is_infra(each)
+        ]
         growing = [name for name in fixed if counts[name]] or fixed  # a set at zero was probably emptied on purpose
         if sum(counts.values()) < least and not growing:
             yield warning(
@@ -47,13 +70,8 @@ class Workers(Component):
             counts[min(growing, key=lambda name: counts[name])] += 1
         yield from (Patch(MACHINE_SET, each, {"spec": {"replicas": counts[name]}}) for name, each in ordinary.items())
         ready = sum(dig(each, "status", "readyReplicas", default=0) for each in ordinary.values())
-        failed = [
-            found for each in ordinary.values() for machine in sets(world).in_set(each) if (found := failure(machine))
-        ]
-        if ready < least and failed:
-            yield from (warning(each.id, each.object, each.message, each.next_step, each.evidence) for each in failed)
-        elif ready < least:
-            yield Waiting("ordinary workers", f"{ready} of {least} are ready")
+        if ready < least:
+            yield from _shortage(world, ordinary.values(), ready)
 
 
 COMPONENTS = (Workers(),)

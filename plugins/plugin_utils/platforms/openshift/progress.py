@@ -1,0 +1,82 @@
+"""What a run says and does while it waits for Machines to come or go."""
+
+from collections.abc import Iterable, Iterator
+
+from ...components.world import World
+from ...health import machine_deletion
+from ...health import machines as health
+from ...health.view import Outlook, View
+from ...manifests.machineset import SET_LABEL, provider_of
+from ...model.findings import Finding, warning
+from ...model.kinds import MACHINE, MACHINE_API, MACHINE_SET
+from ...model.objects import Obj, dig, is_deleting, labels_of, name_of, ref
+from ...model.steps import Delete, Patch, Step, Waiting
+from ...model.text import counted
+from ...spec.pools import Pool
+from .provider_spec import without_defaults
+from .sets import sets
+
+RETRIED = "gpuready/retried"  # Machine annotation: the run that last made its controllers try again
+
+
+def _view(world: World) -> View:
+    return View(world.cluster, Outlook(watching=True))
+
+
+def reason(world: World, machine: Obj) -> str:
+    """Return what a Machine that is coming or going waits for."""
+    describe = machine_deletion.progress if is_deleting(machine) else health.progress
+    return describe(world.once(_view), machine)
+
+
+def of_machine(world: World, pool: Pool, machine: Obj) -> Iterator[Step]:
+    """Yield the wait for one Machine. A failing deletion is yielded too, as park and teardown watch no health rule."""
+    if pool.spot and health.lacks_capacity(machine):
+        message = "The zone has no spot capacity just now. The Machine keeps trying."
+        refusal = health.launch_refusal(machine)
+        yield warning("spot-no-capacity", ref(machine), message, health.NO_CAPACITY_STEP, refusal, unproven=True)
+    elif is_deleting(machine) and (held := machine_deletion.obstacle(world.once(_view), machine)) and held.patience:
+        yield held
+    elif is_deleting(machine) or dig(machine, "status", "phase") != "Running":
+        yield Waiting(ref(machine), reason(world, machine))
+
+
+def of_set(world: World, wanted: Obj, current: Obj | None) -> Iterator[Step]:
+    """Yield the wait for a set to make or delete Machines. Its controller reports a refusal only as an Event."""
+    have, replicas = len(sets(world).in_set(current)), wanted["spec"]["replicas"]
+    if have != replicas:
+        said = world.once(_view).warning(current, "ReconcileError") if current else ""
+        count = f"it has {have} of {counted(replicas, 'Machine')}"
+        yield Waiting(ref(wanted), f"{count}; its last error was: {said}" if said else count)
+
+
+def _fault(world: World, machine: Obj) -> Finding | None:
+    find = machine_deletion.obstacle if is_deleting(machine) else health.retried
+    finding = find(world.once(_view), machine)
+    return finding if finding and finding.severity == "error" else None
+
+
+def _is_superseded(world: World, machine: Obj) -> bool:
+    """Return whether a Machine has no instance yet, and its set would now ask for a different one."""
+    machine_set = world.cluster.get(MACHINE_SET, labels_of(machine).get(SET_LABEL, ""), MACHINE_API)
+    if machine_set is None or health.has_instance(machine) or is_deleting(machine):
+        return False
+    return bool(without_defaults(provider_of(machine)) != without_defaults(provider_of(machine_set)))
+
+
+def retries(world: World, machines: Iterable[Obj]) -> Iterator[Step]:
+    """Give each Machine that was stuck when the run began a new try, since the user may have fixed the cause.
+
+    A Machine keeps its providerSpec, so a corrected one needs a new Machine. Any other is annotated, which ends its
+    controllers' back-off of up to 17 minutes.
+    """
+    stuck = [(machine, fault) for machine in machines if (fault := _fault(world, machine))]
+    from_before = world.run.memo.setdefault("stuck-before", [name_of(machine) for machine, _ in stuck])
+    for machine, fault in stuck:
+        if name_of(machine) not in from_before or world.run.preview:
+            continue
+        if _is_superseded(world, machine):
+            yield Delete(MACHINE, machine)
+        # A request id in the status is new at each try, and that change starts the next try at once.
+        elif is_deleting(machine) or "request id" not in fault.evidence:
+            yield Patch(MACHINE, machine, {"metadata": {"annotations": {RETRIED: world.run.id}}}, routine=True)

@@ -1,0 +1,71 @@
+"""The keys of an AWS providerSpec. When a Machine is made, a webhook drops unknown keys and adds empty defaults."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from ...model.objects import Obj
+
+Version = tuple[int, ...]
+
+_REFERENCES = ("ami", "iamInstanceProfile", "securityGroups", "subnet", "blockDevices.ebs.kmsKey")
+_CHILDREN = {
+    "": (
+        "apiVersion kind metadata ami instanceType tags iamInstanceProfile userDataSecret credentialsSecret keyName "
+        "deviceIndex publicIp networkInterfaceType securityGroups subnet placement loadBalancers blockDevices "
+        "spotMarketOptions metadataServiceOptions placementGroupName"
+    ),
+    "metadata": "name namespace creationTimestamp",
+    "tags": "name value",
+    "userDataSecret": "name",
+    "credentialsSecret": "name",
+    "placement": "region availabilityZone tenancy",
+    "loadBalancers": "name type",
+    "blockDevices": "deviceName ebs noDevice virtualName",
+    "blockDevices.ebs": "deleteOnTermination encrypted kmsKey iops volumeSize volumeType",
+    "spotMarketOptions": "maxPrice",
+    "metadataServiceOptions": "authentication",
+    **dict.fromkeys(_REFERENCES, "id arn filters"),
+    **{f"{reference}.filters": "name values" for reference in _REFERENCES},
+}
+# Each key's path, and the first OpenShift release that has it. From openshift/api's types_awsprovider.go.
+_SINCE: dict[str, Version] = {
+    **{f"{parent}.{key}".lstrip("."): (4, 14) for parent, keys in _CHILDREN.items() for key in keys.split()},
+    "placementGroupPartition": (4, 17),
+    "capacityReservationId": (4, 18),
+    "marketType": (4, 19),
+    "blockDevices.ebs.throughputMib": (4, 21),
+    "cpuOptions": (4, 21),
+    "cpuOptions.confidentialCompute": (4, 21),
+}
+_SINCE_ANY_CASE = {path.lower(): since for path, since in _SINCE.items()}  # Go's decoder ignores case
+
+
+def _paths(value: Any, parent: str = "") -> Iterator[str]:
+    """Yield the dotted path of each key that is set, parents first. A list's items share its path."""
+    if isinstance(value, list):
+        for item in value:
+            yield from _paths(item, parent)
+    elif isinstance(value, dict):
+        for key, child in value.items():
+            if child is not None:
+                yield f"{parent}{key}"
+                yield from _paths(child, f"{parent}{key}.")
+
+
+def dropped_keys(given: Obj, version: Version, stored: list[Obj]) -> list[str]:
+    """Return the keys that this release is not known to keep. It does keep those that `stored` Machines have."""
+    kept = {path.lower() for path in _paths(stored)}
+    kept.update(path for path, since in _SINCE_ANY_CASE.items() if not version or since <= version)
+    unknown = dict.fromkeys(path for path in _paths(given) if path.lower() not in kept)
+    return [path for path in unknown if path.rpartition(".")[0] not in unknown]
+
+
+def without_defaults(value: Any) -> Any:
+    """Return a providerSpec, or an object that holds one, without empty values such as those that the webhook adds."""
+    if isinstance(value, list):
+        return [without_defaults(item) for item in value]
+    if not isinstance(value, dict):
+        return value
+    children = {key: without_defaults(child) for key, child in value.items() if child is not None}
+    # Empty spot options mean spot. False is a choice, as for `encrypted`.
+    return {key: child for key, child in children.items() if child or child is False or key == "spotMarketOptions"}
