@@ -1,6 +1,10 @@
 """Machines: buying them, failing to, and giving them back."""
 
+import pytest
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.health import final
+
 from tests.harness import eventually
+from tests.integration.day2_support import succeeded
 from tests.integration.openshift import MACHINE_API, NO_AWS, edit, gpu_machines, gpu_sets, new, policy, pool
 
 
@@ -111,3 +115,74 @@ def test_dl1_gets_machines_and_no_nvidia_stack(start_cluster):
     (node,) = cluster.nodes("infer")
     assert not node["spec"].get("taints")
     assert cluster.items("operators.coreos.com/v1alpha1", "Subscription") == []
+
+
+@pytest.fixture
+def impatient(monkeypatch):
+    """Let a retried state end a wait after seconds. A fixed cause has as long to clear."""
+    for patience in final.SECONDS:
+        monkeypatch.setitem(final.SECONDS, patience, 5)
+
+
+@pytest.mark.parametrize(
+    ("fault", "id", "words"),
+    [
+        ("user-data-missing", "machine-user-data-missing", "worker-user-data"),
+        pytest.param("machine-api-aws-auth", "machine-cloud-unreachable", "AuthFailure", marks=pytest.mark.slow),
+    ],
+)
+def test_a_launch_that_is_retried_in_vain_ends_the_run_with_its_cause(start_cluster, impatient, fault, id, words):
+    cluster = start_cluster("openshift-aws", faults=[fault])
+    run = cluster.run(pool(), roles=["machineset"], env=NO_AWS)
+    assert run.ids() == [id] and words in run.finding(id)["evidence"], run.output
+    (stuck,) = gpu_machines(cluster)
+
+    cluster.lab.faults.clear()
+    succeeded(cluster.run(pool(), roles=["machineset"], env=NO_AWS))
+    assert [each["metadata"]["uid"] for each in gpu_machines(cluster)] == [stuck["metadata"]["uid"]]
+
+
+@pytest.mark.slow
+def test_park_ends_on_a_blocked_drain_and_on_a_failed_termination(start_cluster, impatient):
+    cluster = start_cluster("openshift-aws")
+    succeeded(cluster.run(pool(), roles=["machineset"], env=NO_AWS))
+    (node,) = cluster.nodes("infer")
+    cluster.start_gpu_pod("guarded", node["metadata"]["name"], resource="cpu", labels={"app": "guarded"})
+    spec = {"minAvailable": 1, "selector": {"matchLabels": {"app": "guarded"}}}
+    budget = cluster.lab.api.create(new("policy/v1", "PodDisruptionBudget", "guarded", "default", spec=spec))
+
+    blocked = cluster.run(pool(), "park", env=NO_AWS)
+    assert blocked.ids() == ["machine-drain-blocked"], blocked.output
+    assert 'pods/"guarded"' in blocked.finding("machine-drain-blocked")["evidence"]
+
+    cluster.lab.faults.add("terminate-fails")
+    cluster.lab.api.delete(budget)
+    protected = cluster.run(pool(), "park", env=NO_AWS)
+    assert protected.ids() == ["machine-delete-failed"], protected.output
+    assert "termination protection" in protected.finding("machine-delete-failed")["next_step"]
+    assert "still-billing" in protected.ids("warning")
+
+    cluster.lab.faults.clear()
+    succeeded(cluster.run(pool(), "park", env=NO_AWS))
+    assert gpu_machines(cluster) == []
+
+
+@pytest.mark.slow
+def test_a_sold_out_pool_comes_up_once_another_zone_is_added(start_cluster):
+    cluster = start_cluster("openshift-aws", faults=["no-capacity"])
+    sold_out = cluster.run(pool(spot=True), roles=["machineset"], env=NO_AWS)
+    assert "Add other zones" in sold_out.finding("spot-no-capacity")["next_step"]
+
+    succeeded(cluster.run(pool(spot=True, zones=["us-east-2a", "us-east-2b"]), roles=["machineset"], env=NO_AWS))
+    assert [each["spec"]["replicas"] for each in gpu_sets(cluster)] == [0, 1]
+
+
+def test_a_key_that_the_webhook_drops_is_named_and_does_not_change_every_run(start_cluster):
+    cluster = start_cluster("openshift-aws")
+    disk = {"ebs": {"volumeSize": 200, "volumeType": "gp3", "throughput": 500}}
+    variables = pool(aws={"provider_spec": {"blockDevices": [disk]}})
+    first, second = (succeeded(cluster.run(variables, roles=["machineset"], env=NO_AWS)) for _ in range(2))
+    for run in (first, second):
+        assert run.ids("warning") == ["provider-spec-ignored"]
+        assert "blockDevices.ebs.throughput " in run.finding("provider-spec-ignored")["message"]
+    assert second.writes == []

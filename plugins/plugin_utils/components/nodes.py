@@ -47,9 +47,21 @@ def evicting(node: Obj, marks: NodeMarks) -> bool:
     return any(t["effect"] == "NoExecute" and (taint_id(t), t.get("value")) not in have for t in marks.taints)
 
 
+def pool_marks(live: LivePool) -> NodeMarks:
+    """Return the labels and taints of a pool's new nodes.
+
+    The cluster autoscaler takes a node with the accelerator label to be unready until it offers nvidia.com/gpu. So an
+    autoscaled pool that offers none goes without the label, unless the inventory names its accelerator.
+    """
+    pool = live.pool
+    if pool.autoscaled and not pool.accelerator and GPU not in live.resources():
+        return live.marks.without(ACCELERATOR)
+    return live.marks
+
+
 def marks_for(live: LivePool, stale: dict[str, str] | None = None) -> NodeMarks:
     """`stale` is the labels of a node of an earlier machine type, which keeps the name of the GPU that it has."""
-    marks = live.marks.without(*LAYOUT_LABELS)
+    marks = pool_marks(live).without(*LAYOUT_LABELS)
     if not (name := (stale or {}).get(ACCELERATOR)):
         return marks
     taints = [

@@ -3,17 +3,18 @@
 from collections.abc import Iterable, Iterator
 
 from ...components.base import Component
+from ...components.nodes import pool_marks
 from ...components.sweep import left_in_place
-from ...components.world import World
+from ...components.world import LivePool, World
 from ...manifests import machineset
 from ...model.findings import Finding, warning
-from ...model.kinds import CLUSTER_AUTOSCALER, MACHINE_API, MACHINE_AUTOSCALER
-from ...model.labels import POOL, is_ours
-from ...model.objects import Obj, dig, labels_of, name_of
+from ...model.kinds import CLUSTER_AUTOSCALER, MACHINE_API, MACHINE_AUTOSCALER, MACHINE_SET
+from ...model.labels import ACCELERATOR, GPU, POOL, is_ours
+from ...model.objects import Obj, dig, labels_of, name_of, ref
 from ...model.pods import total
-from ...model.steps import OWN, Apply, Delete, Need, Patch, Step
+from ...model.steps import EDIT, OWN, Apply, Delete, Need, Patch, Step
 from ...model.text import some
-from . import roll, sizing
+from . import capacity, roll, sizing
 from .machines import Machines
 from .pools import set_name, zones_of
 from .sets import MACHINE_SETS, sets
@@ -29,13 +30,18 @@ class Autoscalers(Component):
         return Machines().wanted(world)
 
     def needs(self, world: World) -> Iterable[Need]:
-        return Need(MACHINE_AUTOSCALER, OWN, MACHINE_API), Need(CLUSTER_AUTOSCALER, OWN)
+        return (
+            Need(MACHINE_AUTOSCALER, OWN, MACHINE_API),
+            Need(CLUSTER_AUTOSCALER, OWN),
+            Need(MACHINE_SET, EDIT, MACHINE_API),
+        )
 
     def check(self, world: World) -> Iterator[Finding]:
-        for live in (world.live(pool) for pool in world.spec.pools if pool.autoscaled and pool.least == 0):
-            if set(live.resources()) - {"nvidia.com/gpu"}:
-                message = "The autoscaler expects only nvidia.com/gpu of an empty pool, so pods may not wake it."
-                yield warning("autoscale-from-zero", f"pool {live.pool.name}", message, "Set autoscale.min to 1.")
+        scaled = [world.live(pool) for pool in world.spec.pools if pool.autoscaled]
+        for live in scaled:
+            yield from _pool_warnings(live)
+        if scaled:
+            yield from _cluster_warnings(world, scaled)
 
     def steps(self, world: World) -> Iterator[Step]:
         wanted: dict[str, Obj] = {}
@@ -49,12 +55,14 @@ class Autoscalers(Component):
                 # A lower maximum waits until the set has shrunk, which takes consent.
                 limit = max(most[zone], machineset.replicas_of(own[zone]) if zone in own else 0)
                 wanted[name] = machineset.machine_autoscaler(live.pool, name, least[zone], limit)
+            for machine_set in own.values():
+                yield from capacity.corrections(live, machine_set)
         known = {pool.name for pool in world.spec.all_pools}
         for each in world.cluster.find(MACHINE_AUTOSCALER, MACHINE_API):
             if is_ours(each) and labels_of(each).get(POOL) in known and name_of(each) not in wanted:
                 yield Delete(MACHINE_AUTOSCALER, each)
         if wanted:
-            yield _cluster_autoscaler(world)
+            yield from _cluster_autoscaler(world)
         yield from (Apply(MACHINE_AUTOSCALER, each) for each in wanted.values())
 
     def removal(self, world: World) -> Iterator[Step]:
@@ -64,27 +72,81 @@ class Autoscalers(Component):
             yield left_in_place(shared, f"others' MachineAutoscalers need it ({some(others)})")
 
 
-def _cluster_autoscaler(world: World) -> Step:
-    """A limit counts every node with its label, so pools of a fixed size that share the name count too."""
-    pools = [live for live in map(world.live, world.spec.pools) if live.hardware]
+def _pool_warnings(live: LivePool) -> Iterator[Finding]:
+    pool, subject = live.pool, f"pool {live.pool.name}"
+    zones = len(zones_of(live))
+    if set(live.resources()) - {GPU} and pool.least < zones:
+        message = (
+            f"The autoscaler expects only {GPU} of an empty MachineSet, so pods that ask for "
+            f"{some(sorted(set(live.resources()) - {GPU}))} do not wake a zone of pool {pool.name} that has no node."
+        )
+        yield warning("autoscale-from-zero", subject, message, f"Set autoscale.min to {zones}: one for each zone.")
+    if not live.hardware or GPU in live.resources():
+        return
+    if ACCELERATOR in pool_marks(live).labels:
+        message = (
+            f"Pool {pool.name} will not scale up: its nodes offer no {GPU}, "
+            f"and the autoscaler takes such a node with the label {ACCELERATOR} to be unready."
+        )
+        next_step = f"Set the pool's accelerator to false, which drops the label, and have pods select {POOL}."
+        yield warning("autoscale-blocked", subject, message, next_step)
+    else:
+        message = (
+            f"Nodes of pool {pool.name} do not get the label {ACCELERATOR}, because with it and no {GPU} the pool "
+            "would never scale up. The autoscaler may buy spare nodes, up to autoscale.max, while a driver is built."
+        )
+        next_step = f"Have pods select {POOL}: {pool.name}. To keep the label, set accelerator: {live.accelerator}."
+        yield warning("autoscale-unlabelled", subject, message, next_step)
+
+
+def _cluster_warnings(world: World, scaled: list[LivePool]) -> Iterator[Finding]:
+    current = world.cluster.get(CLUSTER_AUTOSCALER, "default")
+    if current is None:
+        if others := [
+            name_of(each) for each in world.cluster.find(MACHINE_AUTOSCALER, MACHINE_API) if not is_ours(each)
+        ]:
+            message = f"The new ClusterAutoscaler will also act on the MachineAutoscalers {some(others)}, idle so far."
+            next_step = "Delete those that should not resize their sets."
+            yield warning("autoscaler-wakes-others", "ClusterAutoscaler default", message, next_step)
+        return
+    ceiling = dig(current, "spec", "resourceLimits", "maxNodesTotal")
+    needed = len(world.nodes) + sum(max(0, live.pool.most - len(live.nodes)) for live in scaled)
+    if ceiling and ceiling < needed:
+        message = f"The autoscaler stops at {ceiling} nodes. With each pool at its maximum the cluster has {needed}."
+        yield warning("autoscaler-capped", ref(current), message, f"Raise resourceLimits.maxNodesTotal to {needed}.")
+    if dig(current, "spec", "scaleDown", "enabled") is False:
+        message = "The autoscaler's scale-down is off, so GPU machines that it buys stay, and are billed, when idle."
+        yield warning("autoscaler-never-shrinks", ref(current), message, "Set scaleDown.enabled to true.")
+
+
+def _gpu_limits(world: World) -> dict[str, int]:
+    """Return the most GPUs for each accelerator name. A limit counts every node with the label, fixed pools' too."""
+    pools = [
+        live for live in map(world.live, world.spec.pools) if live.hardware and ACCELERATOR in pool_marks(live).labels
+    ]
     scaled = {live.accelerator for live in pools if live.pool.autoscaled}
-    most = total(
+    return total(
         {
             live.accelerator: max(live.pool.most, len(live.nodes))
-            * max(live.hardware.count, live.resources().get("nvidia.com/gpu", 0))
+            * max(live.hardware.count, live.resources().get(GPU, 0))
         }
         for live in pools
         if live.hardware and live.accelerator in scaled
     )
+
+
+def _cluster_autoscaler(world: World) -> Iterator[Step]:
+    most = _gpu_limits(world)
     current = world.cluster.get(CLUSTER_AUTOSCALER, "default")
     limits = {limit["type"]: limit for limit in dig(current, "spec", "resourceLimits", "gpus", default=())}
     if current is None or is_ours(current):
         limits |= {name: machineset.gpu_limit(name, count) for name, count in most.items()}
-        return Apply(CLUSTER_AUTOSCALER, machineset.cluster_autoscaler(list(limits.values())))
-    for name, count in most.items():  # somebody else's limits are raised, never lowered
-        limit = limits.get(name) or machineset.gpu_limit(name, count)
-        limits[name] = {**limit, "max": max(limit["max"], count)}
-    return Patch(CLUSTER_AUTOSCALER, current, {"spec": {"resourceLimits": {"gpus": list(limits.values())}}})
+        yield Apply(CLUSTER_AUTOSCALER, machineset.cluster_autoscaler(list(limits.values())))
+    elif most:
+        for name, count in most.items():  # somebody else's limits are raised, never lowered
+            limit = limits.get(name) or machineset.gpu_limit(name, count)
+            limits[name] = {**limit, "max": max(limit["max"], count)}
+        yield Patch(CLUSTER_AUTOSCALER, current, {"spec": {"resourceLimits": {"gpus": list(limits.values())}}})
 
 
 COMPONENTS = (Autoscalers(),)

@@ -4,26 +4,34 @@ from collections.abc import Iterable, Iterator
 
 from ...components import consent
 from ...components.base import Component
-from ...components.nodes import LAYOUT_LABELS, marks_for, taint_clearance
+from ...components.nodes import LAYOUT_LABELS, marks_for, pool_marks, taint_clearance
 from ...components.world import LivePool, World
 from ...health import machines as health
 from ...manifests import machineset
 from ...manifests.machineset import replicas_of
 from ...manifests.marks import claim_patch, taint_id
 from ...model.findings import Finding, info, warning
-from ...model.kinds import INFRASTRUCTURE, MACHINE, MACHINE_API, MACHINE_AUTOSCALER, MACHINE_SET, NODE
+from ...model.kinds import (
+    CLUSTER_VERSION,
+    EVENT,
+    INFRASTRUCTURE,
+    MACHINE,
+    MACHINE_API,
+    MACHINE_AUTOSCALER,
+    MACHINE_SET,
+    NODE,
+)
 from ...model.labels import POOL, is_ours
 from ...model.objects import Obj, annotations_of, contains, dig, is_deleting, labels_of, name_of, ref
 from ...model.steps import EDIT, OWN, READ, Apply, Delete, Need, Patch, Step, Waiting
 from ...model.text import counted, some
-from ...spec.pools import Pool
-from . import aws_checks, pool_checks, roll, sizing
+from . import aws_checks, capacity, pool_checks, progress, roll, sizing
 from .platform import is_other_type, why_no_machine_sets
 from .pools import is_retired, machine_pools, outdated, set_name, zones_of
+from .provider_spec import without_defaults
 from .sets import MACHINE_SETS, node_of, sets
 
 _PROVIDERS = "machine.openshift.io/"  # labels that the Machine API adds itself, such as the one for spot
-_CONTROLLED = "a MachineAutoscaler still controls it"
 
 
 class Machines(Component):
@@ -41,7 +49,8 @@ class Machines(Component):
 
     def needs(self, world: World) -> Iterable[Need]:
         own = Need(MACHINE_SET, OWN, MACHINE_API), Need(MACHINE, (*EDIT, "delete"), MACHINE_API)
-        return *own, Need(INFRASTRUCTURE, READ), *consent.NEEDS
+        reads = Need(INFRASTRUCTURE, READ), Need(CLUSTER_VERSION, READ), Need(MACHINE_AUTOSCALER, READ, MACHINE_API)
+        return *own, *reads, Need(EVENT, READ, MACHINE_API, optional=True), *consent.NEEDS
 
     def check(self, world: World) -> Iterator[Finding]:
         usable = []
@@ -60,15 +69,10 @@ class Machines(Component):
                 )
 
     def steps(self, world: World) -> Iterator[Step]:
-        failed = [
-            m["metadata"]["uid"]
-            for pool in machine_pools(world)
-            for m in sets(world).machines(pool)
-            if health.failure(m)
-        ]
-        replaceable = world.run.memo.setdefault(
-            "failed-before", failed
-        )  # replaced once; one that fails later ends the run
+        machines = [machine for pool in machine_pools(world) for machine in sets(world).machines(pool)]
+        failed = [machine["metadata"]["uid"] for machine in machines if health.failure(machine)]
+        replaceable = world.run.memo.setdefault("failed-before", failed)  # one that fails later ends the run
+        retries = list(progress.retries(world, machines))
         if refused := list(roll.refusals(world)):
             yield from refused
             return
@@ -78,23 +82,20 @@ class Machines(Component):
             for machine in sets(world).machines(live.pool):
                 if machine["metadata"]["uid"] in replaceable:
                     yield Delete(MACHINE, machine)
-                yield from _progress(live.pool, machine)
+                yield from progress.of_machine(world, live.pool, machine)
             yield from () if is_retired(live.pool) or live.pool.parked else _existing_machines(live)
-        going = (node_of(m) for pool in machine_pools(world) for m in sets(world).machines(pool) if is_deleting(m))
-        yield from consent.release(world, self.name, keep=[*held, *going])
+        yield from consent.release(world, self.name, keep=[*held, *map(node_of, filter(is_deleting, machines))])
+        yield from retries
 
     def _sets(self, live: LivePool, held: list[str]) -> Iterator[Step]:
         world, pool, zones = live.world, live.pool, zones_of(live)
         own = sets(world).of(pool)
         rolling = under_way if (under_way := roll.current(world)) and under_way.live is live else None
-        scaled = {
-            dig(each, "spec", "scaleTargetRef", "name") for each in world.cluster.find(MACHINE_AUTOSCALER, MACHINE_API)
-        }
-        controlled = [each for each in own.values() if name_of(each) in scaled and not world.run.preview]
+        controlled = _controlled(world, own.values())
         if rolling:
             yield Waiting(f"pool {pool.name}", rolling.progress)
             if controlled:
-                yield from (Waiting(ref(each), _CONTROLLED) for each in controlled)
+                yield from controlled.values()
                 return
         if is_retired(pool):
             counts = dict.fromkeys(own, 0)
@@ -109,27 +110,40 @@ class Machines(Component):
                 if blocked := consent.vacate(world, self.name, map(node_of, going), f"pool {pool.name}", change):
                     yield from blocked
                     continue
-                if current in controlled and not pool.autoscaled:
-                    yield Waiting(ref(current), _CONTROLLED)
+                if name_of(current) in controlled and not pool.autoscaled:
+                    yield controlled[name_of(current)]
                     continue
                 yield from _mark_leaving(sets(world).in_set(current), going)
             yield from _set(live, zone, current, replicas, rolling)
 
 
+def _controlled(world: World, machine_sets: Iterable[Obj]) -> dict[str, Waiting]:
+    """Return a wait for each set that a MachineAutoscaler still controls, by the set's name."""
+    scalers = {
+        dig(each, "spec", "scaleTargetRef", "name"): name_of(each)
+        for each in world.cluster.find(MACHINE_AUTOSCALER, MACHINE_API)
+    }
+    return {
+        name_of(each): Waiting(ref(each), f"MachineAutoscaler {scalers[name_of(each)]} still controls it")
+        for each in machine_sets
+        if name_of(each) in scalers and not world.run.preview
+    }
+
+
 def _set(live: LivePool, zone: str, current: Obj | None, replicas: int, rolling: roll.Roll | None) -> Iterator[Step]:
-    found = sets(live.world)
+    """A preview takes the steps of a roll as routine, so that they are no drift. In a run each restarts the timeout."""
+    found, preview = sets(live.world), live.world.run.preview
     base = found.base(live.pool, zone, live.machine.arch) if live.machine and zone in zones_of(live) else None
     if base and live.machine:
-        obj = machineset.machine_set(live.pool, live.machine, set_name(live, zone), base, replicas, live.marks)
-        if rolling and live.pool.autoscaled:
-            obj["metadata"]["annotations"][roll.SIZE] = str(rolling.size)
-        # The steps of a roll are no drift.
-        stepping = rolling is not None and contains(dig(current, "spec", "template"), obj["spec"]["template"])
-        yield Apply(MACHINE_SET, obj, guarded=True, routine=stepping)
-        if len(found.in_set(current)) != replicas:
-            yield Waiting(ref(obj), f"it has {len(found.in_set(current))} of {counted(replicas, 'Machine')}")
+        obj = machineset.machine_set(live.pool, live.machine, set_name(live, zone), base, replicas, pool_marks(live))
+        obj["metadata"]["annotations"] |= capacity.overrides(live) | (rolling.annotations if rolling else {})
+        in_roll = rolling is not None or roll.is_noted_on(current)
+        stored, wanted = (without_defaults(dig(each, "spec", "template")) for each in (current, obj))
+        stepping = in_roll and contains(stored, wanted)
+        yield Apply(MACHINE_SET, obj, guarded=True, routine=preview and stepping)
+        yield from progress.of_set(live.world, obj, current)
     elif current and (replicas_of(current) or replicas or found.in_set(current)):
-        yield Patch(MACHINE_SET, current, {"spec": {"replicas": replicas}}, routine=rolling is not None)
+        yield Patch(MACHINE_SET, current, {"spec": {"replicas": replicas}}, routine=preview and rolling is not None)
         yield from () if replicas else [Waiting(ref(current), "it is scaling to zero")]
     elif current:
         yield Delete(MACHINE_SET, current)
@@ -137,22 +151,13 @@ def _set(live: LivePool, zone: str, current: Obj | None, replicas: int, rolling:
 
 def _mark_leaving(machines: list[Obj], going: list[Obj]) -> Iterator[Step]:
     """Say which Machines the set is to delete. A mark that a killed run left on another is taken off."""
-    for machine in machines if going else ():
+    if len(going) in (0, len(machines)):
+        return
+    for machine in machines:
         if annotations_of(machine).get(sizing.DELETE_FIRST, "") in ("", sizing.OUR_MARK):
             mark = sizing.OUR_MARK if machine in going else None
             if mark or sizing.DELETE_FIRST in annotations_of(machine):
                 yield Patch(MACHINE, machine, {"metadata": {"annotations": {sizing.DELETE_FIRST: mark}}}, routine=True)
-
-
-def _progress(pool: Pool, machine: Obj) -> Iterator[Step]:
-    phase, refusal = dig(machine, "status", "phase", default="new"), health.launch_refusal(machine)
-    if pool.spot and health.lacks_capacity(machine):
-        message = "The zone has no spot capacity just now. The Machine keeps trying."
-        yield warning("spot-no-capacity", ref(machine), message, health.NO_CAPACITY_STEP, refusal, unproven=True)
-    elif is_deleting(machine):
-        yield Waiting(ref(machine), "it is being deleted")
-    elif phase != "Running":
-        yield Waiting(ref(machine), f"it is {phase}: {refusal}" if refusal else f"it is {phase}")
 
 
 def _existing_machines(live: LivePool) -> Iterator[Step]:

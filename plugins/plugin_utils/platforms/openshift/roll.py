@@ -23,6 +23,9 @@ from .sets import node_of, sets
 
 # MachineSet annotation: the size that an autoscaled pool had when its roll began. Its autoscalers are off meanwhile.
 SIZE = "gpuready/roll-size"
+# MachineSet annotation: the old machines that are left. A roll sets the same two sizes by turns, and this tells each
+# step from the earlier ones, so that it restarts the timeout and is not taken for a fight over the set.
+LEFT = "gpuready/roll-left"
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,19 @@ class Roll:
     @property
     def progress(self) -> str:
         return f"{counted(len(self.stale), 'machine')} still to replace"
+
+    @property
+    def annotations(self) -> dict[str, str]:
+        """Return what the pool's sets are annotated with during the roll."""
+        notes = {LEFT: str(len(self.stale))} if self.stale else {}
+        if self.live.pool.autoscaled:
+            notes[SIZE] = str(self.size)
+        return notes
+
+
+def is_noted_on(machine_set: Obj | None) -> bool:
+    """Return whether a set has a roll's annotations, which a killed run leaves behind."""
+    return machine_set is not None and not {SIZE, LEFT}.isdisjoint(annotations_of(machine_set))
 
 
 def current(world: World) -> Roll | None:
