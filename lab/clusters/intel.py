@@ -14,7 +14,6 @@ from lab.drm import BMC, intel_gpu
 from lab.hardware import Hardware
 from lab.objects import new
 from lab.standins.intel import IntelOperator
-from lab.standins.nfd_rule_labels import NodeFeatureRules
 from lab.standins.olm_csv import OPERATOR_GROUP
 
 if TYPE_CHECKING:
@@ -33,7 +32,6 @@ def build(lab: "Lab", openshift: bool = False, nvidia: bool = False, battlemage:
     nodes += kubernetes.nvidia_nodes() if nvidia else []
     if openshift:
         openshift_aws.build(lab, nodes=nodes)
-        lab.add(NodeFeatureRules(lab))
         lab.kube.ensure(new(*OPERATOR_GROUP, "global-operators", "openshift-operators", spec={}))
     else:
         kubernetes.build_with(lab, nodes)

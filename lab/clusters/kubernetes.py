@@ -11,8 +11,7 @@ from lab.charts import ChartRepository
 from lab.hardware import Hardware, add_node, with_gpus
 from lab.standins import queueing
 from lab.standins.kubelet import Kubelet
-from lab.standins.nfd import NfdMaster
-from lab.standins.nfd_rule_labels import NodeFeatureRules
+from lab.standins.nfd_master import NfdMaster
 from lab.standins.nvidia import add_gpu_operator
 
 if TYPE_CHECKING:
@@ -28,7 +27,7 @@ def build_with(lab: "Lab", nodes: list[Obj]) -> None:
     add_node(lab.kube, "cpu-0")
     for node in nodes:
         add_node(lab.kube, **node)
-    for standin in (Kubelet, ChartRepository, NfdMaster, NodeFeatureRules):
+    for standin in (Kubelet, ChartRepository, NfdMaster):
         lab.add(standin(lab))
     add_gpu_operator(lab)
     queueing.add(lab)

@@ -3,7 +3,7 @@
 import yaml
 
 from lab.programs import Process, State, exited, running
-from lab.standins.nfd import is_worker, pci_settings
+from lab.standins.nfd_master import is_worker, pci_settings
 
 FAULTS = {
     "operator-crash": "the GPU Operator's pod crashes as it starts",
@@ -24,7 +24,7 @@ def run(process: Process) -> State | None:
     if process.fault("nfd-crash"):
         return exited(2, "flag provided but not defined: -feature-gates", "Usage of nfd-worker:")
     try:
-        pci_settings("".join(process.config_map("nfd-worker-config").values()))
+        pci_settings(process.memory.setdefault("config", "".join(process.config_map("nfd-worker-config").values())))
     except yaml.YAMLError as error:
         return exited(1, f'"error while running" err="failed to parse config file: {" ".join(str(error).split())}"')
     return running('"starting feature discovery..."', '"feature discovery completed"')

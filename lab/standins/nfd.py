@@ -1,68 +1,81 @@
-"""Node Feature Discovery: Red Hat's operator, and the master that labels nodes."""
-
-import functools
-from typing import ClassVar
-
-import yaml
+"""Red Hat's Node Feature Discovery operator."""
 
 from lab.api import Obj
-from lab.hardware import Gpu, Hardware, hardware_of
 from lab.objects import (
-    annotations_of,
     condition,
     converge,
     deleting,
     dig,
     env_of,
-    is_true,
+    labels_of,
+    name_of,
     new,
     owned_by,
+    owner_of,
     running_deployment,
     set_finalizer,
     stamped,
     workload,
 )
+from lab.packages import version_key
 from lab.standin import Controller
+from lab.standins.nfd_master import OPENSHIFT_RULE, RULE, relabel, serves_upstream_rules
+from lab.standins.nfd_master import NfdMaster as NfdMaster
 
 INSTANCE = ("nfd.openshift.io/v1", "NodeFeatureDiscovery")
-PREFIX = "feature.node.kubernetes.io/"
-_OWN = "nfd.node.kubernetes.io/feature-labels"
 _FINALIZER = "nfd-finalizer"
-_AWS_VGA = Gpu("Amazon VGA", "1111", vendor="1d0f", pci_class="0300")
+_CONTROL_PLANE = [
+    {"key": f"node-role.kubernetes.io/{role}", "operator": "Equal", "effect": "NoSchedule"}
+    for role in ("master", "control-plane")
+]
+_OPERAND_SINCE = {"workerTolerations": (4, 19), "workerNodeSelector": (4, 20)}
 _OUTSIDE_CONTROL_PLANE = [
     {"matchExpressions": [{"key": "node-role.kubernetes.io/master", "operator": "DoesNotExist"}]},
     {"matchExpressions": [{"key": "node-role.kubernetes.io/worker", "operator": "Exists"}]},
 ]
 
 
-def _relabel(controller: Controller, node: Obj, labels: dict[str, str]) -> None:
-    """Set NFD's labels, and remove those that it set before."""
-    stale = dict.fromkeys(PREFIX + name for name in annotations_of(node).get(_OWN, "").split(",") if name)
-    meta = {
-        "labels": stale | {PREFIX + k: v for k, v in labels.items()},
-        "annotations": {_OWN: ",".join(sorted(labels)) or None},
-    }
-    controller.kube.patch(node, {"metadata": meta}, manager="nfd-master")
-
-
 class NfdOperator(Controller):
     NAME = "nfd-operator"
 
     def reconcile(self) -> None:
+        sources = {rule["metadata"]["uid"] for rule in self.kube.items(*OPENSHIFT_RULE)}
+        copies = [rule for rule in self.kube.items(*RULE) if owner_of(rule).get("apiVersion") == OPENSHIFT_RULE[0]]
+        self.each([rule for rule in copies if owner_of(rule)["uid"] not in sources], self.kube.delete)  # the collector
         if operator := running_deployment(self.kube, "nfd-controller-manager"):
             image = env_of(operator["spec"]["template"]["spec"]["containers"][0])["NODE_FEATURE_DISCOVERY_IMAGE"]
             self.each(
                 self.kube.items(*INSTANCE, operator["metadata"]["namespace"]), lambda cr: self._instance(cr, image)
             )
+            if self._release() >= (4, 19) and serves_upstream_rules(self.kube):
+                self.each(self.kube.items(*OPENSHIFT_RULE), self._copy)
+
+    def _release(self) -> tuple[int, ...]:
+        cluster = self.kube.get("config.openshift.io/v1", "ClusterVersion", "version")
+        return version_key(dig(cluster, "status", "desired", "version"))
+
+    def _copy(self, rule: Obj) -> None:
+        """From 4.19 each rule of Red Hat's kind gets a copy of upstream's, without its labels."""
+        meta = {"ownerReferences": owned_by(rule)}
+        copy = new(*RULE, name_of(rule), rule["metadata"]["namespace"], meta, spec=rule.get("spec", {}))
+        converge(self.kube, copy, "nfd-operator")
 
     def _instance(self, instance: Obj, image: str) -> None:
         if deleting(instance):
-            for node in self.kube.items("v1", "Node") if dig(instance, "spec", "prunerOnDelete") else []:
-                _relabel(self, node, {})
+            for obj in _operands(instance, image, self._release()):
+                if live := self.kube.get(obj["apiVersion"], obj["kind"], name_of(obj), obj["metadata"]["namespace"]):
+                    self.kube.delete(live)
+            if dig(instance, "spec", "prunerOnDelete"):
+                pods = self.kube.items("v1", "Pod", instance["metadata"]["namespace"])
+                if any(labels_of(pod).get("app") == "nfd-master" and not deleting(pod) for pod in pods):
+                    return
+                for node in self.kube.items("v1", "Node"):
+                    relabel(self.kube, node, {})
             set_finalizer(self.kube, instance, _FINALIZER, False)
             return
         set_finalizer(self.kube, instance, _FINALIZER, True)
-        worker, _, master, collector = [converge(self.kube, obj, "nfd-operator") for obj in _operands(instance, image)]
+        operands = _operands(instance, image, self._release())
+        worker, _, master, collector = [converge(self.kube, obj, "nfd-operator") for obj in operands]
         holding = _holding(worker, master, collector)
         conditions = [
             condition(kind, kind in holding, *holding.get(kind, ("ConditionNotBeingMetCurrently", "")))
@@ -87,8 +100,9 @@ def _holding(worker: Obj, master: Obj, collector: Obj) -> dict[str, tuple[str, s
     return {"Available": ("AllInstanceComponentsAreDeployedSuccessfuly", ""), "Upgradeable": ("CanBeUpgraded", "")}
 
 
-def _operands(instance: Obj, image: str) -> list[Obj]:
-    operand, namespace = dig(instance, "spec", "operand", default={}), instance["metadata"]["namespace"]
+def _operands(instance: Obj, image: str, release: tuple[int, ...]) -> list[Obj]:
+    given, namespace = dig(instance, "spec", "operand", default={}), instance["metadata"]["namespace"]
+    operand = {key: value for key, value in given.items() if release >= _OPERAND_SINCE.get(key, ())}
     meta = {"ownerReferences": owned_by(instance)}
 
     def pod(name: str) -> Obj:
@@ -105,64 +119,11 @@ def _operands(instance: Obj, image: str) -> list[Obj]:
         "volumes": [{"name": "nfd-worker-config", "configMap": {"name": "nfd-worker"}}],
     }
     config = {"nfd-worker-conf": dig(instance, "spec", "workerConfig", "configData", default="")}
+    master = pod("nfd-master") | {"tolerations": [*_CONTROL_PLANE, *operand.get("masterTolerations", [])]}
+    shared = {**meta, "labels": {"app": "nfd"}}
     return [
-        workload("DaemonSet", "nfd-worker", namespace, worker, meta=meta),
+        workload("DaemonSet", "nfd-worker", namespace, worker, meta=shared),
         new("v1", "ConfigMap", "nfd-worker", namespace, meta, data=config),
-        *(workload("Deployment", name, namespace, pod(name), meta=meta) for name in ("nfd-master", "nfd-gc")),
+        workload("Deployment", "nfd-master", namespace, master, meta=meta),
+        workload("Deployment", "nfd-gc", namespace, pod("nfd-gc"), meta=shared),
     ]
-
-
-@functools.cache
-def pci_settings(config: str) -> tuple[list[str], list[str]]:
-    """The device classes and label fields in a worker's configuration. Raises YAMLError."""
-    pci = dig(yaml.safe_load(config), "sources", "pci", default={})
-    asked = dig(pci, "deviceLabelFields", default=[])
-    fields = [name for name in ("class", "vendor", "device") if name in asked] or ["class", "vendor"]
-    return [str(c) for c in dig(pci, "deviceClassWhitelist", default=["03", "0b40", "12"])], fields
-
-
-def features(hardware: Hardware, config: str, kernel: str) -> dict[str, str]:
-    classes, fields = pci_settings(config)
-    release = hardware.os_release
-    if not release:
-        system = {"ID": "ubuntu", "VERSION_ID": "24.04"}
-    elif release.startswith("9."):
-        system = {"ID": "rhel", "VERSION_ID": release[:3], "OSTREE_VERSION": release}
-    else:
-        system = {"ID": "rhcos", "VERSION_ID": f"4.{release[1:3]}", "OSTREE_VERSION": release}
-    system["VERSION_ID.major"], system["VERSION_ID.minor"] = system["VERSION_ID"].split(".")
-    labels = {"kernel-version.full": kernel, **{f"system-os_release.{key}": value for key, value in system.items()}}
-    for device in {*hardware.gpus, *([_AWS_VGA] if hardware.instance_type else [])}:
-        if device.pci_class.startswith(tuple(classes)):
-            values = {"class": device.pci_class, "vendor": device.vendor, "device": device.device}
-            labels[f"pci-{'_'.join(values[name] for name in fields)}.present"] = "true"
-    return labels
-
-
-def is_worker(container: Obj) -> bool:
-    return container.get("command", [])[:1] == ["nfd-worker"]
-
-
-class NfdMaster(Controller):
-    """Labels each node that has a ready `nfd-worker`, however that was installed."""
-
-    NAME = "nfd-master"
-    DELAYS: ClassVar = {"nfd-scan": 0.1}
-
-    def reconcile(self) -> None:
-        pods = self.kube.items("v1", "Pod")
-        self.each(
-            [pod for pod in pods if is_worker(pod["spec"]["containers"][0]) and is_true(pod, "Ready")], self._label
-        )
-
-    def _label(self, pod: Obj) -> None:
-        node = self.kube.get("v1", "Node", pod["spec"]["nodeName"])
-        names = [volume["configMap"]["name"] for volume in pod["spec"].get("volumes", []) if "configMap" in volume]
-        maps = [self.kube.get("v1", "ConfigMap", name, pod["metadata"]["namespace"]) for name in names]
-        if node is None or deleting(pod) or None in maps or not self.elapsed("nfd-scan", pod["metadata"]["uid"]):
-            return
-        config = "".join(text for found in maps for text in dig(found, "data", default={}).values())
-        try:
-            _relabel(self, node, features(hardware_of(node), config, node["status"]["nodeInfo"]["kernelVersion"]))
-        except yaml.YAMLError:
-            return  # the worker reports it

@@ -54,7 +54,7 @@ def _evaluate(rule: Obj, features: Features) -> dict[str, str]:
 def _match(terms: Sequence[Obj], features: Features) -> Matched | None:
     matched = {}
     for term in terms:
-        feature = features.get(term["feature"], {})
+        feature = features.get(term["feature"], [])
         matched[term["feature"]] = [
             element
             for element in (feature if isinstance(feature, list) else [feature])

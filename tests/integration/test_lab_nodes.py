@@ -3,9 +3,12 @@
 import pytest
 
 from lab.api import ApiError
-from lab.objects import deleting, dig, is_true, new
+from lab.objects import deleting, dig, is_true, labels_of, new, running_deployment
 from lab.standins.kubelet import Kubelet
 from lab.standins.kubelet_node import boot_kernel, start_node, stop_node
+from lab.standins.nfd import INSTANCE
+from lab.standins.nfd_master import OPENSHIFT_RULE, PREFIX, RULE
+from lab.standins.olm import subscribe
 from tests.integration.lab_by_hand import until
 
 NODES = [{"name": "plain"}]
@@ -58,3 +61,44 @@ def test_a_failed_pull_names_each_source(start_lab, version, keeps_the_cause):
     lab.faults.clear()
     until(lambda: is_true(mirrored(), "Ready"))
     assert not is_true(cut_off(), "Ready")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("version", "copies"), [("4.18", 0), ("4.20", 1)])
+def test_nfd_labels_unscanned_nodes_and_reads_its_configuration_once(start_lab, version, copies):
+    hidden = {"name": "hidden", "taints": [{"key": "keep-off", "effect": "NoExecute"}]}
+    lab = start_lab(
+        "openshift-aws", kind="hosted", version=version, nodes=[*NODES, hidden, {"name": "gpu", "gpu": "L4"}]
+    )
+    subscribe(lab.kube, "nfd", "openshift-nfd", "redhat-operators")
+    until(lambda: running_deployment(lab.kube, "nfd-controller-manager"))
+    instance = lab.kube.create(new(*INSTANCE, "nfd", "openshift-nfd", spec={"prunerOnDelete": True}))
+    reported = [{"feature": "kernel.version", "matchExpressions": {"nothing": {"op": "DoesNotExist"}}}]
+    rules = [
+        {"name": "always", "labels": {"example.com/always": "true"}},
+        {"name": "reported", "labels": {"example.com/reported": "true"}, "matchFeatures": reported},
+    ]
+    rule = lab.kube.create(new(*OPENSHIFT_RULE, "rules", "openshift-nfd", spec={"rules": rules}))
+
+    def given(node, prefix="example.com/"):
+        return {key for key in labels_of(lab.kube.get("v1", "Node", node)) if key.startswith(prefix)}
+
+    until(lambda: len(given("plain")) == len(given("gpu")) == 2 and given("hidden"))
+    assert given("hidden") == {"example.com/always"}
+    assert len(lab.kube.items(*RULE)) == copies
+
+    config = "sources: {pci: {deviceClassWhitelist: ['03'], deviceLabelFields: [vendor]}}"
+    lab.kube.patch(instance, {"spec": {"workerConfig": {"configData": config}}})
+    until(lambda: config in str(lab.kube.items("v1", "ConfigMap", "openshift-nfd")))
+    lab.kube.patch(rule, {"spec": {"rules": [*rules, {"name": "later", "labels": {"example.com/later": "true"}}]}})
+    until(lambda: "example.com/later" in given("plain"))
+    assert not given("gpu", f"{PREFIX}pci-10de"), "a running worker does not read its configuration again"
+    for pod in lab.kube.items("v1", "Pod", "openshift-nfd"):
+        if labels_of(pod).get("app") == "nfd-worker":
+            lab.kube.delete(pod)
+    until(lambda: given("gpu", f"{PREFIX}pci-10de"))
+
+    lab.kube.delete(instance)
+    until(lambda: not lab.kube.items(*INSTANCE) and not given("plain"))
+    lab.kube.delete(rule)
+    until(lambda: not lab.kube.items(*RULE))
