@@ -184,8 +184,8 @@ class NodeUpgrade:
         timeout = rules.get("timeoutSeconds", 300)
         if not timeout or not self._elapsed("upgrade-eviction-timeout", *(pod["metadata"]["uid"] for pod in pods)):
             return None
-        pod = f'pods/"{name_of(pods[0])}" -n "{pods[0]["metadata"]["namespace"]}"'
-        message = f"{what}, error when evicting {pod}: global timeout reached: {timeout // 60}m{timeout % 60}s"
+        first = f'pods/"{name_of(pods[0])}" -n "{pods[0]["metadata"]["namespace"]}"'
+        message = f"{what}, error when evicting {first}: global timeout reached: {timeout // 60}m{timeout % 60}s"
         warn(self.controller.kube, self.node, "GPUDriverUpgrade", message, "nvidia-gpu-operator")
         return fallback
 
