@@ -1,13 +1,16 @@
 """A component: one part of a GPU cluster, as a function from the World to the steps that it still needs."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from ..health.creation import stuck_namespace
 from ..model.findings import Finding
 from ..model.kinds import NAMESPACE
 from ..model.labels import is_ours, ours
-from ..model.objects import contains, labels_of
+from ..model.objects import contains, is_deleting, labels_of, merged
 from ..model.steps import Apply, Need, Step
+from . import node_selector
 
 if TYPE_CHECKING:
     from .world import World
@@ -69,7 +72,10 @@ class Component:
 def namespace(world: "World", name: str, labels: dict[str, str] | None = None) -> Iterator[Step]:
     """Make a namespace; or give one that somebody else made just the labels, and never our own mark."""
     live = world.cluster.get(NAMESPACE, name)
-    if live is None or is_ours(live):
-        yield Apply(NAMESPACE, NAMESPACE.new(name, labels={**ours(), **(labels or {})}))
+    if live and is_deleting(live) and (stuck := stuck_namespace(live)):
+        yield replace(stuck, patience="medium")
+    elif live is None or is_ours(live):
+        wanted = NAMESPACE.new(name, labels={**ours(), **(labels or {})})
+        yield Apply(NAMESPACE, merged(wanted, node_selector.exemption(world, live)))
     elif not contains(labels_of(live), labels or {}):
         yield Apply(NAMESPACE, NAMESPACE.new(name, labels=labels), force=False)

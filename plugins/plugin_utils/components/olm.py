@@ -20,7 +20,7 @@ from ..model.objects import Obj, dig, name_of, namespace_of, ref
 from ..model.steps import EDIT, OWN, READ, Apply, Delete, Need, Patch, Step, Waiting
 from ..spec.fields import fault
 from ..spec.operators import Operator
-from . import catalog, olm_removal
+from . import catalog, node_selector, olm_removal
 from .base import Component, namespace
 from .olm_upgrade import Upgrade, awaits_approval, moves_others, version_of
 from .platform import OLM
@@ -65,6 +65,7 @@ class OlmOperator(Component):
         ]
         where = self.settings(world).namespace or self.package.namespace
         writes = [
+            node_selector.NEED,
             Need(NAMESPACE, OWN),
             Need(OPERATOR_GROUP, OWN, where),
             Need(SUBSCRIPTION, OWN, where),

@@ -19,6 +19,7 @@ from .loop import fault_id
 from .session import Session
 
 _ABOUT_POOLS = {"machineset", "gdc_node_pool", "gke_cluster", "verify"}
+_SHOWN_AT_ONCE = ("check-skipped", "taint-permanent")  # the user may want to stop the run before its first write
 # With a fault in any of these we cannot know which cluster is meant, so none is asked.
 _BEFORE_CONNECTING = ("gpuready_connection", "gpuready_platform", "gpuready_snapshot", "gpuready_gdc", "gpuready_gke")
 
@@ -97,7 +98,8 @@ def preflight(session: Session, roles: Sequence[str], dry_run: bool = True) -> l
     journal.note(f"preflight {' '.join(roles)}", found)
     if errors := _errors(found):
         raise Failure(*errors)
-    session.say(*(line for each in folded(found) if each.id == "check-skipped" for line in finding_lines(each)))
+    early = (each for each in folded(found) if each.id in _SHOWN_AT_ONCE)
+    session.say(*(line for each in early for line in finding_lines(each)))
     journal.checked += roles
     journal.wanted += (each.name for each in wanted)
     return wanted
@@ -117,20 +119,16 @@ def _vendors(world: World) -> Iterator[Finding]:
 
 def permissions(session: Session, world: World, components: Sequence[Component]) -> Iterator[Finding]:
     needs = [need for component in components for need in component.needs(world) if not need.optional]
-    lacking: dict[str, list[str]] = {}
     for api in sorted({need.kind.api for need in needs}):
-        for need in session.backend(api).denied(need for need in needs if need.kind.api == api):
+        backend = session.backend(api)
+        lacking: dict[str, list[str]] = {}
+        for need in backend.denied(need for need in needs if need.kind.api == api):
             lacking.setdefault(_described(need), []).extend(need.verbs)
-    if lacking:
-        evidence = "; ".join(f"{'/'.join(verbs)} {what}" for what, verbs in lacking.items())
-        next_step = "Grant them, or connect as a user who has them."
-        yield error(
-            "forbidden",
-            f"user {session.journal.user}",
-            "It lacks permissions that this run needs.",
-            next_step,
-            evidence,
-        )
+        if lacking:
+            user = f"user {backend.user() or session.journal.user}"
+            evidence = "; ".join(f"{'/'.join(verbs)} {what}" for what, verbs in lacking.items())
+            next_step = "Grant them, or connect as a user who has them."
+            yield error("forbidden", user, "The user lacks permissions that this run needs.", next_step, evidence)
 
 
 def _described(need: Need) -> str:

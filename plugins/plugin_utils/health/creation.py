@@ -33,7 +33,7 @@ def _is_short(controller: Obj) -> bool:
     return status.get("replicas", 0) < dig(controller, "spec", "replicas", default=1)
 
 
-def _refused(subject: str, said: str) -> Finding:
+def refused(subject: str, said: str) -> Finding:
     cause, line = causes.recognised(said, causes.CREATION) or (causes.CREATION[-1], said)
     return cause.finding(subject, line)
 
@@ -51,7 +51,7 @@ def _refusals(view: View) -> list[tuple[str, Finding]]:
     running = {part for part, _ in view.once(stack_pods)}
     found = []
     for key, said in told.items():
-        controller, finding = known.get(key), _refused("{} {}/{}".format(*key), said)
+        controller, finding = known.get(key), refused("{} {}/{}".format(*key), said)
         part = part_of(controller) if controller else part_named(key[2])
         if part and (controller or part not in running):
             link = "operator" if part.link != "quota" else "quota"
@@ -76,12 +76,21 @@ def hung_deletions(view: View) -> Iterator[Finding]:
             yield error("finalizer-orphaned", ref(instance), message, next_step, f"finalizers: {finalizers}")
     for namespace in view.seen(NAMESPACE):
         name = name_of(namespace)
-        if name not in explained and any(word in name for word in _STACK_NAMESPACES):
-            held = condition(namespace, "NamespaceFinalizersRemaining")
-            if held := held or condition(namespace, "NamespaceDeletionDiscoveryFailure"):
-                message = "It is stuck in Terminating, so nothing can be installed in it."
-                next_step = "Bring back the controller of what it names, or remove that finalizer by hand."
-                yield error("namespace-terminating", ref(namespace), message, next_step, held.get("message", ""))
+        ours = any(word in name for word in _STACK_NAMESPACES)
+        if ours and name not in explained and (stuck := stuck_namespace(namespace)):
+            yield stuck
+
+
+def stuck_namespace(namespace: Obj) -> Finding | None:
+    """Return why a namespace cannot finish deleting, if its conditions say."""
+    if held := condition(namespace, "NamespaceFinalizersRemaining"):
+        next_step = "Bring back the controller of the finalizer that it names, or remove that finalizer by hand."
+    elif held := condition(namespace, "NamespaceDeletionDiscoveryFailure"):
+        next_step = "Repair or delete the APIService that it names: no namespace can be deleted while one is down."
+    else:
+        return None
+    message = "The namespace is stuck in Terminating, so nothing can be created in it."
+    return error("namespace-terminating", ref(namespace), message, next_step, held.get("message", ""))
 
 
 RULES = (

@@ -118,7 +118,8 @@ class QuotaProof(Component):
         return bool(teams(world.spec))
 
     def needs(self, world: World) -> Iterable[Need]:
-        return Need(RESOURCE_QUOTA, READ), Need(NAMESPACE, READ), Need(NODE, READ), Need(POD, ("create",))
+        quotas = (Need(RESOURCE_QUOTA, READ, where) for where in world.platform.team_namespaces(world))
+        return *quotas, Need(NAMESPACE, READ), Need(NODE, READ), Need(POD, ("create",))
 
     def check(self, world: World) -> Iterator[Finding]:
         return (finding for grant in world.once(grants) for finding in grant.findings if finding.severity == "error")

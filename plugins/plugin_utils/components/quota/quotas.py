@@ -14,6 +14,7 @@ from ...model.steps import OWN, READ, Apply, Delete, Need, Patch, Result, Step
 from ...model.text import some
 from ...spec.fields import fault
 from ...spec.teams import Team, all_teams
+from .. import node_selector
 from ..base import Component
 from ..platform import NODES, OLM
 from ..shares import Grant, grants, limits, supplies
@@ -24,7 +25,8 @@ NAMESPACE_NEED = Need(NAMESPACE, (*READ, "create", "patch"))
 
 def live_quotas(world: World) -> dict[str, Obj]:
     """One list of them all also answers for each that is still missing."""
-    found = filter(is_ours, world.cluster.find(RESOURCE_QUOTA))
+    listed = (world.cluster.find(RESOURCE_QUOTA, where) for where in world.platform.team_namespaces(world))
+    found = (each for quotas in listed for each in quotas if is_ours(each))
     return {namespace_of(each): each for each in found if name_of(each) == NAME and TEAM in labels_of(each)}
 
 
@@ -45,7 +47,8 @@ def team_namespace(world: World, team: Team) -> Iterator[Step]:
     opt_in = team.queue and OLM in world.platform.traits and world.manages("kueue")
     marks = {"metadata": {"labels": {kueue.MANAGED: "true"}, "annotations": {OWNED: kueue.MANAGED}}} if opt_in else {}
     if live is None and "projects" not in world.run.components:  # where projects are bound, the platform makes it
-        yield Apply(NAMESPACE, merged(NAMESPACE.new(team.name), marks), force=False)
+        wanted = merged(NAMESPACE.new(team.name), node_selector.exemption(world, None))
+        yield Apply(NAMESPACE, merged(wanted, marks), force=False)
     elif live and marks and labels_of(live).get(kueue.MANAGED) != "true":
         yield Patch(NAMESPACE, live, marks)
 
@@ -108,7 +111,8 @@ class Quotas(Component):
         return bool(all_teams(world.spec))
 
     def needs(self, world: World) -> Iterable[Need]:
-        return Need(RESOURCE_QUOTA, OWN), NAMESPACE_NEED, Need(NODE, READ)
+        quotas = (Need(RESOURCE_QUOTA, OWN, where) for where in world.platform.team_namespaces(world))
+        return *quotas, NAMESPACE_NEED, Need(NODE, READ)
 
     def check(self, world: World) -> Iterator[Finding]:
         for grant in world.once(grants):
