@@ -12,7 +12,6 @@ from ansible_collections.gpuready.cluster.plugins.plugin_utils.spec.monitoring i
 from tests.integration.day2_support import openshift, succeeded
 
 RULE = "monitoring.coreos.com/v1", "PrometheusRule"
-GPU = 'Hostname="n1", gpu="0", UUID="GPU-1"'
 needs_promtool = pytest.mark.skipif(not shutil.which("promtool"), reason="promtool is in Debian's prometheus package")
 # name: (a sample each minute for each series, the alert that fires at each of some minutes)
 CASES = {
@@ -35,7 +34,9 @@ def promtool(folder, command, document):
 
 
 @needs_promtool
-def test_each_alert_fires_when_it_should_and_only_then(tmp_path):
+@pytest.mark.parametrize("host", ["Hostname", "hostname"])
+def test_each_alert_fires_when_it_should_and_only_then(tmp_path, host):
+    gpu = f'{host}="n1", gpu="0", UUID="GPU-1"'
     rules = monitoring.rules(Monitoring(), "gpu")["spec"]
     promtool(tmp_path, "check", rules)
     (tmp_path / "rules.yml").write_text(yaml.safe_dump(rules))
@@ -44,7 +45,7 @@ def test_each_alert_fires_when_it_should_and_only_then(tmp_path):
         {
             "name": name,
             "interval": "1m",
-            "input_series": [{"series": f"DCGM_FI_{key}{{{GPU}}}", "values": each} for key, each in series.items()],
+            "input_series": [{"series": f"DCGM_FI_{key}{{{gpu}}}", "values": each} for key, each in series.items()],
             "promql_expr_test": [
                 {
                     "expr": firing,

@@ -15,9 +15,14 @@ _FATAL_XIDS = (48, 64, 74, 79, 95, 119, 120)
 _WHERE = "GPU {{ $labels.gpu }} of {{ $labels.Hostname }}"
 
 
+def _series(metric: str) -> str:
+    """Return a metric with its node in the label Hostname, which newer exporters spell hostname."""
+    return f'label_replace(DCGM_FI_{metric}, "Hostname", "$1", "hostname", "(.+)")'
+
+
 def _gpu(metric: str, how: str = "max") -> str:
     """One series for each GPU, however its pods and MIG slices come and go."""
-    return f"{how} by (Hostname, gpu, UUID) (DCGM_FI_{metric})"
+    return f"{how} by (Hostname, gpu, UUID) ({_series(metric)})"
 
 
 _XID = _gpu("DEV_XID_ERRORS")
@@ -91,7 +96,7 @@ def _panel(kind: str, title: str, expr: str, unit: str = "short", legend: str = 
 
 
 def dashboard() -> Obj:
-    memory = "1048576 * sum by (Hostname, gpu) (max by (Hostname, gpu, GPU_I_ID) (DCGM_FI_DEV_FB_{}))"
+    memory = f"1048576 * sum by (Hostname, gpu) (max by (Hostname, gpu, GPU_I_ID) ({_series('DEV_FB_{}')}))"
     held = 'count by (exported_namespace) (DCGM_FI_DEV_FB_USED{exported_namespace!=""})'
     rows = {
         "Overview": [
