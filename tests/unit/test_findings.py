@@ -129,18 +129,26 @@ def test_what_is_new_is_given_time_by_the_snapshots_own_clock(tmp_path):
     assert [each.severity for each in rules.findings(snapshot, overdue=True)] == ["error"]
 
 
-def test_only_what_is_hopeless_ends_a_wait(tmp_path):
-    def terminal(name, cluster):
+def test_a_failing_pod_on_a_pools_node_ends_a_wait_once_it_has_lasted(tmp_path):
+    def ending(name, cluster, pool="p"):
+        cluster.edit("Node", "gpu-0", {"gpuready/pool": pool})
         found = rules.findings(SavedSnapshot(cluster.save(tmp_path / name)), watched_only=True)
-        return [each.id for each in found if each.terminal]
+        assert not any(each.terminal for each in found)
+        return [(each.id, each.patience) for each in found]
 
-    for id in ("driver-secure-boot", "driver-nouveau", "driver-build-failed", "driver-image-pull"):
-        assert terminal(id, broken(id)) == [id]
-    for id in ("driver-no-network", "driver-in-use", "fabric-manager-down", "operand-not-ready"):
-        assert terminal(id, broken(id)) == []
+    for patience, ids in {
+        "short": "driver-secure-boot driver-nouveau driver-build-failed driver-image-pull",
+        "medium": "driver-load-failed image-pull mps-with-mig",
+        "long": "driver-no-network driver-in-use driver-toolkit-missing toolkit-crash nvml-unavailable "
+        "fabric-manager-down dcgm-unreachable runtime-not-configured",
+    }.items():
+        for id in ids.split():
+            assert ending(id, broken(id)) == [(id, patience)]
+            assert ending(f"{id}-outside", broken(id), pool=None) == []
+    assert ending("slow", broken("operand-not-ready")) == []
     repinned = broken("driver-build-failed")
     repinned.edit("ClusterPolicy", "policy", spec={"driver": {"repository": "r", "image": "i", "version": "580"}})
-    assert terminal("repinned", repinned) == []
+    assert ending("repinned", repinned) == []
 
 
 def test_the_past_and_the_unrelated_raise_no_alarm(tmp_path):

@@ -1,6 +1,6 @@
 """Nothing disruptive without consent: the one gate before any change that would hit running GPU pods."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from ..model.findings import error
 from ..model.kinds import NODE, POD
@@ -23,8 +23,20 @@ def named(pods: list[Obj]) -> str:
     return f"{counted(len(pods), 'running GPU pod')} ({some(f'{namespace_of(pod)}/{name_of(pod)}' for pod in pods)})"
 
 
+def _relisted(world: World) -> World:
+    world.cluster.relist(POD)
+    return world.afresh()
+
+
+def _confirmed(world: World, nodes: Sequence[str]) -> World:
+    """Return a World with pods listed anew if the nodes look free: a dropped watch could hide a new pod."""
+    return world.once(_relisted) if nodes and not pods_on(world, nodes) else world
+
+
 def clearance(world: World, nodes: Iterable[str], subject: str, change: str) -> list[Step]:
     """For a change that evicts pods by itself, such as a driver's rollout. Empty when it may go ahead."""
+    nodes = list(nodes)
+    world = _confirmed(world, nodes)
     busy = tuple(node for node in nodes if world.gpu_pods.get(node))
     if not busy or world.spec.disruption == "drain" or world.run.operation == "render":
         return []
@@ -40,6 +52,8 @@ def vacate(world: World, owner: str, nodes: Iterable[str], subject: str, change:
 
     Busy nodes are cordoned in `owner`'s name, and that component must also yield `release`.
     """
+    nodes = list(nodes)
+    world = _confirmed(world, nodes)
     busy = [node for node in nodes if world.gpu_pods.get(node)]
     if not busy or world.spec.disruption == "refuse" or world.run.operation == "render":
         return clearance(world, busy, subject, change)

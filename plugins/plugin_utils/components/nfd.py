@@ -3,10 +3,11 @@
 from collections.abc import Iterable, Iterator
 
 from ..health import nfd as health
+from ..health.stack import scan_failures
 from ..manifests import nfd, olm
 from ..manifests.tolerations import tolerating
 from ..model.findings import Finding, error, info
-from ..model.kinds import CLUSTER_VERSION, DAEMON_SET, DEPLOYMENT, NFD, NODE
+from ..model.kinds import CLUSTER_VERSION, DAEMON_SET, DEPLOYMENT, EVENT, NFD, NODE, POD
 from ..model.labels import is_ours, ours
 from ..model.objects import Obj, condition, dig, merged, name_of, namespace_of, ref
 from ..model.pods import is_ready
@@ -19,6 +20,12 @@ from .platform import OLM
 from .world import World
 
 _WORKER_TOLERATIONS_SINCE = (4, 19)
+# To say why a pod that a run waits for does not start.
+CAUSE_NEEDS = (
+    Need(POD, READ, optional=True),
+    Need(POD, ("get",), subresource="log", optional=True),
+    Need(EVENT, READ, optional=True),
+)
 
 
 def is_wanted(world: World) -> bool:
@@ -54,7 +61,7 @@ class NfdInstance(Component):
 
     def needs(self, world: World) -> Iterable[Need]:
         reads = (Need(kind, READ) for kind in (DEPLOYMENT, DAEMON_SET, NODE, CLUSTER_VERSION))
-        return Need(NFD, OWN if world.manages("nfd") else READ), *reads
+        return Need(NFD, OWN if world.manages("nfd") else READ), *reads, *CAUSE_NEEDS
 
     def check(self, world: World) -> Iterator[Finding]:
         version = health.openshift_version(world.cluster)
@@ -70,7 +77,9 @@ class NfdInstance(Component):
             yield error("unmanaged-missing", "gpuready_nfd", message, "Make one first, or take nfd off that list.")
             return
         result = wanted if wanted and is_ours(wanted) else merged(live, wanted or {})
-        if (world.pools_of("nvidia") or not world.spec.all_pools) and (hidden := health.hides_gpus(result)):
+        if (world.pools_of("nvidia") or not world.spec.all_pools) and (
+            hidden := health.hides_gpus(result, world.nodes.values())
+        ):
             yield hidden
         yield from filter(None, [health.stale_image(world.cluster, result)])
         if live and not is_ours(live):
@@ -94,9 +103,12 @@ class NfdInstance(Component):
         return NFD.new(name, where, spec=spec)
 
 
-def _readiness(world: World, instance: Obj) -> Iterator[Waiting]:
+def _readiness(world: World, instance: Obj) -> Iterator[Step]:
     """Wait for NFD to run and to scan the pools' nodes. `Available` needs a ready worker on every node there is."""
     where = namespace_of(instance)
+    pooled = (node for live in (*world.pools_of("nvidia"), *world.pools_of("intel")) for node in live.nodes)
+    unscanned = [node for node in pooled if is_ready(node) and not health.is_scanned(node)]
+    yield from scan_failures(world.cluster, set(map(name_of, unscanned)))
     master = world.cluster.get(DEPLOYMENT, "nfd-master", where)
     workers = world.cluster.get(DAEMON_SET, "nfd-worker", where)
     if not dig(master, "status", "availableReplicas"):
@@ -104,9 +116,7 @@ def _readiness(world: World, instance: Obj) -> Iterator[Waiting]:
     elif not dig(workers, "status", "numberReady"):
         yield Waiting(ref(instance), "its nfd-worker DaemonSet has no ready pod yet")
     else:
-        for live in (*world.pools_of("nvidia"), *world.pools_of("intel")):
-            unscanned = (node for node in live.nodes if is_ready(node) and not health.is_scanned(node))
-            yield from (Waiting(ref(node), "NFD has not scanned it yet") for node in unscanned)
+        yield from (Waiting(ref(node), "NFD has not scanned it yet") for node in unscanned)
 
 
 def _evicting_taints(world: World) -> list[Obj]:

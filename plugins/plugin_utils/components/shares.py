@@ -10,6 +10,7 @@ from ..model.pods import allocatable, total
 from ..model.text import nearest, some
 from ..spec.mig import per_gpu
 from ..spec.teams import WHOLE, Shares, Team, teams
+from .platform import OLM
 from .vendor import Nvidia
 from .world import LivePool, World
 
@@ -141,7 +142,24 @@ def _grant(world: World, team: Team) -> Grant:
 
 
 def grants(world: World) -> list[Grant]:
-    return [_grant(world, team) for team in teams(world.spec)]
+    found = [_grant(world, team) for team in teams(world.spec)]
+    for live in world.pools_of("nvidia") if OLM in world.platform.traits else ():
+        sharing, name = live.pool.sharing, live.pool.name
+        users = [
+            each for each in found if any((*each.own.get(name, {}).values(), *each.borrowed.get(name, {}).values()))
+        ]
+        if sharing and sharing.mode == "mps" and len(users) > 1:
+            users[0].findings.append(_mps_shared(name, [each.team.name for each in users], sharing.replicas))
+    return found
+
+
+def _mps_shared(pool: str, names: list[str], replicas: int) -> Finding:
+    message = (
+        f"Teams {some(names)} share the MPS pool {pool}. MPS serves one UID at a time on a node, and OpenShift gives "
+        "each namespace its own, so one team's pods hang while another's run there."
+    )
+    next_step = f"Give each team its own pool, or use time_slicing: {replicas}."
+    return warning("mps-shared-by-teams", f"pool {pool}", message, next_step)
 
 
 def advertised(world: World) -> set[str]:

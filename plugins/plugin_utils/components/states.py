@@ -28,8 +28,30 @@ def _used(world: World, node: Obj) -> dict[str, int]:
 
 
 def free(world: World, node: Obj) -> dict[str, int]:
+    """Return what a proof could get. MPS serves one UID at a time, so there any GPU pod would block it."""
     used = _used(world, node)
+    if used and labels_of(node).get("nvidia.com/gpu.sharing-strategy") == "mps":
+        return dict.fromkeys(allocatable(node), 0)
     return {name: count - used.get(name, 0) for name, count in allocatable(node).items()}
+
+
+def is_cordoned(live: LivePool, node: Obj) -> bool:
+    """Whether a cordon keeps the proof away."""
+    return bool(dig(node, "spec", "unschedulable")) and not live.vendor.proves_cordoned(node)
+
+
+def proven(live: LivePool, node: Obj) -> dict[str, int]:
+    """Return the resources that the node's stored proof covers.
+
+    A proof from release 0.1.0 names no kernel or pod revision. It counts for as long as no new one can be run.
+    """
+    was, now = Mark.on(node), mark_now(live, node)
+    if not was.driver or was.driver == now.driver or was.driver != live.vendor.earlier_driver(live, node):
+        return was.covers(now)
+    covered = was.covers(replace(now, driver=was.driver))
+    if is_cordoned(live, node) or live.world.spec.verify.nodes == "none" or "verify" not in live.world.run.components:
+        return covered
+    return {name: count for name, count in covered.items() if free(live.world, node).get(name, 0) <= 0}
 
 
 def _lag(live: LivePool, node: Obj, expected: dict[str, int]) -> str | None:
@@ -47,14 +69,12 @@ def node_state(live: LivePool, node: Obj) -> NodeState:
     name, expected, offered = name_of(node), live.resources(node), allocatable(node)
     if lag := _lag(live, node, expected):
         return NodeState(name, "not ready", expected, offered, lag)
-    unproven = set(expected) - set(Mark.on(node).covers(mark_now(live, node)))
+    unproven = set(expected) - set(proven(live, node))
     if expected and not unproven:
         return NodeState(name, "proven", expected, offered, Mark.on(node).seen)
     if unproven and all(free(live.world, node)[resource] <= 0 for resource in unproven):
         return NodeState(name, "in use", expected, offered, "running pods hold every GPU that is still to be proven")
-    return NodeState(
-        name, "unproven", expected, offered, "it is cordoned" if dig(node, "spec", "unschedulable") else ""
-    )
+    return NodeState(name, "unproven", expected, offered, "it is cordoned" if is_cordoned(live, node) else "")
 
 
 def _gpus(live: LivePool, node: Obj, expected: dict[str, int]) -> list[Obj]:

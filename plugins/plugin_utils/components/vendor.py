@@ -63,6 +63,22 @@ class Vendor:
             + dig(node, "status", "nodeInfo", "kernelVersion", default="")
         )
 
+    def earlier_driver(self, live: "LivePool", node: Obj) -> str:
+        """What release 0.1.0 stored in place of `driver`, where that said less."""
+        return ""
+
+    def proves_cordoned(self, node: Obj) -> bool:
+        """Whether the node is cordoned only until it has been proven."""
+        return False
+
+    def is_left_out(self, live: "LivePool", node: Obj) -> bool:
+        """Whether another component has reported that this run goes on without the node."""
+        return False
+
+    def warnings(self, live: "LivePool", node: Obj) -> Iterator[Finding]:
+        """What the user should know of a node that is ready."""
+        yield from ()
+
     def workloads(self, live: "LivePool", node: Obj, resource: str, free: int) -> list[Workload]:
         """The proof for one resource: a pod for each of these, holding its `units`."""
         return []

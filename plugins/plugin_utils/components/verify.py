@@ -3,42 +3,63 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from ..health.driver import pull_failure
+from ..health import causes
+from ..health.containers import trouble
+from ..health.nfd import is_scanned
+from ..health.stack import scan_failures
+from ..health.view import Outlook, View
 from ..manifests import proof
 from ..manifests.proof import Mark
 from ..manifests.tolerations import tolerating
 from ..model.findings import Finding, error, info, warning
-from ..model.kinds import NAMESPACE, NODE, POD
+from ..model.kinds import EVENT, NAMESPACE, NODE, POD
 from ..model.labels import PROOF
-from ..model.objects import Obj, annotations_of, dig, name_of, ref
-from ..model.pods import is_finished, pod_progress
+from ..model.objects import Obj, annotations_of, name_of, ref
+from ..model.pods import is_finished, is_ready, pod_progress
 from ..model.steps import EDIT, OWN, READ, Apply, Delete, Need, Patch, Result, Step, Waiting
 from ..model.text import counted
 from ..report.pools import PoolState
 from .base import Component, namespace
 from .nodes import lasting_taints
-from .platform import NODES
-from .states import free, mark_now, pool_states
+from .platform import NODES, OPERATORS
+from .states import free, is_cordoned, mark_now, pool_states, proven
 from .world import LivePool, World
+
+_CORDON = {"key": "node.kubernetes.io/unschedulable", "effect": "NoSchedule"}
 
 
 def _pods_to_run(live: LivePool, node: Obj) -> dict[str, list[Obj]]:
     """The proof pods that a node needs now, by resource. Their names are this run's, so it never trusts a leftover."""
     world, was, now = live.world, Mark.on(node), mark_now(live, node)
     again = world.spec.verify.nodes == "all" and was.run != now.run
-    pending = [resource for resource in now.resources if again or resource not in was.covers(now)]
-    if not pending or world.spec.verify.nodes == "none" or dig(node, "spec", "unschedulable"):
+    pending = [resource for resource in now.resources if again or resource not in proven(live, node)]
+    if not pending or world.spec.verify.nodes == "none" or is_cordoned(live, node):
         return {}
     pods: dict[str, list[Obj]] = {}
     spare = free(world, node)
+    cordon = [_CORDON] if live.vendor.proves_cordoned(node) else []
     for resource in (resource for resource in pending if spare[resource] > 0):
         for index, workload in enumerate(live.vendor.workloads(live, node, resource, spare[resource])):
             name = proof.pod_name(name_of(node), now.annotation(), resource, index, workload.units)
             pod = proof.pod(name, world.platform.home, live.pool.name, now.run, name_of(node), resource, workload)
-            pod["spec"]["tolerations"] = tolerating([*lasting_taints(node), *live.marks.taints])
+            pod["spec"]["tolerations"] = tolerating([*lasting_taints(node), *live.marks.taints, *cordon])
             pod["spec"] = world.platform.pod_extras(pod["spec"])
             pods.setdefault(resource, []).append(pod)
     return pods
+
+
+def not_starting(world: World, pod: Obj) -> Finding | None:
+    """Return why a proof pod's container cannot be pulled or created. The kubelet retries, so it has a patience."""
+    found = trouble(View(world.cluster, Outlook(watching=True)), pod, causes.RUNTIME)
+    if found is None or found.kind not in ("pull", "start"):
+        return None
+    if found.kind == "pull":
+        id, message = "proof-image-pull", "The workload's image cannot be pulled."
+        next_step = "Set gpuready_verify.image to a copy that the cluster can pull, with pull_secrets if it needs them."
+    else:
+        id, message = "proof-not-started", "The GPU workload's container cannot be started."
+        next_step = found.cause.next_step if found.cause else "Correct what the kubelet names."
+    return error(id, ref(pod), message, next_step, found.said, patience=found.patience)
 
 
 def _prove(live: LivePool, node: Obj, wanted: dict[str, list[Obj]], existing: dict[str, Obj]) -> Iterator[Step]:
@@ -54,19 +75,16 @@ def _prove(live: LivePool, node: Obj, wanted: dict[str, list[Obj]], existing: di
                 yield failed
                 return
             continue
-        elif (pull := pull_failure(running)) and pull[1]:
-            next_step = (
-                "Set gpuready_verify.image to a copy that the cluster can pull, with pull_secrets if it needs them."
-            )
-            yield error("proof-image-pull", ref(running), "The workload's image cannot be pulled.", next_step, pull[0])
+        elif stuck := not_starting(live.world, running):
+            yield stuck
         done = False
         yield Waiting(ref(node), f"its GPU workload has not passed yet ({pod_progress(running or {})})")
     if done:
         now = mark_now(live, node)
-        proven = Mark.on(node).covers(now) | {resource: now.resources[resource] for resource in wanted}
+        passed = proven(live, node) | {resource: now.resources[resource] for resource in wanted}
         ended = (existing[name_of(pod)] for pods in wanted.values() for pod in pods)
         seen = ", ".join(device for pod in ended for device in live.vendor.devices_seen(live.world, pod))
-        yield Patch(NODE, node, replace(now, resources=proven, seen=seen).annotation(), routine=True)
+        yield Patch(NODE, node, replace(now, resources=passed, seen=seen).annotation(), routine=True)
 
 
 def _remarks(world: World, state: PoolState) -> Iterator[Finding]:
@@ -97,6 +115,7 @@ class Verify(Component):
             Need(POD, OWN, home),
             Need(POD, ("get",), subresource="log"),
             Need(NAMESPACE, READ),
+            Need(EVENT, READ, optional=True),
         )
 
     def steps(self, world: World) -> Iterator[Step]:
@@ -124,10 +143,16 @@ class Verify(Component):
         elif len(state.nodes) != state.size:
             yield Waiting(subject, f"it has {counted(len(state.nodes), 'node')}, and should have {state.size}")
         yield from _remarks(live.world, state)
+        if OPERATORS in live.world.platform.traits and live.vendor.resource_name(live):
+            unscanned = {name_of(node) for node in live.nodes if is_ready(node) and not is_scanned(node)}
+            yield from scan_failures(live.world.cluster, unscanned)
         for node, node_state in zip(live.nodes, state.nodes, strict=True):
             if node_state.status == "not ready":
-                yield Waiting(ref(node), node_state.detail)
-            elif wanted := _pods_to_run(live, node):
+                if not live.vendor.is_left_out(live, node):
+                    yield Waiting(ref(node), node_state.detail)
+                continue
+            yield from live.vendor.warnings(live, node)
+            if wanted := _pods_to_run(live, node):
                 yield from _prove(live, node, wanted, unwanted)
                 for pod in (pod for pods in wanted.values() for pod in pods):
                     unwanted.pop(name_of(pod), None)

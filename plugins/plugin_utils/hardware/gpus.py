@@ -90,6 +90,14 @@ GPUS = (
 )
 
 
+LAST_BRANCH_BEFORE_TURING = 580  # later drivers, and CUDA 13, drop Maxwell, Pascal and Volta
+
+
+def is_before_turing(model: str) -> bool:
+    """Whether a model's name or product string is that of a Maxwell, Pascal or Volta data centre GPU."""
+    return bool(re.match(r"(NVIDIA\W)?(TESLA\W)?(V100|P100|P40?\b|P6\b|M[146]0\b)", model.upper()))
+
+
 def known_gpu(text: str) -> Gpu | None:
     """The model that a name or a vendor's product string means, in any letter case and with any separators."""
     key = re.sub(r"^(NVIDIA)?(TESLA)?", "", re.sub(r"[^A-Z0-9]", "", text.upper()[:100]))

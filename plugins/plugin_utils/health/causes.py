@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from ..model.findings import Finding, Severity
+from ..model.findings import Finding, Patience, Severity
 
 _LONGEST_QUOTE = 400
 _STAMP = re.compile(r"^(\[pod/\S+\] )?(\d{4}-\d\d-\d\dT[\d:.]+(Z|[+-][\d:]+) )?")
@@ -20,7 +20,7 @@ class Cause:
     pattern: str
     message: str
     next_step: str
-    terminal: bool = False
+    patience: Patience = "long"  # how long a pod must keep failing of it to end a wait
     severity: Severity = "error"
 
     def finding(self, subject: str, said: str, **more: Any) -> Finding:
@@ -33,14 +33,14 @@ DRIVER = (
         r"Key was rejected by service|not signed by a key that is trusted|unsigned module is rejected",
         "Secure Boot rejects the driver's unsigned kernel module.",
         f"Turn Secure Boot off, or use a signed, precompiled driver. {_RETRY}",
-        terminal=True,
+        patience="short",
     ),
     Cause(
         "driver-nouveau",
         r"nouveau.*(was loaded|obtained ownership|currently in use)|(failed to|could not) unload nouveau",
         "The nouveau driver holds the GPU, so NVIDIA's cannot load.",
         "Blacklist nouveau (on OpenShift, with a MachineConfig) and reboot the node.",
-        terminal=True,
+        patience="short",
     ),
     Cause(
         "driver-in-use",
@@ -53,12 +53,14 @@ DRIVER = (
         r"Could not resolve Linux kernel version",
         "The package repositories have no headers for the node's kernel.",
         "Update the node's kernel, or give the driver a repository that has them in driver.repoConfig.",
+        patience="medium",
     ),
     Cause(
         "driver-entitlement",
         r"entitlement may be improperly deployed",
         "The driver is being built from RHEL's repositories, to which the node is not entitled.",
         "Build with the Driver Toolkit: check the ImageStream openshift/driver-toolkit.",
+        patience="medium",
     ),
     Cause(
         "driver-no-network",
@@ -71,13 +73,14 @@ DRIVER = (
         r"\.[ch]:\d+:\d+: (fatal )?error:|^make(\[\d+\])?: \*\*\* .*Error \d",
         "The driver does not compile against the node's kernel.",
         "Set gpuready_driver.version to a release that supports this kernel.",
-        terminal=True,
+        patience="short",
     ),
     Cause(
         "driver-load-failed",
         r"Unable to load the kernel module|could not insert 'nvidia",
         "The kernel refuses the driver's module.",
         "Look for NVRM in the node's dmesg: it says whether the GPU, the module's type or another driver is at fault.",
+        patience="medium",
     ),
 )
 # In any container of the GPU stack, or one that was given a GPU.
@@ -93,6 +96,7 @@ RUNTIME = (
         r"infoROM is corrupted",
         "A GPU's infoROM is corrupt, so nvidia-smi fails the driver's validation.",
         "Replace the GPU, or in a cloud the machine.",
+        patience="medium",
     ),
     Cause(
         "fabric-manager-down",
@@ -105,6 +109,12 @@ RUNTIME = (
         r'no runtime for \\?"nvidia|failed to find runtime handler nvidia',
         "The container runtime has no handler called nvidia.",
         "Read the container toolkit's log, and check that it edits the configuration file that the runtime uses.",
+    ),
+    Cause(
+        "runtime-hook-failed",
+        r"error executing hook \S*nvidia-container-runtime-hook\S* \(exit code: \d+\)\W*$",
+        "NVIDIA's container hook fails without a reason, as it does with the crun of OpenShift 4.18.22 and 4.18.23.",
+        "On those versions, update to 4.18.24 or later. On others, read the container toolkit's log.",
     ),
     Cause(
         "driver-unresponsive",
@@ -143,18 +153,21 @@ STACK = (
         r"same migEnabled value|more than one MIG device type",
         "The MIG strategy is single, and the node's GPUs are not all sliced alike.",
         "Give every GPU of the node one and the same profile, or set gpuready_mig_strategy to mixed.",
+        patience="medium",
     ),
     Cause(
         "mps-with-mig",
         r"mixed is not supported with MPS|MPS is not supported for MIG",
         "MPS cannot be used on MIG devices, or under the mixed strategy.",
         "Share these GPUs by time-slicing, or turn MIG off and use the single strategy.",
+        patience="medium",
     ),
     Cause(
         "mps-too-many-replicas",
         r"maximum allowed replicas exceeded",
         "The sharing configuration asks for more MPS clients than the GPU allows.",
         "Use at most 48 replicas, or 16 before Volta.",
+        patience="medium",
     ),
     Cause(
         "sharing-config-missing",
@@ -167,6 +180,7 @@ STACK = (
         r"unable to parse config file",
         "The device plugin cannot read its configuration.",
         f"Correct what it names in the ConfigMap. {_RETRY}",
+        patience="medium",
     ),
     Cause(
         "plugin-socket-in-use",
@@ -185,6 +199,7 @@ STACK = (
         r"flag provided but not defined",
         "The container's image is of another release than the operator that starts it.",
         "Remove the pinned image, which for NFD is spec.operand.image.",
+        patience="medium",
     ),
 )
 WORKLOAD = (

@@ -3,16 +3,21 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime, timedelta
 from typing import Literal
 
+from ..model.findings import Patience
 from ..model.objects import Obj, condition, dig, name_of, namespace_of
 from ..model.pods import container_statuses
 from .causes import Cause, decisive_line, quote, recognised
 from .view import View
 
 _NO_SUCH_IMAGE = re.compile(r"manifest unknown|not found|name unknown|InvalidImageName|invalid reference", re.I)
+_MISCONFIGURED = re.compile(r"unauthorized|denied|forbidden|no such host|x509:", re.I)
+_NEXT_SOURCE = re.compile(r"\]\s*\[|\]\): ")  # CRI-O: "(Mirrors also failed: [one] [another]): the source's answer"
 _PULL_FAILED = ("ErrImagePull", "ImagePullBackOff", "InvalidImageName")
 _CANNOT_START = ("CreateContainerError", "CreateContainerConfigError", "RunContainerError")
+_STARTING = timedelta(minutes=1)  # a wait reads no events of a pod that is newer
 _LOOPING = 3  # restarts after which a container that is running again, and not ready, counts as crashing
 
 
@@ -22,15 +27,24 @@ class Trouble:
     said: str
     container: str = ""
     cause: Cause | None = None
+    patience: Patience = "long"  # the kubelet retries all of these
+
+
+def pull_patience(said: str) -> Patience:
+    """Return how long a failed pull must last. One source that was merely unreachable may still have the image."""
+    answers = _NEXT_SOURCE.split(said)
+    if all(map(_NO_SUCH_IMAGE.search, answers)):
+        return "short"
+    return "medium" if all(_NO_SUCH_IMAGE.search(each) or _MISCONFIGURED.search(each) for each in answers) else "long"
 
 
 def pull_failure(pod: Obj) -> tuple[str, bool] | None:
-    """What the kubelet said of an image that it cannot pull, and whether trying again is hopeless."""
+    """Return what the kubelet said of an image that it cannot pull, and whether every source lacks the image."""
     for status in container_statuses(pod):
         waiting = dig(status, "state", "waiting", default={})
         if waiting.get("reason") in _PULL_FAILED:
             said = f"{waiting['reason']}: {waiting.get('message', '')}"
-            return said, bool(_NO_SUCH_IMAGE.search(said))
+            return said, pull_patience(said) == "short"
     return None
 
 
@@ -51,7 +65,12 @@ def _crash(status: Obj) -> Obj | None:
 
 def _explained(kind: Literal["crash", "start"], text: str, container: str, causes: Sequence[Cause]) -> Trouble:
     cause, said = recognised(text, causes) or (None, decisive_line(text))
-    return Trouble(kind, said, container, cause)
+    return Trouble(kind, said, container, cause, cause.patience if cause else "long")
+
+
+def _is_starting(view: View, pod: Obj) -> bool:
+    created = dig(pod, "metadata", "creationTimestamp")
+    return bool(created) and view.outlook.now - datetime.fromisoformat(created) < _STARTING
 
 
 def trouble(view: View, pod: Obj, causes: Sequence[Cause]) -> Trouble | None:
@@ -64,20 +83,21 @@ def trouble(view: View, pod: Obj, causes: Sequence[Cause]) -> Trouble | None:
         state = f"{waiting.get('reason')}: {waiting.get('message', '')}".removesuffix(": ")
         if waiting.get("reason") in _PULL_FAILED:
             # While it backs off, an older kubelet keeps the registry's answer in an event alone.
-            events = view.warnings.get(("Pod", namespace_of(pod), name_of(pod)), ()) if "ErrImage" not in state else ()
-            told = (event["message"] for event in events if "Failed to pull" in event.get("message", ""))
-            return Trouble("pull", quote(next(told, state)), name)
+            events = view.events(pod, "Failed") if "ErrImage" not in state else ()
+            said = next((each["message"] for each in events if "Failed to pull" in each.get("message", "")), state)
+            return Trouble("pull", quote(said, len(said)), name, patience=pull_patience(said))
         if waiting.get("reason") in _CANNOT_START:
             return _explained("start", state, name, causes)
         if (ended := _crash(status)) is not None:
             summary = f"{ended.get('reason', 'Error')}, exit code {ended.get('exitCode')}" if ended else state
             if ended.get("reason") == "OOMKilled":
-                return Trouble("memory", summary, name)
+                return Trouble("memory", summary, name, patience="medium")
             text = f"{log_of(view, pod, name)}\n{ended.get('message', '')}".strip()
             return _explained("crash", text or summary, name, causes)
     started = any("waiting" not in (status.get("state") or ("waiting",)) for status in statuses)
     pending = dig(pod, "status", "phase") == "Pending"
-    if pending and not started and (said := view.warning(pod, "FailedCreatePodSandBox", "FailedMount")):
+    new = view.outlook.watching and _is_starting(view, pod)
+    if pending and not started and not new and (said := view.warning(pod, "FailedCreatePodSandBox", "FailedMount")):
         return _explained("start", said, "", causes)
     return None
 

@@ -11,16 +11,15 @@ from ..model.objects import Obj, dig, labels_of, name_of, namespace_of
 from ..model.pods import is_ready
 from ..model.text import some
 from .containers import pull_failure
-from .nvidia import UPGRADE_STATE, Stack, driver_image
+from .nvidia import UPGRADE_STATE, Stack, driver_image, is_skipped
 from .parts import gpu_nodes, node_of, policy_of, stack_pods
 from .policy import partial_pin
 from .rules import Rule
-from .stack import failure
+from .stack import failure, is_readable
 from .view import View
 
 __all__ = ["partial_pin", "pull_failure"]
 
-_WATCHED_LOGS = 5  # on one pass of a wait
 _NO_TOOLKIT = "openshift.driver-toolkit.rhcos-image-missing"
 _CLEARING = ("wait-for-jobs-required", "pod-deletion-required", "drain-required")
 
@@ -39,20 +38,16 @@ def _is_current(view: View, pod: Obj) -> bool:
 
 
 def unstartable_drivers(view: View) -> Iterator[Finding]:
-    blocked = []
+    blocked, watching = [], view.outlook.watching
     for part, pod in view.once(stack_pods):
-        if part.link != "driver" or is_ready(pod):
+        if part.link != "driver" or is_ready(pod) or (watching and not is_readable(view, pod)):
             continue
-        if labels_of(pod).get(_NO_TOOLKIT) == "true":
-            yield _toolkit_missing(view, pod)
-        elif view.outlook.watching and len(view.logs) >= _WATCHED_LOGS:
-            continue
-        elif (finding := failure(view, part, pod)) and finding.id == "driver-in-use":
+        finding = _toolkit_missing(view, pod) if labels_of(pod).get(_NO_TOOLKIT) == "true" else failure(view, part, pod)
+        if finding and finding.id == "driver-in-use" and not watching:
             blocked.append(finding)
-        elif finding:
-            hopeless = finding.terminal or (pull_failure(pod) or ("", False))[1]
-            yield replace(finding, terminal=hopeless and _is_current(view, pod))
-    if blocked and not view.outlook.watching:
+        elif finding and (not watching or _is_current(view, pod)):
+            yield finding
+    if blocked:
         nodes = tuple(node for each in blocked for node in each.nodes)
         yield replace(blocked[0], nodes=nodes, message=f"{blocked[0].message} {_obstacles(view, nodes)}")
 
@@ -62,13 +57,13 @@ def _toolkit_missing(view: View, pod: Obj) -> Finding:
     build = dig(node, "metadata", "labels", f"{NFD_PREFIX}system-os_release.OSTREE_VERSION") or next(
         (each.get("value") for each in env if each["name"] == "RHCOS_VERSION"), "for this RHCOS build"
     )
-    message = f"It has no tag {build}, so the driver cannot be built."
+    message = f"The ImageStream has no tag {build}, so the driver cannot be built."
     if stream := view.one(IMAGE_STREAM, "driver-toolkit", "openshift"):
         message += f" Its tags are: {some(tag['name'] for tag in dig(stream, 'spec', 'tags', default=()))}."
     next_step = "Let a cluster upgrade finish, or repair the ImageStream's import; it comes from the release payload."
     subject, nodes = "ImageStream openshift/driver-toolkit", tuple(filter(None, [node_of(pod)]))
     said = f"{_NO_TOOLKIT}=true"
-    return error("driver-toolkit-missing", subject, message, next_step, said, nodes=nodes, terminal=True)
+    return error("driver-toolkit-missing", subject, message, next_step, said, nodes=nodes, patience="long")
 
 
 def _obstacles(view: View, nodes: Iterable[str]) -> str:
@@ -81,8 +76,7 @@ def upgrades(view: View) -> Iterator[Finding]:
     by_state: dict[str, list[str]] = {}
     for name, node in view.once(gpu_nodes).items():
         labels = labels_of(node)
-        skipped = labels.get("nvidia.com/gpu-driver-upgrade.skip") == "true"
-        if (state := labels.get(UPGRADE_STATE) or "upgrade-done") != "upgrade-done" and not skipped:
+        if (state := labels.get(UPGRADE_STATE) or "upgrade-done") != "upgrade-done" and not is_skipped(node):
             by_state.setdefault(state, []).append(name)
     for state, names in by_state.items():
         subject, said, nodes = f"Node {names[0]}", f"{UPGRADE_STATE}={state}", tuple(names)

@@ -16,6 +16,7 @@ from ..model.objects import Obj, annotations_of, dig, labels_of, name_of, namesp
 from ..model.snapshot import Snapshot
 from .nvidia import Stack
 from .rules import Rule
+from .view import View
 
 MANAGER = "nvidia-mig-manager"
 STATE = "nvidia.com/mig.config.state"
@@ -23,6 +24,7 @@ PRODUCT = "nvidia.com/gpu.product"
 CHANGING = "gpuready/changing-layout"  # node annotation: a run is changing its layout, or was when it was killed
 DEFAULT_MIG_MAP = "default-mig-parted-config"
 MIG_FILE = "config.yaml"
+_CHECK = "not currently applied"  # mig-parted logs this as fatal before every change
 _CAUSES = (  # what the manager's log says, and what to do
     (r"pending (enable|disable)|reboot|reset", "The GPUs need a reset. Reboot the node, or set the pool's mig_reboot."),
     (r"in use", "Stop what holds the GPUs, or set gpuready_disruption to wait or drain. The next run tries again."),
@@ -64,12 +66,13 @@ def is_current(snapshot: Snapshot, pod: Obj, policy: Obj | None, key: str) -> bo
 
 
 def _last_error(log: str, selected: str) -> str:
-    """The most telling error of the latest attempt, if that was for this config."""
+    """Return the last fatal line of the latest attempt, if that was for this config; or else its last error."""
     _, attempt, rest = log.rpartition("Updating to MIG config: ")
     if attempt and re.split(r'["\s]', rest)[0] != selected:
         return ""
     errors = [line.strip() for line in rest.splitlines() if re.search(r"level=(fatal|error)", line)]
-    return next((line for line in errors if "level=fatal" in line), errors[-1] if errors else "")
+    errors = [line for line in reversed(errors) if _CHECK not in line]
+    return next((line for line in errors if "level=fatal" in line), errors[0] if errors else "")
 
 
 def failure(snapshot: Snapshot, stack: Stack, node: Obj) -> Finding:
@@ -99,7 +102,10 @@ def failed_layouts(snapshot: Snapshot) -> Iterator[Finding]:
     stack = Stack(None, {}, [], "")
     with contextlib.suppress(Unknown):  # the nodes alone show the failure
         stack = Stack.read(snapshot) if failed else stack
+    watching = isinstance(snapshot, View) and snapshot.outlook.watching
     for node in failed:
+        if watching and POOL not in labels_of(node):
+            continue
         finding, pod = failure(snapshot, stack, node), stack.pod(node, MANAGER)
         final = finding.terminal and POOL in labels_of(node) and not changing
         yield replace(finding, terminal=bool(final and pod and is_current(snapshot, pod, stack.policy, "migManager")))

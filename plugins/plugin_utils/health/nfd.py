@@ -1,6 +1,8 @@
 """Node Feature Discovery settings that hide GPUs."""
 
-from collections.abc import Iterator
+import contextlib
+import re
+from collections.abc import Iterable, Iterator
 
 import yaml
 
@@ -11,6 +13,9 @@ from ..model.objects import Obj, dig, labels_of, ref
 from ..model.snapshot import Snapshot
 from ..model.text import version_key
 from .rules import Rule
+from .view import View
+
+_PCI_FIELDS = {"class", "vendor", "device", "subsystem_vendor", "subsystem_device"}
 
 
 def is_scanned(node: Obj) -> bool:
@@ -33,16 +38,39 @@ def worker_config(instance: Obj) -> Obj:
     return config if isinstance(config, dict) else {}
 
 
-def hides_gpus(instance: Obj) -> Finding | None:
+def _unpublished(instance: Obj) -> str:
+    """Return the setting that keeps the PCI labels from the nodes; empty if there is none."""
+    core = dig(worker_config(instance), "core", default={})
+    if dig(core, "noPublish"):
+        return "core.noPublish: true"
+    key = "sources" if dig(core, "sources") is not None else "labelSources"  # the deprecated one wins
+    sources = dig(core, key, default=["all"])
+    switches = [each for each in sources if each in ("all", "pci", "-pci")] if isinstance(sources, list) else ["all"]
+    if not switches or switches[-1] == "-pci":
+        return f"core.{key}: {sources}"
+    names = [label.removeprefix(NFD_PREFIX) for label in NFD_GPU]
+    for pattern in (dig(core, "labelWhiteList"), dig(instance, "spec", "labelWhiteList")):
+        with contextlib.suppress(re.error):  # Go's syntax is not quite Python's
+            if isinstance(pattern, str) and not any(re.search(pattern.strip(), name) for name in names):
+                return f"labelWhiteList: {pattern}"
+    return ""
+
+
+def hides_gpus(instance: Obj, nodes: Iterable[Obj] = ()) -> Finding | None:
+    """Return why the GPU Operator would see no GPU. A node that has the label shows that a rule supplies it."""
     pci = dig(worker_config(instance), "sources", "pci", default={})
-    fields = dig(pci, "deviceLabelFields") or ["class", "vendor"]
-    classes = dig(pci, "deviceClassWhitelist") or ["03"]
-    if set(map(str, fields)) not in ({"vendor"}, {"class", "vendor"}):
-        message, said = "Its PCI labels have a shape that the GPU Operator ignores.", f"deviceLabelFields: {fields}"
+    given = dig(pci, "deviceLabelFields", default=())
+    fields = set(map(str, given)) & _PCI_FIELDS or {"class", "vendor"}  # NFD ignores other names
+    classes = dig(pci, "deviceClassWhitelist", default=["03"])
+    if fields not in ({"vendor"}, {"class", "vendor"}):
+        message, said = "NFD's PCI labels have a shape that the GPU Operator ignores.", f"deviceLabelFields: {given}"
         next_step = "Set deviceLabelFields to [vendor], once nothing else selects on today's labels."
     elif not any(display.startswith(str(start)) for start in classes for display in ("0300", "0302")):
-        message, said = "It does not label GPUs' PCI class.", f"deviceClassWhitelist: {classes}"
+        message, said = "NFD does not label GPUs' PCI class.", f"deviceClassWhitelist: {classes}"
         next_step = 'Add "03" to deviceClassWhitelist.'
+    elif (said := _unpublished(instance)) and not any(map(shows_nvidia, nodes)):
+        message = "NFD is set not to publish the PCI label that the GPU Operator looks for."
+        next_step = "Change that setting, so that pci-10de.present is published."
     else:
         return None
     return error("nfd-label-shape", ref(instance), message, next_step, said)
@@ -58,9 +86,9 @@ def stale_image(snapshot: Snapshot, instance: Obj) -> Finding | None:
     return warning("nfd-stale-image", ref(instance), message, "Remove spec.operand.image.", image)
 
 
-def bad_settings(snapshot: Snapshot) -> Iterator[Finding]:
+def bad_settings(snapshot: View) -> Iterator[Finding]:
     for instance in snapshot.find(NFD):
-        yield from filter(None, [hides_gpus(instance)])
+        yield from filter(None, [hides_gpus(instance, snapshot.nodes.values())])
         yield from filter(None, [stale_image(snapshot, instance)])
 
 

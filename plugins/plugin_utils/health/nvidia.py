@@ -1,17 +1,24 @@
 """Reading the NVIDIA GPU Operator's stack: what is installed, and how far each node has got."""
 
+import re
 from dataclasses import dataclass
 
 from ..model.kinds import CLUSTER_POLICY, DEPLOYMENT, NVIDIA_DRIVER, POD
 from ..model.objects import Obj, dig, is_deleting, labels_of, matches, name_of, namespace_of
 from ..model.pods import is_ready, pod_progress
 from ..model.snapshot import Snapshot
+from ..model.text import version_key
 from .nfd import is_scanned, shows_nvidia
 
 DRIVER = "driver"
 VALIDATOR = "nvidia-operator-validator"
 DRIVER_CONTAINER = "nvidia-driver-ctr"
+REVISION = "controller-revision-hash"  # on a DaemonSet's pods
 UPGRADE_STATE = "nvidia.com/gpu-driver-upgrade-state"
+REQUIRED, DONE, FAILED = "upgrade-required", "upgrade-done", "upgrade-failed"
+SKIP = "nvidia.com/gpu-driver-upgrade.skip"
+OWN_UPGRADE_POLICY_SINCE = (26, 7)  # an NVIDIADriver no longer follows the ClusterPolicy's
+_DISCOVERED = {"nvidia.com/gpu.product", "nvidia.com/gpu.count"}
 # The pods' `app` label: the ClusterPolicy's key and its default, and the end of the node's gpu.deploy label.
 _OPERANDS = {
     DRIVER: ("driver", True, "driver"),
@@ -38,6 +45,20 @@ def active_policy(snapshot: Snapshot) -> Obj | None:
 def operator_deployment(snapshot: Snapshot) -> Obj | None:
     """By name, in any namespace: OLM's Deployment carries none of the labels that Helm's does."""
     return next(iter(snapshot.find(DEPLOYMENT, name="gpu-operator")), None)
+
+
+def operator_version(snapshot: Snapshot) -> tuple[int, ...]:
+    """Return the running operator's version, as OLM's label or Helm's image tag has it; empty if neither does."""
+    deployment = operator_deployment(snapshot)
+    image = dig(deployment, "spec", "template", "spec", "containers", 0, "image", default="")
+    said = f"{dig(deployment, 'metadata', 'labels', 'olm.owner', default='')} {image}"
+    found = re.search(r"[.:]v(\d+\.\d+\.\d+)", said)
+    return version_key(found[1]) if found else ()
+
+
+def is_skipped(node: Obj) -> bool:
+    """Whether the operator leaves the node at upgrade-required."""
+    return labels_of(node).get(SKIP) == "true"
 
 
 def default_driver_image(snapshot: Snapshot) -> str:
@@ -71,6 +92,8 @@ class Stack:
     pods: dict[str, dict[str, Obj]]  # node, operand
     drivers: list[Obj]  # NVIDIADrivers, where the policy leaves the driver to them
     default_image: str
+    version: tuple[int, ...] = ()
+    namespace: str = ""
 
     @classmethod
     def read(cls, snapshot: Snapshot) -> "Stack":
@@ -82,7 +105,7 @@ class Stack:
             if not is_deleting(pod):
                 pods.setdefault(dig(pod, "spec", "nodeName", default=""), {})[operand_of(pod)] = pod
         drivers = snapshot.find(NVIDIA_DRIVER) if dig(policy, "spec", "driver", "useNvidiaDriverCRD") else []
-        return cls(policy, pods, drivers, default_driver_image(snapshot))
+        return cls(policy, pods, drivers, default_driver_image(snapshot), operator_version(snapshot), namespace)
 
     def pod(self, node: Obj, operand: str) -> Obj | None:
         return self.pods.get(name_of(node), {}).get(operand)
@@ -98,11 +121,42 @@ class Stack:
             not in ("false", "pre-installed")
         ]
 
+    def _driver_for(self, node: Obj) -> Obj | None:
+        """Return the NVIDIADriver that selects the node. The default one takes only what no other does."""
+        labels = labels_of(node)
+        selecting = (each for each in self.drivers if matches(labels, dig(each, "spec", "nodeSelector", default={})))
+        return min(selecting, key=lambda each: bool(dig(each, "spec", "default")), default=None)
+
     def wanted_driver(self, node: Obj) -> str:
-        for driver in self.drivers:
-            if matches(labels_of(node), dig(driver, "spec", "nodeSelector", default={})):
-                return _pinned_image(driver["spec"])
+        if driver := self._driver_for(node):
+            return _pinned_image(driver["spec"])
         return _pinned_image(dig(self.policy, "spec", "driver", default={})) or self.default_image
+
+    def upgrade_policy(self, node: Obj) -> Obj:
+        """Return the policy by which the operator replaces the node's driver pod."""
+        driver = self._driver_for(node)
+        if driver and self.version >= OWN_UPGRADE_POLICY_SINCE:
+            defaults = {"autoUpgrade": True, "podDeletion": {}, "drain": {}}
+            return {**defaults, **dig(driver, "spec", "upgradePolicy", default={})}
+        return dig(self.policy, "spec", "driver", "upgradePolicy", default={})
+
+    def keeps_driver(self, node: Obj) -> bool:
+        """Whether the operator will not replace the node's driver pod: the node opts out, or autoUpgrade is off."""
+        return is_skipped(node) or not self.upgrade_policy(node).get("autoUpgrade")
+
+    def has_other_driver(self, node: Obj) -> bool:
+        pod = self.pod(node, DRIVER)
+        return pod is not None and not driver_image(pod).startswith(self.wanted_driver(node))
+
+    def operand_lag(self, node: Obj) -> str | None:
+        """Return the first of the node's operands that is missing or not ready."""
+        for operand in self.operands(node):
+            pod = self.pod(node, operand)
+            if pod is None:
+                return f"it has no {operand} pod yet"
+            if not is_ready(pod):
+                return f"its {operand} pod is not ready ({pod_progress(pod)})"
+        return None
 
     def lag(self, node: Obj) -> str | None:
         """The first thing that a node's GPUs still wait for. The policy's own `ready` says nothing of a node."""
@@ -113,16 +167,14 @@ class Stack:
             return "there is no ClusterPolicy yet"
         if labels.get("nvidia.com/gpu.present") != "true":
             return "the GPU Operator has not labelled it yet"
-        for operand in self.operands(node):
-            pod = self.pod(node, operand)
-            if pod is None:
-                return f"it has no {operand} pod yet"
-            if not is_ready(pod):
-                return f"its {operand} pod is not ready ({pod_progress(pod)})"
-            if operand == DRIVER and not driver_image(pod).startswith(self.wanted_driver(node)):
-                return f"it runs {driver_image(pod)}, not yet {self.wanted_driver(node)}"
-        if labels.get(UPGRADE_STATE) not in (None, "", "upgrade-done"):
-            return f"its driver upgrade is at {labels[UPGRADE_STATE]}"
-        if "gpu-feature-discovery" in self.operands(node) and "nvidia.com/gpu.product" not in labels:
+        if lag := self.operand_lag(node):
+            return lag
+        if DRIVER in self.operands(node) and self.has_other_driver(node) and not self.keeps_driver(node):
+            return f"it runs {driver_image(self.pod(node, DRIVER))}, not yet {self.wanted_driver(node)}"
+        state = labels.get(UPGRADE_STATE) or DONE
+        if state != DONE and not (state == REQUIRED and is_skipped(node)):
+            return f"its driver upgrade is at {state}"
+        # NFD drops a product of over 63 characters, as a sliced and shared RTX PRO 6000 can have.
+        if "gpu-feature-discovery" in self.operands(node) and not labels.keys() & _DISCOVERED:
             return "GPU feature discovery has not labelled it yet"
         return None

@@ -28,7 +28,7 @@ def partial_pin(policy: Obj) -> Finding | None:
     return error("driver-pin-incomplete", ref(policy), message, next_step, f"version: {driver['version']}")
 
 
-def _refusal(obj: Obj) -> Finding | None:
+def refusal(obj: Obj) -> Finding | None:
     """An Error condition that is more than a summary of operands which are not ready."""
     failed = condition(obj, "Error")
     if not failed or failed.get("reason") in ("OperandNotReady", "DriverNotReady"):
@@ -54,18 +54,25 @@ def bad_policies(view: View) -> Iterator[Finding]:
         yield error("gpu-cluster-conflict", ref(policy), message, "Delete one of the two.", said)
     elif dig(policy, "spec", "driver", "enabled", default=True) and (pin := partial_pin(policy)):
         yield replace(pin, nodes=tuple(name for name, node in view.once(gpu_nodes).items() if not allocatable(node)))
-    elif refusal := _refusal(policy):
-        yield refusal
+    elif finding := refusal(policy):
+        yield finding
+
+
+def unused_driver(driver: Obj) -> Finding:
+    message = (
+        "The ClusterPolicy runs a driver of its own. Before GPU Operator 26.3 this NVIDIADriver competes with it, "
+        "which stalls upgrades and new nodes; later releases ignore it."
+    )
+    next_step = "Delete the NVIDIADriver, or set driver.useNvidiaDriverCRD."
+    return warning("nvidia-driver-unused", ref(driver), message, next_step, "useNvidiaDriverCRD: false")
 
 
 def bad_drivers(view: View) -> Iterator[Finding]:
     policy = view.once(policy_of)
     for driver in view.seen(NVIDIA_DRIVER):
         if policy and not dig(policy, "spec", "driver", "useNvidiaDriverCRD") and not view.seen(GPU_CLUSTER):
-            message = "The ClusterPolicy runs a driver of its own, so this one is ignored or fights with it."
-            next_step = "Delete it, or set driver.useNvidiaDriverCRD."
-            yield warning("nvidia-driver-unused", ref(driver), message, next_step, "useNvidiaDriverCRD: false")
-        elif finding := _refusal(driver):
+            yield unused_driver(driver)
+        elif finding := refusal(driver):
             yield finding
 
 

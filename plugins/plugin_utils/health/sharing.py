@@ -15,10 +15,13 @@ from .parts import gpu_nodes, operands, policy_of
 from .rules import Rule
 from .view import View
 
-_WAYS = ("timeSlicing", "mps")
+_WAYS = ("mps", "timeSlicing")  # with both in one file, the plugin follows mps
 _PLACES = {
     **dict.fromkeys(_WAYS, ("sharing",)),
-    **dict.fromkeys(("renameByDefault", "failRequestsGreaterThanOne"), tuple(f"sharing.{way}" for way in _WAYS)),
+    **dict.fromkeys(
+        ("renameByDefault", "failRequestsGreaterThanOne"),
+        tuple(f"sharing.{way}" for way in sorted(_WAYS, reverse=True)),
+    ),
 }
 _RESTART = "Restart the device plugin's and GPU feature discovery's DaemonSets: they do not notice an edit."
 

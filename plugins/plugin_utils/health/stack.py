@@ -1,20 +1,30 @@
 """Pods of the GPU stack that crash, cannot be pulled or cannot start: on each node, the first of them."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from functools import partial
 
+from ..manifests.layout import is_our_entry
 from ..model.findings import Finding, error
-from ..model.objects import Obj, labels_of, namespace_of, ref
+from ..model.kinds import POD
+from ..model.labels import CORDONED, MIG_CONFIG, POOL
+from ..model.objects import Obj, annotations_of, dig, is_deleting, labels_of, namespace_of, ref
 from ..model.pods import allocatable, is_ready
+from ..model.snapshot import Snapshot
 from . import causes
 from .containers import Trouble, held_at, image_of, log_of, trouble
+from .holds import Stage, stage_of
+from .mig import CHANGING
 from .nfd import is_scanned
-from .parts import Part, gpu_nodes, node_of, operands, stack_pods
+from .nvidia import DONE, REQUIRED, UPGRADE_STATE
+from .parts import Part, gpu_nodes, node_of, operands, part_of, stack_pods
 from .rules import Rule
-from .view import View
+from .view import Outlook, View
 
 MIG_STATE = "nvidia.com/mig.config.state"
+_WATCHED_LOGS = 5  # on one pass of a wait
+_NFD_PODS = ({"app": "nfd-worker"}, {"app": "nfd-master"}, {"app.kubernetes.io/name": "node-feature-discovery"})
+_LAYOUT_CAUSES = ("mig-strategy-mismatch", "mps-with-mig", "mps-too-many-replicas", "sharing-config-missing")
 _KNOWN = (*causes.RUNTIME, *causes.STACK)
 _BUILDER = "openshift-driver-toolkit-ctr"
 
@@ -47,14 +57,14 @@ def _generic(part: Part, pod: Obj, found: Trouble) -> Finding:
 
 
 def failure(view: View, part: Part, pod: Obj) -> Finding | None:
-    """What is wrong with one pod. Terminal where its cause is, if the pod has crashed of it."""
+    """Return what is wrong with one pod. The kubelet retries it, so in a wait it has a patience."""
     if is_ready(pod):
         return None
     known = (*causes.DRIVER, *_KNOWN) if part.link == "driver" else _KNOWN
     found = trouble(view, pod, known)
     nodes = tuple(filter(None, [node_of(pod)])) if part.per_node else ()
     if found and found.cause:
-        finding = found.cause.finding(ref(pod), found.said, terminal=found.cause.terminal)
+        finding = found.cause.finding(ref(pod), found.said)
     elif (not found or found.kind == "crash") and (told := _told(view, part, pod, known)):
         finding = told
     elif found:
@@ -62,6 +72,8 @@ def failure(view: View, part: Part, pod: Obj) -> Finding | None:
         finding = view.lagging(finding, pod) if found.kind in ("start", "unscheduled") else finding
     else:
         return None
+    if view.outlook.watching:
+        return replace(finding, nodes=nodes, patience=found.patience if found and finding.severity == "error" else None)
     return replace(finding, nodes=nodes, severity=finding.severity if part.needed else "warning")
 
 
@@ -74,25 +86,54 @@ def _told(view: View, part: Part, pod: Obj, known: tuple[causes.Cause, ...]) -> 
     return None
 
 
-def first_failures(view: View) -> list[tuple[Part, Obj, Finding]]:
+def is_awaited(node: Obj | None) -> bool:
+    """Whether a run waits for the node's pods: it is a pool's and in service, or in its turn of a driver upgrade."""
+    if node is None or not is_ready(node) or is_deleting(node):
+        return False
+    if stage := stage_of(node):  # in the other stages its driver pod is about to be replaced
+        return stage in (Stage.UPGRADING, Stage.PROVING)
+    upgrading = labels_of(node).get(UPGRADE_STATE) not in (None, REQUIRED, DONE)
+    retiring = dig(node, "spec", "unschedulable") and not upgrading and CORDONED not in annotations_of(node)
+    return POOL in labels_of(node) and not retiring
+
+
+def is_readable(view: View, pod: Obj) -> bool:
+    """Whether a pass of a wait looks into this pod. Each look may cost a log, so there are few."""
+    awaited = is_awaited(view.nodes.get(node_of(pod))) and labels_of(pod).get("app") != "nvidia-node-status-exporter"
+    return awaited and len(view.logs) < _WATCHED_LOGS
+
+
+def _first_on_node(view: View, name: str, pods: list[tuple[Part, Obj]]) -> Iterator[tuple[Part, Finding]]:
     """What follows a driver or toolkit that is not up, or slices that are not made, fails as a matter of course."""
-    found = []
-    for name, pods in view.once(operands).items():
-        labels = labels_of(view.nodes[name]) if name in view.nodes else {}
-        slicing = labels.get(MIG_STATE, "success") != "success"
-        for part, pod in pods:
-            if slicing and part.link in ("plugin", "allocatable"):
-                continue
-            if finding := failure(view, part, pod):
-                found.append((part, pod, finding))
-            underneath = part.link in ("driver", "toolkit") and not is_ready(pod)
-            if name and (underneath or (finding and finding.severity == "error")):
-                break
-    return found
+    labels, watching = labels_of(view.nodes[name]) if name in view.nodes else {}, view.outlook.watching
+    unset = "" if watching and is_our_entry(labels.get(MIG_CONFIG)) else "success"
+    slicing = labels.get(MIG_STATE, unset) != "success"
+    for part, pod in pods:
+        if slicing and part.link in ("plugin", "allocatable"):
+            continue
+        looked_at = not watching or (part.link != "driver" and is_readable(view, pod))
+        finding = failure(view, part, pod) if looked_at else None
+        if finding:
+            yield part, finding
+        underneath = part.link in ("driver", "toolkit") and not is_ready(pod)
+        if name and (underneath or (finding and finding.severity == "error")):
+            return
+
+
+def first_failures(view: View) -> list[tuple[Part, Finding]]:
+    return [found for name, pods in view.once(operands).items() for found in _first_on_node(view, name, pods)]
 
 
 def broken_operands(link: str, view: View) -> Iterator[Finding]:
-    return (finding for part, _, finding in view.once(first_failures) if part.link == link)
+    """While layouts change node by node, one that does not fit the new strategy may only be waiting its turn."""
+    for part, finding in view.once(first_failures):
+        passing = view.outlook.watching and finding.id in _LAYOUT_CAUSES and view.once(_is_changing_layouts)
+        if part.link == link and not passing:
+            yield finding
+
+
+def _is_changing_layouts(view: View) -> bool:
+    return any(CHANGING in annotations_of(node) for node in view.nodes.values())
 
 
 def broken_controllers(link: str, view: View) -> Iterator[Finding]:
@@ -114,8 +155,20 @@ def broken_scanners(view: View) -> Iterator[Finding]:
             yield replace(finding, severity="warning") if harmless else finding
 
 
+def scan_failures(snapshot: Snapshot, nodes: Collection[str]) -> Iterator[Finding]:
+    """For a wait on these nodes' first scan: what is wrong with NFD's workers there, or with all its masters."""
+    view = View(snapshot, Outlook(watching=True))
+    listed = (pod for labels in _NFD_PODS for pod in view.seen(POD, labels=labels)) if nodes else ()
+    pods = [(part, pod) for pod in listed if not is_deleting(pod) and (part := part_of(pod)) and part.needed]
+    serving = any(is_ready(pod) for part, pod in pods if not part.per_node)
+    for part, pod in pods:
+        concerned = node_of(pod) in nodes if part.per_node else not serving
+        if concerned and len(view.logs) < _WATCHED_LOGS and (finding := failure(view, part, pod)):
+            yield finding
+
+
 RULES = (
     *(Rule(link, partial(broken_controllers, link)) for link in ("operator", "nfd", "quota")),
     Rule("nfd", broken_scanners),
-    *(Rule(link, partial(broken_operands, link)) for link in ("toolkit", "plugin", "mig", "allocatable")),
+    *(Rule(link, partial(broken_operands, link), watched=True) for link in ("toolkit", "plugin", "mig", "allocatable")),
 )

@@ -34,6 +34,15 @@ DEFAULTS: Obj = {
 }
 
 
+def without_blanks(given: Obj, own: Obj) -> Obj:
+    """Return `given` without the empty strings that would hide a value in `own`. The console writes them for unset."""
+    return {
+        key: without_blanks(value, own[key]) if isinstance(value, dict) and isinstance(own.get(key), dict) else value
+        for key, value in given.items()
+        if not (value == "" and own.get(key))
+    }
+
+
 def pin(driver: Driver) -> Obj:
     return asdict(driver)
 

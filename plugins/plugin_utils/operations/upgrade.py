@@ -8,6 +8,7 @@ from ..engine import passes
 from ..engine.preflight import preflight
 from ..engine.session import Session
 from ..engine.task import enforce_fail_on
+from ..health.holds import GATE
 from ..spec.model import Spec
 from .base import Operation
 from .stages import carry_out
@@ -26,7 +27,7 @@ def upgrade(session: Session) -> None:
     session.summarise = True
     if not session.task.check:  # a proof counts only once everything has moved
         carry_out(session, [each for each in components if each not in proofs and not each.after])
-        moved = session.journal.changes or Rollout.name in session.journal.changing
+        moved = session.journal.changes or {Rollout.name, GATE} & set(session.journal.changing)
         if moved and session.spec.verify.nodes == "unproven":
             session.amend = lambda spec: replace(_without_replacing(spec), verify=replace(spec.verify, nodes="all"))
     carry_out(session, components)

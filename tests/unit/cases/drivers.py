@@ -116,6 +116,11 @@ case(
     downstream,
 )
 case(
+    "runtime-hook-failed",
+    "error executing hook `/usr/local/nvidia/toolkit/nvidia-container-runtime-hook` (exit code: 1)",
+    wait(VALIDATOR, "driver-validation", "CreateContainerError"),
+)
+case(
     "driver-unresponsive",
     "initialization error: driver rpc error: timed out",
     lambda c, said: c.crash(DISCOVERY, "gpu-feature-discovery", reason="StartError", message=said),
@@ -143,3 +148,8 @@ case(
     patch("Node", "gpu-0", {f"{GPU}.deploy.container-toolkit": "paused-for-driver-upgrade"}),
 )
 case("operand-not-ready", "failed to validate the driver, retrying", retries(TOOLKIT, "driver-validation"), downstream)
+case(
+    "driver-upgrade-unfinished",
+    "Out of service for it: gpu-0",
+    patch("Node", "gpu-0", metadata={"annotations": {"gpuready/driver-hold": '{"stage": "proving"}'}}),
+)

@@ -4,18 +4,19 @@ import re
 from collections.abc import Iterator
 
 from ...health.nfd import shows_nvidia
-from ...health.nvidia import active_policy, default_driver_image
+from ...health.nvidia import OWN_UPGRADE_POLICY_SINCE, active_policy, default_driver_image, operator_version
 from ...manifests import cluster_policy
 from ...manifests.tolerations import GPU_TOLERATION, tolerating
 from ...model.findings import error, warning
 from ...model.kinds import NVIDIA_DRIVER
 from ...model.labels import POOL, is_ours
-from ...model.objects import Obj, contains, dig, labels_of, matches, name_of, ref
+from ...model.objects import Obj, contains, dig, labels_of, matches, merged, name_of, ref
 from ...model.steps import Apply, Delete, Step, Waiting
 from ...spec.operators import Driver
 from .. import consent
 from ..nodes import taints_of
 from ..world import LivePool, World
+from .holding import hold
 
 
 def per_pool(world: World) -> bool:
@@ -68,8 +69,18 @@ def _for_pool(world: World, live: LivePool) -> Iterator[Step]:
     tolerations = tolerating(taints_of([live]), dig(current, "spec", "tolerations") or [GPU_TOLERATION])
     wanted = cluster_policy.nvidia_driver(live.pool, driver, tolerations)
     changes = current is not None and not contains(current["spec"], wanted["spec"])
-    nodes = map(name_of, live.nodes if changes else ())
-    yield from consent.clearance(world, nodes, subject, "Restarting its driver") or [Apply(NVIDIA_DRIVER, wanted)]
+    # A new NVIDIADriver takes its nodes from whatever ran their driver until now.
+    nodes = live.nodes if changes or current is None else ()
+    held = hold(world, subject, "Restarting its driver", nodes, at_once=current is None)
+    yield from held or [Apply(NVIDIA_DRIVER, merged(wanted, {"spec": _upgrade_policy(world)}))]
+
+
+def _upgrade_policy(world: World) -> Obj:
+    """Return the ClusterPolicy's upgradePolicy, for an operator that reads it from each NVIDIADriver."""
+    policy = dig(active_policy(world.cluster), "spec", "driver", "upgradePolicy")
+    if not policy or operator_version(world.cluster) < OWN_UPGRADE_POLICY_SINCE:
+        return {}
+    return {"upgradePolicy": {"autoUpgrade": False, **policy}}  # the two kinds have opposite defaults
 
 
 def steps(world: World) -> Iterator[Step]:
@@ -99,4 +110,7 @@ def leftovers(world: World) -> Iterator[Step]:
         if labels_of(driver).get(POOL) not in kept or not any(
             pool.driver for pool in world.spec.all_pools if pool.name in kept
         ):
-            yield Delete(NVIDIA_DRIVER, driver)
+            selector = dig(driver, "spec", "nodeSelector", default={})
+            nodes = (name for name, node in world.nodes.items() if matches(labels_of(node), selector))
+            blocked = consent.clearance(world, nodes, ref(driver), "Removing the driver")
+            yield from blocked or [Delete(NVIDIA_DRIVER, driver)]

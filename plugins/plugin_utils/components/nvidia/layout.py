@@ -11,13 +11,14 @@ from ...health.nvidia import active_policy
 from ...manifests import layout as entries
 from ...manifests.layout import DISABLED, MIG_MAP, PLUGIN_MAP, Entry, is_our_entry
 from ...model.kinds import CLUSTER_POLICY
-from ...model.labels import HARDWARE, MIG_CONFIG, PLUGIN_CONFIG
+from ...model.labels import HARDWARE, MIG_CONFIG, PLUGIN_CONFIG, POOL, PROOF, is_ours
 from ...model.objects import Obj, annotations_of, dig, labels_of, merged
 from ...model.pods import allocatable
 from ...spec.mig import per_gpu
 from ..world import LivePool, World
 
 Labels = dict[str, str | None]  # None: the label is absent
+_CAPABLE = "nvidia.com/mig.capable"
 _SHARING = {"time_slicing", "mps"}
 
 
@@ -156,10 +157,39 @@ def plugin_map(world: World) -> str:
     return (in_force or PLUGIN_MAP) if needed or in_force == PLUGIN_MAP else ""
 
 
+def _reboots_by_default(world: World) -> bool:
+    """Whether the MIG manager may reboot although no pool says so: an A100 in a VM may need it to enter MIG mode.
+
+    One manager serves all nodes, so every node that it could reboot must be a machine that we bought. The setting is
+    first made for a new machine, and then stays for those that replace it.
+    """
+    pools, policy = world.pools_of("nvidia"), active_policy(world.cluster)
+    sliced = [live for live in pools if live.pool.mig]
+    ampere = [live for live in sliced if live.machine and live.machine.gpu and live.machine.gpu.name.startswith("A")]
+    if not ampere or not all(live.pool.instance_type for live in sliced) or not world.manages("cluster_policy"):
+        return False
+    if (policy and not is_ours(policy)) or dig(world.spec.section("cluster_policy"), "migManager", "env") is not None:
+        return False
+    bought = {pool.name for pool in world.spec.all_pools if pool.instance_type}
+    capable = (labels_of(node) for node in world.nodes.values() if labels_of(node).get(_CAPABLE) == "true")
+    if any(labels.get(POOL) not in bought for labels in capable):
+        return False
+    return with_reboot(dig(policy, "spec", "migManager", "env", default=())) or any(
+        is_growing(live) or not live.nodes for live in ampere
+    )
+
+
+def is_growing(live: LivePool) -> bool:
+    """Whether the pool needs a node that has not been proven yet."""
+    return sum(PROOF in annotations_of(node) for node in live.nodes) < live.size
+
+
 def _manager_env(world: World) -> list[Obj] | None:
     """The list is replaced whole, so it repeats what others put there."""
     said = {live.pool.settings.get("mig_reboot") for live in world.pools_of("nvidia")}
     env = dig(policy_as_found(world), "migManager", "env", default=[])
+    if said <= {None} and _reboots_by_default(world):
+        said = {True}
     if True not in said and not (False in said and any(each["name"] == "WITH_REBOOT" for each in env)):
         return None
     if with_reboot(env) == (True in said):

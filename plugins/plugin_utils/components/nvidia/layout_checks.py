@@ -8,6 +8,7 @@ from ...hardware.layouts import Layout
 from ...hardware.mig import is_uniform
 from ...health.mig import invalid_slices
 from ...health.nvidia import active_policy
+from ...manifests.cluster_policy import without_blanks
 from ...model.findings import Finding, info, skipped, warning
 from ...model.objects import contains, dig, merged, name_of
 from ...model.text import some
@@ -77,7 +78,8 @@ def _on_nodes(live: LivePool) -> Iterator[Finding]:
 
 def _against_policy(live: LivePool) -> Iterator[Finding]:
     world = live.world
-    fields, over = world.once(layout.policy_fields), world.spec.section("cluster_policy")
+    fields = world.once(layout.policy_fields)
+    over = without_blanks(world.spec.section("cluster_policy"), fields)
     sharing = live.pool.sharing.mode if live.pool.sharing else ""
     for key, operand in (("mig", "migManager"), ("mig_reboot", "migManager"), (sharing, "devicePlugin")):
         if not live.pool.settings.get(key):

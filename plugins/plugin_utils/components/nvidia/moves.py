@@ -22,7 +22,10 @@ from .vendor import stack
 
 READERS = {  # a label: the ClusterPolicy's key, and the operands that look the label up in its ConfigMap
     MIG_CONFIG: ("migManager", (MANAGER,)),
-    PLUGIN_CONFIG: ("devicePlugin", ("nvidia-device-plugin-daemonset", "gpu-feature-discovery")),
+    PLUGIN_CONFIG: (
+        "devicePlugin",
+        ("nvidia-device-plugin-daemonset", "gpu-feature-discovery", "nvidia-device-plugin-mps-control-daemon"),
+    ),
 }
 
 

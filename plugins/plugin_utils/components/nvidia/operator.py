@@ -11,6 +11,7 @@ from ...model.text import version_key
 from ..olm import OlmOperator
 from ..platform import OLM
 from ..world import World
+from . import support
 
 # The OpenShift 4 minors that each release's bundle declares (bundle/metadata/annotations.yaml at its tag).
 _OPENSHIFT = {
@@ -55,6 +56,8 @@ class GpuOperator(OlmOperator):
         return deployment is not None and "olm.owner" not in labels_of(deployment)
 
     def check_version(self, world: World, version: str, installed: bool) -> Iterator[Finding]:
+        yield from support.broken_openshift(world, installed)
+        yield from support.unsupported_gpus(world, version, installed)
         running = version_key(openshift_version(world.cluster))[:2]
         if version not in _OPENSHIFT or not running:
             yield skipped(

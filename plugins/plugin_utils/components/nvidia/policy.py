@@ -9,41 +9,74 @@ from ...manifests import cluster_policy
 from ...manifests.tolerations import GPU_TOLERATION, tolerating
 from ...model.findings import Finding, error, info
 from ...model.kinds import CLUSTER_POLICY, DAEMON_SET, DEPLOYMENT, GPU_CLUSTER, IMAGE_STREAM, NODE, NVIDIA_DRIVER, POD
-from ...model.labels import is_ours, ours
-from ...model.objects import Obj, condition, contains, dig, labels_of, merged, name_of, ref
-from ...model.pods import is_ready
-from ...model.steps import OWN, READ, Apply, Need, Step, Waiting
+from ...model.labels import MANAGER, is_ours, ours
+from ...model.objects import Obj, contains, dig, digest, labels_of, merged, name_of, ref
+from ...model.steps import OWN, READ, Apply, Need, Step
 from .. import consent
 from ..base import Component
+from ..nfd import CAUSE_NEEDS
 from ..nodes import taints_of
 from ..platform import OLM
 from ..world import World
-from . import drivers, layout
+from . import drivers, layout, support
+from .holding import hold
 from .operator import is_wanted
-from .vendor import stack
+from .readiness import readiness
 
-# A change under any of these restarts the driver on every node, or renames every GPU resource.
-_DISRUPTIVE = (
-    ("driver", "version"),
-    ("driver", "repository"),
-    ("driver", "image"),
-    ("driver", "enabled"),
-    ("driver", "env"),
-    ("driver", "kernelModuleType"),
-    ("driver", "kernelModuleConfig"),
-    ("driver", "useNvidiaDriverCRD"),
-    ("driver", "usePrecompiled"),
-    ("driver", "rdma"),
-    ("daemonsets", "tolerations"),
-    ("daemonsets", "labels"),
-    ("daemonsets", "annotations"),
-    ("daemonsets", "priorityClassName"),
-    ("mig", "strategy"),
+# A change under any of these gives the driver's DaemonSets a new pod template.
+_RESTARTING = (
+    *(
+        ("driver", key)
+        for key in (
+            "version",
+            "repository",
+            "image",
+            "imagePullPolicy",
+            "imagePullSecrets",
+            "args",
+            "env",
+            "secretEnv",
+            "resources",
+            "manager",
+            "kernelModuleType",
+            "kernelModuleConfig",
+            "repoConfig",
+            "certConfig",
+            "licensingConfig",
+            "virtualTopology",
+            "startupProbe",
+            "livenessProbe",
+            "readinessProbe",
+            "hostNetwork",
+            "rdma",
+        )
+    ),
+    ("gds",),
+    ("gdrcopy",),
+    *(("daemonsets", key) for key in ("tolerations", "labels", "annotations", "priorityClassName")),
 )
+# A change under any of these deletes driver pods on all nodes at once.
+_REPLACING = (("driver", "enabled"), ("driver", "useNvidiaDriverCRD"), ("driver", "usePrecompiled"))
+_RENAMING = (("mig", "strategy"),)
+_AUTO_UPGRADE = ("driver", "upgradePolicy", "autoUpgrade")  # turning it on restarts every driver that is outdated
+
+
+def _tolerations(world: World, live: Obj | None) -> list[Obj]:
+    """Return the inventory's list, or else the live one, with what the pools need.
+
+    The entries that pools needed earlier stay, since any change to the list restarts every driver.
+    """
+    have = dig(live, "spec", "daemonsets", "tolerations") or [GPU_TOLERATION]
+    given = dig(world.spec.section("cluster_policy"), "daemonsets", "tolerations")
+    if not given:
+        return tolerating(taints_of(world.pools_of("nvidia")), have)
+    earlier = [each for each in have if each.keys() == GPU_TOLERATION.keys() and each["operator"] == "Exists"]
+    wanted = tolerating(taints_of(world.pools_of("nvidia")), [*given, *earlier])
+    return have if set(map(digest, have)) == set(map(digest, wanted)) else wanted
 
 
 def required_fields(world: World, live: Obj | None) -> Obj:
-    """What follows from the inventory. Tolerations only ever grow, since losing one restarts every driver."""
+    """Return the fields of the ClusterPolicy that follow from the pools and the driver's pin."""
     taints = taints_of(world.pools_of("nvidia"))
     have = dig(live, "spec", "daemonsets", "tolerations") or [GPU_TOLERATION]
     spec = layout.policy_fields(world)
@@ -63,23 +96,46 @@ def required_fields(world: World, live: Obj | None) -> Obj:
     return spec
 
 
-def disruption(world: World, live: Obj, spec: Obj) -> list[Step]:
-    """Consent for whatever `spec` changes in the driver or the resource names. Empty when it may be applied."""
-    was = world.record.settings
+def with_overrides(world: World, live: Obj | None, spec: Obj) -> Obj:
+    """Return `spec` under gpuready_cluster_policy, whose empty strings unset nothing and whose tolerations add."""
+    given = world.spec.section("cluster_policy")
+    result = merged(spec, cluster_policy.without_blanks(given, spec))
+    listed = dig(given, "daemonsets", "tolerations")
+    if isinstance(listed, list) and all(isinstance(each, dict) for each in listed):
+        result = merged(result, {"daemonsets": {"tolerations": _tolerations(world, live)}})
+    return result
+
+
+def _changes(world: World, live: Obj, spec: Obj, paths: Iterable[tuple[str, ...]]) -> list[str]:
     dropped = {  # what an earlier run of ours set, and this one leaves out
-        ("driver", "version"): "version" in (world.spec.section("driver")) or bool(was.get("driver")),
+        ("driver", "version"): "version" in world.spec.section("driver") or bool(world.record.settings.get("driver")),
         ("driver", "useNvidiaDriverCRD"): bool(drivers.ours(world)),
     }
-    changes = [
-        f"{'.'.join(path)} from {_shown(dig(live, 'spec', *path))} to {_shown(dig(spec, *path))}"
-        for path in _DISRUPTIVE
-        if (dig(spec, *path) is not None and not contains(dig(live, "spec", *path), dig(spec, *path)))
-        or (dig(spec, *path) is None and dropped.get(path) and dig(live, "spec", *path))
-    ]
-    if not changes:
-        return _reboots(world, live, spec)
-    nodes = (name for name, node in world.nodes.items() if shows_nvidia(node))
-    return consent.clearance(world, nodes, ref(live), f"Changing {'; '.join(changes)}")
+    found = []
+    for path in paths:
+        before, after = dig(live, "spec", *path), dig(spec, *path)
+        if (before and dropped.get(path)) if after is None else _differs(before, after):
+            found.append(f"{'.'.join(path)} from {_shown(before)} to {_shown(after)}")
+    return found
+
+
+def _differs(before: object, after: object) -> bool:
+    """Whether writing `after` changes anything. The console writes an empty string or list for what is unset."""
+    if isinstance(after, dict):
+        return any(_differs(dig(before, key), value) for key, value in after.items())
+    return before != after and not (before in (None, "", []) and after in (None, "", []))
+
+
+def disruption(world: World, live: Obj, spec: Obj) -> list[Step]:
+    """Return what must happen before `spec` changes the driver or the resource names. Empty when it may be applied."""
+    renames, replaces, restarts = (_changes(world, live, spec, each) for each in (_RENAMING, _REPLACING, _RESTARTING))
+    if dig(spec, *_AUTO_UPGRADE):
+        restarts += _changes(world, live, spec, [_AUTO_UPGRADE])
+    change = f"Changing {'; '.join([*restarts, *replaces, *renames])}"
+    nodes = [name for name, node in world.nodes.items() if shows_nvidia(node) and (renames or replaces)]
+    if blocked := consent.clearance(world, nodes, ref(live), change) or _reboots(world, live, spec):
+        return blocked
+    return hold(world, ref(live), change) if restarts or replaces else []
 
 
 def _reboots(world: World, live: Obj, spec: Obj) -> list[Step]:
@@ -87,6 +143,12 @@ def _reboots(world: World, live: Obj, spec: Obj) -> list[Step]:
     before, after = (with_reboot(dig(each, "migManager", "env", default=())) for each in (live["spec"], spec))
     failed = (name for name, node in world.nodes.items() if labels_of(node).get(STATE) == "failed")
     return consent.clearance(world, failed, ref(live), "Rebooting for MIG") if after and not before else []
+
+
+def _is_only_our_pin(live: Obj) -> bool:
+    """Whether no other field manager has set driver.version, so that leaving it out removes it."""
+    others = (entry for entry in live["metadata"].get("managedFields", ()) if entry.get("manager") != MANAGER)
+    return all(dig(entry, "fieldsV1", "f:spec", "f:driver", "f:version") is None for entry in others)
 
 
 def _shown(value: object) -> str:
@@ -97,26 +159,6 @@ def _shown(value: object) -> str:
         if isinstance(value, list | dict)
         else str(value)
     )
-
-
-def _awaited_nodes(world: World) -> dict[str, Obj]:
-    """Return the pools' Ready nodes; in a run with no pools, every Ready GPU node."""
-    pooled = [node for pool in world.pools_of("nvidia") for node in pool.nodes]
-    nodes = pooled if world.spec.all_pools else filter(shows_nvidia, world.nodes.values())
-    return {name_of(node): node for node in nodes if is_ready(node)}
-
-
-def readiness(world: World, live: Obj | None) -> Iterator[Step]:
-    """Wait for the ClusterPolicy; or for the pools' own nodes, where another GPU node may hold it at notReady."""
-    if dig(live, "status", "state") == "ready":
-        return
-    own = _awaited_nodes(world)
-    others = any(shows_nvidia(node) and name not in own for name, node in world.nodes.items())
-    if live is None or not others or dig(condition(live, "Error"), "reason") != "OperandNotReady":
-        reason = dig(condition(live or {}, "Error"), "message") or "the GPU Operator has not reported on it yet"
-        yield Waiting(ref(live) if live else "ClusterPolicy", reason)
-    elif "verify" not in world.run.components:
-        yield from (Waiting(ref(node), lag) for node in own.values() if (lag := world.once(stack).lag(node)))
 
 
 class Policy(Component):
@@ -132,12 +174,19 @@ class Policy(Component):
     def needs(self, world: World) -> Iterable[Need]:
         verbs = OWN if world.manages("cluster_policy") else READ
         reads = (Need(kind, READ) for kind in (DEPLOYMENT, DAEMON_SET, GPU_CLUSTER, NODE, POD))
-        return Need(CLUSTER_POLICY, verbs), Need(NVIDIA_DRIVER, verbs), Need(IMAGE_STREAM, READ, "openshift"), *reads
+        return (
+            Need(CLUSTER_POLICY, verbs),
+            Need(NVIDIA_DRIVER, verbs),
+            Need(IMAGE_STREAM, READ, "openshift"),
+            *reads,
+            *CAUSE_NEEDS,
+        )
 
     def check(self, world: World) -> Iterator[Finding]:
         for other in world.cluster.find(GPU_CLUSTER):
             message = "The cluster hands out GPUs through DRA, which cannot run beside a ClusterPolicy."
             yield error("gpu-cluster-present", ref(other), message, "Remove it first, or leave this cluster as it is.")
+        yield from support.stray_drivers(world)
 
     def steps(self, world: World) -> Iterator[Step]:
         live = active_policy(world.cluster)
@@ -169,20 +218,12 @@ class Policy(Component):
 
     def _writes(self, world: World, live: Obj | None) -> Iterator[Step]:
         own = live is None or is_ours(live)
-        spec = merged(
-            merged(cluster_policy.DEFAULTS if own else {}, required_fields(world, live)),
-            world.spec.section("cluster_policy"),
-        )
+        spec = with_overrides(world, live, merged(cluster_policy.DEFAULTS if own else {}, required_fields(world, live)))
         if live and (held := disruption(world, live, spec)):
             yield from held
             return
-        if (
-            live
-            and not own
-            and not world.spec.driver
-            and "version" in world.spec.section("driver")
-            and dig(live, "spec", "driver", "version")
-        ):
+        unpinned = "version" in world.spec.section("driver") and not dig(spec, "driver", "version")
+        if live and unpinned and dig(live, "spec", "driver", "version") and not (own and _is_only_our_pin(live)):
             spec = merged(spec, {"driver": dict.fromkeys(("version", "repository", "image"), "")})  # another's pin
         yield from drivers.steps(world)
         yield from drivers.leftovers(world)

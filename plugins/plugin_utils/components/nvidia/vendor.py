@@ -4,23 +4,37 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from ...hardware.machines import Hardware
+from ...health.holds import GATE, Stage, stage_of
 from ...health.mig import STATE
 from ...health.nfd import is_scanned, shows_nvidia
-from ...health.nvidia import DRIVER, VALIDATOR, Stack, driver_image
+from ...health.nvidia import DRIVER, REQUIRED, REVISION, SKIP, UPGRADE_STATE, VALIDATOR, Stack, driver_image, is_skipped
 from ...manifests.layout import is_our_entry, slice_resource
 from ...manifests.proof import VALIDATOR_COMMAND, Workload
-from ...model.findings import Finding
-from ...model.labels import MIG_CONFIG
-from ...model.objects import Obj, dig, labels_of
-from ...model.pods import allocatable
+from ...model.findings import Finding, warning
+from ...model.labels import CORDONED, MIG_CONFIG
+from ...model.objects import Obj, annotations_of, dig, labels_of, name_of, ref
+from ...model.pods import allocatable, is_ready
 from ..platform import OPERATORS
 from ..vendor import Nvidia
 from ..world import LivePool, World
-from . import layout, layout_checks
+from . import layout, layout_checks, support
 
 
 def stack(world: World) -> Stack:
     return Stack.read(world.cluster)
+
+
+def kept_driver(node: Obj) -> Finding:
+    """Return the warning for a node whose outdated driver pod the operator will not replace."""
+    if stage_of(node):
+        cause, next_step = "a node-by-node upgrade is unfinished", "Run site.yml to finish it."
+    elif is_skipped(node):
+        cause, next_step = f"it has the label {SKIP}", "Remove the label at a time that suits the node's workloads."
+    else:
+        cause, next_step = "autoUpgrade is off", "Delete the node's driver pod at a time that suits its workloads."
+    message = f"The node keeps its earlier driver, because {cause}."
+    unproven = bool(stage_of(node)) or not is_skipped(node)
+    return warning("driver-upgrade-manual", ref(node), message, next_step, nodes=(name_of(node),), unproven=unproven)
 
 
 class OperatorNvidia(Nvidia):
@@ -57,6 +71,8 @@ class OperatorNvidia(Nvidia):
     def lag(self, live: LivePool, node: Obj) -> str | None:
         if lag := live.world.once(stack).lag(node):
             return lag
+        if GATE in live.world.run.components and stage_of(node) not in (None, Stage.PROVING):
+            return "the node-by-node driver upgrade has not finished"
         if not live.is_stale(node) and layout.differing(node, layout.target(live, node) or {}):
             return "it does not have the pool's MIG and sharing labels yet"
         state = labels_of(node).get(STATE)
@@ -65,13 +81,31 @@ class OperatorNvidia(Nvidia):
         return None
 
     def driver(self, live: LivePool, node: Obj) -> str:
+        """The same image is compiled again for each kernel, and loaded with the settings of each pod revision."""
+        revision = dig(live.world.once(stack).pod(node, DRIVER), "metadata", "labels", REVISION, default="")
+        kernel = dig(node, "status", "nodeInfo", "kernelVersion", default="")
+        return f"{self.earlier_driver(live, node)} {kernel} {revision}"
+
+    def earlier_driver(self, live: LivePool, node: Obj) -> str:
         image = driver_image(live.world.once(stack).pod(node, DRIVER))
         return image or labels_of(node).get("nvidia.com/cuda.driver-version.full", "")
+
+    def proves_cordoned(self, node: Obj) -> bool:
+        return stage_of(node) == Stage.PROVING and annotations_of(node).get(CORDONED) == GATE
+
+    def is_left_out(self, live: LivePool, node: Obj) -> bool:
+        return GATE in live.world.run.components and stage_of(node) == Stage.HELD and not is_ready(node)
+
+    def warnings(self, live: LivePool, node: Obj) -> Iterator[Finding]:
+        found = live.world.once(stack)
+        outdated = found.has_other_driver(node) or labels_of(node).get(UPGRADE_STATE) == REQUIRED
+        if outdated and found.keeps_driver(node):
+            yield kept_driver(node)
 
     def workloads(self, live: LivePool, node: Obj, resource: str, free: int) -> list[Workload]:
         verify = live.world.spec.verify
         validator = dig(live.world.once(stack).pod(node, VALIDATOR), "spec", "containers", 0, "image")
-        if verify.image or not validator:
+        if verify.image or not validator or support.lacks_cuda_13(live, live.world.once(stack)):
             return super().workloads(live, node, resource, free)
         return [Workload(validator, VALIDATOR_COMMAND, verify.pull_secrets)]
 
