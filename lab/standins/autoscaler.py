@@ -1,63 +1,91 @@
-"""The cluster-autoscaler-operator, and an autoscaler that keeps each set within its bounds. It ignores pending pods."""
+"""The cluster-autoscaler-operator: it writes each MachineAutoscaler's bounds on its set, and runs the autoscaler."""
+
+from typing import TYPE_CHECKING
 
 from lab.api import Obj
 from lab.crds import Crd
 from lab.objects import annotations_of, deleting, dig, name_of, set_finalizer, warn
 from lab.standin import Controller
+from lab.standins.autoscaler_groups import MAX_SIZE, MIN_SIZE
+from lab.standins.autoscaler_scale_up import ACCELERATOR, API, ClusterAutoscaler
 from lab.standins.machine_api import CAPACITY, GROUP, MACHINE_SET, NAMESPACE
 
-_API = "autoscaling.openshift.io"
+if TYPE_CHECKING:
+    from lab.core import Lab
+
 CRDS = [
-    Crd(_API, "ClusterAutoscaler", "clusterautoscalers", "Cluster"),
-    Crd(_API, "MachineAutoscaler", "machineautoscalers", versions=("v1beta1",)),
+    Crd(API, "ClusterAutoscaler", "clusterautoscalers", "Cluster"),
+    Crd(API, "MachineAutoscaler", "machineautoscalers", versions=("v1beta1",)),
 ]
-_OWNER = f"{_API}/machineautoscaler"
-_FINALIZER = f"machinetarget.{_API}"
-_MIN, _MAX = (f"{GROUP}/cluster-api-autoscaler-node-group-{end}-size" for end in ("min", "max"))
+_OWNER = f"{API}/machineautoscaler"
+_FINALIZER = f"machinetarget.{API}"
 _MANAGER = "cluster-autoscaler-operator"
+_SOURCE = "machine_autoscaler_controller"
+
+
+def _decimal(number: int) -> str:
+    """A whole number as Kubernetes writes a decimal quantity."""
+    for suffix in ("", "k", "M", "G"):
+        if not number or number % 1000:
+            return f"{number}{suffix}"
+        number //= 1000
+    return f"{number}T"
+
+
+def _capacity(held: dict[str, str]) -> dict[str, str]:
+    """The provider's capacity annotations under the autoscaler's names. One that is there is kept, even if stale."""
+    found = {}
+    if cpus := held.get(f"{GROUP}/vCPU"):
+        found["cpu"] = cpus
+    if memory := held.get(f"{GROUP}/memoryMb"):
+        found["memory"] = _decimal(int(memory) * 2**20)
+    if gpus := held.get(f"{GROUP}/GPU"):
+        found |= {"gpu-count": gpus, "gpu-type": "" if gpus == "0" else "nvidia.com/gpu"}
+    return {f"{CAPACITY}/{key}": value for key, value in found.items() if f"{CAPACITY}/{key}" not in held}
 
 
 class Autoscaler(Controller):
-    NAME = "autoscaler"
+    NAME = "autoscaler-operator"
+
+    def __init__(self, lab: "Lab") -> None:
+        super().__init__(lab)
+        lab.add(ClusterAutoscaler(lab))
 
     def reconcile(self) -> None:
-        self.each(self.kube.items(f"{_API}/v1beta1", "MachineAutoscaler", NAMESPACE), self._target)
-        if self.kube.get(f"{_API}/v1", "ClusterAutoscaler", "default"):
-            self.each(self.kube.items(*MACHINE_SET, NAMESPACE), self._bound)
+        self.each(self.kube.items(f"{API}/v1beta1", "MachineAutoscaler", NAMESPACE), self._target)
 
     def _target(self, autoscaler: Obj) -> None:
         spec, own = autoscaler["spec"], f"{NAMESPACE}/{name_of(autoscaler)}"
-        target = self.kube.get(*MACHINE_SET, spec["scaleTargetRef"]["name"], NAMESPACE)
-        held = annotations_of(target) if target else {}
+        name = spec["scaleTargetRef"]["name"]
+        target = self.kube.get(*MACHINE_SET, name, NAMESPACE)
         if deleting(autoscaler):
-            if target and held.get(_OWNER) == own:
-                self.kube.patch(
-                    target, {"metadata": {"annotations": dict.fromkeys((_OWNER, _MIN, _MAX))}}, manager=_MANAGER
-                )
+            if target:
+                removed = dict.fromkeys((_OWNER, MIN_SIZE, MAX_SIZE))
+                self.kube.patch(target, {"metadata": {"annotations": removed}}, manager=_MANAGER)
             set_finalizer(self.kube, autoscaler, _FINALIZER, False)
-            return
-        if target is None or held.get(_OWNER, own) != own:
-            reason, problem = ("FailedSetOwner", "target already owned") if target else ("FailedGetTarget", "not found")
-            warn(self.kube, autoscaler, reason, f"MachineSet {spec['scaleTargetRef']['name']}: {problem}", _MANAGER)
-            return
-        set_finalizer(self.kube, autoscaler, _FINALIZER, True)
-        wanted = {_OWNER: own, _MIN: str(spec["minReplicas"]), _MAX: str(spec["maxReplicas"])}
-        if f"{GROUP}/vCPU" in held:
-            wanted |= {f"{CAPACITY}/cpu": held[f"{GROUP}/vCPU"], f"{CAPACITY}/memory": f"{held[f'{GROUP}/memoryMb']}Mi"}
-            gpus = {f"{CAPACITY}/gpu-count": held[f"{GROUP}/GPU"], f"{CAPACITY}/gpu-type": "nvidia.com/gpu"}
-            wanted |= {key: value for key, value in gpus.items() if key not in held}  # a stale count is kept
-        self.kube.patch(target, {"metadata": {"annotations": wanted}}, manager=_MANAGER)
-        self.kube.set_status(autoscaler, {"lastTargetRef": spec["scaleTargetRef"]}, _MANAGER)
-        labels = dig(target, "spec", "template", "spec", "metadata", "labels", default={})
-        if held.get(f"{GROUP}/GPU", "0") != "0" and not labels.get("cluster-api/accelerator"):
-            message = f"MachineSet {name_of(target)} has GPU capacity but no cluster-api/accelerator label"
-            warn(self.kube, autoscaler, "InvalidOrMissingGPUAcceleratorLabel", message, _MANAGER)
-
-    def _bound(self, machine_set: Obj) -> None:
-        held = annotations_of(machine_set)
-        if held.get(_MIN, "").isdigit() and held.get(_MAX, "").isdigit():
-            replicas = min(max(machine_set["spec"]["replicas"], int(held[_MIN])), int(held[_MAX]))
-            version = {"resourceVersion": machine_set["metadata"]["resourceVersion"]}
-            self.kube.patch(
-                machine_set, {"metadata": version, "spec": {"replicas": replicas}}, manager="cluster-autoscaler"
+        elif spec["maxReplicas"] < spec["minReplicas"]:
+            message = "MachineAutoscaler validation error: max replicas must be greater than or equal to min"
+            warn(self.kube, autoscaler, "FailedValidation", message, _SOURCE)
+        elif target is None:
+            message = f'Error getting target: machinesets.{GROUP} "{name}" not found'
+            warn(self.kube, autoscaler, "FailedGetTarget", message, _SOURCE)
+        elif annotations_of(target).get(_OWNER, own) != own:
+            message = "Error setting target owner: already owned by another MachineAutoscaler"
+            warn(self.kube, autoscaler, "FailedSetOwner", message, _SOURCE)
+        else:
+            autoscaler = self.kube.set_status(autoscaler, {"lastTargetRef": spec["scaleTargetRef"]}, _MANAGER)
+            set_finalizer(self.kube, autoscaler, _FINALIZER, True)
+            self._annotate(
+                target, {_OWNER: own, MIN_SIZE: str(spec["minReplicas"]), MAX_SIZE: str(spec["maxReplicas"])}
             )
+
+    def _annotate(self, target: Obj, bounds: dict[str, str]) -> None:
+        """The capacity annotations are saved only together with a change of the bounds."""
+        held = annotations_of(target)
+        if bounds.items() <= held.items():
+            return
+        labels = dig(target, "spec", "template", "spec", "metadata", "labels", default={})
+        if held.get(f"{GROUP}/GPU", "0") != "0" and ACCELERATOR not in labels:
+            message = f"GPU accelerator label not found on MachineSet {name_of(target)}. This is not an error"
+            warn(self.kube, target, "InvalidOrMissingGPUAcceleratorLabel", message, _SOURCE)
+        self.kube.patch(target, {"metadata": {"annotations": bounds | _capacity(held)}}, manager=_MANAGER)

@@ -11,6 +11,7 @@ from lab.standins.machine_api import FINALIZER, GROUP, MACHINE, MANAGER, NAMESPA
 from lab.standins.machine_api_aws import AwsProvider, InvalidConfigurationError, ProviderError
 from lab.standins.machine_api_drain import Drainer
 from lab.standins.machine_api_events import Recorder
+from lab.standins.machine_api_health import HealthChecks
 from lab.standins.machine_api_nodes import NodeLink
 
 if TYPE_CHECKING:
@@ -63,6 +64,7 @@ class Machines(Controller):
         self._events = Recorder(self.kube, "machine-controller")
         self._queue: dict[str, tuple[str, str]] = {}  # by UID: the version last reconciled, and the delay since
         self._aws.sync_secrets()
+        lab.add(HealthChecks(lab))  # the two controllers share a pod
 
     def fault(self, name: str) -> bool:
         return not self.installing and super().fault(name)
