@@ -102,7 +102,7 @@ def test_refusals_change_nothing(start_zone):
     }
     zone.refuses({"a": A100 | {"replicas": 2}}, "There is no namespace serving", workloads=two)
     unknown = zone.refuses({"a": {"instance_type": "a3-higgpu-1g-gdc"}}, "Did you mean a3-highgpu-1g-gdc")
-    assert unknown.ids("warning") == ["machine-type-unlisted"]
+    assert unknown.ids("warning") == ["machine-type-unlisted", "taint-permanent"]
     missing = zone.refuses({"a": A100}, "gdcloud-k8s-auth-plugin", "not installed", env={"PATH": os.defpath})
     assert missing.ids() == ["auth-plugin"]
     zone.refuses({"a": A100}, "proof-image-needed", "cuda-sample", verify={})

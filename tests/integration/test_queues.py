@@ -5,7 +5,7 @@ import pytest
 from lab.charts import helm_install
 from lab.objects import new
 from tests.harness import eventually
-from tests.integration.teams_support import GPU, KUEUE, hard, names, node_of, refusal, submit, why_held
+from tests.integration.teams_support import GPU, KUEUE, NO_AWS, hard, names, node_of, refusal, submit, why_held
 
 POOLS = {"a100": {"node_selector": {"pool": "a100"}, "gpu_taint": True}, "l4": {"node_selector": {"pool": "l4"}}}
 
@@ -121,3 +121,26 @@ def test_intel_pools_get_the_names_that_their_nodes_turn_out_to_have(start_clust
     assert not gone.failed, gone.output
     assert names(cluster, "ClusterQueue") == ["theirs"]
     assert len(cluster.items("apps/v1", "Deployment", "kueue-system")) == 1
+
+
+@pytest.mark.slow
+def test_a_queue_comes_and_goes_beside_other_peoples_on_a_lived_in_cluster(start_cluster):
+    cluster = start_cluster("lived-in")
+    kinds = [(KUEUE, kind) for kind in ("ResourceFlavor", "ClusterQueue", "LocalQueue")]
+
+    def queueing():
+        found = (each for kind in (*kinds, ("kueue.openshift.io/v1", "Kueue")) for each in cluster.lab.api.items(*kind))
+        return {each["metadata"]["uid"]: each.get("spec") for each in found}
+
+    def run(team):
+        variables = {"gpuready_pools": {"l4": {"instance_type": "g6.2xlarge"}}, "gpuready_teams": {"red": team}}
+        return cluster.run(variables, env=NO_AWS).verified()
+
+    theirs = queueing()
+    first = run({"quota": {"l4": 1}, "queue": True})
+    assert first.finding("queue-ready")["object"] == "team red"
+    assert not [write for write in first.writes if "kueue-operator" in write or "cert-manager" in write]
+    assert theirs.keys() < queueing().keys()
+    assert run({"quota": {"l4": 1}, "queue": True}).writes == []
+    run({"state": "absent"})
+    eventually(lambda: queueing() == theirs)
