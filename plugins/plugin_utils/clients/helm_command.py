@@ -39,7 +39,7 @@ def major_version() -> int:
     if missing := absence():
         raise Failure(missing)
     try:
-        found = re.search(r"v(\d+\.\d+\.\d+)", run("version"))
+        found = re.search(r"v(\d+(?:\.\d+)+)", run("version"))
     except HelmError:
         found = None
     version = version_key(found[1]) if found else ()
