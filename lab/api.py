@@ -13,6 +13,12 @@ class ApiError(Exception):
     def __init__(self, status: int, message: str) -> None:
         super().__init__(f"{status}: {message}")
         self.status = status
+        self._text = message
+
+    @property
+    def message(self) -> str:
+        """The server's words, without the Status around them."""
+        return json.loads(self._text).get("message", "") if self._text.startswith("{") else self._text
 
 
 class NotFound(ApiError):

@@ -82,6 +82,15 @@ def self_signed() -> tuple[bytes, bytes]:
     )
 
 
+def server_context(certificate: bytes, key: bytes) -> ssl.SSLContext:
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    with tempfile.NamedTemporaryFile() as chain:
+        chain.write(certificate + key)
+        chain.flush()
+        context.load_cert_chain(chain.name)
+    return context
+
+
 class _Handler(BaseHTTPRequestHandler):
     server: "_Server"
     disable_nagle_algorithm = True
@@ -135,11 +144,7 @@ class Webhook:
         self._name = name
         self._hooks = hooks
         self._certificate, key = self_signed()
-        self._tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-        with tempfile.NamedTemporaryFile() as chain:
-            chain.write(self._certificate + key)
-            chain.flush()
-            self._tls.load_cert_chain(chain.name)
+        self._tls = server_context(self._certificate, key)
         self._server = _Server(0, hooks, self._tls)
 
     def sync(self, registered: bool, listening: bool) -> None:

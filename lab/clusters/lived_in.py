@@ -34,7 +34,7 @@ _UNMETERED = (
     KUEUE_OPERATOR,
     "openshift-nfd",
 )
-_FOR_OPERATORS = {"catalogs", "olm", "olm-installer", "kueue", "kueue-operator"}
+_FOR_OPERATORS = {"catalogs", "olm", "olm-unpacker", "olm-plans", "olm-installer", "kueue", "kueue-operator"}
 
 
 def build(lab: Lab, dead_api: bool = True, **options: Any) -> None:

@@ -27,6 +27,7 @@ class Bundle:
     env: Mapping[str, str] = field(default_factory=dict)
     related_images: Mapping[str, str] = field(default_factory=dict)
     annotations: Mapping[str, str] = field(default_factory=dict)  # with `olm.skipRange`, any older version leaps here
+    manifests: Sequence[Obj] = ()  # other objects that it brings
 
 
 @dataclass(frozen=True)
@@ -59,10 +60,14 @@ class Package:
     def csv_spec(self, bundle: Bundle) -> Obj:
         pod = {"containers": [{"name": self.container, "image": bundle.image, "env": env_list(bundle.env)}]}
         spec = {"replicas": 1, **workload("Deployment", self.deployment, "", pod, dict(self.pod_labels))["spec"]}
+        install = {
+            "deployments": [{"name": self.deployment, "spec": spec}],
+            "permissions": [{"serviceAccountName": self.deployment, "rules": []}],
+        }
         return {
             **self.description(bundle),
             "relatedImages": [{"name": name, "image": image} for name, image in bundle.related_images.items()],
-            "install": {"strategy": "deployment", "spec": {"deployments": [{"name": self.deployment, "spec": spec}]}},
+            "install": {"strategy": "deployment", "spec": install},
         }
 
 

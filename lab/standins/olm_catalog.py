@@ -1,4 +1,4 @@
-"""OLM's kinds, its CatalogSources and the package server."""
+"""OLM's kinds and its CatalogSources."""
 
 from collections.abc import Mapping
 from typing import ClassVar
@@ -7,7 +7,7 @@ from lab import crds
 from lab.api import Obj
 from lab.cache import Cache
 from lab.crds import Crd
-from lab.objects import dig, name_of, new
+from lab.objects import dig, name_of, new, owned_by
 from lab.packages import Package, packages
 from lab.standin import Controller
 from lab.standins.openshift import platform_namespace
@@ -16,6 +16,7 @@ GROUP = "operators.coreos.com"
 OLM = f"{GROUP}/v1alpha1"
 MARKETPLACE = "openshift-marketplace"
 MANIFEST = (f"packages.{GROUP}/v1", "PackageManifest")
+MANAGED = {"olm.managed": "true"}
 _ALPHA = ("v1alpha1",)
 _CRDS = [
     Crd(GROUP, "CatalogSource", "catalogsources", versions=_ALPHA),
@@ -29,7 +30,6 @@ _CRDS = [
         spec={"required": ["name", "source", "sourceNamespace"]},
     ),
     Crd(GROUP, "OperatorGroup", "operatorgroups"),
-    Crd(f"packages.{GROUP}", "PackageManifest", "packagemanifests", status=False),
 ]
 _INDEXES = {
     "redhat-operators": "redhat-operator-index",
@@ -59,52 +59,42 @@ def contents(source: Obj) -> dict[str, Package]:
     return {name: package for name, package in packages(tag).items() if _INDEXES[package.catalog] == index}
 
 
-def is_up(source: Obj) -> bool:
+def is_up(source: Obj | None) -> bool:
     return dig(source, "status", "connectionState", "lastObservedState") == "READY"
+
+
+def sources_for(kube: Cache, namespace: str) -> list[Obj]:
+    """The global CatalogSources, and the namespace's own."""
+    sources = kube.items(OLM, "CatalogSource")
+    return [source for source in sources if source["metadata"]["namespace"] in (MARKETPLACE, namespace)]
+
+
+def source_of(kube: Cache, subscription: Obj) -> Obj | None:
+    spec = subscription["spec"]
+    visible = spec["sourceNamespace"] in (MARKETPLACE, subscription["metadata"]["namespace"])
+    return kube.get(OLM, "CatalogSource", spec["source"], spec["sourceNamespace"]) if visible else None
+
+
+def weakly_owned_by(*owners: Obj) -> list[Obj]:
+    """Owner references as OLM writes them: none is a controller, and none blocks its owner's deletion."""
+    return [{**owned_by(owner)[0], "controller": False, "blockOwnerDeletion": False} for owner in owners]
 
 
 class Catalogs(Controller):
     NAME = "catalogs"
-    FAULTS: ClassVar = {"catalog-down": "no CatalogSource answers, so there are no PackageManifests either"}
+    FAULTS: ClassVar = {
+        "catalog-down": "no CatalogSource answers, so there are no PackageManifests either",
+        "other-catalog-dead": "the community catalog does not answer, which stops every resolution",
+    }
 
     def reconcile(self) -> None:
-        wanted: dict[tuple[str, str], tuple[Obj, Package]] = {}
-        for source in self.kube.items(OLM, "CatalogSource"):
-            namespace = source["metadata"]["namespace"]
-            state = "TRANSIENT_FAILURE" if self.fault("catalog-down") else "READY"
-            connection = {"address": f"{name_of(source)}.{namespace}.svc:50051", "lastObservedState": state}
-            if is_up(self.kube.set_status(source, {"connectionState": connection}, "catalog")):
-                wanted |= {(namespace, name): (source, package) for name, package in contents(source).items()}
-        for manifest in self.kube.items(*MANIFEST):
-            source, _ = wanted.get((manifest["metadata"]["namespace"], name_of(manifest)), ({}, None))
-            if dig(source, "metadata", "name") != dig(manifest, "status", "catalogSource"):
-                self.kube.delete(manifest)
-        for source, package in wanted.values():
-            self.kube.ensure(_manifest(source, package))
+        self.each(self.kube.items(OLM, "CatalogSource"), self._connect)
 
-
-def _manifest(source: Obj, package: Package) -> Obj:
-    namespace = source["metadata"]["namespace"]
-    channels = [
-        {
-            "name": name,
-            "currentCSV": bundles[-1].csv,
-            "currentCSVDesc": {
-                **package.description(bundles[-1]),
-                "annotations": dict(bundles[-1].annotations),
-                "relatedImages": list(bundles[-1].related_images.values()),
-            },
-            "entries": [{"name": bundle.csv, "version": bundle.version} for bundle in reversed(bundles)],
+    def _connect(self, source: Obj) -> None:
+        community = _INDEXES["community-operators"] in source["spec"].get("image", "")
+        down = self.fault("catalog-down") or (community and self.fault("other-catalog-dead"))
+        connection = {
+            "address": f"{name_of(source)}.{source['metadata']['namespace']}.svc:50051",
+            "lastObservedState": "TRANSIENT_FAILURE" if down else "READY",
         }
-        for name, bundles in package.channels.items()
-    ]
-    status = {
-        "catalogSource": name_of(source),
-        "catalogSourceNamespace": namespace,
-        "packageName": package.name,
-        "provider": {"name": package.provider},
-        "defaultChannel": package.default_channel,
-        "channels": channels,
-    }
-    meta = {"labels": {"catalog": name_of(source), "catalog-namespace": namespace}}
-    return new(*MANIFEST, package.name, namespace, meta, spec={}, status=status)
+        self.kube.set_status(source, {"connectionState": connection}, "catalog")
