@@ -14,7 +14,8 @@ from lab.standins.ec2_endpoint import AwsEndpoint
 from lab.standins.kubelet import Kubelet
 from lab.standins.machine_api_admission import MachineAdmission
 from lab.standins.machine_api_machines import Machines
-from lab.standins.nfd import NfdMaster, NfdOperator
+from lab.standins.nfd import NfdOperator
+from lab.standins.nfd_master import NfdMaster
 from lab.standins.nvidia import add_gpu_operator
 from lab.standins.olm import add_olm
 from lab.standins.openshift_admission import ClusterQuotas, ProjectNodeSelector, parse_selector
