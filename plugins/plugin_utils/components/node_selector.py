@@ -10,7 +10,7 @@ from ..model.steps import READ, Need
 if TYPE_CHECKING:
     from .world import World
 
-TRAIT = "olm"
+TRAIT = "node-selectors"  # the platform adds a default node selector to pods
 ANNOTATION = "openshift.io/node-selector"
 SCHEDULER = Kind("config.openshift.io/v1", "Scheduler", "schedulers", False)
 NEED = Need(SCHEDULER, READ, optional=True)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from ...clients.aws import AwsSnapshot
+from ...components import node_selector
 from ...components.platform import NODE_MARKS, NODES, OLM, OPERATORS, Platform
 from ...components.world import World
 from ...hardware.aws import INSTANCE_TYPES
@@ -53,7 +54,7 @@ def _waiting_for_spot(world: World, pool: Pool) -> int:
 
 class OpenShift(Platform):
     name = "openshift"
-    traits = frozenset({NODES, NODE_MARKS, OPERATORS, OLM, MACHINE_SETS})
+    traits = frozenset({NODES, NODE_MARKS, OPERATORS, OLM, MACHINE_SETS, node_selector.TRAIT})
     rank = 10
 
     def detects(self, cluster: Snapshot) -> bool:

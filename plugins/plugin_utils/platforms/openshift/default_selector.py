@@ -1,0 +1,107 @@
+"""Preflight against the cluster's default node selector, which OpenShift adds to the pods of most namespaces."""
+
+from collections.abc import Iterable, Iterator
+
+from ...components import nfd, node_selector
+from ...components.base import Component
+from ...components.nvidia.operator import operand_namespace
+from ...components.world import LivePool, World
+from ...model.findings import Finding, Severity, Unknown, skipped, warning
+from ...model.kinds import NAMESPACE, NFD
+from ...model.labels import is_ours
+from ...model.objects import Obj, labels_of, matches, name_of, namespace_of, ref
+from ...model.steps import READ, Need
+from ...spec.teams import all_teams
+from .pools import zones_of
+from .sets import MACHINE_SETS, sets
+
+_ON_EVERY_WORKER = {
+    "node-role.kubernetes.io/worker": "",
+    "kubernetes.io/os": "linux",
+    "beta.kubernetes.io/os": "linux",
+    "node.openshift.io/os_id": "rhcos",
+}
+
+
+def _node_labels(live: LivePool) -> list[dict[str, str]]:
+    """Return the labels that each node of a pool will have after this run; with no node yet, those of each zone."""
+    if live.nodes or not live.machine:
+        return [labels_of(node) | live.marks.labels for node in live.nodes]
+    known = _ON_EVERY_WORKER | {
+        "kubernetes.io/arch": live.machine.arch,
+        "beta.kubernetes.io/arch": live.machine.arch,
+        "node.kubernetes.io/instance-type": live.pool.instance_type,
+        "topology.kubernetes.io/region": sets(live.world).region,
+    }
+    return [known | {"topology.kubernetes.io/zone": zone} | live.marks.labels for zone in zones_of(live)]
+
+
+def _lacking(live: LivePool, selector: dict[str, str]) -> str:
+    """Return, as YAML, the part of a selector that some node of the pool does not match; empty if all do."""
+    nodes = _node_labels(live)
+    unmet = [key for key, value in selector.items() if not all(matches(labels, {key: value}) for labels in nodes)]
+    return "{" + ", ".join(f'{key}: "{selector[key]}"' for key in unmet) + "}" if unmet else ""
+
+
+def _advice(live: LivePool, lacking: str, namespace: str) -> str:
+    return (
+        f"Add {lacking} to gpuready_pools.{live.pool.name}.labels, "
+        f"or run `oc annotate --overwrite namespace {namespace} openshift.io/node-selector=`."
+    )
+
+
+def _namespaces_of_others(world: World, live: LivePool) -> Iterator[tuple[Obj, Severity]]:
+    """Yield the namespaces that we did not make and whose pods must reach the pool. Ours are exempt."""
+    names: dict[str, Severity] = {team.name: "warning" for team in all_teams(world.spec) if not team.absent}
+    if live.vendor.name in ("nvidia", "intel"):
+        instances = [namespace_of(each) for each in world.cluster.find(NFD)] or [nfd.OPERATOR.namespace(world)]
+        names |= dict.fromkeys([world.platform.home, *instances], "error")
+    if live.vendor.name == "nvidia":
+        names[operand_namespace(world)] = "error"
+    for name, severity in names.items():
+        namespace = world.cluster.get(NAMESPACE, name)
+        if namespace and not is_ours(namespace):
+            yield namespace, severity
+
+
+def _unreachable(world: World, live: LivePool) -> Iterator[Finding]:
+    pool = live.pool
+    if lacking := _lacking(live, node_selector.default_selector(world)):
+        message = (
+            f"Users' pods cannot run on pool {pool.name}: its nodes lack {lacking}, which Scheduler/cluster's "
+            "defaultNodeSelector adds to the pods of every namespace that has no selector of its own."
+        )
+        yield warning("pool-unreachable", f"pool {pool.name}", message, _advice(live, lacking, "NAME"))
+    for namespace, severity in _namespaces_of_others(world, live):
+        if lacking := _lacking(live, node_selector.selector_in(world, namespace)):
+            name = name_of(namespace)
+            message = (
+                f"Pods of namespace {name} cannot run on pool {pool.name}: its nodes lack {lacking}, "
+                "which OpenShift adds to those pods as a node selector."
+            )
+            yield Finding("pool-unreachable", severity, ref(namespace), message, _advice(live, lacking, name))
+
+
+class DefaultSelector(Component):
+    name = "default-node-selector"
+    roles = ("machineset",)
+    order = 36
+    requires = frozenset({MACHINE_SETS, node_selector.TRAIT})
+
+    def wanted(self, world: World) -> bool:
+        return bool(world.spec.pools) and world.run.operation not in ("park", "teardown", "render")
+
+    def needs(self, world: World) -> Iterable[Need]:
+        return node_selector.NEED, *(Need(kind, READ, optional=True) for kind in (NAMESPACE, NFD))
+
+    def check(self, world: World) -> Iterator[Finding]:
+        if not world.cluster.knows(node_selector.SCHEDULER):
+            yield skipped("default node selector", "this user may not read Scheduler/cluster.")
+        try:
+            for live in map(world.live, world.spec.pools):
+                yield from _unreachable(world, live)
+        except Unknown as gap:
+            yield skipped("namespaces' node selectors", f"this user may not read {gap.findings[0].object}.")
+
+
+COMPONENTS = (DefaultSelector(),)
