@@ -186,3 +186,39 @@ def test_a_key_that_the_webhook_drops_is_named_and_does_not_change_every_run(sta
         assert run.ids("warning") == ["provider-spec-ignored"]
         assert "blockDevices.ebs.throughput " in run.finding("provider-spec-ignored")["message"]
     assert second.writes == []
+
+
+@pytest.mark.slow
+def test_a_health_check_that_replaces_failed_machines_does_not_hide_their_cause(start_cluster, impatient):
+    cluster = start_cluster("openshift-aws", faults=["vcpu-limit"])
+    spec = {
+        "selector": {"matchLabels": {"machine.openshift.io/cluster-api-machine-role": "worker"}},
+        "unhealthyConditions": [{"type": "Ready", "status": "False", "timeout": "300s"}],
+        "nodeStartupTimeout": "5m",
+    }
+    cluster.lab.api.create(new("machine.openshift.io/v1beta1", "MachineHealthCheck", "all", MACHINE_API, spec=spec))
+    run = cluster.run(pool(), roles=["machineset"], env=NO_AWS)
+    assert set(run.ids()) == {"machine-quota"}, run.output
+    assert "health-check-too-strict" in run.ids("warning")
+
+    cluster.lab.faults.clear()
+    succeeded(cluster.run(pool(), roles=["machineset"], env=NO_AWS))
+
+
+@pytest.mark.slow
+def test_a_pool_of_renamed_shares_scales_up_once_it_loses_the_accelerator_label(start_cluster):
+    cluster = start_cluster("openshift-aws")
+    shares = {"time_slicing": {"replicas": 2, "rename": True}}
+    cluster.run(pool(**shares), env=NO_AWS).verified()
+    (first,) = cluster.nodes("infer")
+
+    variables = pool(**shares, autoscale={"min": 1, "max": 2})
+    assert "autoscale-unlabelled" in cluster.run(variables, env=NO_AWS).verified().ids("warning")
+    assert cluster.run(variables, env=NO_AWS).verified().writes == []
+    assert [node["metadata"]["uid"] for node in cluster.nodes("infer")] == [first["metadata"]["uid"]]
+
+    container = {"name": "main", "image": "example.com/serve:1", "resources": {"limits": {"nvidia.com/gpu.shared": 1}}}
+    spec = {"containers": [container], "tolerations": [{"operator": "Exists"}]}
+    for index in range(3):
+        cluster.lab.api.create(new("v1", "Pod", f"serve-{index}", "default", spec=spec))
+    eventually(lambda: gpu_sets(cluster)[0]["spec"]["replicas"] == 2)

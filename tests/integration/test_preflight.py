@@ -217,3 +217,14 @@ def test_reservations_and_the_p5_spot_quota(start_cluster):
     cluster.lab.faults.add("p5-spot-quota-unlisted")
     unlisted = cluster.run(spot, roles=["preflight"])
     assert (unlisted.failed, unlisted.finding("check-skipped")["object"]) == (False, "vCPU quota L-C4BD4855")
+
+
+def test_a_default_node_selector_is_named_with_the_label_to_add(start_cluster):
+    app = "node-role.kubernetes.io/app"
+    cluster = start_cluster("openshift-aws", node_selector=f"{app}=", worker_role="compute", infra=True, edge=True)
+    warned = cluster.run(pool(), roles=["preflight"], env=NO_AWS)
+    assert not warned.failed and f'Add {{{app}: ""}}' in warned.finding("pool-unreachable")["next_step"]
+
+    cluster.lab.api.create(new("v1", "Namespace", "nvidia-gpu-operator"))
+    cluster.run(pool(), env=NO_AWS).refused("Pods of namespace nvidia-gpu-operator cannot run on pool infer")
+    assert cluster.run(pool(labels={app: ""}), env=NO_AWS).verified().ids("warning") == []

@@ -191,6 +191,12 @@ def test_the_cause_is_found_when_a_health_check_deletes_each_failed_machine():
     assert found(ours, machine_of(ours), deleted, refusal) == []
 
 
+def test_a_machine_that_fails_with_settings_since_corrected_must_last():
+    failed = machine_of(our_set(), phase="Failed", errorMessage="vCPU limit")
+    ends = [found(failed, our_set(**settings))[0] for settings in ({}, {"instance_type": "g5.xlarge"})]
+    assert [(each.terminal, each.patience) for each in ends] == [(True, None), (False, "short")]
+
+
 WORKERS = {"matchLabels": {ROLE_LABEL: "worker"}}
 NOT_OURS = {"matchExpressions": [{"key": "gpuready/pool", "operator": "NotIn", "values": ["infer"]}]}
 SLICED = {"instance_type": "p4d.24xlarge", "mig": "1g.5gb"}

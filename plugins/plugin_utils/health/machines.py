@@ -72,6 +72,7 @@ _SOLD_OUT = re.compile(r"Insufficient\w*Capacity|UnfulfillableCapacity|not have 
 _LOOKING_AGAIN = re.compile(r"requeue in: |eventual-consistency")
 _REMEDIATED = re.compile(r"Machine [^/]+/([^/]+)/.* has been remediated")  # the group is the MachineHealthCheck
 _NAME_PREFIX, _NAME_SUFFIX = 58, 5  # a generated name is so much of its prefix, and so many random characters
+_LAUNCH_SETTINGS = ("instanceType", "spotMarketOptions", "ami", "iamInstanceProfile", "securityGroups", "subnet")
 
 NO_CAPACITY_STEP = "Add other zones, choose another instance_type, turn spot off, or use a reservation."
 CREDENTIALS_STEP = (
@@ -175,9 +176,21 @@ def progress(view: View, machine: Obj) -> str:
     return "its instance is being launched" if _phase(machine) else "the Machine API has not picked it up yet"
 
 
+def _set_has_changed(view: View, machine: Obj) -> bool:
+    """Return whether the Machine's set would now launch with other settings than it was given."""
+    have = dig(machine, "spec", "providerSpec", "value", default={})
+    for machine_set in view.seen(MACHINE_SET, MACHINE_API):
+        if _is_from(machine_set, name_of(machine)):
+            wanted = dig(machine_set, "spec", "template", "spec", "providerSpec", "value", default={})
+            return any(have.get(key) != wanted.get(key) for key in _LAUNCH_SETTINGS)
+    return False
+
+
 def broken_machines(view: View) -> Iterator[Finding]:
     for machine in view.find(MACHINE, MACHINE_API):
         if finding := failure(machine) or retried(view, machine):
+            if finding.terminal and _set_has_changed(view, machine):  # a health check may be about to replace it
+                finding = replace(finding, terminal=False, patience="short")
             finding = finding if is_ours(machine) else replace(finding, patience=None)
             yield finding if may_have_gpus(machine) else replace(finding, severity="info")
 
