@@ -1,7 +1,9 @@
 """What Kueue says of a proof's job that it has not admitted."""
 
 import re
+from datetime import UTC, datetime
 
+from ...health import final
 from ...manifests.kueue import GROUP
 from ...model.findings import Finding, error
 from ...model.objects import Obj, condition, dig, labels_of, ref
@@ -49,9 +51,15 @@ def is_busy(said: str) -> bool:
     return bool(_BUSY.search(said))
 
 
+def is_new(obj: Obj) -> bool:
+    """Return whether Kueue may not have got round to an object yet, so that its state is not worth a warning."""
+    age = datetime.now(UTC) - datetime.fromisoformat(obj["metadata"]["creationTimestamp"])
+    return age.total_seconds() < final.SECONDS["short"]
+
+
 def refusal(world: World, queue: str, job: Obj) -> Finding | None:
     """Return the error for a suspended job that waiting will not help. Kueue tries it again after every change."""
-    if workload_of(world, job) is None:
+    if workload_of(world, job) is None and not is_new(job):
         message = f"Kueue has made no Workload for {ref(job)}."
         next_step = f"Check that Kueue's controller runs, and that it manages {job['kind']}s and that namespace."
         return error("queue-job-ignored", queue, message, next_step, patience="long")

@@ -146,7 +146,9 @@ def _follow(trial: _Trial, job: Obj, given_up: Obj) -> Iterator[Step]:
     pod = next((each for each in pods if namespace_of(each) == trial.team), None)
     said = admission.reason(world, job) if job["spec"].get("suspend") else ""
     if fault := _fault(trial, job, pod):
-        yield from (trial.recorded(False), fault)
+        if PROOF in annotations_of(trial.quota):
+            yield trial.recorded(False)
+        yield fault
     elif pod and condition(job, "Complete"):
         yield from (trial.recorded(True), Delete(JOB, job, routine=True))
     elif admission.is_busy(said) or (not dig(pod, "spec", "nodeName") and next(trial.openings(), None) is None):

@@ -19,6 +19,7 @@ from ..quota.quotas import NAMESPACE_NEED, namespaces, opt_out, team_namespace
 from ..shares import Grant, grants, supplies
 from ..sweep import deleting, left_in_place
 from ..world import LivePool, World
+from .admission import is_new
 from .asked import INSTALLERS, OpenQueue, api, asked, has_queues, others_queues
 
 # Kueue's limits.
@@ -157,7 +158,7 @@ def _readiness(world: World, queue: Queue) -> Iterator[Step]:
         yield from halts
     elif reason := inactivity(parent) or inactivity(local):
         subject = ref(parent or queue.cluster)
-        if parent and condition(parent, "Active", "False") and not world.run.preview:
+        if parent and condition(parent, "Active", "False") and not (world.run.preview or is_new(parent)):
             next_step = "Create the flavor, topology or admission check that Kueue names."
             yield error("queue-inactive", subject, f"{subject} admits nothing.", next_step, reason, patience="medium")
         else:
