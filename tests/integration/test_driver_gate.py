@@ -8,6 +8,7 @@ import pytest
 from lab.standins.kubelet_node import start_node, stop_node
 from tests.harness import eventually
 from tests.integration.day2_support import is_running, names, openshift, succeeded
+from tests.integration.helm_support import example_on
 
 OLD, NEW = "580.82.07", "580.105.08"
 SKIP = "nvidia.com/gpu-driver-upgrade.skip"
@@ -23,7 +24,7 @@ def inventory(driver, disruption="refuse", **more):
 def proven_cluster(start_cluster, count, **more):
     nodes = [{"name": name, "gpu": "L4", "count": 1, "labels": {"in": "p"}} for name in "abcd"[:count]]
     cluster = openshift(start_cluster, nodes=nodes)
-    cluster.run(inventory(OLD, **more)).verified()
+    cluster.run({**inventory(OLD), **more}).verified()
     return cluster
 
 
@@ -35,9 +36,9 @@ def stage(cluster, name):
     return json.loads(node(cluster, name)["metadata"]["annotations"].get(HOLD, "{}")).get("stage")
 
 
-def drivers(cluster):
+def drivers(cluster, namespace="nvidia-gpu-operator"):
     """Each node's driver pod: its version, and its UID."""
-    pods = cluster.items("v1", "Pod", "nvidia-gpu-operator", label_selector="app.kubernetes.io/component=nvidia-driver")
+    pods = cluster.items("v1", "Pod", namespace, label_selector="app.kubernetes.io/component=nvidia-driver")
     return {
         pod["spec"]["nodeName"]: (
             pod["spec"]["containers"][0]["image"].split(":")[1].split("-")[0],
@@ -48,8 +49,8 @@ def drivers(cluster):
     }
 
 
-def versions(cluster):
-    return {name: version for name, (version, _) in drivers(cluster).items()}
+def versions(cluster, namespace="nvidia-gpu-operator"):
+    return {name: version for name, (version, _) in drivers(cluster, namespace).items()}
 
 
 def leftovers(cluster):
@@ -176,3 +177,41 @@ def test_a_pools_own_driver_goes_node_by_node_and_has_the_policys_upgrade_settin
     cluster.lab.faults.clear()
     cluster.run(pinned(NEW)).verified()
     assert (versions(cluster), leftovers(cluster), names(cluster.nodes("p"))) == ({"a": NEW, "b": NEW}, {}, ["a", "b"])
+
+
+@pytest.mark.slow
+def test_an_operator_upgrade_through_olm_costs_one_node_and_a_pin_goes_back(start_cluster):
+    cluster = proven_cluster(start_cluster, 2, gpuready_driver="default", gpuready_operator_version="26.3.3")
+    before = drivers(cluster)
+    upgraded = inventory("default", gpuready_operator_version="26.7.0")
+    cluster.lab.faults.add("broken-gpu")
+    failed = cluster.run(upgraded, "upgrade")
+    assert failed.ids()[0] == "proof-failed", failed.output
+    assert "580.126.20" in failed.finding("driver-upgrade-unfinished")["next_step"]
+    assert [drivers(cluster)[name] == before[name] for name in "ab"] == [False, True]
+
+    cluster.lab.faults.clear()
+    cluster.run({**upgraded, "gpuready_driver": "580.126.20"}, "upgrade").verified()
+    assert (versions(cluster), leftovers(cluster)) == ({"a": "580.126.20", "b": "580.126.20"}, {})
+
+
+@pytest.mark.slow
+def test_a_chart_upgrade_waits_for_one_node_at_a_time_and_is_refused_for_a_v100(start_cluster):
+    cluster = start_cluster("kubernetes")
+    variables = {**example_on(cluster, "kubernetes"), "gpuready_teams": {}, "gpuready_disruption": "wait"}
+    pools = {name: {"node_selector": {"pool": name}} for name in ("a100", "l4")}
+    cluster.run({**variables, "gpuready_pools": pools, "gpuready_operator_version": "26.3.3"}).verified()
+    variables |= {"gpuready_pools": pools, "gpuready_operator_version": "26.7.0"}
+    old_gpus = {"l4": {**pools["l4"], "gpu": {"model": "V100", "count": 1}}}
+    cluster.run({**variables, "gpuready_pools": old_gpus}, "upgrade").refused("gpu-unsupported", "26.3.3")
+
+    busy = names(cluster.nodes("a100"))[0]
+    pod = cluster.start_gpu_pod("train", busy)
+    with ThreadPoolExecutor() as executor:
+        run = executor.submit(cluster.run, variables, "upgrade")
+        eventually(lambda: run.done() or stage(cluster, busy) == "draining", 240)
+        seen = versions(cluster, "gpu-operator")
+        cluster.lab.api.delete(pod, gracePeriodSeconds=0)
+        run.result().verified()
+    assert (seen.pop(busy), set(seen.values())) == ("580.126.20", {"595.91.07"})
+    assert set(versions(cluster, "gpu-operator").values()) == {"595.91.07"}

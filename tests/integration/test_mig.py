@@ -186,6 +186,13 @@ def test_a_mode_change_that_needs_a_reboot_fails_with_the_log_and_mig_reboot_men
 
 
 @pytest.mark.slow
+def test_a_new_a100_machine_reboots_into_mig_mode_unasked(start_cluster):
+    cluster = start_cluster("openshift-aws", faults=["mig-needs-reboot"])
+    assert offered(run(cluster, a100(mig="3g.20gb")).verified()) == {HALF: 16}
+    assert run(cluster, a100(mig="3g.20gb")).verified().writes == []
+
+
+@pytest.mark.slow
 def test_selected_nodes_under_the_single_strategy_and_leaving_the_pool(start_cluster):
     cluster = start_cluster("openshift-aws", kind="bare-metal")
     single = {"gpuready_mig_strategy": "single"}
@@ -267,7 +274,7 @@ def test_an_adopted_policy_keeps_its_own_slices_and_sharing(start_cluster):
 @pytest.mark.slow
 def test_a_failed_node_is_tried_again_once_the_cause_is_mended(start_cluster):
     cluster = start_cluster("openshift-aws", faults=["mig-needs-reboot"])
-    assert "mig-failed" in run(cluster, a100(mig="3g.20gb")).ids()
+    assert "mig-failed" in run(cluster, a100(mig="3g.20gb", mig_reboot=False)).ids()
     again = run(cluster, a100(mig="3g.20gb"))
     assert "mig-failed" in again.ids() and left_behind(cluster) == []
     assert len([write for write in again.writes if write.startswith("delete pods/nvidia-mig-manager")]) == 1

@@ -2,6 +2,11 @@
 
 import json
 
+import pytest
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.health import final
+
+from lab.standins.kubelet_node import boot_kernel
+from tests.harness import eventually
 from tests.integration.openshift import NO_AWS, edit, gpu_sets, policy, pool
 
 
@@ -66,3 +71,35 @@ def test_a_hand_edit_is_drift_and_the_next_run_reverts_it(start_cluster):
         "gpuready_pool_aws_provider_spec": {"ami": None},
     }
     cluster.run({**pool(), **misplaced}, env=NO_AWS).refused("The API server refused it", "ami")
+
+
+@pytest.mark.slow
+def test_new_nfd_settings_reach_the_running_workers(start_cluster):
+    cluster = start_cluster("openshift-aws", nodes=[{"name": "a", "gpu": "L4", "labels": {"in": "p"}}])
+    selected = pool(node_selector={"in": "p"})
+    cluster.run(selected, env=NO_AWS).verified()
+    config = {"gpuready_nfd": {"config": {"sources": {"pci": {"deviceLabelFields": ["class", "vendor"]}}}}}
+    assert not cluster.run({**selected, **config}, roles=["nfd"], env=NO_AWS).failed
+    eventually(
+        lambda: "feature.node.kubernetes.io/pci-0302_10de.present" in cluster.nodes("infer")[0]["metadata"]["labels"]
+    )
+    assert cluster.run({**selected, **config}, env=NO_AWS).verified().writes == []
+
+
+@pytest.mark.slow
+def test_a_crash_loop_ends_the_wait_on_a_pools_node_and_a_new_kernel_is_proven_again(start_cluster, monkeypatch):
+    monkeypatch.setitem(final.SECONDS, "long", 2)
+    nodes = [{"name": "a", "gpu": "L4", "labels": {"in": "p"}}]
+    cluster, selected = (
+        start_cluster("openshift-aws", faults=["toolkit-crash"], nodes=nodes),
+        pool(node_selector={"in": "p"}),
+    )
+    failed = cluster.run(selected, env=NO_AWS)
+    assert (failed.ids(), failed.finding("toolkit-crash")["nodes"]) == (["toolkit-crash"], ["a"])
+
+    monkeypatch.undo()
+    cluster.lab.faults.clear()
+    cluster.run(selected, env=NO_AWS).verified()
+    boot_kernel(cluster.lab.kube, "a", "5.14.0-999.el9.x86_64")
+    eventually(lambda: cluster.nodes("infer")[0]["status"]["nodeInfo"]["kernelVersion"] == "5.14.0-999.el9.x86_64")
+    assert len(proof_pods(cluster.run(selected, env=NO_AWS).verified())) == 1

@@ -6,12 +6,12 @@ from ..health import nfd as health
 from ..health.stack import scan_failures
 from ..manifests import nfd, olm
 from ..manifests.tolerations import tolerating
-from ..model.findings import Finding, error, info
-from ..model.kinds import CLUSTER_VERSION, DAEMON_SET, DEPLOYMENT, EVENT, NFD, NODE, POD
+from ..model.findings import Finding, error, info, skipped
+from ..model.kinds import CLUSTER_VERSION, CONFIG_MAP, DAEMON_SET, DEPLOYMENT, EVENT, NFD, NODE, POD
 from ..model.labels import is_ours, ours
-from ..model.objects import Obj, condition, dig, merged, name_of, namespace_of, ref
+from ..model.objects import Obj, condition, dig, is_deleting, merged, name_of, namespace_of, ref
 from ..model.pods import is_ready
-from ..model.steps import OWN, READ, Apply, Need, Step, Waiting
+from ..model.steps import OWN, READ, Apply, Delete, Need, Step, Waiting
 from ..model.text import version_key
 from .base import Component
 from .nodes import taints_of
@@ -61,7 +61,11 @@ class NfdInstance(Component):
 
     def needs(self, world: World) -> Iterable[Need]:
         reads = (Need(kind, READ) for kind in (DEPLOYMENT, DAEMON_SET, NODE, CLUSTER_VERSION))
-        return Need(NFD, OWN if world.manages("nfd") else READ), *reads, *CAUSE_NEEDS
+        if not world.manages("nfd"):
+            return Need(NFD, READ), *reads, *CAUSE_NEEDS
+        where = OPERATOR.settings(world).namespace or olm.NFD.namespace
+        reloading = Need(CONFIG_MAP, READ, where, optional=True), Need(POD, ("delete",), where, optional=True)
+        return Need(NFD, OWN), *reads, *CAUSE_NEEDS, *reloading
 
     def check(self, world: World) -> Iterator[Finding]:
         version = health.openshift_version(world.cluster)
@@ -90,6 +94,8 @@ class NfdInstance(Component):
             yield Waiting(ref(result), "it is being created")
         elif not condition(live, "Available"):
             yield from _readiness(world, live)
+        if live and wanted and _configures_workers(world, live):
+            yield from _reload_workers(world, live)
 
     def _wanted(self, world: World, live: Obj | None) -> Obj:
         taints = _evicting_taints(world)
@@ -101,6 +107,37 @@ class NfdInstance(Component):
             world.spec.section("nfd"), tolerating(taints, have) if taints else [], health.worker_config(live)
         )
         return NFD.new(name, where, spec=spec)
+
+
+def _configures_workers(world: World, instance: Obj) -> bool:
+    """Whether the workers' settings are ours, or a pool's selector names a node that they have not labelled."""
+    if world.run.operation == "render":
+        return False
+    selectors = [live.pool.node_selector for live in world.pools_of("nvidia") if live.pool.node_selector]
+    members = [node for live in world.pools_of("nvidia") for node in live.nodes]
+    unlabelled = (selectors or members) and not any(map(health.shows_nvidia, members))
+    return bool(is_ours(instance) or world.spec.section("nfd").get("config") or unlabelled)
+
+
+def _reload_workers(world: World, instance: Obj) -> Iterator[Step]:
+    """Restart the workers that predate their settings. A worker reads them once, and the operator restarts none."""
+    where = namespace_of(instance)
+    if not world.cluster.knows(CONFIG_MAP, where, "nfd-worker"):
+        yield skipped("NFD workers' settings", f"the ConfigMap {where}/nfd-worker cannot be read.")
+        return
+    config = world.cluster.get(CONFIG_MAP, "nfd-worker", where)
+    if config is None:
+        return
+    wanted = dig(instance, "spec", "workerConfig", "configData", default="")
+    if dig(config, "data", "nfd-worker-conf", default="") != wanted:
+        yield Waiting(ref(config), "NFD's operator has not given it the new settings yet")
+        return
+    written = max((str(each.get("time", "")) for each in config["metadata"].get("managedFields", ())), default="")
+    for pod in world.cluster.find(POD, where, {"app": "nfd-worker"}):
+        started = dig(pod, "status", "containerStatuses", 0, "state", "running", "startedAt")
+        if started and str(started) < written and is_ready(pod) and not is_deleting(pod):
+            yield Delete(POD, pod, routine=True)
+            yield Waiting(ref(pod), "it is being restarted, to read NFD's new settings")
 
 
 def _readiness(world: World, instance: Obj) -> Iterator[Step]:

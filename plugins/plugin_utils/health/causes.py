@@ -79,7 +79,8 @@ DRIVER = (
         "driver-load-failed",
         r"Unable to load the kernel module|could not insert 'nvidia",
         "The kernel refuses the driver's module.",
-        "Look for NVRM in the node's dmesg: it says whether the GPU, the module's type or another driver is at fault.",
+        "Look for NVRM in the node's dmesg: it says whether the GPU, the module's type or another driver is at fault. "
+        "A V100 or older GPU needs GPU Operator 26.3.3 or earlier, and driver 580 or earlier.",
         patience="medium",
     ),
 )

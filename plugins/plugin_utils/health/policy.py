@@ -31,13 +31,14 @@ def partial_pin(policy: Obj) -> Finding | None:
 def refusal(obj: Obj) -> Finding | None:
     """An Error condition that is more than a summary of operands which are not ready."""
     failed = condition(obj, "Error")
-    if not failed or failed.get("reason") in ("OperandNotReady", "DriverNotReady"):
+    if not failed or failed.get("reason") in ("OperandNotReady", "DriverNotReady", "Reconciled"):
         return None
     said = quote(f"{failed.get('reason')}: {failed.get('message', '')}")
     if failed.get("reason") == "ConflictingNodeSelector":
         message = "Two NVIDIADrivers select the same node, so neither is rolled out."
         return error("driver-selector-conflict", ref(obj), message, "Make their nodeSelectors disjoint.", said)
-    return error("reconcile-failed", ref(obj), "The GPU Operator cannot carry it out.", "Correct what it names.", said)
+    message = f"The GPU Operator cannot carry out the {obj['kind']}."
+    return error("reconcile-failed", ref(obj), message, "Correct what the operator names.", said)
 
 
 def bad_policies(view: View) -> Iterator[Finding]:

@@ -61,8 +61,10 @@ def _templated(name: str, loop: str, label: str) -> Obj:
 
 
 def own_rules() -> list[Obj]:
+    # NFD applies a rule with no matcher to every node, also one whose worker has not reported.
+    reported = {"feature": "kernel.version", "matchExpressions": {"major": {"op": "Exists"}}}
     return [
-        {"name": "gpuready.intel.scanned", "labels": {SCANNED: "true"}},
+        {"name": "gpuready.intel.scanned", "labels": {SCANNED: "true"}, "matchFeatures": [reported]},
         _driven("gpuready.intel.driver", DRIVEN),
         _templated("gpuready.intel.gpus", "$i, $gpu := .pci.device", SLOT + "{{ $i }}={{ .device }}"),
     ]

@@ -21,7 +21,6 @@ from ...model.steps import READ, Need, Step, Waiting
 from ...model.text import counted, some
 from .. import consent
 from ..base import Component
-from ..helm import rollout
 from ..platform import OLM, OPERATORS
 from ..world import World
 from .holding import PLANNED, SINCE, hold_patch
@@ -40,7 +39,10 @@ def operator_lag(world: World) -> Iterator[Waiting]:
             subscription, "status", "installedCSV"
         ):
             yield Waiting(ref(subscription), "its new operator is not running yet")
-    yield from rollout(filter(None, [deployment]))
+    status = dig(deployment, "status", default={})
+    rolling = status.get("replicas") != status.get("updatedReplicas") or not status.get("availableReplicas")
+    if deployment and (rolling or not is_observed(deployment)):
+        yield Waiting(ref(deployment), "its newest pod is not available yet")
 
 
 def _reaction_lag(world: World, turns: list[Turn]) -> list[Waiting]:
@@ -95,9 +97,10 @@ def _deferred(turns: Iterable[Turn]) -> Iterator[Step]:
 
 def _preview(world: World, turns: list[Turn]) -> Iterator[Step]:
     planned = [name for name in world.run.memo.get(PLANNED, ()) if name in world.nodes]
-    names = planned or [turn.name for turn in turns if turn.hold.stage != Stage.HELD or turn in _queue(turns)]
+    queue = _queue(turns)
+    names = planned or sorted(turn.name for turn in (*queue, *(t for t in turns if t.hold.stage != Stage.HELD)))
     if not planned:
-        yield from _refusal(world, _queue(turns))
+        yield from _refusal(world, queue)
         yield from _deferred(turns)
         yield from (turn.release() for turn in turns if not turn.is_due and turn.name not in names)
     if not names:

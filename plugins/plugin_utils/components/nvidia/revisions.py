@@ -32,8 +32,8 @@ def has_old_images(world: World, node: Obj, pod: Obj | None) -> bool:
     )
 
 
-def is_observed(daemon_set: Obj) -> bool:
-    return dig(daemon_set, "status", "observedGeneration", default=0) >= daemon_set["metadata"].get("generation", 0)
+def is_observed(workload: Obj) -> bool:
+    return dig(workload, "status", "observedGeneration", default=0) >= workload["metadata"].get("generation", 0)
 
 
 def _owner(pod: Obj | None) -> str:

@@ -155,6 +155,7 @@ class Turn:
         patch: Obj = {"metadata": {"labels": {SKIP: self.hold.label}, "annotations": {HOLD: None}}}
         if self._state == REQUIRED and not self.world.once(revisions).is_outdated(self.node):
             patch["metadata"]["labels"][UPGRADE_STATE] = DONE
+            patch["metadata"]["annotations"][_KEEP_CORDON] = None
         if annotations_of(self.node).get(CORDONED) == GATE:
             patch["metadata"]["annotations"] |= {CORDONED: None, _KEEP_CORDON: None}
             patch["spec"] = _UNCORDON["spec"]
