@@ -1,11 +1,13 @@
 """Choosing an operator's channel and version from what a catalog offers."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
+from ..health.olm_failures import dead_catalog
 from ..manifests.olm import MARKETPLACE, Package
-from ..model.findings import Failure, error
+from ..model.findings import Failure, Finding, error
 from ..model.kinds import CATALOG_SOURCE, PACKAGE_MANIFEST
-from ..model.objects import Obj, dig, name_of
+from ..model.objects import Obj, dig, name_of, ref
 from ..model.snapshot import Snapshot
 from ..model.text import some, version_key
 from ..spec.operators import Operator
@@ -54,6 +56,14 @@ def manifest(cluster: Snapshot, package: Package, source: str, namespace: str) -
         next_step = f"Check the catalog's pod in {namespace}."
         raise Failure(error("catalog-unreachable", variable, f"The catalog {source} is not serving.", next_step, state))
     raise Failure(error("package-missing", variable, f"The catalog {source} has no package {package.name}.", next_step))
+
+
+def dead_catalogs(cluster: Snapshot, namespace: str) -> Iterator[Finding]:
+    """OLM reads every catalog of the marketplace and of the operator's namespace before it plans anything."""
+    for where in dict.fromkeys((MARKETPLACE, namespace)):
+        for catalog in cluster.find(CATALOG_SOURCE, where):
+            if (state := dig(catalog, "status", "connectionState", "lastObservedState")) == "TRANSIENT_FAILURE":
+                yield dead_catalog(ref(catalog), name_of(catalog), state)
 
 
 def assumed(package: Package, wanted: Operator) -> Offer:

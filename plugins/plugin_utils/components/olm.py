@@ -4,12 +4,14 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from ..health import olm as health
+from ..health import olm_failures
 from ..manifests import olm
 from ..model.findings import Failure, Finding, error, info, warning
 from ..model.kinds import (
     CATALOG_SOURCE,
     CSV,
     INSTALL_PLAN,
+    JOB,
     NAMESPACE,
     OPERATOR_GROUP,
     PACKAGE_MANIFEST,
@@ -20,9 +22,9 @@ from ..model.objects import Obj, dig, name_of, namespace_of, ref
 from ..model.steps import EDIT, OWN, READ, Apply, Delete, Need, Patch, Step, Waiting
 from ..spec.fields import fault
 from ..spec.operators import Operator
-from . import catalog, node_selector, olm_removal
+from . import catalog, node_selector, olm_recovery, olm_removal
 from .base import Component, namespace
-from .olm_upgrade import Upgrade, awaits_approval, moves_others, version_of
+from .olm_upgrade import Upgrade, moves_others, version_of
 from .platform import OLM
 from .world import World
 
@@ -66,6 +68,7 @@ class OlmOperator(Component):
         where = self.settings(world).namespace or self.package.namespace
         writes = [
             node_selector.NEED,
+            Need(JOB, READ, olm.MARKETPLACE, optional=True),
             Need(NAMESPACE, OWN),
             Need(OPERATOR_GROUP, OWN, where),
             Need(SUBSCRIPTION, OWN, where),
@@ -86,8 +89,11 @@ class OlmOperator(Component):
             yield warning(
                 "operator-elsewhere", ref(subscription), f"It stays here, and does not move to {wanted.namespace}."
             )
+        if subscription:
+            olm_recovery.note_lost_csv(world, subscription)
         if upgrade := self._upgrade(world, subscription):
             yield from self.check_version(world, upgrade.target.version, installed=False)
+            yield from catalog.dead_catalogs(world.cluster, self.namespace(world))
         elif subscription and csv:
             yield from self.check_version(world, version_of(csv), installed=True)
             if any(
@@ -96,6 +102,7 @@ class OlmOperator(Component):
                 self._offer(world, subscription, version="")
         elif world.manages(variable) and (subscription or not self._found_otherwise(world)):
             yield from self.check_version(world, self._offer(world, subscription).version, installed=False)
+            yield from catalog.dead_catalogs(world.cluster, self.namespace(world))
 
     def steps(self, world: World) -> Iterator[Step]:
         subscription, managed = self.subscription(world), world.manages(self.package.variable)
@@ -114,6 +121,12 @@ class OlmOperator(Component):
                 "Install it first, or take it off that list.",
             )
             return
+        if managed and subscription and (repair := olm_recovery.resubscribe(world, subscription)):
+            yield from repair
+            return
+        yield from self._subscribed(world, subscription, managed)
+
+    def _subscribed(self, world: World, subscription: Obj | None, managed: bool) -> Iterator[Step]:
         upgrade = self._upgrade(world, subscription)
         if upgrade and (held := upgrade.held()):
             yield from held
@@ -122,6 +135,8 @@ class OlmOperator(Component):
             yield from self._own(world, subscription, upgrade.target.channel if upgrade else "")
         elif managed and subscription:
             yield from self._adopt(world, subscription)
+        if managed and subscription:
+            yield from olm_recovery.refresh(world, subscription, upgrading=upgrade is not None)
         yield from upgrade.steps() if upgrade else self._progress(world, subscription, managed)
 
     def removal(self, world: World) -> Iterator[Step]:
@@ -146,13 +161,15 @@ class OlmOperator(Component):
     def _found_otherwise(self, world: World) -> Finding | None:
         for csv in health.csvs(world.cluster, self.package.name):
             if dig(csv, "metadata", "deletionTimestamp") is None:
-                return health.orphan(ref(csv), name_of(csv))
+                return olm_failures.orphan(ref(csv), name_of(csv))
         if self.runs_without_olm(world):
             return info("adopted", self.package.name, "It was installed without OLM, and is used as it is.")
         return None
 
     def _offer(self, world: World, subscription: Obj | None, **changes: str) -> catalog.Offer:
         wanted = self.settings(world)
+        if (lost := self._lost(world)) and "version" not in changes:
+            wanted = replace(wanted, version=lost.version, channel=wanted.channel or lost.channel)
         inherited = ("source", "source_namespace", *["channel"] * (not wanted.version or "version" in changes))
         live = {
             key: dig(subscription, "spec", _FIELDS[key], default="") for key in inherited if not getattr(wanted, key)
@@ -161,6 +178,9 @@ class OlmOperator(Component):
         if world.spec.snapshot and not world.cluster.serves(PACKAGE_MANIFEST):
             return catalog.assumed(self.package, wanted)
         return catalog.offer(world.cluster, self.package, wanted)
+
+    def _lost(self, world: World) -> olm_recovery.Lost | None:
+        return olm_recovery.lost_version(world, self.package.name, self.namespace(world))
 
     def _declared(self, world: World) -> Obj:
         wanted = self.settings(world)
@@ -179,7 +199,8 @@ class OlmOperator(Component):
         else:
             offer = self._offer(world, subscription)
             spec = {"channel": offer.channel, "source": offer.source, "sourceNamespace": offer.source_namespace}
-            spec["startingCSV"] = offer.csv if self.settings(world).version else None
+            exact = self.settings(world).version or self._lost(world)
+            spec["startingCSV"] = offer.csv if exact else None
             plan = health.install_plan(world.cluster, subscription) if subscription else None
             if (
                 subscription
@@ -206,7 +227,7 @@ class OlmOperator(Component):
 
     def _group(self, world: World, where: str) -> Iterator[Step]:
         groups = world.cluster.find(OPERATOR_GROUP, where)
-        if crowded := health.too_many_groups(world.cluster, where):
+        if crowded := olm_failures.too_many_groups(world.cluster, where):
             yield crowded
         elif not groups or (is_ours(groups[0]) and name_of(groups[0]) == self.package.name):
             yield Apply(OPERATOR_GROUP, olm.operator_group(self.package, where))
@@ -226,18 +247,13 @@ class OlmOperator(Component):
             return
         csv = health.installed_csv(world.cluster, subscription)
         plan = health.install_plan(world.cluster, subscription)
-        offered = awaits_approval(plan)
+        offered = health.awaits_approval(plan)
         if csv is None:
             if plan and offered and managed and not dig(subscription, "status", "installedCSV"):
                 yield from self._approve(world, subscription, plan)
-            yield Waiting(
-                ref(subscription),
-                f"its InstallPlan is at {dig(plan, 'status', 'phase', default='Planning')}"
-                if plan
-                else "OLM is resolving it",
-            )
+            yield Waiting(ref(subscription), health.progress(subscription, plan))
         elif dig(csv, "status", "phase") != "Succeeded":
-            yield Waiting(ref(csv), f"it is {dig(csv, 'status', 'phase', default='Pending')}")
+            yield Waiting(ref(csv), health.csv_progress(csv))
         elif (pin := self.settings(world).version) not in ("", version_of(csv)):
             message = f"It runs {version_of(csv)}, and the inventory asks for {pin}."
             yield warning(

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 from ..health import olm as health
 from ..manifests import olm
-from ..model.kinds import CLUSTER_POLICY, CSV, NFD, NVIDIA_DRIVER, OPERATOR_GROUP, SUBSCRIPTION, Kind
+from ..model.findings import Unknown, skipped
+from ..model.kinds import CLUSTER_POLICY, CSV, NFD, NVIDIA_DRIVER, OPERATOR_GROUP, SERVICE_ACCOUNT, SUBSCRIPTION, Kind
 from ..model.labels import is_ours, ours
-from ..model.objects import Obj, dig, namespace_of, ref
+from ..model.objects import Obj, dig, labels_of, name_of, namespace_of, ref
 from ..model.steps import Patch, Step, Waiting
 from ..model.text import some
 from .sweep import deleting, left_in_place
@@ -19,6 +20,12 @@ _OPERANDS = {
     "kueue-operator": (Kind("kueue.openshift.io/v1", "Kueue", "kueues", False),),
     "intel-device-plugins-operator": (Kind("deviceplugin.intel.com/v1", "GpuDevicePlugin", "gpudeviceplugins", False),),
 }
+_RBAC = "rbac.authorization.k8s.io/v1"
+BUNDLE_KINDS = (
+    *(Kind(_RBAC, name, f"{name.lower()}s", False) for name in ("ClusterRoleBinding", "ClusterRole")),
+    *(Kind(_RBAC, name, f"{name.lower()}s") for name in ("RoleBinding", "Role")),
+    SERVICE_ACCOUNT,
+)
 
 
 def removal(world: World, package: olm.Package, subscription: Obj | None) -> Iterator[Step]:
@@ -28,7 +35,39 @@ def removal(world: World, package: olm.Package, subscription: Obj | None) -> Ite
         staying = [subscription, *world.cluster.find(OPERATOR_GROUP, namespace_of(subscription))]
         yield from (left_in_place(obj, why) for obj in staying if is_ours(obj))
     else:
-        yield from uninstall(world, package, subscription)
+        yield from (rest := list(_bundle_leftovers(world, package, subscription)))
+        if world.run.preview or not any(isinstance(step, Waiting) for step in rest):
+            yield from uninstall(world, package, subscription)
+
+
+def _bundle_leftovers(world: World, package: olm.Package, subscription: Obj) -> Iterator[Step]:
+    """Delete the accounts and RBAC objects of a bundle that OLM gives no owner, and so never removes.
+
+    They go before the Subscription, so that a killed teardown still knows whose they are.
+    """
+    where, own = namespace_of(subscription), health.csvs(world.cluster, package.name)
+    if not own or any(namespace_of(csv) != where for csv in own):
+        return
+    prefixes = tuple(f"{name_of(csv).partition('.')[0]}." for csv in own)  # an upgrade can leave an older CSV's name
+    others = (*world.cluster.find(SUBSCRIPTION, where), *world.cluster.find(CSV, where, health.NOT_A_COPY))
+    alone = all(ref(each) in {ref(subscription), *map(ref, own)} for each in others)
+    try:
+        for kind in BUNDLE_KINDS:
+            found = world.cluster.find(kind, where if kind.namespaced else "", {"olm.managed": "true"})
+            ownerless = (obj for obj in found if _has_no_owner(obj))
+            if not kind.namespaced:
+                yield from deleting(
+                    kind, (o for o in ownerless if labels_of(o).get("olm.owner", "").startswith(prefixes))
+                )
+            elif alone:  # nothing on these says which bundle brought them
+                yield from deleting(kind, ownerless)
+    except Unknown as gap:
+        yield skipped(f"RBAC objects of {package.name}", f"this user may not read {gap.findings[0].object}.")
+
+
+def _has_no_owner(obj: Obj) -> bool:
+    """OLM's own clean-up finds an object by its owner reference, or by the label olm.owner.kind."""
+    return not dig(obj, "metadata", "ownerReferences") and "olm.owner.kind" not in labels_of(obj)
 
 
 def _reason_to_stay(world: World, package: olm.Package, subscription: Obj) -> str:
@@ -43,7 +82,7 @@ def uninstall(world: World, package: olm.Package, subscription: Obj) -> Iterator
     """The CSV outlives its Subscription, so it gets our label first, and a killed run leaves no nameless orphan."""
     plan = health.install_plan(world.cluster, subscription)
     if plan and dig(plan, "spec", "approved") and dig(plan, "status", "phase") not in ("Complete", "Failed"):
-        yield Waiting(ref(plan), "it is still installing")
+        yield Waiting(ref(plan), "the InstallPlan is still installing")
         return
     csvs = [csv for csv in health.csvs(world.cluster, package.name) if namespace_of(csv) == namespace_of(subscription)]
     for csv in () if world.run.preview else csvs:

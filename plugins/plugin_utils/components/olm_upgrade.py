@@ -1,15 +1,17 @@
 """Moving an installed operator to exactly the wanted version, one InstallPlan at a time."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ..health import olm as health
 from ..health.nfd import shows_nvidia
+from ..health.olm_failures import install_failure
+from ..health.view import Outlook, View
 from ..manifests import olm
 from ..model.findings import Finding, error, info
 from ..model.kinds import INSTALL_PLAN, SUBSCRIPTION
 from ..model.labels import is_ours
-from ..model.objects import Obj, condition, dig, name_of, namespace_of, ref
+from ..model.objects import Obj, dig, name_of, namespace_of, ref
 from ..model.steps import Patch, Step, Waiting
 from ..model.text import version_key
 from . import consent
@@ -19,15 +21,7 @@ from .world import World
 
 
 def version_of(csv: Obj) -> str:
-    return dig(csv, "spec", "version") or _version_in(name_of(csv))
-
-
-def _version_in(csv: str) -> str:
-    return csv.partition(".")[2].removeprefix("v")
-
-
-def awaits_approval(plan: Obj | None) -> bool:
-    return dig(plan, "status", "phase") == "RequiresApproval" and not dig(plan, "spec", "approved")
+    return dig(csv, "spec", "version") or health.version_in(name_of(csv))
 
 
 def moves_others(world: World, subscription: Obj, plan: Obj) -> Finding | None:
@@ -70,34 +64,22 @@ class Upgrade:
 
     def steps(self) -> Iterator[Step]:
         subject, plan = ref(self.subscription), health.install_plan(self.world.cluster, self.subscription)
-        offered = _version_in(dig(self.subscription, "status", "currentCSV", default=""))
+        offered = health.version_in(dig(self.subscription, "status", "currentCSV", default=""))
         if self.world.run.preview:
             yield info("upgrade-planned", subject, f"It would go from {version_of(self.csv)} to {self.target.version}.")
         if dig(self.csv, "status", "phase") != "Succeeded":
-            yield Waiting(ref(self.csv), f"it is {dig(self.csv, 'status', 'phase', default='Pending')}")
-        elif failure := self._failure(plan):
-            yield failure
-        elif plan is None or not awaits_approval(plan):
-            said = dig(condition(self.subscription, "ResolutionFailed"), "message", default="")
-            yield Waiting(subject, f"it runs {version_of(self.csv)}, and OLM is on the next step. {said}".rstrip(". "))
+            yield Waiting(ref(self.csv), health.csv_progress(self.csv))
+        elif failure := install_failure(View(self.world.cluster, Outlook(watching=True)), self.subscription):
+            yield replace(failure, message=f"{failure.message} Version {version_of(self.csv)} keeps running.")
+        elif plan is None or not health.awaits_approval(plan):
+            yield Waiting(subject, health.progress(self.subscription, plan))
         elif version_key(offered) > version_key(self.target.version):
             yield from self._overshoot(plan, offered)
         else:
             yield moves_others(self.world, self.subscription, plan) or Patch(
                 INSTALL_PLAN, plan, {"spec": {"approved": True}}
             )
-            yield Waiting(subject, f"it is going to {offered}")
-
-    def _failure(self, plan: Obj | None) -> Finding | None:
-        message = f"The upgrade failed, and {version_of(self.csv)} keeps running."
-        if failed := condition(self.subscription, "BundleUnpackFailed"):
-            next_step = "Make the bundle image pullable, then delete the unpack Job in the catalog's namespace."
-            return error("bundle-unpack-failed", ref(self.subscription), message, next_step, failed.get("message", ""))
-        if plan and dig(plan, "status", "phase") == "Failed":
-            said = dig(condition(plan, "Installed", "False"), "message", default="")
-            next_step = "Correct what it names, delete the Subscription and its ClusterServiceVersion, and rerun."
-            return error("install-plan-failed", ref(plan), message, next_step, said)
-        return None
+            yield Waiting(subject, f"OLM is upgrading the operator to {offered}")
 
     def _overshoot(self, plan: Obj, offered: str) -> Iterator[Step]:
         """OLM leaps to a channel's head where it can, and never withdraws a plan. Only a new Subscription names a

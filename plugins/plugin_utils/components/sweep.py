@@ -3,55 +3,23 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from ..model.findings import Finding, Unknown, info
+from ..model.findings import Finding, info
 from ..model.kinds import (
     CONFIG_MAP,
-    CRD,
-    DAEMON_SET,
-    DEPLOYMENT,
-    JOB,
     NAMESPACE,
-    POD,
-    RESOURCE_QUOTA,
-    SERVICE_ACCOUNT,
     Kind,
 )
 from ..model.labels import OURS, is_ours
-from ..model.objects import Obj, annotations_of, dig, is_deleting, labels_of, name_of, namespace_of, ref
+from ..model.objects import Obj, annotations_of, condition, dig, is_deleting, labels_of, name_of, namespace_of, ref
 from ..model.releases import RELEASE
-from ..model.snapshot import Snapshot
 from ..model.steps import Delete, Need, Step, Waiting
 from ..model.text import counted, some
 from ..spec import record
+from .namespace_contents import reason_to_stay
 from .platform import NODES
 from .world import World
 
 LEFT = "left-in-place"
-_RBAC = "rbac.authorization.k8s.io/v1"
-# The built-in kinds that people put in a namespace. Custom kinds are read from the cluster.
-_BUILT_IN = (
-    *(POD, CONFIG_MAP, SERVICE_ACCOUNT, RESOURCE_QUOTA, DEPLOYMENT, DAEMON_SET, JOB),
-    *(Kind("v1", name, f"{name.lower()}s") for name in ("Secret", "Service", "PersistentVolumeClaim", "LimitRange")),
-    Kind("v1", "ReplicationController", "replicationcontrollers"),
-    *(Kind("apps/v1", name, f"{name.lower()}s") for name in ("StatefulSet", "ReplicaSet")),
-    *(Kind(_RBAC, name, f"{name.lower()}s") for name in ("Role", "RoleBinding")),
-    Kind("batch/v1", "CronJob", "cronjobs"),
-    Kind("autoscaling/v2", "HorizontalPodAutoscaler", "horizontalpodautoscalers"),
-    Kind("policy/v1", "PodDisruptionBudget", "poddisruptionbudgets"),
-    Kind("networking.k8s.io/v1", "NetworkPolicy", "networkpolicies"),
-    Kind("networking.k8s.io/v1", "Ingress", "ingresses"),
-    Kind("route.openshift.io/v1", "Route", "routes"),
-    Kind("image.openshift.io/v1", "ImageStream", "imagestreams"),
-    Kind("build.openshift.io/v1", "BuildConfig", "buildconfigs"),
-    Kind("apps.openshift.io/v1", "DeploymentConfig", "deploymentconfigs"),
-)
-# What Kubernetes and OpenShift put in every namespace.
-_AUTOMATIC = {
-    "ServiceAccount": ("default", "builder", "deployer"),
-    "ConfigMap": ("kube-root-ca.crt", "openshift-service-ca.crt"),
-    "RoleBinding": ("system:image-pullers", "system:image-builders", "system:deployers"),
-}
-_ACCOUNT_SECRET = ("kubernetes.io/service-account.name", "openshift.io/internal-registry-auth-token.service-account")
 
 
 def left_in_place(obj: Obj, why: str) -> Finding:
@@ -88,7 +56,8 @@ def deleting(kind: Kind, objects: Iterable[Obj]) -> Iterator[Step]:
     for obj in objects:
         yield Delete(kind, obj)
         held = dig(obj, "metadata", "finalizers")
-        yield Waiting(ref(obj), f"it is being deleted, and waits for {some(held)}" if held else "it is being deleted")
+        why = f"waits for {some(held)}" if held else dig(condition(obj, "NamespaceContentRemaining"), "message")
+        yield Waiting(ref(obj), f"being deleted: {why}" if why else "being deleted")
 
 
 def labelled(ledger: Ledger, needs: Sequence[Need], world: World) -> Iterator[Step]:
@@ -121,48 +90,10 @@ def _namespaces(ledger: Ledger, world: World, found: Iterable[Obj]) -> Iterator[
     for namespace in found:
         name = name_of(namespace)
         if name not in judged:
-            judged[name] = "" if is_deleting(namespace) else _reason_to_stay(ledger, world, name)
-        yield from ledger.noting([left_in_place(namespace, judged[name])] if judged[name] else [])
-        yield from () if judged[name] else deleting(NAMESPACE, [namespace])
-
-
-def _reason_to_stay(ledger: Ledger, world: World, namespace: str) -> str:
-    if namespace in world.spec.section("teams"):
-        return "it is a team's"
-    cluster, read_before = world.cluster, set(world.cluster.listings)
-    try:
-        held = [
-            ref(obj)
-            for kind in (*_BUILT_IN, *_custom_kinds(cluster))
-            for obj in cluster.find(kind, namespace)
-            if ref(obj) in ledger.spared or _is_anothers(ledger, cluster, obj)
-        ]
-    except Unknown as gap:
-        return f"this user may not read {gap.findings[0].object}, so it is not known to be empty"
-    finally:
-        for query in set(cluster.listings) - read_before:  # or each would be watched
-            del cluster.listings[query]
-    return f"it holds {some(held, 5)}" if held else ""
-
-
-def _custom_kinds(cluster: Snapshot) -> Iterator[Kind]:
-    for spec in (crd["spec"] for crd in cluster.find(CRD) if crd["spec"]["scope"] == "Namespaced"):
-        served = [version for version in spec["versions"] if version.get("served")]
-        if version := max(served, key=lambda each: bool(each.get("storage")), default=None):  # needs no conversion
-            yield Kind(f"{spec['group']}/{version['name']}", spec["names"]["kind"], spec["names"]["plural"])
-
-
-def _is_anothers(ledger: Ledger, cluster: Snapshot, obj: Obj) -> bool:
-    if ledger.takes(obj) or name_of(obj) in _AUTOMATIC.get(obj["kind"], ()):
-        return False
-    if "olm.copiedFrom" in labels_of(obj) or any(key in annotations_of(obj) for key in _ACCOUNT_SECRET):
-        return False
-    owners = dig(obj, "metadata", "ownerReferences", default=())
-    return not owners or any(_owns_from_outside(ledger, cluster, owner) for owner in owners)
-
-
-def _owns_from_outside(ledger: Ledger, cluster: Snapshot, owner: Obj) -> bool:
-    """An owner within the namespace is judged by itself."""
-    kind = cluster.kind_for(owner["apiVersion"], owner["kind"])
-    found = cluster.get(kind, owner["name"]) if kind and not kind.namespaced and kind.name != "Node" else None
-    return found is not None and not ledger.takes(found)
+            judged[name] = "" if is_deleting(namespace) else reason_to_stay(ledger, world, name)
+        if failed := condition(namespace, "NamespaceDeletionDiscoveryFailure"):
+            judged[name] = f"it is Terminating until every APIService answers ({failed.get('message', '')})"
+        if judged[name]:
+            yield from ledger.noting([left_in_place(namespace, judged[name])])
+        else:
+            yield from deleting(NAMESPACE, [namespace])

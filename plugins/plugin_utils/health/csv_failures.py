@@ -1,0 +1,84 @@
+"""Why a ClusterServiceVersion does not reach Succeeded."""
+
+from dataclasses import replace
+
+from ..model.findings import Finding, error, warning
+from ..model.kinds import DEPLOYMENT, POD
+from ..model.objects import Obj, condition, dig, is_deleting, name_of, namespace_of, ref
+from ..model.pods import is_finished
+from .creation import refused
+from .parts import Part, part_of
+from .stack import failure
+from .view import View
+
+_ANY_OPERATOR = Part("operator", "operator", "", per_node=False)
+_NEVER_RETRIED = "InstallComponentFailedNoRetry"
+_GROUP_REASONS = ("UnsupportedOperatorGroup", "NoOperatorGroup", "NoTargetNamespaces")
+
+
+def csv_failure(view: View, csv: Obj) -> Finding | None:
+    """Return what stops an operator. OLM sees only that its Deployment is not ready, so its pod is asked first."""
+    if is_deleting(csv) or dig(csv, "status", "phase") in (None, "Succeeded", "Replacing", "Deleting"):
+        return None
+    failed = _last_failure(csv)
+    from_olm = _from_olm(csv, failed) if failed else None
+    if from_olm and (from_olm.terminal or from_olm.id != "csv-failed"):
+        return from_olm
+    return _from_pods(view, csv) or _from_deployments(view, csv) or from_olm
+
+
+def _last_failure(csv: Obj) -> Obj | None:
+    """A retry goes from Failed through Pending and InstallReady, so the history shows how the last try ended."""
+    history = (*dig(csv, "status", "conditions", default=()), csv["status"])
+    tries = [each for each in history if each.get("phase") in ("Failed", "Installing", "Succeeded")]
+    last = tries[-1] if tries else {}
+    retrying = csv["status"]["phase"] == "Failed" or last.get("reason") == "InstallComponentFailed"
+    return last if last.get("phase") == "Failed" and retrying else None
+
+
+def _from_olm(csv: Obj, failed: Obj) -> Finding:
+    subject, reason = ref(csv), failed.get("reason", "")
+    said = f"{reason}: {failed.get('message', '')}"
+    if reason == "TooManyOperatorGroups":
+        message = "The namespace has several OperatorGroups, so OLM installs nothing there."
+        return error("too-many-operator-groups", subject, message, "Delete all but one.", said, patience="short")
+    if reason in _GROUP_REASONS:
+        message = "The namespace has no OperatorGroup that suits this operator."
+        next_step = "Give the namespace an OperatorGroup that targets only itself."
+        return error("operator-group-unsuitable", subject, message, next_step, said, patience="short")
+    if reason == _NEVER_RETRIED:
+        message = "The operator's install failed, and OLM does not retry it."
+        next_step = "Correct what the evidence names, delete this CSV and its Subscription, and rerun."
+        return error("csv-failed", subject, message, next_step, said, terminal=True)
+    next_step = f"Correct what the evidence names. The operator's pod is in {namespace_of(csv)}."
+    if failed.get("message") == "install timeout":
+        message = "The operator's pod has not become ready in five minutes, and OLM starts over."
+        return warning("csv-failed", subject, message, next_step, said)
+    message = "The operator's install failed, and OLM keeps trying."
+    return error("csv-failed", subject, message, next_step, said, patience="medium")
+
+
+def _deployment_names(csv: Obj) -> list[str]:
+    return [each["name"] for each in dig(csv, "spec", "install", "spec", "deployments", default=())]
+
+
+def _from_pods(view: View, csv: Obj) -> Finding | None:
+    deployments = _deployment_names(csv)
+    for pod in view.seen(POD, namespace_of(csv)):
+        part = part_of(pod)
+        # Saved files may lack the CSV's spec. The name of a Deployment's pod ends in two hashes.
+        own = name_of(pod).rsplit("-", 2)[0] in deployments if deployments else part and part.link == "operator"
+        if own and not is_deleting(pod) and not is_finished(pod):
+            finding = failure(view, part or _ANY_OPERATOR, pod)
+            if finding and finding.severity == "error":
+                return replace(finding, terminal=False, patience=finding.patience or "medium")
+    return None
+
+
+def _from_deployments(view: View, csv: Obj) -> Finding | None:
+    """A quota or a security policy can refuse the operator's pod, so that there is none to ask."""
+    names = _deployment_names(csv)
+    for deployment in view.seen(DEPLOYMENT, namespace_of(csv)) if names else ():
+        if name_of(deployment) in names and (failed := condition(deployment, "ReplicaFailure")):
+            return replace(refused(ref(deployment), failed.get("message", "")), patience="medium")
+    return None

@@ -1,0 +1,188 @@
+"""Operators that OLM does not get running."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+
+from ..model.findings import Finding, Unknown, error, info
+from ..model.kinds import CATALOG_SOURCE, CSV, INSTALL_PLAN, JOB, OPERATOR_GROUP, SUBSCRIPTION
+from ..model.labels import is_ours
+from ..model.objects import Obj, condition, dig, labels_of, name_of, namespace_of, ref
+from ..model.snapshot import Snapshot
+from ..model.text import some
+from .csv_failures import csv_failure
+from .olm import GPU_PACKAGES, awaits_approval, csvs, has_lost_its_csv, install_plan, installed_csv
+from .rules import Rule
+from .view import View
+
+_UNPACK_JOB = "operatorframework.io/bundle-unpack-ref"
+# OLM leaves a Subscription's conditions as they are until its next resolution, up to 15 minutes later.
+_RERUN = "Then rerun, or annotate the Subscription, so that OLM resolves it again."
+
+
+def too_many_groups(snapshot: Snapshot, namespace: str) -> Finding | None:
+    groups = snapshot.find(OPERATOR_GROUP, namespace)
+    if len(groups) < 2:
+        return None
+    message = f"The namespace has {len(groups)} OperatorGroups ({some(map(name_of, groups))}), so OLM installs nothing."
+    return error("too-many-operator-groups", f"Namespace {namespace}", message, "Delete all but one.", terminal=True)
+
+
+def orphan(subject: str, csv: str, evidence: str = "") -> Finding:
+    message = f"The ClusterServiceVersion {csv} was left without a Subscription, and a new one cannot adopt it."
+    return error("orphan-csv", subject, message, f"Delete {csv}: its operands keep running. {_RERUN}", evidence)
+
+
+def dead_catalog(subject: str, catalog: str, evidence: str) -> Finding:
+    message = f"OLM cannot read the catalog {catalog}. One dead catalog blocks every install and upgrade."
+    next_step = f"Repair the pod or image of that CatalogSource, or remove it if it is not needed. {_RERUN}"
+    return error("catalog-unreachable", subject, message, next_step, evidence)
+
+
+def _unresolved(subscription: Obj) -> Finding | None:
+    if not (failed := condition(subscription, "ResolutionFailed")):
+        return None
+    subject, said = ref(subscription), failed.get("message", "")
+    if left := re.search(r"(\S+) exists and is not referenced by a subscription", said):
+        return replace(orphan(subject, left[1], said), patience="short")
+    if failed.get("reason") == "ErrorPreventedResolution":
+        catalog = re.search(r"catalogsource ([^\s:]+)", said, re.I)
+        return replace(dead_catalog(subject, catalog[1] if catalog else "that it names", said), patience="medium")
+    message = "OLM cannot resolve the Subscription."
+    next_step = f"Correct the source, channel or version of the Subscription that the evidence names. {_RERUN}"
+    return error("subscription-unresolved", subject, message, next_step, said, patience="short")
+
+
+def _not_unpacked(view: View, subscription: Obj) -> Finding | None:
+    """The condition stays True while a new Job unpacks the bundle, so the Jobs decide."""
+    if not (failed := condition(subscription, "BundleUnpackFailed")):
+        return None
+    subject, said = ref(subscription), failed.get("message", "")
+    if failed.get("reason") == "EnsureInstallPlanFailed":
+        message, next_step = "OLM cannot create the InstallPlan, and keeps trying.", "Correct what the evidence names."
+        return error("install-plan-failed", subject, message, next_step, said, patience="medium")
+    where = dig(subscription, "spec", "sourceNamespace", default="the catalog's namespace")
+    jobs = [job for job in view.seen(JOB, where) if _UNPACK_JOB in labels_of(job) and not condition(job, "Complete")]
+    if not all(condition(job, "Failed") for job in jobs):
+        return None
+    which = f" ({some(map(name_of, jobs))})" if jobs else ""
+    next_step = f"Make the bundle image pullable, and delete the failed unpack Job{which} in {where}. {_RERUN}"
+    message = "OLM could not unpack the operator's bundle."
+    return error("bundle-unpack-failed", subject, message, next_step, said, patience="short")
+
+
+def _plan_failure(plan: Obj) -> Finding | None:
+    said = dig(condition(plan, "Installed", "False"), "message") or dig(plan, "status", "message", default="")
+    if dig(plan, "status", "phase") == "Failed":
+        next_step = "Correct what the evidence names, delete this InstallPlan and any CSV that it made, and rerun."
+        return error("install-plan-failed", ref(plan), "The InstallPlan failed.", next_step, said, terminal=True)
+    if dig(plan, "status", "phase") == "Installing" and said.startswith("retrying execution due to error"):
+        message, next_step = (
+            "The InstallPlan fails, and OLM keeps trying.",
+            "Correct what the evidence names.",
+        )
+        return error("install-plan-failed", ref(plan), message, next_step, said, patience="medium")
+    return None
+
+
+def install_failure(view: View, subscription: Obj) -> Finding | None:
+    """Return what keeps OLM from creating the next CSV. Once there is a plan for it, older conditions are stale."""
+    plan = None
+    with suppress(Unknown):
+        plan = install_plan(view, subscription)
+    if plan and dig(plan, "status", "phase") != "Complete":
+        return _plan_failure(plan)
+    return _unresolved(subscription) or _not_unpacked(view, subscription)
+
+
+def lost_csv(subscription: Obj, repairable: bool) -> Finding:
+    name = dig(subscription, "status", "installedCSV")
+    message = f"The CSV {name} was deleted, and OLM does not reinstall it while the Subscription stays."
+    next_step = f"Delete the Subscription, and create it again with startingCSV: {name}."
+    if repairable:
+        next_step = "Run site.yml, which subscribes again at the same version."
+    return error("csv-missing", ref(subscription), message, next_step, f"installedCSV: {name}", patience="short")
+
+
+def _is_relevant(subscription: Obj) -> bool:
+    return is_ours(subscription) or dig(subscription, "spec", "name") in GPU_PACKAGES
+
+
+def _own_csv(view: View, subscription: Obj) -> Obj | None:
+    return installed_csv(view, subscription) if view.knows(CSV, namespace_of(subscription)) else None
+
+
+def _broken(view: View, subscription: Obj) -> Finding | None:
+    """While the installed CSV exists, only it is judged: every in-place upgrade sets ResolutionFailed for a while."""
+    csv, namespace = _own_csv(view, subscription), namespace_of(subscription)
+    if dig(csv, "status", "phase") == "Succeeded":
+        return None
+    if view.knows(OPERATOR_GROUP, namespace) and (crowded := too_many_groups(view, namespace)):
+        return replace(crowded, evidence=dig(csv, "status", "message", default=""))
+    if csv:
+        return csv_failure(view, csv)
+    with suppress(Unknown):
+        if view.outlook.whole(CSV) and has_lost_its_csv(view, subscription):
+            return lost_csv(subscription, repairable=is_ours(subscription))
+    return install_failure(view, subscription)
+
+
+def broken_operators(view: View) -> Iterator[Finding]:
+    for subscription in filter(_is_relevant, view.find(SUBSCRIPTION)):
+        if finding := _broken(view, subscription):
+            yield finding
+
+
+def unsubscribed_failures(view: View) -> Iterator[Finding]:
+    claimed = {dig(each, "status", "installedCSV") for each in view.seen(SUBSCRIPTION)}
+    for csv in (csv for package in GPU_PACKAGES for csv in csvs(view, package)):
+        if name_of(csv) not in claimed and (finding := csv_failure(view, csv)):
+            yield finding
+
+
+def _waits(view: View, subscription: Obj) -> Iterator[Finding]:
+    """Installs and upgrades that stand still with no condition to say so."""
+    subject, spec, status = ref(subscription), subscription["spec"], subscription.get("status") or {}
+    installed, namespace = status.get("installedCSV"), namespace_of(subscription)
+    source = view.one(CATALOG_SOURCE, spec.get("source", "-"), spec.get("sourceNamespace", "-"))
+    state = dig(source, "status", "connectionState", "lastObservedState")
+    plan = view.one(INSTALL_PLAN, dig(status, "installPlanRef", "name", default="-"), namespace)
+    if source and state == "TRANSIENT_FAILURE" and not condition(subscription, "ResolutionFailed"):
+        dead = dead_catalog(ref(source), name_of(source), state)
+        yield replace(dead, severity="warning") if installed else dead
+    if not installed and view.whole(OPERATOR_GROUP) and not view.seen(OPERATOR_GROUP, namespace):
+        message = "The namespace has no OperatorGroup, so OLM silently installs nothing."
+        yield error("operator-group-missing", subject, message, "Create one that targets that namespace.")
+    if plan and awaits_approval(plan):
+        said = some(dig(plan, "spec", "clusterServiceVersionNames", default=()))
+        if installed:
+            message = f"An upgrade from {installed} waits for approval."
+            yield info("upgrade-available", subject, message, "The upgrade playbook approves it.", said)
+        else:
+            message = "The first InstallPlan has not been approved, so the operator is not installed."
+            next_step = f"Set spec.approved on {ref(plan)}; site.yml does."
+            yield view.lagging(error("install-plan-unapproved", subject, message, next_step, said), plan)
+    start = spec.get("startingCSV")
+    if start and installed and installed != start and spec.get("installPlanApproval") != "Manual":
+        message = f"startingCSV pins nothing: under Automatic approval it has moved on to {installed}."
+        next_step = "To hold a version, set installPlanApproval to Manual."
+        yield info("operator-version-moved", subject, message, next_step, f"startingCSV: {start}")
+    csv = _own_csv(view, subscription)
+    if csv and dig(csv, "status", "reason") == "RequirementsNotMet":
+        unmet = (r for r in dig(csv, "status", "requirementStatus", default=()) if r.get("status") != "Present")
+        said = "; ".join(f"{r.get('kind')} {r.get('name')}: {r.get('message', '')}" for r in unmet)[:400]
+        message, next_step = "The operator waits for something that it requires.", "Provide what it names."
+        yield view.lagging(error("csv-requirements", ref(csv), message, next_step, said or "RequirementsNotMet"), csv)
+
+
+def waiting_operators(view: View) -> Iterator[Finding]:
+    for subscription in filter(_is_relevant, view.find(SUBSCRIPTION)):
+        yield from _waits(view, subscription)
+
+
+RULES = (
+    Rule("operator", broken_operators, watched=True),
+    Rule("operator", unsubscribed_failures),
+    Rule("operator", waiting_operators),
+)
