@@ -3,7 +3,9 @@
 ---
 apiVersion: v1
 kind: Namespace
-metadata: {name: gpuready}
+metadata:
+  name: gpuready
+  annotations: {openshift.io/node-selector: ''}
 ---
 apiVersion: v1
 kind: ServiceAccount

@@ -1,9 +1,10 @@
-"""Write aap/rbac.yml: what the components declare that they need on OpenShift, and what the health rules read."""
+"""Write the RBAC files for OpenShift, from what the components declare that they need and the health rules read."""
 
 import importlib
 import pkgutil
 import sys
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,8 @@ ROOT = Path(__file__).resolve().parent.parent
 sys.path.insert(0, str(ROOT / "collections"))
 
 from ansible_collections.gpuready.cluster.plugins.plugin_utils import health, operations  # noqa: E402
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.components import node_selector  # noqa: E402
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.components.olm_removal import BUNDLE_KINDS  # noqa: E402
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.components.record import Recorder  # noqa: E402
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.components.world import Run, World  # noqa: E402
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.engine import session  # noqa: E402
@@ -23,7 +26,6 @@ from ansible_collections.gpuready.cluster.plugins.plugin_utils.spec import inven
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.spec.model import Spec  # noqa: E402
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.spec.record import Record  # noqa: E402
 
-PATH = ROOT / "aap" / "rbac.yml"
 NAME = "gpuready"  # of the account, its namespace and its roles
 _RBAC = "rbac.authorization.k8s.io"
 # A Role needs its namespace to exist. The operators' namespaces come later, under names that the inventory may set.
@@ -31,6 +33,9 @@ _EXISTING = (NAME, "openshift", "openshift-config-managed", "openshift-machine-a
 _FOR_TEAMS = {"quota", "kueue", "workloads"}  # modules and packages
 _HEADER = """# Written by scripts/generate_rbac.py. For OpenShift: oc apply -f aap/rbac.yml
 # gpuready-teams may start pods in any namespace. Leave it out if you use no gpuready_teams or gpuready_workloads.
+"""
+_USER_HEADER = """# Written by scripts/generate_rbac.py. docs/openshift.md says how to bind these roles.
+# gpuready-openshift-teardown may list everything, Secrets included. Bind it only for a teardown.
 """
 Grants = dict[str, set[tuple[str, str, str]]]  # by namespace: group, resource and verb
 
@@ -103,21 +108,50 @@ def _roles(name: str, grants: Grants) -> Iterator[dict[str, Any]]:
         }
 
 
-def generated() -> str:
+def _cluster_role(name: str, rules: list[dict[str, list[str]]]) -> dict[str, Any]:
+    return {"apiVersion": f"{_RBAC}/v1", "kind": "ClusterRole", "metadata": {"name": name}, "rules": rules}
+
+
+def _for_a_user(needs: Iterable[Need]) -> list[dict[str, Any]]:
+    """ClusterRoles alone, which need no namespace to exist. Teardown must see that a namespace is empty."""
+    everywhere = _grants((replace(need, namespace="") for need in needs), {})[""]
+    leftovers = {(kind.group, kind.plural, "delete") for kind in BUNDLE_KINDS}
+    look = {"apiGroups": ["*"], "resources": ["*"], "verbs": ["list", "watch"]}
+    return [
+        _cluster_role(f"{NAME}-openshift", _rules(everywhere)),
+        _cluster_role(f"{NAME}-openshift-teardown", [look, *_rules(leftovers)]),
+    ]
+
+
+def _for_aap(needs: Iterable[Need], for_teams: Iterable[Need]) -> list[dict[str, Any]]:
+    base = _grants(needs, {})
+    home = {"name": NAME, "annotations": {node_selector.ANNOTATION: ""}}
+    return [
+        {"apiVersion": "v1", "kind": "Namespace", "metadata": home},
+        {"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {"name": NAME, "namespace": NAME}},
+        *_roles(NAME, base),
+        *_roles(f"{NAME}-teams", _grants(for_teams, base)),
+    ]
+
+
+def _text(header: str, documents: list[dict[str, Any]]) -> str:
+    options: Any = {"explicit_start": True, "sort_keys": False, "default_flow_style": None, "width": 1000}
+    return header + yaml.dump_all(documents, Dumper=_Indented, **options)
+
+
+def generated() -> dict[Path, str]:
     world = _world()
     used = [each for each in session.all_components() if each.requires <= world.platform.traits]
     teams = [each for each in used if _FOR_TEAMS & set(type(each).__module__.split("."))]
     rest = [Recorder(()), *(each for each in used if each not in teams)]
-    base = _grants([*(need for each in rest for need in each.needs(world)), *_reads()], {})
-    documents = [
-        {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": NAME}},
-        {"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {"name": NAME, "namespace": NAME}},
-        *_roles(NAME, base),
-        *_roles(f"{NAME}-teams", _grants((need for each in teams for need in each.needs(world)), base)),
-    ]
-    options: Any = {"explicit_start": True, "sort_keys": False, "default_flow_style": None, "width": 1000}
-    return _HEADER + yaml.dump_all(documents, Dumper=_Indented, **options)
+    needs = [*(need for each in rest for need in each.needs(world)), *_reads()]
+    for_teams = [need for each in teams for need in each.needs(world)]
+    return {
+        ROOT / "aap" / "rbac.yml": _text(_HEADER, _for_aap(needs, for_teams)),
+        ROOT / "rbac" / "openshift.yml": _text(_USER_HEADER, _for_a_user([*needs, *for_teams])),
+    }
 
 
 if __name__ == "__main__":
-    PATH.write_text(generated())
+    for path, content in generated().items():
+        path.write_text(content)

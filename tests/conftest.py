@@ -44,11 +44,15 @@ def start_lab(planes):
 
 @pytest.fixture
 def start_cluster(start_lab, tmp_path):
-    """Like `start_lab`, and gives a `Cluster` to run playbooks against."""
+    """Like `start_lab`, and gives a `Cluster` to run playbooks against. On OpenShift it has the documented rights."""
+    clusters = []
 
     def start(name, /, **options):
         folder = tmp_path / options.get("plane", "cluster")
         folder.mkdir(exist_ok=True)
-        return Cluster(start_lab(name, **options), folder)
+        clusters.append(Cluster(start_lab(name, **options), folder))
+        clusters[-1].drop_to_documented_rights()
+        return clusters[-1]
 
-    return start
+    yield start
+    assert [refusal for cluster in clusters if cluster.user for refusal in cluster.user.refusals()] == []

@@ -6,6 +6,7 @@ import os
 import subprocess
 import sys
 import time
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
@@ -19,6 +20,8 @@ from ansible_collections.gpuready.cluster.plugins.plugin_utils.operations.base i
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.operations.converge import run_role
 from openshift.dynamic import DynamicClient
 from openshift.dynamic.exceptions import NotFoundError, ResourceNotFoundError
+
+from tests.rights import OpenShiftUser
 
 ROOT = Path(__file__).resolve().parent.parent
 BIN = Path(sys.executable).parent
@@ -99,6 +102,17 @@ class Cluster:
         self.lab = lab
         self.folder = folder
         self._runs = itertools.count()
+        self.user = None
+
+    def drop_to_documented_rights(self):
+        """On OpenShift, connect from now on as a user who has the shipped ClusterRole and no more."""
+        if self.lab.env["KUBECONFIG"] == str(self.lab.plane.kubeconfig()) and OpenShiftUser.suits(self.lab):
+            self.user = OpenShiftUser(self.lab, self.folder)
+            self.lab.env["KUBECONFIG"] = str(self.user.kubeconfig)
+
+    def _rights_for(self, *words):
+        tearing_down = self.user and any("teardown" in Path(str(word)).name for word in words)
+        return self.user.for_teardown() if tearing_down else nullcontext()
 
     def run(
         self, variables, playbook="site", *, roles=None, check=False, env=None, host="lab", abandoned=lambda: False
@@ -108,7 +122,7 @@ class Cluster:
         state.mkdir()
         lines, results = [], []
         before = len(self.lab.plane.audit())
-        with mock.patch.dict(os.environ, {**self.lab.env, **(env or {})}):
+        with mock.patch.dict(os.environ, {**self.lab.env, **(env or {})}), self._rights_for(playbook, *roles or ()):
             for role, parameters in [(role, {}) for role in roles] if roles else roles_of(playbook):
                 given = json.loads(json.dumps({"gpuready_timeout": TIMEOUT, **variables, **parameters}))
                 work = all_operations()[role].run if role in all_operations() else partial(run_role, role=role)
@@ -132,16 +146,17 @@ class Cluster:
         before = len(self.lab.plane.audit())
         for old in self.folder.glob("out/*/report.json"):
             old.unlink()
-        done = subprocess.run(
-            [BIN / "ansible-playbook", *map(str, arguments)],
-            cwd=self.folder,
-            env=self.environment(env),
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            text=True,
-            timeout=900,
-        )
+        with self._rights_for(*arguments):
+            done = subprocess.run(
+                [BIN / "ansible-playbook", *map(str, arguments)],
+                cwd=self.folder,
+                env=self.environment(env),
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+                text=True,
+                timeout=900,
+            )
         report = next((json.loads(path.read_text()) for path in self.folder.glob(f"out/{host or '*'}/report.json")), {})
         changed = "\nchanged: [" in done.stdout
         return Run(done.returncode != 0, changed, done.stdout, report, self.writes(before), [])

@@ -6,7 +6,7 @@ NO_AWS = {"AWS_ACCESS_KEY_ID": "", "AWS_SECRET_ACCESS_KEY": ""}
 
 
 def openshift(start_cluster, **options):
-    cluster = start_cluster("openshift-aws", **options)
+    cluster = start_cluster("lived-in", **options)
     cluster.lab.env.update(NO_AWS)
     return cluster
 
@@ -41,6 +41,9 @@ def everything(cluster):
     kinds += [(OLM, kind) for kind in ("Subscription", "ClusterServiceVersion", "CatalogSource")]
     kinds += [("operators.coreos.com/v1", "OperatorGroup"), ("autoscaling.openshift.io/v1", "ClusterAutoscaler")]
     kinds += [("autoscaling.openshift.io/v1beta1", "MachineAutoscaler"), ("monitoring.coreos.com/v1", "PrometheusRule")]
+    kinds += [("v1", "ServiceAccount"), ("v1", "ResourceQuota"), ("kueue.openshift.io/v1", "Kueue")]
+    kinds += [("rbac.authorization.k8s.io/v1", kind) for kind in ("ClusterRoleBinding", "Role", "RoleBinding")]
+    kinds += [("kueue.x-k8s.io/v1beta2", kind) for kind in ("ClusterQueue", "LocalQueue", "ResourceFlavor")]
     return {
         (kind, obj["metadata"].get("namespace"), obj["metadata"]["name"]): (
             obj["metadata"]["uid"],

@@ -12,7 +12,7 @@ import yaml
 from tests.harness import BIN, ROOT
 
 SHIPPED = {"CHANGELOG.md", "FILES.json", "LICENSE", "MANIFEST.json", "README.md", "requirements.txt"}
-SHIPPED |= {"aap", "docs", "inventories", "meta", "playbooks", "plugins", "roles"}
+SHIPPED |= {"aap", "docs", "inventories", "meta", "playbooks", "plugins", "rbac", "roles"}
 
 
 def ansible(folder, program, *arguments):

@@ -32,20 +32,14 @@ _BUILT_IN = (
     Kind("build.openshift.io/v1", "BuildConfig", "buildconfigs"),
     Kind("apps.openshift.io/v1", "DeploymentConfig", "deploymentconfigs"),
 )
-# What ROSA and OpenShift Dedicated bind in every namespace.
-_MANAGED_OPENSHIFT = (
-    "admin-dedicated-admins",
-    "admin-system:serviceaccounts:dedicated-admin",
-    "dedicated-admins-project-dedicated-admins",
-    "dedicated-admins-project-system:serviceaccounts:dedicated-admin",
-    "alert-routing-edit-dedicated-admins",
-)
 # What Kubernetes and OpenShift put in every namespace.
 _AUTOMATIC = {
     "ServiceAccount": ("default", "builder", "deployer"),
     "ConfigMap": ("kube-root-ca.crt", "openshift-service-ca.crt"),
-    "RoleBinding": ("system:image-pullers", "system:image-builders", "system:deployers", *_MANAGED_OPENSHIFT),
+    "RoleBinding": ("system:image-pullers", "system:image-builders", "system:deployers"),
 }
+# How the names of the RoleBindings end that ROSA and OpenShift Dedicated put in every namespace.
+_DEDICATED_ADMINS = ("-dedicated-admins", "-system:serviceaccounts:dedicated-admin")
 _ACCOUNT_SECRET = ("kubernetes.io/service-account.name", "openshift.io/internal-registry-auth-token.service-account")
 
 
@@ -94,6 +88,8 @@ def _custom_kinds(cluster: Snapshot) -> Iterator[Kind]:
 
 def _is_anothers(ledger: "Ledger", cluster: Snapshot, obj: Obj) -> bool:
     if ledger.takes(obj) or name_of(obj) in _AUTOMATIC.get(obj["kind"], ()):
+        return False
+    if obj["kind"] == "RoleBinding" and name_of(obj).endswith(_DEDICATED_ADMINS):
         return False
     if "olm.copiedFrom" in labels_of(obj) or any(key in annotations_of(obj) for key in _ACCOUNT_SECRET):
         return False

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from ..health import olm as health
-from ..health.nfd import shows_nvidia
 from ..health.olm_failures import install_failure
 from ..health.view import Outlook, View
 from ..manifests import olm
@@ -14,8 +13,8 @@ from ..model.labels import is_ours
 from ..model.objects import Obj, dig, name_of, namespace_of, ref
 from ..model.steps import Patch, Step, Waiting
 from ..model.text import version_key
-from . import consent
 from .catalog import Offer
+from .nvidia.holding import hold
 from .olm_removal import uninstall
 from .world import World
 
@@ -58,9 +57,9 @@ class Upgrade:
         if not is_ours(self.subscription) and channel not in (None, "", self.target.channel):
             message = f"Its channel {channel} does not hold {wanted}, and it is not ours to change unasked."
             return [error("channel-missing", subject, message, f"Set {variable}.channel to {self.target.channel}.")]
-        nodes = self.world.nodes.items() if self.package == olm.GPU_OPERATOR else ()
-        change = f"The driver rollout that follows an upgrade to {wanted}"
-        return consent.clearance(self.world, (name for name, node in nodes if shows_nvidia(node)), subject, change)
+        if self.package != olm.GPU_OPERATOR:
+            return []
+        return hold(self.world, subject, f"The driver rollout that follows an upgrade to {wanted}")
 
     def steps(self) -> Iterator[Step]:
         subject, plan = ref(self.subscription), health.install_plan(self.world.cluster, self.subscription)
