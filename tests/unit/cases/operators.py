@@ -99,3 +99,4 @@ case(
     add("v1", "Namespace", NS),
     condition("Namespace", NS, "NamespaceFinalizersRemaining", "True"),
 )
+case("csv-missing", CSV, lambda c, _: c.edit("Subscription", "gpu", status={"installedCSV": f"{CSV}-1"}), bare)
