@@ -17,7 +17,7 @@ def start_as_documented(start_cluster, name, roles=("gpuready-helm",), **options
     """Start a cluster on which runs have the role `gpuready` of docs/kubernetes.md, these others, and no more."""
     cluster = start_cluster(name, **options)
     api = cluster.lab.api
-    for role in yaml.safe_load_all((ROOT / "aap/rbac-kubernetes.yml").read_text()):
+    for role in yaml.safe_load_all((ROOT / "rbac/kubernetes.yml").read_text()):
         api.create(role)
     api.create(new("v1", "Namespace", "gpuready"))
     for role in ("gpuready", *roles):

@@ -95,7 +95,9 @@ def test_every_name_in_the_configuration_leads_somewhere(config):
 
 def test_the_rbac_file_is_current_and_holds_no_more_than_it_should():
     text = RBAC.read_text()
-    assert text == runpy.run_path(ROOT / "scripts/generate_rbac.py")["generated"](), "Run scripts/generate_rbac.py."
+    assert text == runpy.run_path(ROOT / "scripts/generate_rbac.py")["generated"]()[RBAC], (
+        "Run scripts/generate_rbac.py."
+    )
     words = {word for obj in yaml.safe_load_all(text) for r in obj.get("rules", ()) for v in r.values() for word in v}
     assert not words & {"*", "secrets", "pods/exec", "escalate", "bind", "impersonate", "rbac.authorization.k8s.io"}
 

@@ -83,29 +83,24 @@ def test_a_pod_that_a_dropped_watch_hides_still_holds_back_a_disruptive_change(s
             deliver(self, listing, obj, keep)
 
     monkeypatch.setattr(live.LiveSnapshot, "_put", without_second)
-    change = {"gpuready_driver": "580.105.08", "gpuready_disruption": "wait"}
+    change = {"gpuready_mig_strategy": "single", "gpuready_disruption": "wait"}
     since = len(cluster.lab.plane.audit())
 
-    def pod_requests(verb):
+    def pod_watches():
         entries = cluster.lab.plane.audit()[since:]
-        return sum(e["verb"] == verb and e["requestURI"].startswith("/api/v1/pods?limit") for e in entries)
+        return len({e["auditID"] for e in entries if e["requestURI"].startswith("/api/v1/pods?watch")})
 
-    def driver():
-        return cluster.get("nvidia.com/v1", "ClusterPolicy", "cluster-policy")["spec"]["driver"].get("version")
+    def strategy():
+        return cluster.get("nvidia.com/v1", "ClusterPolicy", "cluster-policy")["spec"]["mig"]["strategy"]
 
     with ThreadPoolExecutor(1) as terminal:
         running = terminal.submit(cluster.run, variables | change)
-        eventually(
-            lambda: any(
-                e["verb"] == "watch" and "/v1/pods" in e["requestURI"] for e in cluster.lab.plane.audit()[since:]
-            )
-        )
+        watches = eventually(lambda: pod_watches() or running.done())
         second = cluster.start_gpu_pod("second", "l4-1")
-        listed, before = pod_requests("list"), driver()
         cluster.lab.api.delete(first)
-        eventually(lambda: pod_requests("list") > listed or running.done())
-        held = driver()
+        eventually(lambda: pod_watches() > watches or running.done())  # it has listed again, and waits again
+        held = strategy()
         monkeypatch.setattr(live.LiveSnapshot, "_put", deliver)
         cluster.lab.api.delete(second)
         running.result().verified()
-    assert held == before != driver()
+    assert (held, strategy()) == ("mixed", "single")

@@ -2,8 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from ...health.nfd import shows_nvidia
-from ...health.nvidia import active_policy
+from ...health.nvidia import active_policy, operator_version
 from ...model.findings import Finding, error
 from ...model.kinds import CLUSTER_POLICY, IMAGE_STREAM, NVIDIA_DRIVER
 from ...model.labels import is_ours, ours
@@ -11,11 +10,11 @@ from ...model.objects import Obj, dig, merged, name_of
 from ...model.releases import same_version
 from ...model.steps import READ, Apply, Need, Step
 from ...spec.fields import fault
-from .. import consent
 from ..helm import PRIVILEGED, Chart, HelmChart
 from ..platform import HELM, OPERATORS
 from ..world import World
-from . import drivers, policy
+from . import drivers, policy, support
+from .holding import hold
 from .operator import is_wanted
 
 _REQUIRES = frozenset({HELM, OPERATORS})
@@ -26,6 +25,7 @@ _RENAMED = {
 }
 # NFD is a release of its own, which Intel pools share. The chart's NVIDIADriver would select every pool's nodes.
 _ALWAYS = {"nfd": {"enabled": False}, "driver": {"nvidiaDriverCRD": {"deployDefaultCR": False}}}
+_REPLACING = {"enabled", "useNvidiaDriverCRD", "usePrecompiled"}  # under `driver`: these replace all its pods at once
 
 
 def _at(path: tuple[str, ...], value: object) -> Obj:
@@ -57,7 +57,7 @@ def _fields(world: World) -> Obj:
     live = active_policy(world.cluster)
     spec = policy.required_fields(world, live and merged(live, {"metadata": {"labels": ours()}}))
     spec = merged(spec, {part: {"enabled": False} for part in world.spec.settings.get("preinstalled", ())})
-    return merged(spec, world.spec.section("cluster_policy"))
+    return policy.with_overrides(world, live, spec)
 
 
 def _consent(world: World, live: Obj, before: Obj, after: Obj) -> list[Step]:
@@ -65,14 +65,11 @@ def _consent(world: World, live: Obj, before: Obj, after: Obj) -> list[Step]:
     before, after = _as_policy(before), _as_policy(after)
     given = merged(_narrowed(live["spec"], after), _narrowed(live["spec"], before))
     dropped = sorted(set(before.get("driver") or ()) - set(after.get("driver") or ()))
-    return policy.disruption(world, {**live, "spec": given}, after) or (
-        _clearance(world, f"Returning driver.{', '.join(dropped)} to its default") if dropped else []
-    )
-
-
-def _clearance(world: World, change: str) -> list[Step]:
-    nodes = (name for name, node in world.nodes.items() if shows_nvidia(node))
-    return consent.clearance(world, nodes, "gpu-operator", change)
+    held = policy.disruption(world, {**live, "spec": given}, after)
+    if held or not dropped:
+        return held
+    at_once = not _REPLACING.isdisjoint(dropped)
+    return hold(world, "gpu-operator", f"Returning driver.{', '.join(dropped)} to its default", at_once=at_once)
 
 
 class GpuOperatorChart(HelmChart):
@@ -113,13 +110,16 @@ class GpuOperatorChart(HelmChart):
         if self.owns(world) and not world.manages("cluster_policy"):
             message = "The operator's chart makes the ClusterPolicy, so one cannot be managed without the other."
             yield fault(("unmanaged",), message, "List operator too, or take cluster_policy off the list.")
+        running = ".".join(map(str, operator_version(world.cluster)))
+        wanted = self.release_spec(world)["version"].removeprefix("v") if self.owns(world) else running
+        yield from support.unsupported_gpus(world, wanted or running, bool(running) and wanted in ("", running))
 
     def held(self, world: World, release: Obj | None, spec: Obj) -> list[Step]:
         live = active_policy(world.cluster)
         if release is None or live is None:
             return []
         if not same_version(release["spec"]["version"], spec["version"]) and (
-            held := _clearance(world, "Upgrading the operator")
+            held := hold(world, "gpu-operator", "Upgrading the operator")
         ):
             return held
         return _consent(world, live, release["spec"]["values"], spec["values"])
