@@ -2,6 +2,7 @@
 
 import pytest
 
+from lab.api import ApiError
 from lab.charts import helm_install
 from lab.hardware import add_node
 from lab.objects import dig, is_true, new, workload
@@ -141,3 +142,47 @@ def test_red_hat_kueue_needs_cert_manager_and_the_namespace_label(start_lab):
     job = submit(lab, "managed", "team", {"cpu": 1}, "exit 0")
     until(lambda: verdict(lab, "managed", version) == "Quota reserved in ClusterQueue team")
     until(lambda: is_true(live(lab, job), "Complete"))
+
+
+def test_kueues_refusals_finalizers_and_stopped_queues(start_lab):
+    lab = start_lab("kubernetes", delays={"kueue-webhook": 0})
+    api, in_use = lab.api, ["kueue.x-k8s.io/resource-in-use"]
+    helm_install(lab, "kueue", "kueue-system")
+    until(lambda: is_true(api.get("apps/v1", "Deployment", "kueue-controller-manager", "kueue-system"), "Available"))
+    until(lambda: not refusal(lab, new(KUEUE, "ResourceFlavor", "a", spec={})))
+    until(lambda: "Invalid value" in refusal(lab, new(KUEUE, "ResourceFlavor", "b", spec={"nodeLabels": {"a b": ""}})))
+    no_values = {"matchExpressions": [{"key": "team", "operator": "In"}]}
+    assert "Required value" in refusal(lab, cluster_queue("bad", {"cpu": 1}, namespaceSelector=no_values))
+    api.create(new(KUEUE, "Topology", "hosts", spec={"levels": [{"nodeLabel": "kubernetes.io/hostname"}]}))
+    placed = new(KUEUE, "ResourceFlavor", "t", spec={"nodeLabels": {"pool": "none"}, "topologyName": "hosts"})
+    assert api.create(placed)["metadata"]["finalizers"] == in_use
+
+    mixed = cluster_queue("mixed", {"cpu": 0}, namespaceSelector={})
+    flavors = mixed["spec"]["resourceGroups"][0]["flavors"]
+    flavors.append({"name": "t", "resources": [{"name": "cpu", "nominalQuota": 1}]})
+    api.create(mixed)
+    local = api.create(new(KUEUE, "LocalQueue", "mixed", "default", spec={"clusterQueue": "mixed"}))
+    submit(lab, "ordinary", "mixed", {"cpu": "100m"})
+    until(lambda: 'Flavor "t" supports only TopologyAwareScheduling' in verdict(lab, "ordinary"))
+    api.patch(local, {"spec": {"stopPolicy": "Hold"}})
+    until(lambda: verdict(lab, "ordinary") == "LocalQueue mixed is inactive")
+    add_queue(lab, "placed", {"cpu": 1}, flavor="t", namespaceSelector={})
+    submit(lab, "implied", "placed", {"cpu": "100m"})
+    until(lambda: "excluded: nodeSelector" in verdict(lab, "implied"))
+
+    add_queue(lab, "team", {"cpu": 1}, namespaceSelector={})
+    queue, job = new(KUEUE, "ClusterQueue", "team"), submit(lab, "running", "team", {"cpu": "100m"})
+    until(lambda: dig(live(lab, job), "status", "ready"))
+    with pytest.raises(ApiError, match="field is immutable"):
+        api.patch(job, {"metadata": {"labels": {QUEUE: "mixed"}}})
+    api.patch(queue, {"spec": {"stopPolicy": "HoldAndDrain"}})
+    until(lambda: is_true(live(lab, job), "Suspended") and not dig(live(lab, job), "status", "ready"))
+    api.patch(queue, {"spec": {"stopPolicy": "None"}})
+    until(lambda: dig(live(lab, job), "status", "ready"))
+    assert [each["metadata"]["finalizers"] for each in api.items(KUEUE, "Workload")] == [in_use] * 3
+    api.delete(queue)
+    submit(lab, "late", "team", {"cpu": "100m"})
+    until(lambda: verdict(lab, "late") == "ClusterQueue team is inactive")
+    assert is_true(live(lab, queue), "Active")
+    api.delete(job)
+    until(lambda: not api.get(KUEUE, "ClusterQueue", "team"))

@@ -1,12 +1,12 @@
 """Kueue's scheduler: which flavors a Workload gets from a ClusterQueue, or why it gets none."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from decimal import Decimal
 
 from lab.api import Obj
 from lab.cache import Cache
-from lab.objects import is_true, name_of
+from lab.objects import is_true, labels_of, name_of
 from lab.standins.kueue.pods import Amounts, accepts, amount, placed, quantity, requests, selects, untolerated
 from lab.standins.kueue.rules import cohort_of
 
@@ -190,29 +190,43 @@ class Scheduler:
         """Only nodes that carry every level's label count, and a required level must hold the whole pod set."""
         levels, spec = self._levels(topology), {**pod_set["template"]["spec"], **placement}
         required = pod_set.get("topologyRequest", {}).get("required")
-        room: defaultdict[str, int] = defaultdict(int)
-        for node in self._kube.items("v1", "Node"):
-            labels = node["metadata"].get("labels", {})
-            if is_true(node, "Ready") and not node["spec"].get("unschedulable") and labels.keys() >= set(levels):
-                usable = accepts(spec, labels) and not untolerated(
-                    node["spec"].get("taints", []), spec.get("tolerations", [])
-                )
-                room[labels.get(required, "")] += self._room(node, requests(spec)) if usable else 0
-        if not room:
+        room: Counter[str] = Counter()
+        nodes = [
+            node
+            for node in self._kube.items("v1", "Node")
+            if is_true(node, "Ready") and not node["spec"].get("unschedulable") and labels_of(node).keys() >= {*levels}
+        ]
+        if not nodes:
             raise Pending(f"no topology domains at level: {required or levels[-1]}")
+        excluded: Counter[str] = Counter()
+        for node in nodes:
+            fits, why_none = self._room(node, spec)
+            room[labels_of(node).get(required, "")] += fits
+            if not fits:
+                excluded[why_none] += 1
         best, count = max(room.values()), pod_set["count"]
         if best < count:
             verdict = f"allows to fit only {best} out of" if best else "doesn't allow to fit any of"
-            raise Pending(f'topology "{topology}" {verdict} {count} pod(s)')
+            reasons = ", ".join(sorted(f"{reason}: {times}" for reason, times in excluded.items()))
+            detail = f". Total nodes: {len(nodes)}; excluded: {reasons}" if reasons else ""
+            raise Pending(f'topology "{topology}" {verdict} {count} pod(s){detail}')
 
-    def _room(self, node: Obj, each: Amounts) -> int:
+    def _room(self, node: Obj, spec: Obj) -> tuple[int, str]:
+        """How many such pods fit on a node, and what limits that."""
+        if taint := untolerated(node["spec"].get("taints", []), spec.get("tolerations", [])):
+            name = f"{taint['key']}={taint['value']}" if taint.get("value") else taint["key"]
+            return 0, f'taint "{name}:{taint["effect"]}"'
+        if not accepts(spec, labels_of(node)):
+            return 0, "affinity" if spec.get("nodeSelector", {}).items() <= labels_of(node).items() else "nodeSelector"
+        one = {"pods": Decimal(1)}
         taken = [
-            requests(pod["spec"])
+            requests(pod["spec"]) | one
             for pod in self._kube.items("v1", "Pod")
             if pod["spec"].get("nodeName") == name_of(node) and pod["status"]["phase"] in ("Pending", "Running")
         ]
+        each = {name: value for name, value in (requests(spec) | one).items() if value}
         free = {
             name: amount(node["status"].get("allocatable", {}).get(name, 0)) - sum(pod.get(name, 0) for pod in taken)
             for name in each
         }
-        return max(0, min(int(free[name] // value) for name, value in each.items() if value))
+        return min((max(0, int(free[name] // value)), f'resource "{name}"') for name, value in each.items())

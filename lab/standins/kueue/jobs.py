@@ -4,6 +4,7 @@ import copy
 from collections.abc import Sequence
 
 from lab.api import Obj
+from lab.cache import Cache
 from lab.objects import is_true
 
 QUEUE = "kueue.x-k8s.io/queue-name"
@@ -46,6 +47,9 @@ class Job:
         """The patch of `spec` that starts it, given each pod set's node selector and tolerations."""
         return {"suspend": False, "template": {"spec": placements[0]}}
 
+    def stop(self, kube: Cache, job: Obj) -> None:
+        kube.patch(job, {"spec": {"suspend": True}}, manager="kueue")
+
 
 class JobSet(Job):
     FRAMEWORK, VERSION, KIND = "jobset.x-k8s.io/jobset", "jobset.x-k8s.io/v1alpha2", "JobSet"
@@ -82,6 +86,9 @@ class Pod(Job):
 
     def started(self, job: Obj, placements: Sequence[Obj]) -> Obj:
         return {"schedulingGates": [gate for gate in job["spec"]["schedulingGates"] if gate != _GATE], **placements[0]}
+
+    def stop(self, kube: Cache, job: Obj) -> None:
+        kube.delete(job)
 
 
 KINDS = {kind.KIND: kind for kind in (Job(), JobSet(), Pod())}

@@ -3,6 +3,7 @@
 from lab.crds import Crd
 
 GROUP = "kueue.x-k8s.io"
+IN_USE = f"{GROUP}/resource-in-use"  # a finalizer
 OLD = "kueue-v1beta1"  # a fault
 _NEVER = {"type": "string", "default": "Never"}
 _CLUSTER_QUEUE = {

@@ -2,7 +2,6 @@
 
 import functools
 from collections.abc import Sequence
-from decimal import Decimal
 from typing import ClassVar
 
 import yaml
@@ -11,14 +10,13 @@ from lab.api import Obj
 from lab.crds import CRD
 from lab.installed import Installed, conditions
 from lab.objects import deleting, is_true, labels_of, owned_by, owner_of, set_finalizer, warn
-from lab.standins.kueue.admission import Pending, Scheduler, admission_of, quotas
+from lab.standins.kueue import queues, rules
+from lab.standins.kueue.admission import Pending, Scheduler, admission_of
 from lab.standins.kueue.jobs import KINDS, QUEUE, Job
-from lab.standins.kueue.kinds import GROUP
-from lab.standins.kueue.pods import amount, quantity, selects
-from lab.standins.kueue.rules import validate_cluster_queue
+from lab.standins.kueue.kinds import GROUP, IN_USE
+from lab.standins.kueue.pods import selects
 from lab.webhook import Hook
 
-_IN_USE = f"{GROUP}/resource-in-use"
 _parsed = functools.cache(yaml.safe_load)
 
 
@@ -26,17 +24,17 @@ class Kueue(Installed):
     NAME = "kueue"
     IMAGES = ("kueue", "kueue-rhel9")
     FAULTS: ClassVar = {"kueue-webhook-down": "Kueue is Available, but its webhooks refuse connections"}
-    DELAYS: ClassVar = {"kueue-webhook": 1.0}
+    DELAYS: ClassVar = {"kueue-webhook": 1.0, "kueue-workload": 0.5}
 
     def hooks(self, deployment: Obj) -> Sequence[Hook]:
         config = self._config(deployment)
         frameworks = config.get("integrations", {}).get("frameworks", [])
         chosen = config.get("managedJobsNamespaceSelector")
         hooks = [
-            Hook("mclusterqueue.kb.io", GROUP, "clusterqueues", mutating=True, operations=["CREATE"]),
-            Hook("vclusterqueue.kb.io", GROUP, "clusterqueues", validate_cluster_queue),
-            Hook("mresourceflavor.kb.io", GROUP, "resourceflavors", mutating=True, operations=["CREATE"]),
-            Hook("vresourceflavor.kb.io", GROUP, "resourceflavors"),
+            Hook("mclusterqueue.kb.io", GROUP, "clusterqueues", rules.add_finalizer, True, ["CREATE"]),
+            Hook("vclusterqueue.kb.io", GROUP, "clusterqueues", rules.validate_cluster_queue),
+            Hook("mresourceflavor.kb.io", GROUP, "resourceflavors", rules.add_finalizer, True, ["CREATE"]),
+            Hook("vresourceflavor.kb.io", GROUP, "resourceflavors", rules.validate_flavor),
             Hook("vcohort.kb.io", GROUP, "cohorts"),
             Hook("vworkload.kb.io", GROUP, "workloads"),
         ]
@@ -48,12 +46,18 @@ class Kueue(Installed):
             ("statefulset", "apps", "statefulset", self._managed(deployment)),
         ):
             if framework in frameworks:
-                hooks.append(Hook(f"m{kind}.kb.io", group, f"{kind}s", self._default, True, ["CREATE"], selector))
+                operations = ["CREATE", "UPDATE"] if group == "apps" else ["CREATE"]
+                hooks += [
+                    Hook(f"m{kind}.kb.io", group, f"{kind}s", self._default, True, operations, selector),
+                    Hook(f"v{kind}.kb.io", group, f"{kind}s", rules.validate_job, namespace_selector=selector),
+                ]
         return hooks
 
     def control(self, deployment: Obj) -> None:
         config, version = self._config(deployment), self._version()
+        self.each(self.kube.items(version, "Workload"), self._release)
         self.collect(self.kube.items(version, "Workload"), *KINDS)
+        self.each(filter(admission_of, self.kube.items(version, "Workload")), self._drain)
         scheduler = Scheduler(self.kube, version, config.get("resources", {}).get("excludeResourcePrefixes", []))
         self._schedule(scheduler, version)
         managed = {
@@ -70,7 +74,7 @@ class Kueue(Installed):
             if job["metadata"]["namespace"] in managed and not deleting(job)
         ]
         self.each(jobs, lambda job: self._follow(KINDS[job["kind"]], job, scheduler, version))
-        self._report(scheduler, version)
+        queues.report(self.kube, scheduler, version)
 
     def _config(self, deployment: Obj) -> Obj:
         name = deployment["metadata"]["name"].removesuffix("controller-manager") + "manager-config"
@@ -108,7 +112,7 @@ class Kueue(Installed):
         if workload and outcome:
             finished = conditions(workload, Finished=(True, outcome, "Job finished"))
             self.kube.set_status(workload, {"conditions": finished})
-        elif not workload and not outcome:
+        elif not workload and not outcome and self.elapsed("kueue-workload", meta["uid"]):
             rank = self.kube.get(version, "WorkloadPriorityClass", meta["labels"].get(f"{GROUP}/priority-class", ""))
             labels = {f"{GROUP}/job-uid": meta["uid"]}
             self.kube.create(
@@ -120,6 +124,7 @@ class Kueue(Installed):
                         "namespace": meta["namespace"],
                         "labels": labels,
                         "ownerReferences": owned_by(job),
+                        "finalizers": [IN_USE],
                     },
                     "spec": {
                         "queueName": meta["labels"][QUEUE],
@@ -132,26 +137,45 @@ class Kueue(Installed):
         elif workload and (admission := admission_of(workload)) and kind.is_suspended(job):
             placements = list(map(scheduler.placement, kind.pod_sets(job), admission["podSetAssignments"]))
             self.kube.patch(job, {"spec": kind.started(job, placements)}, manager="kueue")
+        elif workload and is_true(workload, "Evicted") and not kind.is_suspended(job):
+            kind.stop(self.kube, job)
 
-    def _cluster_queue_name(self, workload: Obj) -> str:
-        named = workload["spec"].get("queueName", ""), workload["metadata"]["namespace"]
-        local = self.kube.get(workload["apiVersion"], "LocalQueue", *named)
-        return local["spec"]["clusterQueue"] if local else ""
+    def _release(self, workload: Obj) -> None:
+        """Take the finalizer off a Workload that has ended, or whose job is gone or going."""
+        owner = owner_of(workload)
+        job = owner and self.kube.get(
+            owner["apiVersion"], owner["kind"], owner["name"], workload["metadata"]["namespace"]
+        )
+        if not job or job["metadata"]["uid"] != owner["uid"] or deleting(job) or is_true(workload, "Finished"):
+            set_finalizer(self.kube, workload, IN_USE, False)
 
-    def _waiting(self, version: str) -> list[Obj]:
-        waiting = [
-            w for w in self.kube.items(version, "Workload") if not admission_of(w) and not is_true(w, "Finished")
-        ]
-        return sorted(waiting, key=lambda w: (-w["spec"].get("priority", 0), w["metadata"]["creationTimestamp"]))
+    def _drain(self, workload: Obj) -> None:
+        """Evict an admitted Workload if one of its queues is set to HoldAndDrain."""
+        parent = self.kube.get(workload["apiVersion"], "ClusterQueue", admission_of(workload)["clusterQueue"])
+        for queue in (queues.local_queue_of(self.kube, workload), parent):
+            if queue and queues.stop_policy(queue) == "HoldAndDrain":
+                why = f"{queue['kind']}Stopped", f"The {queue['kind']} is stopped"
+                evicted = conditions(
+                    workload,
+                    QuotaReserved=(False, "Pending", why[1]),
+                    Evicted=(True, *why),
+                    Admitted=(False, "NoReservation", "The workload has no reservation"),
+                )
+                self.kube.set_status(workload, {"admission": None, "conditions": evicted})
+                return
 
     def _schedule(self, scheduler: Scheduler, version: str) -> None:
         blocked = set()
-        for workload in self._waiting(version):
-            name = self._cluster_queue_name(workload)
+        for workload in queues.waiting(self.kube, version):
+            local = queues.local_queue_of(self.kube, workload)
+            name = local["spec"]["clusterQueue"] if local else ""
             queue = scheduler.queues.get(name)
-            if not queue or not scheduler.activity(queue)[0]:
-                what = f"ClusterQueue {name}" if name else f"LocalQueue {workload['spec'].get('queueName')}"
-                self._refuse(workload, "Inadmissible", what + (" is inactive" if queue else " doesn't exist"))
+            if not local or queues.stop_policy(local) != "None":
+                state = "is inactive" if local else "doesn't exist"
+                self._refuse(workload, "Inadmissible", f"LocalQueue {workload['spec'].get('queueName')} {state}")
+            elif not queue or not scheduler.activity(queue)[0]:
+                state = "is inactive" if queue else "doesn't exist"
+                self._refuse(workload, "Inadmissible", f"ClusterQueue {name} {state}")
             elif name not in blocked:
                 try:
                     self._reserve(workload, scheduler.admit(workload, queue), scheduler)
@@ -171,55 +195,7 @@ class Kueue(Installed):
             QuotaReserved=(True, "QuotaReserved", f"Quota reserved in ClusterQueue {queue}"),
             Admitted=(True, "Admitted", "The workload is admitted"),
         )
+        if is_true(workload, "Evicted"):
+            admitted = conditions({"status": {"conditions": admitted}}, Evicted=(False, "QuotaReserved", "Requeued"))
         self.kube.set_status(workload, {"admission": admission, "conditions": admitted})
         scheduler.charge(admission)
-
-    def _hold(self, obj: Obj, in_use: bool) -> None:
-        if not (deleting(obj) and in_use):
-            set_finalizer(self.kube, obj, _IN_USE, not deleting(obj))
-
-    def _report(self, scheduler: Scheduler, version: str) -> None:
-        """Write the queues' status, and hold what is in use."""
-        waiting = self._waiting(version)
-        running = list(filter(admission_of, self.kube.items(version, "Workload")))
-        for name, queue in scheduler.queues.items():
-            held = [w for w in running if admission_of(w)["clusterQueue"] == name]
-            usage: dict[str, list[Obj]] = {}
-            for (flavor, resource), quota in quotas(queue).items():
-                total = scheduler.usage[name][flavor, resource]
-                borrowed = max(Decimal(0), total - amount(quota["nominalQuota"]))
-                entry = {"name": resource, "total": quantity(total), "borrowed": quantity(borrowed)}
-                usage.setdefault(flavor, []).append(entry)
-            flavors = [{"name": flavor, "resources": resources} for flavor, resources in usage.items()]
-            pending = [w for w in waiting if self._cluster_queue_name(w) == name]
-            status = _queue_status(queue, scheduler.activity(queue), pending, held)
-            status |= {"flavorsUsage": flavors, "flavorsReservation": flavors}
-            self._hold(self.kube.set_status(queue, status), bool(held))
-        for local in self.kube.items(version, "LocalQueue"):
-            parent = scheduler.queues.get(local["spec"].get("clusterQueue", ""))
-            active = (True, "Ready", "Can submit new workloads to localQueue")
-            if not parent or not scheduler.activity(parent)[0]:
-                reason = "ClusterQueueIsInactive" if parent else "ClusterQueueDoesNotExist"
-                active = (False, reason, "Can't submit new workloads to clusterQueue")
-            here = local["metadata"]["namespace"], local["metadata"]["name"]
-            pending, held = (
-                [w for w in workloads if (w["metadata"]["namespace"], w["spec"].get("queueName")) == here]
-                for workloads in (waiting, running)
-            )
-            self.kube.set_status(local, _queue_status(local, active, pending, held))
-        used = {flavor for queue in scheduler.queues.values() for flavor, _ in quotas(queue)}
-        for name, obj in scheduler.flavors.items():
-            self._hold(obj, name in used)
-        used = {flavor.get("spec", {}).get("topologyName") for flavor in scheduler.flavors.values()}
-        for name, obj in scheduler.topologies.items():
-            self._hold(obj, name in used)
-
-
-def _queue_status(queue: Obj, active: tuple[bool, str, str], pending: list[Obj], held: list[Obj]) -> Obj:
-    generation = {"observedGeneration": queue["metadata"]["generation"]}
-    return {
-        "conditions": [condition | generation for condition in conditions(queue, Active=active)],
-        "pendingWorkloads": len(pending),
-        "reservingWorkloads": len(held),
-        "admittedWorkloads": len(held),
-    }

@@ -1,20 +1,84 @@
-"""The rules for a ClusterQueue that Kueue's webhook enforces and its CRD does not."""
+"""What Kueue's webhooks add and refuse, beyond what its CRDs do."""
 
+import re
 from collections.abc import Iterator
 
 from lab.api import Obj
+from lab.objects import dig, labels_of
+from lab.standins.kueue.jobs import KINDS, QUEUE
+from lab.standins.kueue.kinds import IN_USE
 from lab.standins.kueue.pods import amount
 from lab.webhook import Denied
+
+_SUBDOMAIN = r"[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*"
+_LABEL_PART = r"[A-Za-z0-9]([-\w.]{0,61}[A-Za-z0-9])?"
 
 
 def cohort_of(queue: Obj) -> str:
     return queue["spec"].get("cohortName") or queue["spec"].get("cohort", "")
 
 
+def add_finalizer(request: Obj) -> None:
+    held = request["object"]["metadata"].setdefault("finalizers", [])
+    if IN_USE not in held:
+        held.append(IN_USE)
+
+
 def validate_cluster_queue(request: Obj) -> None:
-    faults = list(_faults(request["object"]))
+    queue = request["object"]
+    _deny([*_faults(queue), *_selector_faults(queue["spec"]), *_policy_faults(queue["spec"])])
+
+
+def validate_flavor(request: Obj) -> None:
+    spec = request["object"].get("spec", {})
+    faults = [
+        f'spec.nodeLabels: Invalid value: "{text}": must consist of alphanumeric characters, "-", "_" or "."'
+        for key, value in spec.get("nodeLabels", {}).items()
+        for text, pattern in ((key, f"({_SUBDOMAIN}/)?{_LABEL_PART}"), (value, f"({_LABEL_PART})?"))
+        if not re.fullmatch(pattern, text)
+    ]
+    taints = [(taint["key"], taint["effect"]) for taint in spec.get("nodeTaints", [])]
+    if len(set(taints)) < len(taints):
+        faults.append("spec.nodeTaints: Duplicate value: taints must be unique by key and effect pair")
+    _deny(faults)
+
+
+def validate_job(request: Obj) -> None:
+    """A queue's name must be a valid one, and cannot change while the job runs."""
+    job, old = request["object"], request.get("oldObject")
+    queue = labels_of(job).get(QUEUE)
+    invalid = f'metadata.labels[{QUEUE}]: Invalid value: "{queue or ""}"'
+    if queue is not None and not re.fullmatch(_SUBDOMAIN, queue):
+        raise Denied(f"{invalid}: a lowercase RFC 1123 subdomain must consist of lower case alphanumeric characters")
+    if old and job["kind"] in KINDS and queue != labels_of(old).get(QUEUE) and not KINDS[job["kind"]].is_suspended(job):
+        raise Denied(f"{invalid}: field is immutable")
+
+
+def _deny(faults: list[str]) -> None:
     if faults:
         raise Denied(faults[0] if len(faults) == 1 else f"[{', '.join(faults)}]")
+
+
+def _selector_faults(spec: Obj) -> Iterator[str]:
+    for index, expression in enumerate(dig(spec, "namespaceSelector", "matchExpressions", default=[])):
+        path, operator = f"spec.namespaceSelector.matchExpressions[{index}]", expression["operator"]
+        if operator not in ("In", "NotIn", "Exists", "DoesNotExist"):
+            yield f'{path}.operator: Invalid value: "{operator}": not a valid selector operator'
+        elif operator.endswith("In") and not expression.get("values"):
+            yield f"{path}.values: Required value: must be specified when `operator` is 'In' or 'NotIn'"
+        elif not operator.endswith("In") and expression.get("values"):
+            yield f"{path}.values: Forbidden: may not be specified when `operator` is 'Exists' or 'DoesNotExist'"
+
+
+def _policy_faults(spec: Obj) -> Iterator[str]:
+    flavors = {flavor["name"] for group in spec.get("resourceGroups", []) for flavor in group["flavors"]}
+    for c, check in enumerate(dig(spec, "admissionChecksStrategy", "admissionChecks", default=[])):
+        for f, flavor in enumerate(check.get("onFlavors", [])):
+            if flavor not in flavors:
+                yield f'spec.admissionChecksStrategy.admissionChecks[{c}].onFlavors[{f}]: Unsupported value: "{flavor}"'
+    choice = spec.get("flavorFungibility", {})
+    if "preference" in choice and {choice.get("whenCanBorrow"), choice.get("whenCanPreempt")} != {"TryNextFlavor"}:
+        yield "spec.flavorFungibility.preference: requires both whenCanBorrow and whenCanPreempt to be TryNextFlavor"
 
 
 def _faults(queue: Obj) -> Iterator[str]:
