@@ -1,6 +1,7 @@
 """OLM's other half: OperatorGroups, and the phases of a ClusterServiceVersion as it runs its Deployments."""
 
 from collections import Counter
+from collections.abc import Callable
 from typing import TYPE_CHECKING, ClassVar
 
 from lab.api import ApiError, Obj
@@ -87,7 +88,7 @@ class Installer(Controller):
     def __init__(self, lab: "Lab") -> None:
         super().__init__(lab)
         self._transitions: Counter[str] = Counter()  # changes of phase, by the CSV's UID
-        self._phases = {
+        self._phases: dict[str, Callable[[Obj], _Phase | None]] = {
             "Pending": self._pending,
             "InstallReady": self._install_ready,
             "Installing": self._installing,

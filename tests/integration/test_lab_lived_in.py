@@ -7,6 +7,7 @@ from lab.clusters import lived_in
 from lab.objects import dig, is_true, labels_of, name_of, new, workload
 from lab.standins.machine_api import MACHINE_SET
 from lab.standins.olm_catalog import OLM
+from lab.standins.olm_csv import CSV
 from lab.standins.openshift import NODE_SELECTOR
 from tests.integration.lab_by_hand import until
 
@@ -28,6 +29,8 @@ def test_a_lived_in_cluster(start_lab):
 
     namespace = api.create(new("v1", "Namespace", "new"))
     until(lambda: api.get("v1", "ServiceAccount", "default", "new"))
+    copy = until(lambda: api.get(*CSV, "kueue-operator.v1.3.0", "new"))
+    assert (labels_of(copy)["olm.copiedFrom"], copy["status"]["reason"]) == ("openshift-kueue-operator", "Copied")
     with pytest.raises(ApiError, match=r"failed quota: tenants: must specify requests\.cpu for: main; requests\.mem"):
         api.create(new("v1", "Pod", "bare", "new", spec={"containers": [BARE]}))
     assert api.create(new("v1", "Pod", "sized", "new", spec={"containers": [SIZED]}))["spec"]["nodeSelector"] == APP

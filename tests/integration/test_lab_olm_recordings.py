@@ -9,10 +9,10 @@ import pytest
 import urllib3
 
 from lab.api import ApiError
-from lab.objects import dig, is_true, labels_of, name_of, new
+from lab.objects import dig, is_true, labels_of, name_of, new, now
 from lab.standins.olm import subscribe
 from lab.standins.olm_catalog import MANIFEST, MARKETPLACE, OLM
-from lab.standins.olm_csv import CSV
+from lab.standins.olm_csv import CSV, OPERATOR_GROUP
 from lab.standins.olm_plans import PLAN
 from lab.standins.olm_unpack import JOB
 from tests.integration.lab_by_hand import OPERATOR, until
@@ -291,3 +291,38 @@ def test_package_manifests_show_in_every_namespace_and_once_in_a_full_list(start
         api.open("GET", f"{api.path(*MANIFEST)}?watch=1")
     api.delete(api.create(new("v1", "Namespace", "leaving")))
     until(lambda: not api.get("v1", "Namespace", "leaving"))
+
+
+def test_what_olm_retries_on_the_way_to_a_csv(start):
+    user = start("bundle-unpack-failed", "ensure-install-plan-failed", "install-plan-forbidden", install_plan_retry=0)
+    user.subscribe()
+    user.shows(("BundleUnpackFailed", "BundleUnpackFailed"))
+    user.lab.faults.remove("bundle-unpack-failed")
+    (job,) = user.api.items(*JOB, MARKETPLACE)
+    (group,) = user.api.items(*OPERATOR_GROUP, OPERATOR)
+
+    def tries_again():
+        retry = {"operatorframework.io/bundle-unpack-min-retry-interval": "1s", "touched": now()}
+        user.api.patch(group, {"metadata": {"annotations": retry}})
+        return ("BundleUnpackFailed", "EnsureInstallPlanFailed") in facts(user.last("Subscription"))
+
+    until(tries_again)
+    assert user.api.get(*JOB, name_of(job), MARKETPLACE)["metadata"]["uid"] != job["metadata"]["uid"]
+    user.lab.faults.remove("ensure-install-plan-failed")
+    user.approve()
+    until(lambda: "denied the request" in user.plan()["status"].get("message", ""))
+    user.lab.faults.clear()
+    user.installed()
+
+
+def test_an_upgrades_condition_can_outlive_the_old_csv(start):
+    user = start("upgrade-leaves-condition")
+    user.subscribe(OLD)
+    user.approve(OLD)
+    user.approve()
+    user.shows("AtLatestKnown", ("ResolutionFailed", "ConstraintsNotSatisfiable"))
+    until(lambda: not user.api.get(*CSV, OLD, OPERATOR))
+    user.stays()
+    assert is_true(user.last("Subscription"), "ResolutionFailed")
+    user.annotate()
+    user.installed()

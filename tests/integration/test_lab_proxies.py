@@ -20,7 +20,7 @@ def plane(planes):
 def get(proxy, path, **options):
     headers = {"Authorization": f"Bearer {proxy.plane.tokens['admin']}"}
     url = f"http://127.0.0.1:{proxy.server_port}/api/v1/{path}"
-    return urllib3.request("GET", url, headers=headers, retries=False, **options)
+    return urllib3.request("GET", url, headers=headers, retries=False, timeout=60, **options)
 
 
 def test_a_failing_token_webhook_and_a_logout(plane):
@@ -34,13 +34,17 @@ def test_a_failing_token_webhook_and_a_logout(plane):
         assert (refused["code"], 'User "system:anonymous"' in refused["message"]) == (403, True)
 
 
-def test_a_dropped_watch_stays_open_and_silent(plane):
+@pytest.mark.parametrize("idle", [False, True])
+def test_a_dropped_watch_stays_open_and_silent(plane, idle):
     plane.api.create(new("v1", "ConfigMap", "before", "default"))
     with Proxy(plane) as proxy:
         watch = get(proxy, "namespaces/default/configmaps?watch=1", preload_content=False)
         events = watch.read_chunked()
         assert json.loads(next(events))["object"]["metadata"]["name"] == "before"
-        proxy.drop_watches()
+        if idle:
+            proxy.idle_timeout = 0
+        else:
+            proxy.drop_watches()
         plane.api.create(new("v1", "ConfigMap", "after", "default"))
         until(lambda: proxy.counts["dropped"])
         watch._fp.fp.raw._sock.settimeout(0.2)

@@ -76,7 +76,7 @@ def test_rosa_refuses_a_customers_machine_set(start_lab):
 
 def test_an_autoscaled_mps_pool(start_lab):
     lab = start_lab("openshift-aws")
-    hand.machine_set(lab, "mps", "g6.2xlarge", replicas=0)
+    hand.machine_set(lab, "mps", "g6.2xlarge")
     target = {"apiVersion": MACHINE_SET[0], "kind": "MachineSet", "name": "mps"}
     bounds = {"minReplicas": 1, "maxReplicas": 2, "scaleTargetRef": target}
     lab.api.create(new("autoscaling.openshift.io/v1beta1", "MachineAutoscaler", "mps", NAMESPACE, spec=bounds))
