@@ -36,16 +36,17 @@ def test_a_failing_token_webhook_and_a_logout(plane):
 
 @pytest.mark.parametrize("idle", [False, True])
 def test_a_dropped_watch_stays_open_and_silent(plane, idle):
-    plane.api.create(new("v1", "ConfigMap", "before", "default"))
+    watched = plane.api.create(new("v1", "ConfigMap", "watched", "default"))
     with Proxy(plane) as proxy:
-        watch = get(proxy, "namespaces/default/configmaps?watch=1", preload_content=False)
+        version = int(watched["metadata"]["resourceVersion"]) - 1
+        watch = get(proxy, f"namespaces/default/configmaps?watch=1&resourceVersion={version}", preload_content=False)
         events = watch.read_chunked()
-        assert json.loads(next(events))["object"]["metadata"]["name"] == "before"
+        assert json.loads(next(events))["object"]["metadata"]["name"] == "watched"
         if idle:
             proxy.idle_timeout = 0
         else:
             proxy.drop_watches()
-        plane.api.create(new("v1", "ConfigMap", "after", "default"))
+        plane.api.patch(watched, {"data": {"a": "b"}})
         until(lambda: proxy.counts["dropped"])
         watch._fp.fp.raw._sock.settimeout(0.2)
         with pytest.raises(urllib3.exceptions.ReadTimeoutError):
