@@ -205,3 +205,14 @@ def test_mps_serves_one_user_and_one_share_at_a_time(start_lab):
     assert "maximum request size for shared resources is 1" in status("two")["message"]
     stack.kube.delete(stack.kube.get("v1", "Pod", "theirs", "default"))
     until(lambda: status("ours")["phase"] == "Succeeded")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("channel", "state"), [("v25.3", "notReady"), ("v26.3", "disabled")])
+def test_a_stray_nvidia_driver_competes_for_nodes_before_26_3(start_lab, channel, state):
+    daemonsets = {"tolerations": [{"key": "other", "operator": "Exists"}], "rollingUpdate": {"maxUnavailable": ""}}
+    stack = Stack(start_lab, ["L4"], channel, daemonsets=daemonsets).settled()
+    assert "nvidia.com/gpu" not in {toleration["key"] for toleration in stack.pod("a")["spec"]["tolerations"]}
+    stack.kube.create(new(*DRIVER, "stray", spec=OLD))
+    until(lambda: dig(stack.kube.items(*DRIVER)[0], "status", "state") == state)
+    assert bool(stack.pod(None)) == (state == "notReady"), "its pod waits for the node's own driver pod to go"
