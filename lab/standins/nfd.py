@@ -20,7 +20,6 @@ from lab.objects import (
 from lab.packages import version_key
 from lab.standin import Controller
 from lab.standins.nfd_master import OPENSHIFT_RULE, RULE, relabel, serves_upstream_rules
-from lab.standins.nfd_master import NfdMaster as NfdMaster
 
 INSTANCE = ("nfd.openshift.io/v1", "NodeFeatureDiscovery")
 _FINALIZER = "nfd-finalizer"
