@@ -91,7 +91,10 @@ class AwsProvider:
         addresses = [{"address": instance.address, "type": "InternalIP"}]
         addresses += [{"address": instance.host, "type": kind} for kind in ("InternalDNS", "Hostname")]
         self._kube.patch(machine, {"metadata": meta, "spec": spec}, manager=MANAGER)
-        status = {"addresses": addresses, "providerStatus": {"instanceState": instance.state}}
+        status = {
+            "addresses": addresses,
+            "providerStatus": {"instanceId": instance.id, "instanceState": instance.state},
+        }
         updated = self._kube.set_status(machine, status, MANAGER)
         if instance.state == "pending":
             raise ProviderError(self._failed(machine, "Update", "requeue in: 20s"))

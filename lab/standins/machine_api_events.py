@@ -3,7 +3,7 @@
 import time
 from collections import defaultdict
 
-from lab.api import Obj
+from lab.api import ApiError, Obj
 from lab.cache import Cache
 from lab.objects import digest, new, now
 
@@ -18,7 +18,6 @@ class Recorder:
         self._messages: defaultdict[tuple[str, str], set[str]] = defaultdict(set)
         self._counts: defaultdict[str, int] = defaultdict(int)
         self._tokens: dict[tuple[str, str], tuple[float, float]] = {}
-        self._written: set[str] = set()
         self.muted = False
 
     def normal(self, obj: Obj, reason: str, message: str) -> None:
@@ -45,12 +44,12 @@ class Recorder:
         latest = {"message": message, "count": self._counts[name], "lastTimestamp": now()}
         event = new("v1", "Event", name, meta.get("namespace", "default"), None, involvedObject=involved, **latest)
         event |= {"reason": reason, "type": kind, "source": {"component": self._component}, "firstTimestamp": now()}
-        api = self._kube.api
-        if name in self._written and api.get("v1", "Event", name, event["metadata"]["namespace"]):
-            api.patch(event, latest)
-        else:
-            api.create(event)
-            self._written.add(name)
+        try:
+            self._kube.api.create(event)
+        except ApiError as error:
+            if error.status != 409:
+                raise
+            self._kube.api.patch(event, latest)
 
     def _take_token(self, key: tuple[str, str]) -> bool:
         moment = time.monotonic()

@@ -1,13 +1,13 @@
-"""The lab's AWS account, as boto3 and a Machine meet it."""
+"""The lab's AWS account and its faults, as boto3 and a Machine meet them."""
 
 import boto3
 import pytest
 from botocore.exceptions import ClientError
 from botocore.parsers import ResponseParserError
 
-from lab.objects import deleting, dig, name_of
+from lab.objects import deleting, dig, is_true, name_of
 from lab.standins.ec2 import P5_SPOT, Ec2, Ec2Error
-from lab.standins.machine_api import NAMESPACE
+from lab.standins.machine_api import MACHINE, NAMESPACE
 from tests.integration import lab_by_hand as hand
 from tests.integration.lab_by_hand import until
 
@@ -107,3 +107,42 @@ def test_faults_that_show_late_or_only_as_events(start_lab):
 
     lab.api.patch(second, {"metadata": {"annotations": {"touched": "yes"}}})
     until(lambda: dig(hand.machines(lab, "gpu")[0], "status", "errorMessage") == "can't find created instance")
+
+
+def test_each_launch_fault_leaves_its_cause_on_the_machine(start_lab):
+    lab = start_lab("openshift-aws")
+    for fault, phase, words in (
+        ("ami-missing", "Failed", "error describing AMI: InvalidAMIID.NotFound"),
+        ("instance-profile-missing", "Failed", "error launching instance: Value (lab-x7k2p-worker-profile)"),
+        ("security-group-missing", "Failed", "no security group found"),
+        ("machine-api-aws-unreachable", "", "i/o timeout"),
+        ("credentials-secret-missing", "", 'Secret "aws-cloud-credentials" not found'),
+    ):
+        lab.faults = {fault}
+        hand.machine_set(lab, fault, "g6e.2xlarge")
+        wanted = {phase}
+        until(lambda pool=fault, wanted=wanted: {dig(m, "status", "phase") for m in hand.machines(lab, pool)} == wanted)
+        assert words in str(hand.machines(lab, fault)[0]["status"])
+    lab.faults.clear()
+    until(lambda: hand.nodes(lab, "machine-api-aws-unreachable") and hand.nodes(lab, "credentials-secret-missing"))
+    assert not hand.nodes(lab, "ami-missing")
+
+
+def test_lifecycle_hooks_hold_a_deletion(start_lab):
+    lab = start_lab("openshift-aws")
+    hand.machine_set(lab, "gpu", "g6e.2xlarge")
+    (machine,) = until(lambda: [m for m in hand.machines(lab, "gpu") if dig(m, "status", "phase") == "Running"])
+    hooks = [{"name": "backup", "owner": "storage"}]
+
+    def live():
+        return lab.kube.get(*MACHINE, name_of(machine), NAMESPACE)
+
+    lab.api.patch(machine, {"spec": {"lifecycleHooks": {"preDrain": hooks, "preTerminate": hooks}}})
+    lab.api.delete(machine)
+    until(lambda: any(each["reason"] == "DrainBlocked" for each in lab.kube.items("v1", "Event", NAMESPACE)))
+    assert not any(is_true(live(), kind) for kind in ("Drainable", "Drained", "Terminable"))
+    lab.api.patch(machine, {"spec": {"lifecycleHooks": {"preDrain": None}}})
+    until(lambda: is_true(live(), "Drained") and is_true(live(), "Drainable"))
+    assert lab.standin(Ec2).instances[machine["metadata"]["uid"]].state == "running"
+    lab.api.patch(machine, {"spec": {"lifecycleHooks": {"preTerminate": None}}})
+    until(lambda: live() is None)
