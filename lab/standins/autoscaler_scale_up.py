@@ -46,9 +46,8 @@ def _counted(slot: Slot, group: NodeGroup | None) -> Counter[str]:
     """What a node counts for against the limits. Its GPUs count under its accelerator label."""
     counts = Counter({name: int(slot.allocatable.get(name, 0)) for name in ("cpu", "memory")})
     if ACCELERATOR in slot.labels:
-        declared = group.template_from_annotations() if group else None
-        gpus = slot.allocatable.get(GPU) or (declared.allocatable.get(GPU, 0) if declared else 0)
-        counts[slot.labels[ACCELERATOR]] = int(gpus)
+        declared = (group.template_from_annotations() if group else None) or slot
+        counts[slot.labels[ACCELERATOR]] = int(slot.allocatable.get(GPU, 0)) or int(declared.allocatable.get(GPU, 0))
     return counts
 
 

@@ -165,7 +165,7 @@ class MachineAdmission(StandIn):
 
     def _default(self, request: Obj) -> None:
         """The real defaulter writes the value out again from its Go type: unknown keys go, and empty ones appear."""
-        defaults = {
+        defaults: Obj = {
             "instanceType": "m5.large",
             "userDataSecret": {"name": "worker-user-data"},
             "credentialsSecret": {"name": "aws-cloud-credentials"},
