@@ -1,5 +1,7 @@
 """What the tests of changing, parking and removing share."""
 
+from lab.api import NotFound
+
 MACHINE_API = "openshift-machine-api"
 OLM = "operators.coreos.com/v1alpha1"
 NO_AWS = {"AWS_ACCESS_KEY_ID": "", "AWS_SECRET_ACCESS_KEY": ""}
@@ -34,8 +36,17 @@ def succeeded(run):
     return run
 
 
-def everything(cluster):
-    """What somebody could have put in the cluster, without what servers and controllers keep for themselves."""
+def kept_namespaces(run):
+    """Those that a teardown left in place, each with the reason."""
+    left = (each for each in run.report["findings"] if each["id"] == "left-in-place")
+    return {each["object"].split()[1]: each["message"] for each in left if each["object"].startswith("Namespace ")}
+
+
+def everything(cluster, but=()):
+    """What somebody could have put in the cluster, without what servers and controllers keep for themselves.
+
+    The namespaces in `but` are left out with what every namespace holds. Anything else in them still counts.
+    """
     kinds = [("v1", kind) for kind in ("Namespace", "Node", "ConfigMap")]
     kinds += [("machine.openshift.io/v1beta1", kind) for kind in ("MachineSet", "Machine")]
     kinds += [(OLM, kind) for kind in ("Subscription", "ClusterServiceVersion", "CatalogSource")]
@@ -51,5 +62,26 @@ def everything(cluster):
             obj.get("data"),
         )
         for api_version, kind in kinds
-        for obj in cluster.lab.api.items(api_version, kind)
+        for obj in _all(cluster, api_version, kind)
+        if not _comes_with(obj, but) and not _is_unpacked_bundle(obj)
     }
+
+
+def _all(cluster, api_version, kind):
+    try:
+        return cluster.lab.api.items(api_version, kind)
+    except NotFound:  # its operator is not installed
+        return []
+
+
+def _is_unpacked_bundle(obj):
+    """OLM keeps each bundle that it has unpacked beside its catalog."""
+    return obj["kind"] == "ConfigMap" and "CatalogSource" in str(obj["metadata"].get("ownerReferences"))
+
+
+def _comes_with(obj, namespaces):
+    metadata = obj["metadata"]
+    if obj["kind"] == "Namespace":
+        return metadata["name"] in namespaces
+    automatic = metadata["name"] == "default" or "olm.copiedFrom" in metadata.get("labels", {})
+    return automatic and metadata.get("namespace") in namespaces

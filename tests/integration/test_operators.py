@@ -4,6 +4,7 @@ import pytest
 
 from lab.crds import UPSTREAM
 from tests.harness import eventually
+from tests.integration.advice import impatient
 from tests.integration.openshift import NO_AWS, OLM, edit, new, policy, pool
 
 GPU_NAMESPACE = "nvidia-gpu-operator"
@@ -180,8 +181,10 @@ def test_operator_groups_and_leftovers_are_settled_before_subscribing(start_clus
         ("driver-toolkit-missing", "driver-toolkit-missing", "ImageStream openshift/driver-toolkit", "Its tags are"),
     ],
 )
-def test_a_terminal_state_ends_the_wait(start_cluster, fault, cause, subject, said):
-    run = start_cluster("openshift-aws", faults=[fault]).run(pool(), env=NO_AWS)
+def test_a_state_that_has_lasted_ends_the_wait(start_cluster, fault, cause, subject, said):
+    cluster = start_cluster("openshift-aws", faults=[fault])
+    with impatient():
+        run = cluster.run(pool(), env=NO_AWS)
     first = run.report["findings"][0]
     assert (run.verdict, first["id"]) == ("failed", cause), run.output
     assert first["object"].startswith(subject) and said in first["message"] and first["evidence"] and first["next_step"]

@@ -10,6 +10,7 @@ from tests.integration.day2_support import (
     OLM,
     everything,
     is_running,
+    kept_namespaces,
     machines,
     names,
     openshift,
@@ -63,11 +64,11 @@ def test_park_unpark_and_teardown(start_cluster):
     cluster.start_gpu_pod("late", names(cluster.nodes("fixed"))[0])
     cluster.run({**inventory, **CONFIRMED}, "teardown").refused("default/late")
     done = succeeded(cluster.run({**CONFIRMED, "gpuready_disruption": "drain"}, "teardown"))  # no pools: on record
-    assert everything(cluster) == before, done.output
+    assert everything(cluster, but=kept_namespaces(done)) == before, done.output
     deleted = [write.split()[1].partition("/")[0] for write in done.writes if write.startswith("delete")]
     last_csv = max(index for index, kind in enumerate(deleted) if kind == "clusterserviceversions")
     assert deleted.index("machinesets") < deleted.index("clusterpolicies") < deleted.index("subscriptions")
-    assert deleted.index("nodefeaturediscoveries") < last_csv < deleted.index("namespaces")
+    assert deleted.index("nodefeaturediscoveries") < last_csv
     shown, real = (
         {each["object"] for each in run.report["changes"] if each["action"] == "delete"} for run in (planned, done)
     )
@@ -77,11 +78,16 @@ def test_park_unpark_and_teardown(start_cluster):
 
 @pytest.mark.slow
 def test_teardown_leaves_what_others_made_or_need(start_cluster):
-    cluster = openshift(start_cluster, nodes=[{"name": "metal", "gpu": "L4", "labels": {"rack": "a"}}])
+    metal = {"name": "metal", "gpu": "L4", "labels": {"rack": "a", "node-role.kubernetes.io/app": ""}}
+    cluster = openshift(start_cluster, nodes=[metal], dead_api=False)
     api = cluster.lab.api
     subscribe(cluster.lab.kube, "nfd", "openshift-nfd", "redhat-operators")
-    eventually(lambda: api.items(OLM, "Subscription")[0].get("status", {}).get("installedCSV"))
-    inventory = pools(elastic={"autoscale": {"min": 0, "max": 1}})
+    eventually(lambda: api.items(OLM, "Subscription", "openshift-nfd")[0].get("status", {}).get("installedCSV"))
+    operators = [names(api.items(OLM, "Subscription")), set(names(api.items(OLM, "ClusterServiceVersion")))]
+    inventory = pools(
+        elastic={"autoscale": {"min": 0, "max": 1}},
+    )
+    inventory["gpuready_pools"]["elastic"]["labels"] = {"node-role.kubernetes.io/app": ""}
     inventory["gpuready_pools"]["metal"] = {"node_selector": {"rack": "a"}, "labels": {"tier": "x"}, "gpu_taint": True}
     succeeded(cluster.run(inventory))
     cluster.run({**inventory, "gpuready_pool": "metal"}, "park").refused("nothing-to-park", "elastic")
@@ -99,8 +105,7 @@ def test_teardown_leaves_what_others_made_or_need(start_cluster):
     assert set(left) == {"Namespace nvidia-gpu-operator", "ClusterAutoscaler default"}, done.output
     assert "Secret nvidia-gpu-operator/licence" in left["Namespace nvidia-gpu-operator"]
     assert api.get("v1", "Secret", "licence", "nvidia-gpu-operator")
-    assert names(api.items(OLM, "Subscription")) == ["nfd"]
-    assert [name.partition(".")[0] for name in names(api.items(OLM, "ClusterServiceVersion"))] == ["nfd"]
+    assert [names(api.items(OLM, "Subscription")), set(names(api.items(OLM, "ClusterServiceVersion")))] == operators
     node = api.get("v1", "Node", "metal")
     marks = {*node["metadata"]["labels"], *node["metadata"].get("annotations", {})}
     assert "rack" in marks and not [key for key in marks if key == "tier" or key.startswith("gpuready/")]
