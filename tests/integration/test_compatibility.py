@@ -35,7 +35,7 @@ def meant(end):
     if end == "oldest":
         core = yaml.safe_load((ROOT / "galaxy.yml").read_text())["dependencies"]["kubernetes.core"]
         client = re.search(r"^kubernetes>=(\S+)", (ROOT / "requirements.txt").read_text(), re.M)[1]
-        return core.removeprefix(">="), client, "3.14."
+        return core.removeprefix(">="), client, "3.14"
     manifest = json.loads((VERSIONS / end / "ansible_collections/kubernetes/core/MANIFEST.json").read_text())
     (client,) = distributions(path=[str(VERSIONS / end)])
     found = manifest["collection_info"]["version"], client.version
