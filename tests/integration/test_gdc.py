@@ -108,11 +108,12 @@ def test_refusals_change_nothing(start_zone):
     zone.refuses({"a": A100}, "proof-image-needed", "cuda-sample", verify={})
     zone.refuses({"a": A100}, "set gpuready_gdc.project", gdc=gdc_section(zone.cluster))
     zone.refuses({"a": A100}, "There is no project ops", gdc=gdc_section(zone.cluster, project="ops"))
-    management = {"kubeconfig": env["GDC_MANAGEMENT_KUBECONFIG"]}
+    management, as_admin = {"kubeconfig": env["GDC_MANAGEMENT_KUBECONFIG"]}, str(zone.cluster.lab.plane.kubeconfig())
     for gdc, words in (
         ({"cluster": "ml-1", "management": {"kubeconfig": ""}}, "needs cluster and management"),
         ({"cluster": "ml-2", "management": management}, "no Cluster ml-2 in platform, which has: ml-1"),
-        ({"cluster": "ml-1", "management": {"kubeconfig": env["KUBECONFIG"]}}, "holds no Cluster resources"),
+        ({"cluster": "ml-1", "management": {"kubeconfig": env["KUBECONFIG"]}}, "reaches the zone's management API"),
+        ({"cluster": "ml-1", "management": {"kubeconfig": as_admin}}, "holds no Cluster resources"),
         ({"cluster": "ml-1", "management": management, "namespace": "other"}, "may not read"),
     ):
         zone.refuses({"a": A100}, words, gdc={**gdc, "project": HOME})

@@ -64,8 +64,7 @@ def test_the_record_moves_when_a_project_is_named(start_cluster):
     assert not zone.run(POOLS, **earlier).verified().changed
 
     api.delete(admin)
-    with mock.patch.dict(final.SECONDS, medium=0):
-        zone.refuses(POOLS, "record-unreadable", "as a user who may")
+    zone.refuses(POOLS, "record-unreadable", "as a user who may")
     admin = as_admin()
     moved = zone.run({}).verified()
     assert (moved.finding("pool-kept")["object"], moved.finding("workload-kept")["object"]) == (
@@ -77,5 +76,6 @@ def test_the_record_moves_when_a_project_is_named(start_cluster):
 
     api.delete(admin)
     assert not zone.run({}).verified().changed
-    assert not zone.run({}, "teardown", confirm="lab", disruption="drain").failed
+    gone = zone.run({}, "teardown", confirm="lab", disruption="drain")
+    assert not gone.failed and "Namespace gpuready" in gone.output, gone.output
     assert list(zone.entries()) == ["cpu-pool"] and cluster.items("apps/v1", "Deployment", "serving") == []

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from ..health.containers import pull_failure
+from ..health.containers import pull_failure, pull_patience
 from ..model.findings import Finding, error
 from ..model.objects import Obj
 
@@ -12,6 +12,6 @@ def pull_error(id: str, subject: str, pods: Iterable[Obj], next_step: str) -> Fi
     failures = [failure for failure in map(pull_failure, pods) if failure]
     if not failures:
         return None
-    said, is_hopeless = max(failures, key=lambda failure: failure[1])
+    said, _ = max(failures, key=lambda failure: failure[1])
     message = f"An image of {subject} cannot be pulled."
-    return error(id, subject, message, next_step, said, patience="short" if is_hopeless else "long")
+    return error(id, subject, message, next_step, said, patience=pull_patience(said))

@@ -11,7 +11,7 @@ from ...health import final
 from ...model.backend import Change, NotYet
 from ...model.findings import Failure, error
 from ...model.kinds import NAMESPACE, POD
-from ...model.labels import MANAGER
+from ...model.labels import MANAGER, is_ours
 from ...model.objects import Obj, contains, is_deleting, name_of, namespace_of, ref
 from ...model.snapshot import Listing, Query
 from ...model.steps import Apply, Evict, Need, Write
@@ -55,7 +55,7 @@ class _ProjectSnapshot(LiveSnapshot):
         if namespace is None or is_deleting(namespace):
             return True
         age = datetime.now(UTC) - datetime.fromisoformat(namespace["metadata"]["creationTimestamp"])
-        return age.total_seconds() < final.SECONDS["medium"]
+        return not is_ours(namespace) and age.total_seconds() < final.SECONDS["medium"]
 
 
 class SharedCluster(Kube):

@@ -1,12 +1,12 @@
 """The Cluster resource's `nodePools`: which entries are ours, and how each compares with its pool."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ...components.world import World
 from ...hardware.gpus import HardwareError
 from ...manifests.marks import taint_id
-from ...model.findings import Failure
+from ...model.findings import Failure, Unknown
 from ...model.kinds import Kind
 from ...model.labels import POOL
 from ...model.objects import Obj, dig, labels_of, name_of
@@ -34,7 +34,15 @@ def home_of(world: World) -> str:
 
 def cluster_of(world: World) -> Obj:
     source, name, namespace = world.source(MANAGEMENT), world.spec.section("gdc")["cluster"], home_of(world)
-    if found := source.get(GDC_CLUSTER, name, namespace):
+    try:
+        found = source.get(GDC_CLUSTER, name, namespace)
+    except Unknown as gap:
+        next_step = (
+            "Check that gpuready_gdc.management reaches the zone's management API server, as a user who is "
+            "user-cluster-admin, or standard-cluster-admin for a standard cluster."
+        )
+        raise Unknown(replace(gap.findings[0], next_step=next_step)) from gap
+    if found:
         return found
     if not source.serves(GDC_CLUSTER, namespace):
         message = f"{source.address or 'The snapshot'} holds no Cluster resources."

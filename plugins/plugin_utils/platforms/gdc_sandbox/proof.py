@@ -1,5 +1,6 @@
 """In the Sandbox, proven means that a CUDA pod passed. No node can be marked, so a ConfigMap of the project is."""
 
+import time
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
@@ -7,6 +8,7 @@ from ...components.base import Component
 from ...components.pulls import pull_error
 from ...components.world import World
 from ...hardware.gpus import gpu_named
+from ...health import final
 from ...manifests import proof
 from ...manifests.proof import Mark
 from ...model.findings import Finding, error, info, warning
@@ -46,6 +48,14 @@ def _hopeless(world: World, pod: Obj, resource: str) -> Finding | None:
             "sandbox-gpu-wrong", "gpuready_sandbox.gpu", message, "Try the other variant.", said, patience="short"
         )
     return None
+
+
+def _has_lasted(world: World, failure: Finding) -> bool:
+    """Timed here and not by the engine, since the pod must be deleted in the pass that gives it up."""
+    if failure.patience is None:
+        return True
+    since = world.run.memo.setdefault("sandbox-proof", {}).setdefault(failure.id, time.time())
+    return time.time() - since >= final.SECONDS[failure.patience]
 
 
 def _report(world: World, status: NodeStatus) -> Result:
@@ -88,11 +98,16 @@ class Proof(Component):
             yield warning("node-unproven", f"project {PROJECT}", "No workload ran: gpuready_verify.nodes is none.")
 
     def _follow(self, world: World, pod: Obj, now: Mark) -> Iterator[Step]:
-        if failure := _hopeless(world, pod, *now.resources):
+        failure = _hopeless(world, pod, *now.resources)
+        if failure and not _has_lasted(world, failure):
+            yield Waiting(ref(pod), f"{failure.message} ({failure.evidence})")
+        elif failure:
             if is_finished(pod) and (record := world.cluster.get(CONFIG_MAP, PROOF_RECORD, PROJECT)):
                 yield Delete(CONFIG_MAP, record, routine=True)
+            if not is_finished(pod):  # it would hold one of the project's GPUs
+                yield Delete(POD, pod, routine=True)
             yield _report(world, "unproven")
-            yield failure
+            yield replace(failure, patience=None)
         elif is_finished(pod):
             record = merged(CONFIG_MAP.new(PROOF_RECORD, PROJECT, ours()), now.annotation())
             yield Apply(CONFIG_MAP, record, routine=True)
