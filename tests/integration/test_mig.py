@@ -177,7 +177,7 @@ def test_a_mode_change_that_needs_a_reboot_fails_with_the_log_and_mig_reboot_men
     run(cluster, a100(replicas=2)).verified()
     failed = run(cluster, a100(replicas=2, mig="3g.20gb"))
     finding = failed.finding("mig-failed")
-    assert "pending enable state" in finding["evidence"] and "mig_reboot" in finding["next_step"]
+    assert "error resetting all GPUs" in finding["evidence"] and "mig_reboot" in finding["next_step"]
     assert "timeout" not in failed.ids() and left_behind(cluster) == []
     assert sorted(MIG in labels(cluster, name) for name in names(cluster, "train")) == [False, True]
 

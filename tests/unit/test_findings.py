@@ -15,7 +15,7 @@ from tests.unit.cases import CASES
 from tests.unit.saved_cluster import DRIVER, GPU, NS, VALIDATOR, Saved, conditions, diagnosed
 
 # These rest on something being absent, which only a whole snapshot can show.
-NEED_ALL = {"operator-group-missing", "cluster-policy-missing", "operand-missing", "gke-cluster-missing"}
+NEED_ALL = {"csv-missing", "operator-group-missing", "cluster-policy-missing", "operand-missing", "gke-cluster-missing"}
 
 
 def broken(id, cluster=None):

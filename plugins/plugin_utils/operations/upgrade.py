@@ -25,6 +25,8 @@ def upgrade(session: Session) -> None:
     components = passes.with_record(session, preflight(session, [role for role in ROLES if role != "workloads"]))
     proofs = session.components(["verify"])
     session.summarise = True
+    # The gate acts only once the operator has moved, but nodes are held for it from the first write on.
+    session.journal.started += (each.name for each in components if each.name == GATE)
     if not session.task.check:  # a proof counts only once everything has moved
         carry_out(session, [each for each in components if each not in proofs and not each.after])
         moved = session.journal.changes or {Rollout.name, GATE} & set(session.journal.changing)
