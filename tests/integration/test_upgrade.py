@@ -71,6 +71,7 @@ def test_an_adopted_operator_moves_only_as_asked_and_a_stalled_rollout_needs_con
     api, package = cluster.lab.api, "gpu-operator-certified"
     spec = {"channel": "stable", "installPlanApproval": "Manual", "startingCSV": f"{package}.v25.10.1"}
     subscribe(cluster.lab.kube, package, NAMESPACE, "certified-operators", **spec)
+    api.patch(api.get("v1", "Namespace", NAMESPACE), {"metadata": {"annotations": {"openshift.io/node-selector": ""}}})
     inventory = pools(infer={})
     cluster.run(inventory).verified()
     offer = eventually(lambda: [p for p in api.items(OLM, "InstallPlan", NAMESPACE) if not p["spec"]["approved"]])[0]
