@@ -17,6 +17,7 @@ from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.secrets imp
 
 from tests.harness import ROOT
 from tests.integration.openshift import NO_AWS, pool
+from tests.rights import USER
 
 PROXY_LOGIN = "bob:hunter2-proxy"
 
@@ -41,7 +42,7 @@ def test_identity(start_cluster, monkeypatch):
     assert look(cluster, injected(cluster, "lab")).report["user"] == "lab"
     elsewhere = {**injected(cluster, "lab"), "K8S_AUTH_HOST": "https://127.0.0.1:1", "K8S_AUTH_IMPERSONATE_USER": "x"}
     explicit = look(cluster, elsewhere, gpuready_connection={"context": "lab"})
-    assert (explicit.failed, explicit.report["user"], explicit.report["api"]) == (False, "admin", cluster.lab.plane.url)
+    assert (explicit.failed, explicit.report["user"], explicit.report["api"]) == (False, USER, cluster.lab.plane.url)
 
     look(cluster, elsewhere).refused("https://127.0.0.1:1", "cannot be reached")
     look(cluster, gpuready_connection={"context": "prod"}).refused("prod")

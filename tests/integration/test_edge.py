@@ -12,6 +12,7 @@ from ansible.parsing.vault import VaultLib, VaultSecret
 
 from tests.harness import BIN, ROOT, TIMEOUT
 from tests.integration.openshift import NO_AWS, pool
+from tests.rights import USER
 
 # `make test-ansible` lists further ansible-playbook programs here.
 PROGRAMS = [BIN / "ansible-playbook", *filter(None, os.environ.get("ANSIBLE_PROGRAMS", "").split())]
@@ -139,7 +140,7 @@ def test_a_host_keeps_its_environment_to_itself(start_cluster, play):
     (cluster.folder / "hosts.json").write_text(json.dumps({"all": {"hosts": hosts}}))
     done = play(cluster, "-i", "hosts.json", "play.json", "--forks=1", "-vvv", env=NO_AWS)
     assert report_of(cluster, "first")["findings"][0]["id"] == "unauthorized"
-    assert (report_of(cluster, "second")["user"], report_of(cluster, "second")["verdict"]) == ("admin", "unverified")
+    assert (report_of(cluster, "second")["user"], report_of(cluster, "second")["verdict"]) == (USER, "unverified")
     assert "planted-token" not in done.stdout
 
 
