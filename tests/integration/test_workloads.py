@@ -36,6 +36,9 @@ def test_the_filters_documentation_and_examples(tmp_path, monkeypatch):
 
 def test_on_openshift_they_follow_the_proof_onto_their_pools(start_cluster):
     cluster = start_cluster("openshift-aws")
+    role = cluster.lab.api.get("rbac.authorization.k8s.io/v1", "ClusterRole", "gpuready-openshift")
+    own_kinds = {"apiGroups": ["apps"], "resources": ["deployments"], "verbs": ["get", "create", "patch", "delete"]}
+    cluster.lab.api.patch(role, {"rules": [*role["rules"], own_kinds]})
     job = {"apiVersion": "batch/v1", "kind": "Job", "metadata": {"name": "batch"}}
     job["spec"] = {"template": {"spec": {**deployment()["spec"]["template"]["spec"], "restartPolicy": "Never"}}}
     namespace = {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "own"}}
