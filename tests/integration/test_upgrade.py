@@ -15,7 +15,8 @@ def at(version, **more):
 
 
 def installed(cluster):
-    return [csv["spec"]["version"] for csv in cluster.lab.api.items(OLM, "ClusterServiceVersion", NAMESPACE)]
+    found = cluster.lab.api.items(OLM, "ClusterServiceVersion", NAMESPACE)
+    return [csv["spec"]["version"] for csv in found if "olm.copiedFrom" not in csv["metadata"].get("labels", {})]
 
 
 def approved(cluster):
