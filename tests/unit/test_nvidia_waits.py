@@ -4,7 +4,7 @@ import json
 
 import pytest
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.components.nfd import NfdInstance
-from ansible_collections.gpuready.cluster.plugins.plugin_utils.components.nvidia import policy
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.components.nvidia.readiness import readiness
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.components.verify import Verify
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.components.world import Run
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.health import mig
@@ -46,9 +46,9 @@ def test_a_gpu_node_outside_the_pools_does_not_hold_up_the_cluster_policy():
     cluster = pooled()
     cluster.downstream("gpu-1")
     world = world_of(cluster)
-    assert waits(policy.readiness(world, cluster.objects["ClusterPolicy", "policy"])) == []
+    assert waits(readiness(world, cluster.objects["ClusterPolicy", "policy"])) == []
     cluster.state(DRIVER, "nvidia-driver-ctr", {"running": {}})
-    ((subject, reason),) = waits(policy.readiness(world_of(cluster), cluster.objects["ClusterPolicy", "policy"]))
+    ((subject, reason),) = waits(readiness(world_of(cluster), cluster.objects["ClusterPolicy", "policy"]))
     assert subject == "Node gpu-0" and "driver pod is not ready" in reason
 
 
@@ -57,7 +57,7 @@ def test_a_ready_from_before_a_write_is_not_believed():
         return {"managedFields": [{"manager": "any", "time": f"2026-01-01T00:00:{time}Z"}]}
 
     def waiting():
-        return waits(policy.readiness(world_of(cluster, run=run), cluster.objects["ClusterPolicy", "policy"]))
+        return waits(readiness(world_of(cluster, run=run), cluster.objects["ClusterPolicy", "policy"]))
 
     cluster, run = pooled(members=("gpu-0", "gpu-1")), Run("run")
     counts = {"observedGeneration": 1, "desiredNumberScheduled": 2, "updatedNumberScheduled": 2}
@@ -75,7 +75,7 @@ def test_a_ready_from_before_a_write_is_not_believed():
 def test_a_policy_that_the_operator_keeps_refusing_ends_the_wait():
     cluster = pooled()
     cluster.edit("ClusterPolicy", "policy", status=conditions("Error", "True", "ReconcileFailed", "bad image"))
-    refused = found(policy.readiness(world_of(cluster), cluster.objects["ClusterPolicy", "policy"]))["reconcile-failed"]
+    refused = found(readiness(world_of(cluster), cluster.objects["ClusterPolicy", "policy"]))["reconcile-failed"]
     assert (refused.patience, "bad image" in refused.evidence) == ("medium", True)
 
 

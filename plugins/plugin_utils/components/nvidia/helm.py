@@ -16,6 +16,7 @@ from ..world import World
 from . import drivers, policy, support
 from .holding import hold
 from .operator import is_wanted
+from .readiness import readiness
 
 _REQUIRES = frozenset({HELM, OPERATORS})
 # A ClusterPolicy's fields that the chart has under another name. For all others it uses the same.
@@ -140,7 +141,7 @@ class ChartPolicy(policy.Policy):
             yield from drivers.leftovers(world)
             if live and world.run.operation != "render" and CHART.is_current(world):
                 yield from self._corrections(world, live)
-            yield from policy.readiness(world, live)
+            yield from readiness(world, live)
         elif live is None and world.manages("cluster_policy"):
             message = "Somebody else installs the GPU Operator here, and no ClusterPolicy exists."
             yield error("policy-missing", "ClusterPolicy", message, "Upgrade that release, whose chart makes one.")

@@ -107,7 +107,7 @@ def with_overrides(world: World, live: Obj | None, spec: Obj) -> Obj:
 
 
 def _changes(world: World, live: Obj, spec: Obj, paths: Iterable[tuple[str, ...]]) -> list[str]:
-    dropped = {  # what an earlier run of ours set, and this one leaves out
+    dropped: dict[tuple[str, ...], bool] = {  # what an earlier run of ours set, and this one leaves out
         ("driver", "version"): "version" in world.spec.section("driver") or bool(world.record.settings.get("driver")),
         ("driver", "useNvidiaDriverCRD"): bool(drivers.ours(world)),
     }
@@ -230,7 +230,7 @@ class Policy(Component):
         if live is None:
             yield Apply(CLUSTER_POLICY, CLUSTER_POLICY.new(cluster_policy.NAME, labels=ours(), spec=spec))
         elif spec or any(entry.get("manager") == "gpuready" for entry in live["metadata"].get("managedFields", ())):
-            obj = CLUSTER_POLICY.new(name_of(live), labels=ours() if own else None, **({"spec": spec} if spec else {}))
+            obj = CLUSTER_POLICY.new(name_of(live), labels=ours() if own else None) | ({"spec": spec} if spec else {})
             yield Apply(CLUSTER_POLICY, obj, force=own or "cluster_policy" in world.spec.take_ownership)
 
 
