@@ -18,7 +18,7 @@ ON_A_NEW_NODE = {
         "vcpu-limit": ("machine-quota", "vCPU", BOTH, outside),
         "type-not-offered": ("machine-type-not-offered", "Availability Zone", [SITE], outside),
         "ami-missing": ("machine-failed", "InvalidAMIID", [SITE], outside),
-        "instance-profile-missing": ("machine-failed", "nstance profile", [SITE], outside),
+        "instance-profile-missing": ("machine-failed", "IAM Instance Profile", [SITE], outside),
         "security-group-missing": ("machine-network", "no security group found", [SITE], outside),
         "no-capacity": ("machine-no-capacity", "InsufficientInstanceCapacity", [DIAGNOSE], outside),
     },

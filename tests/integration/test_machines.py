@@ -212,7 +212,9 @@ def test_a_pool_of_renamed_shares_scales_up_once_it_loses_the_accelerator_label(
     cluster.run(pool(**shares), env=NO_AWS).verified()
     (first,) = cluster.nodes("infer")
 
-    variables = pool(**shares, autoscale={"min": 1, "max": 2})
+    blocked = cluster.run(pool(**shares, autoscale={"min": 1, "max": 2}), check=True, env=NO_AWS)
+    assert "accelerator to false" in blocked.finding("autoscale-blocked")["next_step"]
+    variables = pool(**shares, autoscale={"min": 1, "max": 2}, accelerator=False)
     assert "autoscale-unlabelled" in cluster.run(variables, env=NO_AWS).verified().ids("warning")
     assert cluster.run(variables, env=NO_AWS).verified().writes == []
     assert [node["metadata"]["uid"] for node in cluster.nodes("infer")] == [first["metadata"]["uid"]]

@@ -44,9 +44,17 @@ def test_a_pool_that_offers_no_plain_gpu_goes_without_the_label_that_would_stop_
     assert list(warnings(named)) == ["autoscale-blocked"]
 
 
+def test_a_pool_that_has_the_label_keeps_it_until_the_inventory_drops_it():
+    (ours,) = planned_sets(world_of([], infer(**RENAMED)))
+    (kept,) = planned_sets(world_of([ours], infer(**SCALED, **RENAMED)))
+    assert ACCELERATOR in kept["spec"]["template"]["spec"]["metadata"]["labels"]
+    assert "accelerator to false" in warnings(infer(**SCALED, **RENAMED), ours)["autoscale-blocked"].next_step
+
+
 def test_the_label_leaves_an_existing_machine_without_replacing_it():
     (ours,) = planned_sets(world_of([], infer(**RENAMED)))
-    steps = list(Machines().steps(world_of([ours, machine_of(ours)], infer(**SCALED, **RENAMED), replace="surge")))
+    unlabelled = infer(**SCALED, **RENAMED, accelerator=False)
+    steps = list(Machines().steps(world_of([ours, machine_of(ours)], unlabelled, replace="surge")))
     (patch,) = (step for step in steps if isinstance(step, Patch | Delete))
     assert patch.patch["spec"]["metadata"]["labels"][ACCELERATOR] is None
     assert steps[0].obj["spec"]["replicas"] == 1

@@ -1,4 +1,4 @@
-"""What the real OLM wrote, replayed event by event: healthy sequences raise no error, and broken ones get their cause."""
+"""What the real OLM wrote, replayed event by event: a healthy sequence gives no error, a broken one its cause."""
 
 from datetime import UTC, datetime
 

@@ -50,13 +50,15 @@ def evicting(node: Obj, marks: NodeMarks) -> bool:
 def pool_marks(live: LivePool) -> NodeMarks:
     """Return the labels and taints of a pool's new nodes.
 
-    The cluster autoscaler takes a node with the accelerator label to be unready until it offers nvidia.com/gpu. So an
-    autoscaled pool that offers none goes without the label, unless the inventory names its accelerator.
+    The cluster autoscaler takes a node with the accelerator label to be unready until it offers nvidia.com/gpu. So a
+    new autoscaled pool that offers none goes without the label, unless the inventory names its accelerator. A pool
+    that has the label keeps it until the inventory says `accelerator: false`, because users' pods may select it.
     """
-    pool = live.pool
-    if pool.autoscaled and not pool.accelerator and GPU not in live.resources():
-        return live.marks.without(ACCELERATOR)
-    return live.marks
+    pool, world = live.pool, live.world
+    if not pool.autoscaled or pool.accelerator or GPU in live.resources():
+        return live.marks
+    labelled = any(ACCELERATOR in labels for labels in world.platform.current_labels(world, pool))
+    return live.marks if labelled and pool.settings.get("accelerator") is not False else live.marks.without(ACCELERATOR)
 
 
 def marks_for(live: LivePool, stale: dict[str, str] | None = None) -> NodeMarks:

@@ -120,6 +120,10 @@ class Platform:
         bought = world.nodes.items() if pool.instance_type else ()
         return [name for name, node in bought if labels_of(node).get(POOL) == pool.name]
 
+    def current_labels(self, world: "World", pool: Pool) -> list[dict[str, str]]:
+        """Return the labels that a pool gives its nodes now, before this run changes it."""
+        return [labels_of(node) for node in self.nodes(world, pool)]
+
     def is_stale(self, world: "World", pool: Pool, node: Obj) -> bool:
         return False
 

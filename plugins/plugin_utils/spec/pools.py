@@ -53,7 +53,10 @@ POOL = Section(
         "access": Leaf(
             values.one_of("shared", "private"), "Ends the accelerator name, as in NVIDIA-L40S-SHARED. Default: shared."
         ),
-        "accelerator": Leaf(values.or_off(values.label_name), "Replaces that name."),
+        "accelerator": Leaf(
+            values.or_off(values.label_name),
+            "Replaces that name. `false` resets it, and takes the label off a pool that it keeps from autoscaling.",
+        ),
         "disk_gb": Leaf(
             values.integer(20, 65536), "The root disk. Default on AWS: 120, or the workers' size if larger."
         ),

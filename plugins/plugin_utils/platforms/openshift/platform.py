@@ -121,6 +121,11 @@ class OpenShift(Platform):
             if not condition(m, "InstanceExists", "False")
         ]
 
+    def current_labels(self, world: World, pool: Pool) -> list[dict[str, str]]:
+        """The MachineSets also answer for a pool that has no node at the moment."""
+        templates = (dig(each, "spec", "template", "spec", "metadata") for each in sets(world).of(pool).values())
+        return [dig(metadata, "labels", default={}) for metadata in templates]
+
     def is_stale(self, world: World, pool: Pool, node: Obj) -> bool:
         return labels_of(node).get("node.kubernetes.io/instance-type", pool.instance_type) != pool.instance_type != ""
 
