@@ -3,11 +3,12 @@
 from collections.abc import Iterable, Iterator
 
 from ..health import nfd as health
+from ..health.olm import csvs
 from ..health.stack import scan_failures
 from ..manifests import nfd, olm
 from ..manifests.tolerations import tolerating
 from ..model.findings import Finding, error, info, skipped
-from ..model.kinds import CLUSTER_VERSION, CONFIG_MAP, DAEMON_SET, DEPLOYMENT, EVENT, NFD, NODE, POD
+from ..model.kinds import CLUSTER_VERSION, CONFIG_MAP, CSV, DAEMON_SET, DEPLOYMENT, EVENT, NFD, NODE, POD
 from ..model.labels import is_ours, ours
 from ..model.objects import Obj, condition, dig, is_deleting, merged, name_of, namespace_of, ref
 from ..model.pods import is_ready
@@ -16,10 +17,12 @@ from ..model.text import version_key
 from .base import Component
 from .nodes import taints_of
 from .olm import OlmOperator
+from .olm_upgrade import version_of
 from .platform import OLM
 from .world import World
 
 _WORKER_TOLERATIONS_SINCE = (4, 19)
+_WORKERS_READ_ONCE_SINCE = (4, 18)
 # To say why a pod that a run waits for does not start.
 CAUSE_NEEDS = (
     Need(POD, READ, optional=True),
@@ -60,7 +63,7 @@ class NfdInstance(Component):
         return is_wanted(world) and (OPERATOR.subscription(world) is not None or not _upstream_runs(world))
 
     def needs(self, world: World) -> Iterable[Need]:
-        reads = (Need(kind, READ) for kind in (DEPLOYMENT, DAEMON_SET, NODE, CLUSTER_VERSION))
+        reads = (Need(kind, READ) for kind in (DEPLOYMENT, DAEMON_SET, NODE, CLUSTER_VERSION, CSV))
         if not world.manages("nfd"):
             return Need(NFD, READ), *reads, *CAUSE_NEEDS
         where = OPERATOR.settings(world).namespace or olm.NFD.namespace
@@ -119,9 +122,21 @@ def _configures_workers(world: World, instance: Obj) -> bool:
     return bool(is_ours(instance) or world.spec.section("nfd").get("config") or unlabelled)
 
 
+def _restart_keeps_labels(world: World, instance: Obj) -> bool:
+    """Whether the workers are known to be of 4.18 or later, where their DaemonSet also owns what they report.
+
+    An earlier worker reloads its settings by itself. Deleting it would drop its node's labels, and so the driver.
+    """
+    versions = [version_key(version_of(csv)) for csv in csvs(world.cluster, olm.NFD.name)]
+    pinned = dig(instance, "spec", "operand", "image")
+    return not pinned and bool(versions) and all(version[:2] >= _WORKERS_READ_ONCE_SINCE for version in versions)
+
+
 def _reload_workers(world: World, instance: Obj) -> Iterator[Step]:
     """Restart the workers that predate their settings. A worker reads them once, and the operator restarts none."""
     where = namespace_of(instance)
+    if not _restart_keeps_labels(world, instance):
+        return
     if not world.cluster.knows(CONFIG_MAP, where, "nfd-worker"):
         yield skipped("NFD workers' settings", f"the ConfigMap {where}/nfd-worker cannot be read.")
         return

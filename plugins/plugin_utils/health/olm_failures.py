@@ -26,7 +26,7 @@ def too_many_groups(snapshot: Snapshot, namespace: str) -> Finding | None:
     if len(groups) < 2:
         return None
     message = f"The namespace has {len(groups)} OperatorGroups ({some(map(name_of, groups))}), so OLM installs nothing."
-    return error("too-many-operator-groups", f"Namespace {namespace}", message, "Delete all but one.", terminal=True)
+    return error("too-many-operator-groups", f"Namespace {namespace}", message, "Delete all but one.")
 
 
 def orphan(subject: str, csv: str, evidence: str = "") -> Finding:
@@ -119,7 +119,7 @@ def _broken(view: View, subscription: Obj) -> Finding | None:
     if dig(csv, "status", "phase") == "Succeeded":
         return None
     if view.knows(OPERATOR_GROUP, namespace) and (crowded := too_many_groups(view, namespace)):
-        return replace(crowded, evidence=dig(csv, "status", "message", default=""))
+        return replace(crowded, evidence=dig(csv, "status", "message", default=""), patience="short")
     if csv:
         return csv_failure(view, csv)
     with suppress(Unknown):

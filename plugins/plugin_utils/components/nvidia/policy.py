@@ -9,7 +9,7 @@ from ...manifests import cluster_policy
 from ...manifests.tolerations import GPU_TOLERATION, tolerating
 from ...model.findings import Finding, error, info
 from ...model.kinds import CLUSTER_POLICY, DAEMON_SET, DEPLOYMENT, GPU_CLUSTER, IMAGE_STREAM, NODE, NVIDIA_DRIVER, POD
-from ...model.labels import MANAGER, is_ours, ours
+from ...model.labels import is_ours, ours
 from ...model.objects import Obj, contains, dig, digest, labels_of, merged, name_of, ref
 from ...model.steps import OWN, READ, Apply, Need, Step
 from .. import consent
@@ -145,12 +145,6 @@ def _reboots(world: World, live: Obj, spec: Obj) -> list[Step]:
     return consent.clearance(world, failed, ref(live), "Rebooting for MIG") if after and not before else []
 
 
-def _is_only_our_pin(live: Obj) -> bool:
-    """Whether no other field manager has set driver.version, so that leaving it out removes it."""
-    others = (entry for entry in live["metadata"].get("managedFields", ()) if entry.get("manager") != MANAGER)
-    return all(dig(entry, "fieldsV1", "f:spec", "f:driver", "f:version") is None for entry in others)
-
-
 def _shown(value: object) -> str:
     return (
         "its default"
@@ -223,7 +217,7 @@ class Policy(Component):
             yield from held
             return
         unpinned = "version" in world.spec.section("driver") and not dig(spec, "driver", "version")
-        if live and unpinned and dig(live, "spec", "driver", "version") and not (own and _is_only_our_pin(live)):
+        if live and unpinned and dig(live, "spec", "driver", "version") and not own:
             spec = merged(spec, {"driver": dict.fromkeys(("version", "repository", "image"), "")})  # another's pin
         yield from drivers.steps(world)
         yield from drivers.leftovers(world)
