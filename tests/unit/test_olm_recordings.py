@@ -9,6 +9,7 @@ from ansible_collections.gpuready.cluster.plugins.plugin_utils.components.world 
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.health import rules
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.health.final import Stopwatch
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.manifests import olm
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.labels import ours
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.objects import merged
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.snapshot import Objects
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.steps import Delete
@@ -125,7 +126,9 @@ def test_teardown_deletes_what_the_bundle_left():
     ]
     theirs = merged(left[-1], {"metadata": {"name": "theirs", "labels": {"olm.owner": "nfd-viewer.v1"}}})
     operator = installed("4.20.0", olm.NFD, "openshift-nfd")
-    snapshot = Objects([*left, theirs, *operator], complete=True)
+    snapshot = Objects(
+        [*left, theirs, *operator, new("v1", "Namespace", "openshift-nfd", None, {"labels": ours()})], complete=True
+    )
     world = World(Spec.of(parse({})), None, None, Run("", preview=True), lambda api: snapshot)
-    deleted = [step.obj for step in removal(world, olm.NFD, operator[0]) if isinstance(step, Delete)]
+    deleted = [step.obj for step in removal(world, olm.NFD, operator[0], lambda world: []) if isinstance(step, Delete)]
     assert [obj["metadata"]["name"] for obj in (*left, theirs) if obj not in deleted] == ["default", "theirs"]

@@ -5,20 +5,34 @@ from collections.abc import Iterable, Iterator
 from ..health import nfd as health
 from ..health.olm import csvs
 from ..health.stack import scan_failures
-from ..manifests import nfd, olm
+from ..manifests import intel, nfd, olm
 from ..manifests.tolerations import tolerating
 from ..model.findings import Finding, error, info, skipped
-from ..model.kinds import CLUSTER_VERSION, CONFIG_MAP, CSV, DAEMON_SET, DEPLOYMENT, EVENT, NFD, NODE, POD
+from ..model.kinds import (
+    CLUSTER_POLICY,
+    CLUSTER_VERSION,
+    CONFIG_MAP,
+    CSV,
+    DAEMON_SET,
+    DEPLOYMENT,
+    EVENT,
+    NFD,
+    NODE,
+    NVIDIA_DRIVER,
+    POD,
+)
 from ..model.labels import is_ours, ours
 from ..model.objects import Obj, condition, dig, is_deleting, merged, name_of, namespace_of, ref
 from ..model.pods import is_ready
 from ..model.steps import OWN, READ, Apply, Delete, Need, Step, Waiting
-from ..model.text import version_key
+from ..model.text import some, version_key
 from .base import Component
 from .nodes import taints_of
 from .olm import OlmOperator
+from .olm_removal import others_objects
 from .olm_upgrade import version_of
 from .platform import OLM
+from .sweep import left_in_place
 from .world import World
 
 _WORKER_TOLERATIONS_SINCE = (4, 19)
@@ -40,6 +54,11 @@ def _upstream_runs(world: World) -> bool:
     return bool(world.cluster.find(DEPLOYMENT, labels={"app.kubernetes.io/name": "node-feature-discovery"}))
 
 
+def _label_users(world: World) -> list[Obj]:
+    """Return other people's objects that need NFD's labels. Without those, the GPU Operator removes its drivers."""
+    return others_objects(world, CLUSTER_POLICY, NVIDIA_DRIVER, intel.PLUGIN, intel.OPENSHIFT_FEATURE_RULE)
+
+
 class NfdOperator(OlmOperator):
     name = "nfd-operator"
     roles = ("nfd", "intel_gpu")
@@ -48,6 +67,9 @@ class NfdOperator(OlmOperator):
 
     def wanted(self, world: World) -> bool:
         return is_wanted(world)
+
+    def dependants(self, world: World) -> list[Obj]:
+        return [*others_objects(world, NFD), *_label_users(world)]
 
     def runs_without_olm(self, world: World) -> bool:
         return _upstream_runs(world)
@@ -99,6 +121,11 @@ class NfdInstance(Component):
             yield from _readiness(world, live)
         if live and wanted and _configures_workers(world, live):
             yield from _reload_workers(world, live)
+
+    def removal(self, world: World) -> Iterator[Step]:
+        own = [each for each in world.cluster.find(NFD) if is_ours(each)]
+        if own and (users := _label_users(world)):
+            yield from (left_in_place(each, f"its labels are needed by {some(map(ref, users))}") for each in own)
 
     def _wanted(self, world: World, live: Obj | None) -> Obj:
         taints = _evicting_taints(world)

@@ -50,6 +50,10 @@ class OlmOperator(Component):
     def check_version(self, world: World, version: str, installed: bool) -> Iterable[Finding]:
         return ()
 
+    def dependants(self, world: World) -> list[Obj]:
+        """Return other people's objects that need the operator. While there are any, teardown leaves it."""
+        raise NotImplementedError
+
     def settings(self, world: World) -> Operator:
         return world.spec.operator(self.package.variable)
 
@@ -140,7 +144,7 @@ class OlmOperator(Component):
         yield from upgrade.steps() if upgrade else self._progress(world, subscription, managed)
 
     def removal(self, world: World) -> Iterator[Step]:
-        return olm_removal.removal(world, self.package, self.subscription(world))
+        return olm_removal.removal(world, self.package, self.subscription(world), self.dependants)
 
     def _upgrade(self, world: World, subscription: Obj | None) -> Upgrade | None:
         """The move that this run is to make. Somebody else's operator moves only where the inventory says whither."""

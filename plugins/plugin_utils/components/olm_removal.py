@@ -1,11 +1,18 @@
 """Taking an operator out of OLM."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from ..health import olm as health
 from ..manifests import olm
 from ..model.findings import Unknown, skipped
-from ..model.kinds import CLUSTER_POLICY, CSV, NFD, NVIDIA_DRIVER, OPERATOR_GROUP, SERVICE_ACCOUNT, SUBSCRIPTION, Kind
+from ..model.kinds import (
+    CSV,
+    NAMESPACE,
+    OPERATOR_GROUP,
+    SERVICE_ACCOUNT,
+    SUBSCRIPTION,
+    Kind,
+)
 from ..model.labels import is_ours, ours
 from ..model.objects import Obj, dig, labels_of, name_of, namespace_of, ref
 from ..model.steps import Patch, Step, Waiting
@@ -13,13 +20,6 @@ from ..model.text import some
 from .sweep import deleting, left_in_place
 from .world import World
 
-# The kinds that stop working, or can no longer be deleted, once a package's operator has gone.
-_OPERANDS = {
-    olm.NFD.name: (NFD,),
-    olm.GPU_OPERATOR.name: (CLUSTER_POLICY, NVIDIA_DRIVER),
-    "kueue-operator": (Kind("kueue.openshift.io/v1", "Kueue", "kueues", False),),
-    "intel-device-plugins-operator": (Kind("deviceplugin.intel.com/v1", "GpuDevicePlugin", "gpudeviceplugins", False),),
-}
 _RBAC = "rbac.authorization.k8s.io/v1"
 BUNDLE_KINDS = (
     *(Kind(_RBAC, name, f"{name.lower()}s", False) for name in ("ClusterRoleBinding", "ClusterRole")),
@@ -28,10 +28,13 @@ BUNDLE_KINDS = (
 )
 
 
-def removal(world: World, package: olm.Package, subscription: Obj | None) -> Iterator[Step]:
+def removal(
+    world: World, package: olm.Package, subscription: Obj | None, dependants: Callable[[World], list[Obj]]
+) -> Iterator[Step]:
+    """Uninstall a managed operator, unless other people's objects need it."""
     if subscription is None:
         yield from leftovers(world, package) if world.manages(package.variable) else ()
-    elif why := _reason_to_stay(world, package, subscription):
+    elif why := _reason_to_stay(world, package, subscription, dependants):
         staying = [subscription, *world.cluster.find(OPERATOR_GROUP, namespace_of(subscription))]
         yield from (left_in_place(obj, why) for obj in staying if is_ours(obj))
     else:
@@ -49,8 +52,10 @@ def _bundle_leftovers(world: World, package: olm.Package, subscription: Obj) -> 
     if not own or any(namespace_of(csv) != where for csv in own):
         return
     prefixes = tuple(f"{name_of(csv).partition('.')[0]}." for csv in own)  # an upgrade can leave an older CSV's name
+    # Nothing on a namespaced object says which bundle brought it.
     others = (*world.cluster.find(SUBSCRIPTION, where), *world.cluster.find(CSV, where, health.NOT_A_COPY))
     alone = all(ref(each) in {ref(subscription), *map(ref, own)} for each in others)
+    namespace = world.cluster.get(NAMESPACE, where)
     try:
         for kind in BUNDLE_KINDS:
             found = world.cluster.find(kind, where if kind.namespaced else "", {"olm.managed": "true"})
@@ -59,7 +64,7 @@ def _bundle_leftovers(world: World, package: olm.Package, subscription: Obj) -> 
                 yield from deleting(
                     kind, (o for o in ownerless if labels_of(o).get("olm.owner", "").startswith(prefixes))
                 )
-            elif alone:  # nothing on these says which bundle brought them
+            elif alone and namespace and is_ours(namespace):
                 yield from deleting(kind, ownerless)
     except Unknown as gap:
         yield skipped(f"RBAC objects of {package.name}", f"this user may not read {gap.findings[0].object}.")
@@ -70,12 +75,18 @@ def _has_no_owner(obj: Obj) -> bool:
     return not dig(obj, "metadata", "ownerReferences") and "olm.owner.kind" not in labels_of(obj)
 
 
-def _reason_to_stay(world: World, package: olm.Package, subscription: Obj) -> str:
+def _reason_to_stay(
+    world: World, package: olm.Package, subscription: Obj, dependants: Callable[[World], list[Obj]]
+) -> str:
     if not world.manages(package.variable):
         return f"{package.variable} is in gpuready_unmanaged"
-    operands = (obj for kind in _OPERANDS.get(package.name, ()) for obj in world.cluster.find(kind))
-    others = [ref(obj) for obj in (subscription, *operands) if not is_ours(obj)]
-    return f"it is needed by {some(others)}, which we did not make" if others else ""
+    others = dependants(world) if is_ours(subscription) else [subscription]
+    return f"it is needed by {some(map(ref, others))}, which we did not make" if others else ""
+
+
+def others_objects(world: World, *kinds: Kind) -> list[Obj]:
+    """Return the objects of these kinds that gpuready did not make."""
+    return [obj for kind in kinds for obj in world.cluster.find(kind) if not is_ours(obj)]
 
 
 def uninstall(world: World, package: olm.Package, subscription: Obj) -> Iterator[Step]:

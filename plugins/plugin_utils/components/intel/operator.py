@@ -11,6 +11,7 @@ from ...model.steps import READ, Need, Step, Waiting
 from ...model.text import version_key
 from ..helm import PRIVILEGED, Chart, HelmChart
 from ..olm import OlmOperator
+from ..olm_removal import others_objects
 from ..platform import HELM, OLM, OPERATORS
 from ..world import World
 from .pools import is_wanted, plugin_spec
@@ -67,6 +68,9 @@ class IntelOperator(OlmOperator):
 
     def needs(self, world: World) -> Iterable[Need]:
         return *super().needs(world), Need(DEPLOYMENT, READ)
+
+    def dependants(self, world: World) -> list[Obj]:
+        return others_objects(world, intel.PLUGIN)
 
     def runs_without_olm(self, world: World) -> bool:
         return any(not dig(each, "metadata", "ownerReferences") for each in _deployments(world))

@@ -57,7 +57,7 @@ class KueueOperator(OlmOperator):
     def runs_without_olm(self, world: World) -> bool:
         return _upstream_runs(world)
 
-    def _others_operands(self, world: World) -> list[Obj]:
+    def dependants(self, world: World) -> list[Obj]:
         return _users(world)
 
 
@@ -87,7 +87,7 @@ class CertManagerOperator(OlmOperator):
     def needs(self, world: World) -> Iterable[Need]:
         return *super().needs(world), Need(DEPLOYMENT, READ), Need(_CERTIFICATE, READ)
 
-    def _others_operands(self, world: World) -> list[Obj]:
+    def dependants(self, world: World) -> list[Obj]:
         kueues = OPERATOR.namespace(world)
         return [*_users(world), *(each for each in world.cluster.find(_CERTIFICATE) if namespace_of(each) != kueues)]
 

@@ -6,9 +6,11 @@ from ...health.nfd import openshift_version
 from ...health.nvidia import active_policy, operator_deployment
 from ...manifests import olm
 from ...model.findings import Finding, skipped
-from ...model.objects import dig, labels_of, namespace_of
+from ...model.kinds import CLUSTER_POLICY, NVIDIA_DRIVER
+from ...model.objects import Obj, dig, labels_of, namespace_of
 from ...model.text import version_key
 from ..olm import OlmOperator
+from ..olm_removal import others_objects
 from ..platform import OLM
 from ..world import World
 from . import support
@@ -50,6 +52,9 @@ class GpuOperator(OlmOperator):
 
     def wanted(self, world: World) -> bool:
         return is_wanted(world)
+
+    def dependants(self, world: World) -> list[Obj]:
+        return others_objects(world, CLUSTER_POLICY, NVIDIA_DRIVER)
 
     def runs_without_olm(self, world: World) -> bool:
         deployment = operator_deployment(world.cluster)
