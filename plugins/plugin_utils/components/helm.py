@@ -25,6 +25,7 @@ from .sweep import deleting, left_in_place
 from .world import World
 
 PRIVILEGED = {"pod-security.kubernetes.io/enforce": "privileged"}  # for a namespace whose pods mount the host
+_STARTING = ("ContainerCreating", "PodInitializing")  # any other reason says more
 _CLUSTER_ROLE = Kind("rbac.authorization.k8s.io/v1", "ClusterRole", "clusterroles", False)
 
 
@@ -81,7 +82,7 @@ def rollout(world: World, deployment: Obj) -> Step:
         message = "The API server refuses this operator's pods."
         next_step = "Lift the quota or admission rule that the evidence names, or meet it with the chart's values."
         return error("chart-pods-refused", ref(deployment), message, next_step, refused["message"], patience="long")
-    reason = next(_pod_reasons(world, deployment), "")
+    reason = min(_pod_reasons(world, deployment), key=lambda each: each.startswith(_STARTING), default="")
     if stalled := condition(deployment, "Progressing", "False"):
         message = "This operator's pods were not ready by its Deployment's deadline."
         next_step = f"Read the events and logs of its pods in {namespace_of(deployment)}, and fix what they name."

@@ -3,6 +3,7 @@
 The proof is recorded on the team's ResourceQuota, which is ours even where the queue is not.
 """
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
@@ -44,6 +45,7 @@ from .openshift import KUEUE
 from .queues import cluster_queues, inactivity, local_queues, stopped, team_queue
 
 _JOBS = {PROOF: "queue"}
+_KUEUES_WEBHOOKS = ("mjob.kb.io", "vjob.kb.io")
 
 
 @dataclass(frozen=True)
@@ -131,9 +133,11 @@ def _submit(trial: _Trial) -> Iterator[Step]:
         if not (refusal := world.cluster.refusal(POD, pod) or ""):
             yield Apply(JOB, trial.job(pod), routine=True)
             yield not_yet(world, ref(trial.queue), "a job is being sent through it")
+            yield from () if world.run.preview else _unreachable(world, trial.team)
             return
     if is_passing(refusal):
         yield not_yet(world, ref(trial.queue), f"admission cannot answer yet ({refusal})")
+        yield from () if world.run.preview else _unreachable(world, trial.team)
     elif "exceeded quota" in refusal:
         yield trial.unproven("the team is using all of its quota", refusal)
     else:
@@ -206,14 +210,20 @@ def _needs_opt_in(world: World) -> bool:
 
 
 def _unreachable(world: World, team: str) -> Iterator[Step]:
-    """A queue's status outlives its controller, so a recorded proof counts only while Kueue answers."""
+    """Yield the wait for a webhook that stops the team's jobs. A queue's status outlives its controller."""
     pod = proof.pod("gpuready-probe", team, "", world.run.id, "", "cpu", proof.Workload(proof.SAMPLE_IMAGE))
     job = JOB.new(name_of(pod), team, {QUEUE_LABEL: NAME}, spec={"suspend": True, "template": {"spec": pod["spec"]}})
-    if "failed calling webhook" in (refusal := world.cluster.refusal(JOB, job) or ""):
-        yield not_yet(world, "Kueue", f"no job can be submitted ({refusal})")
-        if not world.run.preview:
-            message, next_step = "Kueue's webhook does not answer.", "Look at the pod of Kueue's controller."
-            yield error("kueue-unreachable", "Kueue", message, next_step, refusal, patience="long")
+    refusal = world.cluster.refusal(JOB, job) or ""
+    if not (webhook := re.search(r'failed calling webhook "(.+?)"', refusal)):
+        return
+    yield not_yet(world, "Kueue", f"no job can be submitted ({refusal})")
+    if webhook[1] in _KUEUES_WEBHOOKS:
+        message, next_step = "Kueue's webhook does not answer.", "Look at the pod of Kueue's controller."
+    else:
+        message = f"No job can be queued, because the webhook {webhook[1]} does not answer."
+        next_step = "Look at the pods that serve that webhook."
+    if not world.run.preview:
+        yield error("kueue-unreachable", "Kueue", message, next_step, refusal, patience="long")
 
 
 class QueueProof(Component):

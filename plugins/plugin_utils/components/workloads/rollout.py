@@ -5,9 +5,11 @@ from collections.abc import Iterator
 from ...model.findings import Finding, error, warning
 from ...model.kinds import POD
 from ...model.objects import Obj, annotations_of, condition, dig, is_deleting, namespace_of, ref
-from ...model.pods import container_statuses, is_finished, is_ready, pod_progress
+from ...model.pods import is_finished, is_ready, pod_progress
 from ...model.steps import Step, Waiting
+from ..crashes import crash_error
 from ..pulls import pull_error
+from ..quota.proof import is_passing
 from ..world import World
 from .plan import OWNER, TEMPLATE
 
@@ -56,19 +58,11 @@ def _refusal(world: World, live: Obj, pods: list[Obj]) -> str | None:
     return failure.get("message", said) if said and "cannot create resource" not in said else None
 
 
-def _pod_fault(subject: str, pod: Obj) -> Finding | None:
+def _pod_fault(subject: str, pods: list[Obj]) -> Finding | None:
     next_step = "Correct the image's name, or use a registry that the cluster reaches."
-    if fault := pull_error("workload-image-pull", subject, [pod], next_step):
-        return fault
-    for status in container_statuses(pod):
-        if dig(status, "state", "waiting", "reason") == "CrashLoopBackOff":
-            message, next_step = (
-                f"Container {status['name']} of {subject} keeps crashing.",
-                f"Read the log of {ref(pod)}.",
-            )
-            said = f"exit code {dig(status, 'lastState', 'terminated', 'exitCode')}"
-            return error("workload-crashing", subject, message, next_step, said, patience="long")
-    return None
+    return pull_error("workload-image-pull", subject, pods, next_step) or crash_error(
+        "workload-crashing", subject, pods
+    )
 
 
 def progress(world: World, live: Obj) -> Iterator[Step]:
@@ -86,11 +80,11 @@ def progress(world: World, live: Obj) -> Iterator[Step]:
             f"The cluster refuses the pods of {subject}.",
             next_step,
             said,
-            patience="short",
+            patience="long" if is_passing(said) else "short",
         )
     current = (pod for pod in pods if template_digest(live) in ("", annotations_of(pod).get(TEMPLATE)))
-    late = next((pod for pod in current if not is_ready(pod) and not is_deleting(pod)), None)
-    if late and (fault := _pod_fault(subject, late)):
+    late = [pod for pod in current if not (is_ready(pod) or is_deleting(pod) or is_finished(pod))]
+    if fault := _pod_fault(subject, late):
         yield fault
-    why = pod_progress(late) if late else dig(condition(live, "ReplicaFailure"), "message")
+    why = pod_progress(late[0]) if late else dig(condition(live, "ReplicaFailure"), "message")
     yield Waiting(subject, f"{lag} ({why})" if why else lag)

@@ -21,7 +21,18 @@ from ...manifests.proof import SAMPLE_IMAGE
 from ...model.findings import Finding, error, info, skipped, warning
 from ...model.kinds import CONFIG_MAP, CRD, JOB, NODE, POD
 from ...model.labels import GPU, OURS, ours
-from ...model.objects import Obj, annotations_of, condition, dig, digest, labels_of, name_of, namespace_of, ref
+from ...model.objects import (
+    Obj,
+    annotations_of,
+    condition,
+    dig,
+    digest,
+    is_deleting,
+    labels_of,
+    name_of,
+    namespace_of,
+    ref,
+)
 from ...model.pods import is_ready, pod_progress
 from ...model.steps import EDIT, OWN, READ, Apply, Delete, Need, Patch, Result, Step, Waiting
 from .site import GKE, site
@@ -129,6 +140,17 @@ def _ended(live: LivePool, job_set: Obj, pods: list[Obj], log: str, entries: lis
         yield error("nccl-slow", subject, message, next_step, nodes=names)
 
 
+def _refusal(world: World, job_set: Obj) -> str:
+    """Return why admission will go on refusing a rank's pod, if it will. Pods that are leaving still hold quota."""
+    if any(map(is_deleting, world.cluster.find(POD, namespace_of(job_set)))):
+        return ""
+    template = dig(job_set, "spec", "replicatedJobs", 0, "template", "spec", "template")
+    probe = POD.new("gpuready-probe", namespace_of(job_set), labels_of(template), spec=template["spec"])
+    probe["metadata"]["annotations"] = dict(annotations_of(template))
+    said = world.cluster.refusal(POD, probe) or ""
+    return "" if is_passing(said) or "cannot create resource" in said else said
+
+
 def _unfinished(live: LivePool, job_set: Obj, pods: list[Obj]) -> Step:
     world, subject = live.world, ref(job_set)
     if fault := pull_error("proof-image-pull", subject, pods, "Check gpuready_gke.tcpx: its versions, and any mirror."):
@@ -137,14 +159,12 @@ def _unfinished(live: LivePool, job_set: Obj, pods: list[Obj]) -> Step:
         queue, said = f"LocalQueue {namespace_of(job_set)}/{live.pool.name}", admission.reason(world, job_set)
         waiting = Waiting(subject, f"{queue} has not admitted it yet" + (f" ({said})" if said else ""))
         return admission.refusal(world, queue, job_set) or waiting
+    if len(pods) < nccl.NODES and (said := _refusal(world, job_set)):
+        next_step = "Let the pods past that rule, or name another namespace in gpuready_gke.namespace."
+        return error("nccl-refused", subject, "The NCCL test's pods are refused.", next_step, said, patience="short")
     if pods:
         slowest = next((pod for pod in pods if not is_ready(pod)), pods[0])
         return Waiting(subject, f"the all-reduce has not ended yet ({pod_progress(slowest)})")
-    spec = dig(job_set, "spec", "replicatedJobs", 0, "template", "spec", "template", "spec")
-    said = world.cluster.refusal(POD, POD.new("gpuready-probe", namespace_of(job_set), spec=spec)) or ""
-    if said and not is_passing(said) and "cannot create resource" not in said:
-        next_step = "Let the pods past that rule, or name another namespace in gpuready_gke.namespace."
-        return error("nccl-refused", subject, "The NCCL test's pods are refused.", next_step, said, patience="short")
     return Waiting(subject, "JobSet's controller has not made its pods yet")
 
 

@@ -4,12 +4,13 @@ from collections.abc import Iterable, Iterator
 
 from ...components import consent
 from ...components.base import Component
+from ...components.crashes import crash_error
 from ...components.pulls import pull_error
 from ...components.world import World
 from ...hardware.gke import TCPX_RELEASES
 from ...manifests import nccl, tcpx
 from ...manifests.tcpx import Tcpx
-from ...model.findings import Finding, error
+from ...model.findings import Finding
 from ...model.kinds import CONFIG_MAP, DAEMON_SET, NAMESPACE, POD
 from ...model.labels import is_ours
 from ...model.objects import Obj, dig, is_deleting, labels_of, matches, name_of, ref
@@ -41,10 +42,8 @@ def _unready(world: World, daemons: Obj, progress: str) -> Step:
     late = [pod for pod in pods if not is_ready(pod) and not is_deleting(pod)]
     if fault := pull_error("tcpx-image-pull", subject, late, "Check gpuready_gke.tcpx: its versions, and any mirror."):
         return fault
-    for pod in late:
-        if "CrashLoopBackOff" in (said := pod_progress(pod)):
-            message, next_step = f"A pod of {subject} keeps crashing.", f"Read the log of {ref(pod)}."
-            return error("tcpx-crashing", subject, message, next_step, said, patience="long")
+    if fault := crash_error("tcpx-crashing", subject, late):
+        return fault
     return Waiting(subject, f"{progress} ({pod_progress(late[0])})" if late else progress)
 
 
