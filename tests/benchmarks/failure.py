@@ -1,4 +1,4 @@
-"""From a terminal state appearing in the API server to the end of `ansible-playbook`."""
+"""From a failure appearing in the API server to the end of `ansible-playbook`."""
 
 import contextlib
 import json
@@ -21,8 +21,8 @@ def _resolution_failed(status):
 
 
 CASES = (
-    ("Machine", "machine.openshift.io/v1beta1", "vcpu-limit", _machine_failed),
-    ("Subscription", OLM, "resolution-failed", _resolution_failed),
+    ("Machine", "machine.openshift.io/v1beta1", "vcpu-limit", _machine_failed, 5),
+    ("Subscription", OLM, "resolution-failed", _resolution_failed, 25),  # OLM retries, so this must last 20 s
 )
 
 
@@ -40,13 +40,15 @@ def _note_when(events, has_failed, seen):
 
 def main():
     rows = []
-    for kind, api_version, fault, has_failed in CASES:
+    for kind, api_version, fault, has_failed, target in CASES:
         with openshift(faults=[fault]) as cluster:
             events, seen = eventually(partial(_watch, cluster.lab.api, api_version, kind)), []
             threading.Thread(target=_note_when, args=(events, has_failed, seen), daemon=True).start()
             cost = timed(cluster, "-i", ROOT / "inventories/openshift-aws", SITE, fails=True)
         assert f"ERROR {kind}" in cost.output, cost.output
         lag = cost.ended - seen[0]
-        measured = verdict(lag, 5, f"{lag:.1f} s")
-        rows.append((f"From a failed {kind} to the end of the run", measured, "5 s", f"The whole run took {cost}"))
+        measured = verdict(lag, target, f"{lag:.1f} s")
+        rows.append(
+            (f"From a failed {kind} to the end of the run", measured, f"{target} s", f"The whole run took {cost}")
+        )
     return rows

@@ -80,7 +80,7 @@ class Controller:
         (folder / "env").mkdir(parents=True)
         lines = [f"{key}: {json.dumps(value)}" for key, value in template.get("extra_vars", {}).items()]
         lines += [f"{k}: !unsafe {json.dumps(v)}" for k, v in {**given, **(answers or {}), **(artifacts or {})}.items()]
-        (folder / "env/extravars").write_text("\n".join(lines))
+        (folder / "env/extravars").write_text("\n".join(lines) or "{}")
         (folder / "hosts.json").write_text(json.dumps({"all": {"vars": self.inventory}}))
         flags = ["--check"] * (template["job_type"] == "check") + ["--diff"] * template.get("diff_mode", False)
         return _run(

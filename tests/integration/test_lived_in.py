@@ -1,10 +1,12 @@
 """The example on a cluster that has been in use for a year, from the first run to teardown."""
 
+from unittest import mock
+
 import pytest
 
 from lab.clusters import lived_in
 from lab.standins.kubelet_node import start_node
-from tests.harness import eventually, example
+from tests.harness import Cluster, eventually, example
 from tests.integration.day2_support import OLM, everything, kept_namespaces, names, openshift, pools, succeeded
 
 CONFIRMED = {"gpuready_confirm": "lab"}
@@ -46,6 +48,19 @@ def test_a_second_teardown_removes_the_namespaces_once_they_can_go(start_cluster
     eventually(lambda: not cluster.items("v1", "Pod", "openshift-nfd"))
     assert kept_namespaces(succeeded(cluster.run(CONFIRMED, "teardown"))) == {}
     assert everything(cluster).keys() == before.keys()
+
+
+@pytest.mark.slow
+def test_what_a_teardown_may_not_remove_is_named_and_goes_with_the_teardown_role(start_lab, tmp_path):
+    cluster = Cluster(start_lab("openshift-aws"), tmp_path)  # not start_cluster: here RBAC is meant to refuse
+    cluster.drop_to_documented_rights()
+    before = everything(cluster)
+    succeeded(cluster.run({}, roles=["nfd"]))
+    with mock.patch.object(cluster, "user", None):
+        limited = succeeded(cluster.run(CONFIRMED, "teardown"))
+    assert "RBAC objects of nfd" in limited.output and "gpuready-openshift-teardown" in limited.output
+    succeeded(cluster.run(CONFIRMED, "teardown"))
+    assert everything(cluster) == before
 
 
 @pytest.mark.slow

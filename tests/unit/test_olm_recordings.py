@@ -119,16 +119,21 @@ def test_the_package_servers_list_gives_each_version():
     assert catalog.offer(manifests, olm.NFD, Operator()).csv == "nfd.v4.20.0"
 
 
-def test_teardown_deletes_what_the_bundle_left():
+@pytest.mark.parametrize("is_installed", [True, False], ids=["with the operator", "after an earlier teardown"])
+def test_teardown_deletes_what_the_bundle_left(is_installed):
     left = [
         {"apiVersion": "v1" if obj["kind"] == "ServiceAccount" else "rbac.authorization.k8s.io/v1", **obj}
         for obj in recording("olm-left-after-teardown")
     ]
     theirs = merged(left[-1], {"metadata": {"name": "theirs", "labels": {"olm.owner": "nfd-viewer.v1"}}})
-    operator = installed("4.20.0", olm.NFD, "openshift-nfd")
+    operator = installed("4.20.0", olm.NFD, "openshift-nfd") if is_installed else []
     snapshot = Objects(
         [*left, theirs, *operator, new("v1", "Namespace", "openshift-nfd", None, {"labels": ours()})], complete=True
     )
     world = World(Spec.of(parse({})), None, None, Run("", preview=True), lambda api: snapshot)
-    deleted = [step.obj for step in removal(world, olm.NFD, operator[0], lambda world: []) if isinstance(step, Delete)]
+    deleted = [
+        step.obj
+        for step in removal(world, olm.NFD, "openshift-nfd", next(iter(operator), None), lambda world: [])
+        if isinstance(step, Delete)
+    ]
     assert [obj["metadata"]["name"] for obj in (*left, theirs) if obj not in deleted] == ["default", "theirs"]

@@ -144,7 +144,9 @@ class OlmOperator(Component):
         yield from upgrade.steps() if upgrade else self._progress(world, subscription, managed)
 
     def removal(self, world: World) -> Iterator[Step]:
-        return olm_removal.removal(world, self.package, self.subscription(world), self.dependants)
+        return olm_removal.removal(
+            world, self.package, self.namespace(world), self.subscription(world), self.dependants
+        )
 
     def _upgrade(self, world: World, subscription: Obj | None) -> Upgrade | None:
         """The move that this run is to make. Somebody else's operator moves only where the inventory says whither."""

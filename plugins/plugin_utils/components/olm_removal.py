@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 from ..health import olm as health
 from ..manifests import olm
-from ..model.findings import Unknown, skipped
+from ..model.findings import Unknown, info
 from ..model.kinds import (
     CSV,
     NAMESPACE,
@@ -17,7 +17,7 @@ from ..model.labels import is_ours, ours
 from ..model.objects import Obj, dig, labels_of, name_of, namespace_of, ref
 from ..model.steps import Patch, Step, Waiting
 from ..model.text import some
-from .sweep import deleting, left_in_place
+from .sweep import LEFT, deleting, left_in_place
 from .world import World
 
 _RBAC = "rbac.authorization.k8s.io/v1"
@@ -29,45 +29,53 @@ BUNDLE_KINDS = (
 
 
 def removal(
-    world: World, package: olm.Package, subscription: Obj | None, dependants: Callable[[World], list[Obj]]
+    world: World, package: olm.Package, where: str, subscription: Obj | None, dependants: Callable[[World], list[Obj]]
 ) -> Iterator[Step]:
-    """Uninstall a managed operator, unless other people's objects need it."""
+    """Uninstall a managed operator from the namespace `where`, unless other people's objects need it."""
     if subscription is None:
-        yield from leftovers(world, package) if world.manages(package.variable) else ()
+        if world.manages(package.variable):
+            yield from leftovers(world, package) or _left_by_earlier_teardown(world, package, where)
     elif why := _reason_to_stay(world, package, subscription, dependants):
-        staying = [subscription, *world.cluster.find(OPERATOR_GROUP, namespace_of(subscription))]
+        staying = [subscription, *world.cluster.find(OPERATOR_GROUP, where)]
         yield from (left_in_place(obj, why) for obj in staying if is_ours(obj))
     else:
-        yield from (rest := list(_bundle_leftovers(world, package, subscription)))
+        yield from (rest := list(_bundle_leftovers(world, package, where)))
         if world.run.preview or not any(isinstance(step, Waiting) for step in rest):
             yield from uninstall(world, package, subscription)
 
 
-def _bundle_leftovers(world: World, package: olm.Package, subscription: Obj) -> Iterator[Step]:
-    """Delete the accounts and RBAC objects of a bundle that OLM gives no owner, and so never removes.
+def _is_our_namespace(world: World, name: str) -> bool:
+    namespace = world.cluster.get(NAMESPACE, name)
+    return namespace is not None and is_ours(namespace)
 
-    They go before the Subscription, so that a killed teardown still knows whose they are.
-    """
-    where, own = namespace_of(subscription), health.csvs(world.cluster, package.name)
-    if not own or any(namespace_of(csv) != where for csv in own):
+
+def _left_by_earlier_teardown(world: World, package: olm.Package, where: str) -> Iterator[Step]:
+    """A user who may not remove a bundle's objects cannot delete its namespace either, so that shows whose they are."""
+    if _is_our_namespace(world, where) and not health.csvs(world.cluster, package.name):
+        yield from _bundle_leftovers(world, package, where)
+
+
+def _bundle_leftovers(world: World, package: olm.Package, where: str) -> Iterator[Step]:
+    """Delete the accounts and RBAC objects of a bundle that OLM gives no owner, and so never removes."""
+    own = health.csvs(world.cluster, package.name)
+    if any(namespace_of(csv) != where for csv in own):
         return
-    prefixes = tuple(f"{name_of(csv).partition('.')[0]}." for csv in own)  # an upgrade can leave an older CSV's name
+    # Without the version, since an upgrade can leave an older CSV's name on an object.
+    prefixes = tuple(f"{name.partition('.')[0]}." for name in (package.name, *map(name_of, own)))
     # Nothing on a namespaced object says which bundle brought it.
-    others = (*world.cluster.find(SUBSCRIPTION, where), *world.cluster.find(CSV, where, health.NOT_A_COPY))
-    alone = all(ref(each) in {ref(subscription), *map(ref, own)} for each in others)
-    namespace = world.cluster.get(NAMESPACE, where)
+    present = (*world.cluster.find(SUBSCRIPTION, where), *world.cluster.find(CSV, where, health.NOT_A_COPY))
+    accounted = (*own, *health.subscriptions(world.cluster, package.name))
+    alone = _is_our_namespace(world, where) and set(map(ref, present)) <= set(map(ref, accounted))
     try:
         for kind in BUNDLE_KINDS:
-            found = world.cluster.find(kind, where if kind.namespaced else "", {"olm.managed": "true"})
-            ownerless = (obj for obj in found if _has_no_owner(obj))
-            if not kind.namespaced:
-                yield from deleting(
-                    kind, (o for o in ownerless if labels_of(o).get("olm.owner", "").startswith(prefixes))
-                )
-            elif alone and namespace and is_ours(namespace):
-                yield from deleting(kind, ownerless)
+            for obj in world.cluster.find(kind, where if kind.namespaced else "", {"olm.managed": "true"}):
+                of_bundle = alone if kind.namespaced else labels_of(obj).get("olm.owner", "").startswith(prefixes)
+                if of_bundle and _has_no_owner(obj):
+                    yield from deleting(kind, [obj])
     except Unknown as gap:
-        yield skipped(f"RBAC objects of {package.name}", f"this user may not read {gap.findings[0].object}.")
+        message = f"Any that its bundle brought stay, because this user may not read {gap.findings[0].object}."
+        next_step = "Run teardown again with the ClusterRole gpuready-openshift-teardown, from rbac/openshift.yml."
+        yield info(LEFT, f"RBAC objects of {package.name}", message, next_step)
 
 
 def _has_no_owner(obj: Obj) -> bool:

@@ -66,8 +66,9 @@ def unfinished_upgrade(view: View) -> Iterator[Finding]:
     if held:
         message += f" Held as they are, and in service: {some(held)}."
     next_step = (
-        "To go on, run the same playbook again. To go back, undo the change in the inventory, or set "
-        f"gpuready_driver (or the pool's driver) to {holds[first].driver or 'the earlier version'}, and run it again."
+        "To go on, run the same playbook again. To go back, set what you changed to its earlier value and run it "
+        "again: leaving a setting out keeps it, so a gpuready_driver that was not set before becomes default. "
+        f"After an operator upgrade, set gpuready_driver to {holds[first].driver or 'the earlier version'}."
     )
     yield warning("driver-upgrade-unfinished", f"Node {first}", message, next_step, f"stage: {holds[first].stage}")
 

@@ -10,6 +10,7 @@ from ..model.objects import Obj, condition, dig, is_deleting, labels_of, name_of
 from ..model.pods import allocatable, is_ready, pod_progress, quantity
 from . import causes
 from .containers import held_at, log_of
+from .holds import is_in_turn
 from .nfd import is_scanned, shows_nvidia
 from .nvidia import UPGRADE_STATE
 from .parts import INSTANCE_TYPE, gpu_nodes, has_nvidia, operands, pci_label, policy_of
@@ -47,7 +48,7 @@ def unwell_nodes(view: View) -> Iterator[Finding]:
             message = f"It is under {pressed['type']}, so the kubelet evicts pods and admits few."
             next_step = "Free some up. GPU images are large: for a full disk, raise the pool's disk_gb."
             yield error("node-pressure", ref(node), message, next_step, _said(pressed), nodes=(name,))
-        elif dig(node, "spec", "unschedulable") and not _is_upgrading(node):
+        elif dig(node, "spec", "unschedulable") and not _is_upgrading(node) and not is_in_turn(node):
             message = "It is cordoned, so its GPUs take no new pods."
             yield info("node-cordoned", ref(node), message, "Uncordon it when its maintenance is over.", nodes=(name,))
 

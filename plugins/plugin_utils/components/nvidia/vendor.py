@@ -14,6 +14,7 @@ from ...model.findings import Finding, warning
 from ...model.labels import CORDONED, MIG_CONFIG
 from ...model.objects import Obj, annotations_of, dig, labels_of, name_of, ref
 from ...model.pods import allocatable, is_ready
+from .. import consent
 from ..platform import OPERATORS
 from ..vendor import Nvidia
 from ..world import LivePool, World
@@ -69,10 +70,15 @@ class OperatorNvidia(Nvidia):
         return super().resources(live, hardware, node)
 
     def lag(self, live: LivePool, node: Obj) -> str | None:
+        stage = stage_of(node) if GATE in live.world.run.components else None
+        if stage == Stage.DRAINING and (pods := consent.pods_on(live.world, [name_of(node)])):
+            return f"it is cordoned for its driver upgrade, which waits for {consent.named(pods)} to end"
         if lag := live.world.once(stack).lag(node):
             return lag
-        if GATE in live.world.run.components and stage_of(node) not in (None, Stage.PROVING):
-            return "the node-by-node driver upgrade has not finished"
+        if stage == Stage.HELD:
+            return "it is in service, and held until every node has had its driver upgrade"
+        if stage in (Stage.DRAINING, Stage.UPGRADING):
+            return f"its driver upgrade is at the stage {stage}"
         if not live.is_stale(node) and layout.differing(node, layout.target(live, node) or {}):
             return "it does not have the pool's MIG and sharing labels yet"
         state = labels_of(node).get(STATE)

@@ -65,6 +65,8 @@ def _health(world: World, current: Obj) -> Iterator[Step]:
         yield replace(fault, id="spot-no-capacity", severity="warning", unproven=True)
     elif "ERROR" not in state_of(current):  # its groups keep trying, and what they last said may be old
         yield replace(fault, patience="long")
+    elif state_of(current) == "RUNNING_WITH_ERROR":  # the operation gave up, and its groups still try
+        yield replace(fault, patience="medium")
     elif _failed_before(world, current):
         yield replace(fault, severity="warning", next_step="A run replaces it once no GPU pod runs there.")
     elif not world.run.preview:

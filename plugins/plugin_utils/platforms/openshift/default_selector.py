@@ -68,8 +68,9 @@ def _unreachable(world: World, live: LivePool) -> Iterator[Finding]:
     pool = live.pool
     if lacking := _lacking(live, node_selector.default_selector(world)):
         message = (
-            f"Users' pods cannot run on pool {pool.name}: its nodes lack {lacking}, which Scheduler/cluster's "
-            "defaultNodeSelector adds to the pods of every namespace that has no selector of its own."
+            f"Pods of most namespaces cannot run on pool {pool.name}: its nodes lack {lacking}, which "
+            "Scheduler/cluster's defaultNodeSelector adds wherever a namespace has no selector of its own. "
+            "Team namespaces that a run makes are exempt."
         )
         yield warning("pool-unreachable", f"pool {pool.name}", message, _advice(live, lacking, "NAME"))
     for namespace, severity in _namespaces_of_others(world, live):
