@@ -42,6 +42,23 @@ def test_a_deleted_csv_comes_back_at_its_version_even_after_a_killed_run(start_c
     assert (names(csvs(cluster)), annotations(cluster)) == (["gpu-operator-certified.v26.3.3"], [])
 
 
+@pytest.mark.slow
+def test_subscribing_anew_beside_running_drivers_needs_consent(start_cluster):
+    cluster = start_cluster("openshift-aws")
+    cluster.run({**pool(), "gpuready_operator": {"version": "26.3.3", "channel": "stable"}}, env=NO_AWS).verified()
+    pod = cluster.start_gpu_pod("train", names(cluster.nodes("infer"))[0])
+    cluster.lab.api.delete(*cluster.items(OLM, "Subscription", NAMESPACE))
+    delete_the_csv(cluster)
+
+    unpinned = {"gpuready_operator": {"version": "default"}}
+    cluster.run(unpinned, env=NO_AWS).refused("disruption-refused", "default/train")
+    cluster.lab.api.delete(pod)
+    cluster.run(unpinned, env=NO_AWS).verified()
+    (node,) = cluster.nodes("infer")
+    assert node["metadata"]["labels"]["nvidia.com/gpu-driver-upgrade-state"] == "upgrade-done"
+    assert names(csvs(cluster)) == ["gpu-operator-certified.v26.7.0"]
+
+
 def test_a_deleted_csv_of_somebody_else_is_only_reported(start_cluster):
     cluster = start_cluster("openshift-aws")
     subscribe(cluster.lab.kube, "gpu-operator-certified", NAMESPACE, "certified-operators")

@@ -54,6 +54,10 @@ class OlmOperator(Component):
         """Return other people's objects that need the operator. While there are any, teardown leaves it."""
         raise NotImplementedError
 
+    def before_subscribing(self, world: World) -> list[Step]:
+        """Return what must happen first where operands still run, left by an operator of an unknown version."""
+        return []
+
     def settings(self, world: World) -> Operator:
         return world.spec.operator(self.package.variable)
 
@@ -133,6 +137,9 @@ class OlmOperator(Component):
     def _subscribed(self, world: World, subscription: Obj | None, managed: bool) -> Iterator[Step]:
         upgrade = self._upgrade(world, subscription)
         if upgrade and (held := upgrade.held()):
+            yield from held
+            return
+        if subscription is None and not self._lost(world) and (held := self.before_subscribing(world)):
             yield from held
             return
         if managed and (subscription is None or is_ours(subscription)):

@@ -48,7 +48,10 @@ def _from_olm(csv: Obj, failed: Obj) -> Finding:
         return error("operator-group-unsuitable", subject, message, next_step, said, patience="short")
     if reason == _NEVER_RETRIED:
         message = "The operator's install failed, and OLM does not retry it."
-        next_step = "Correct what the evidence names, delete this CSV and its Subscription, and rerun."
+        next_step = (
+            "Correct what the evidence names, delete this CSV and its Subscription, and rerun. "
+            "In an upgrade, also delete the CSV that it replaces."
+        )
         return error("csv-failed", subject, message, next_step, said, terminal=True)
     next_step = f"Correct what the evidence names. The operator's pod is in {namespace_of(csv)}."
     if failed.get("message") == "install timeout":

@@ -14,7 +14,7 @@ from ...health.mig import CHANGING
 from ...health.nvidia import operator_deployment
 from ...health.olm import install_plan, subscriptions
 from ...manifests.olm import GPU_OPERATOR
-from ...model.findings import info, warning
+from ...model.findings import Finding, info, warning
 from ...model.kinds import CLUSTER_POLICY, DAEMON_SET, DEPLOYMENT, NODE, NVIDIA_DRIVER, POD
 from ...model.objects import annotations_of, dig, ref
 from ...model.steps import READ, Need, Step, Waiting
@@ -80,6 +80,16 @@ def _refusal(world: World, queue: list[Turn]) -> list[Step]:
     return consent.clearance(world, names, "gpu-operator", "Finishing the driver upgrade")
 
 
+def _naming_cordons(refusal: list[Step], turns: list[Turn]) -> Iterator[Step]:
+    """A refused run writes nothing, so a node that an earlier run left in its turn stays out of service."""
+    cordoned = [turn.name for turn in turns if turn.hold.stage != Stage.HELD]
+    for step in refusal:
+        if cordoned and isinstance(step, Finding):
+            yield replace(step, message=f"{step.message} Until it is finished, {some(cordoned)} stays cordoned.")
+        else:
+            yield step
+
+
 def _deferred(turns: Iterable[Turn]) -> Iterator[Step]:
     for turn in turns:
         if turn.hold.stage == Stage.HELD and turn.is_due and turn.obstacle:
@@ -100,7 +110,7 @@ def _preview(world: World, turns: list[Turn]) -> Iterator[Step]:
     queue = _queue(turns)
     names = planned or sorted(turn.name for turn in (*queue, *(t for t in turns if t.hold.stage != Stage.HELD)))
     if not planned:
-        yield from _refusal(world, queue)
+        yield from _naming_cordons(_refusal(world, queue), turns)
         yield from _deferred(turns)
         yield from (turn.release() for turn in turns if not turn.is_due and turn.name not in names)
     if not names:

@@ -8,12 +8,14 @@ from ...manifests import olm
 from ...model.findings import Finding, skipped
 from ...model.kinds import CLUSTER_POLICY, NVIDIA_DRIVER
 from ...model.objects import Obj, dig, labels_of, namespace_of
+from ...model.steps import Step
 from ...model.text import version_key
 from ..olm import OlmOperator
 from ..olm_removal import others_objects
 from ..platform import OLM
 from ..world import World
 from . import support
+from .holding import hold
 
 # The OpenShift 4 minors that each release's bundle declares (bundle/metadata/annotations.yaml at its tag).
 _OPENSHIFT = {
@@ -55,6 +57,9 @@ class GpuOperator(OlmOperator):
 
     def dependants(self, world: World) -> list[Obj]:
         return others_objects(world, CLUSTER_POLICY, NVIDIA_DRIVER)
+
+    def before_subscribing(self, world: World) -> list[Step]:
+        return hold(world, self.package.name, "Installing the GPU Operator beside drivers that are running")
 
     def runs_without_olm(self, world: World) -> bool:
         deployment = operator_deployment(world.cluster)

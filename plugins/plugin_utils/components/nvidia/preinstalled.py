@@ -48,7 +48,7 @@ class Preinstalled(Component):
         else:
             cause = "it sets only a Helm release that gpuready installed"
             where = "gpuready_cluster_policy" if world.manages("cluster_policy") else "the ClusterPolicy's spec"
-            next_step = f"Add {fields} to {where}."
+            next_step = f"Add {fields} to {where}, or set {_VARIABLE} to false."
         message = f"The GPU Operator brings its own {' and '.join(enabled)} despite {_VARIABLE}, because {cause}."
         yield warning("setting-ignored", _VARIABLE, message, next_step)
 
