@@ -4,6 +4,7 @@ import functools
 import importlib
 import pkgutil
 import re
+import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -12,10 +13,15 @@ from lab.crds import Crd
 from lab.objects import env_list, workload
 
 INSTALL_MODES = ("OwnNamespace", "SingleNamespace", "MultiNamespace", "AllNamespaces")
+PRE_RELEASES = ("dev", "alpha", "beta", "ec", "rc")
 
 
 def version_key(version: str) -> tuple[int, ...]:
-    return tuple(int(number) for number in re.findall(r"\d+", version))
+    """A pre-release comes between the patch before it and its own release. Another suffix is a later build."""
+    numbers = tuple(int(number) for number in re.findall(r"\d+", version))
+    if named := re.search(rf"\d+\.\d+\.\d+-({'|'.join(PRE_RELEASES)})\d*\b", version):
+        return (*numbers[:2], numbers[2] - 1, sys.maxsize, PRE_RELEASES.index(named[1]), *numbers[3:])
+    return numbers
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,14 @@
 
 import difflib
 import re
+import sys
 from collections.abc import Iterable
+
+_STAGES = {"dev": 0, "a": 1, "alpha": 1, "b": 2, "beta": 2, "ec": 3, "pre": 3, "preview": 3, "rc": 4}
+_PRE_RELEASE = re.compile(r"(\d+(?:\.\d+)+)[-.]?(dev|alpha|beta|ec|preview|pre|rc|[ab](?=\d))(?=\d*\b)", re.I)
+_COLOUR = re.compile(r"\x1b\[[0-9;]*[mK]")
+# Control characters but the line feed, those that reorder or break a line, and halves of a surrogate pair.
+_UNPRINTABLE = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def nearest(word: str, choices: Iterable[str]) -> str:
@@ -22,5 +29,27 @@ def counted(count: int, noun: str) -> str:
     return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
 
 
+def uncoloured(text: str) -> str:
+    return _COLOUR.sub("", text)
+
+
+def printable(text: str) -> str:
+    """Return text that cannot steer a terminal: colours are dropped, and other control characters are spelt out."""
+    spaced = uncoloured(text).replace("\r\n", "\n").replace("\t", " ")
+    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], spaced)
+
+
+def _numbers(text: str) -> tuple[int, ...]:
+    return tuple(int(number) for number in re.findall(r"\d+", text))
+
+
 def version_key(version: str) -> tuple[int, ...]:
-    return tuple(int(number) for number in re.findall(r"\d+", version))
+    """Return a key that orders versions, and starts with the major and minor number.
+
+    A pre-release ranks after all of the patch before it. Any other suffix, such as -gke.1000, counts as a later build.
+    """
+    found = _PRE_RELEASE.search(version)
+    if not found:
+        return _numbers(version)
+    major, minor, patch = (*_numbers(found[1]), 0)[:3]
+    return (major, minor, patch - 1, sys.maxsize, _STAGES[found[2].lower()], *_numbers(version[found.end() :]))
