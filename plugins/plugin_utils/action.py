@@ -62,6 +62,12 @@ def _environment(added: Mapping[str, Any]) -> Iterator[None]:
         os.environ.update({name: before[name] for name in added if name in before})
 
 
+def _source(value: Any, task_vars: Mapping[str, Any]) -> Any:
+    """Return the variable that a value such as "{{ shared }}" stands for, or else the value itself."""
+    found = re.fullmatch(r"{{\s*(\w+)\s*}}", value) if isinstance(value, str) else None
+    return task_vars.get(found[1]) if found else value
+
+
 def _unreadable(name: str, problem: Exception) -> Finding:
     quoted = _QUOTABLE.search(str(problem))
     next_step = "Define what its template names, give the vault password, or mark literal braces !unsafe."
@@ -106,6 +112,9 @@ class ClusterAction(ActionBase):
         faults = []
         given = {plain(name): task_vars[name] for name in task_vars if name.startswith(PREFIX) and name != RESULT}
         for name, value in (given | self._hidden_by_blanks(host, task_vars)).items():
+            if too_large := inventory.oversize(name, _source(value, task_vars)):  # before Ansible expands its aliases
+                faults.append(too_large)
+                continue
             try:
                 variables |= plain(self._templar.template({name: value}))  # in a mapping, `omit` drops the key
             except (AnsibleError, ValueError, RecursionError) as problem:

@@ -9,9 +9,11 @@ import yaml
 
 from ..model.objects import Obj, dig
 from ..model.pods import allocatable, gpu_requests
+from ..model.size import Allowance, TooLarge
 
 _WORDS = {"true": True, "false": False, "null": None, "~": None, "": None}
 _DEEPEST = 200
+_MOST_ALIASED = (1_000_000, 64_000_000)  # the values and the characters that a file's aliases may stand for
 # Much of what `oc get -o yaml` prints, and never read: nodes' images, pods' mounts and managers' fields.
 _BULK = re.compile(rb"\n    (?:images:(?:\n    [- ] .*)+|  (?:volumeMounts|fieldsV1):(?:\n      [- ] .*)+)")
 # The lists that code reads without asking, and the keys of their entries.
@@ -47,6 +49,7 @@ def _yaml_documents(data: bytes) -> list[Any]:
     documents: list[Any] = []
     items, outer = documents, []
     anchors: dict[str, Any] = {}
+    aliased = Allowance(*_MOST_ALIASED)
     plain: dict[str, Any] = {}
     events: Iterator[Any] = iter(yaml.CBaseLoader(data).get_event, None)
     for event in events:
@@ -70,6 +73,7 @@ def _yaml_documents(data: bytes) -> list[Any]:
             value, (items, anchor) = items, outer.pop()
         elif kind is yaml.AliasEvent:
             value, anchor = anchors[event.anchor], None
+            aliased.count(value)
         else:
             continue
         items.append(value)
@@ -126,6 +130,8 @@ def read(data: bytes) -> tuple[list[Obj], set[tuple[str, str]]]:
         objects = [obj for document in documents for obj in _objects(document, {})]
     except yaml.YAMLError as problem:
         raise Truncated(" ".join(str(problem).replace('in "<byte string>", ', "at ").split())) from problem
+    except TooLarge as problem:
+        raise ValueError(f"what its aliases stand for {problem}") from problem
     except (LookupError, TypeError, RecursionError) as problem:
         raise ValueError("it holds something other than Kubernetes objects") from problem
     if not any(documents):

@@ -1,23 +1,28 @@
 """Reading users' manifests. They may hold Secrets, so no message quotes one. Each fault is a ValueError."""
 
 import json
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import yaml
 
-MOST_BYTES = 4_000_000
-_MOST_VALUES = 400_000
-_DEEPEST = 100
+from ..model.size import DEEPEST, MOST_BYTES, Allowance, TooLarge
+
 _TOO_LARGE = f"It is larger than the limit of {MOST_BYTES // 1_000_000} MB."
-_TOO_DEEP = f"It is nested deeper than the limit of {_DEEPEST} levels."
+_TOO_DEEP = f"It is nested deeper than the limit of {DEEPEST} levels."
 
 
 class _Loader(yaml.CSafeLoader):
     """As Kubernetes reads YAML: dates, times and `=` are text, and a key stands once."""
 
+    def __init__(self, stream: str | bytes) -> None:
+        super().__init__(stream)
+        self._allowance = Allowance()  # for all of a file's documents together
+
     def construct_document(self, node: yaml.Node) -> Any:
-        _check_expansion(node)
+        for mapping in _mappings(node, self._allowance):
+            _check_keys(mapping)
         return super().construct_document(node)
 
     def integer(self, node: yaml.ScalarNode) -> int | str:
@@ -32,31 +37,34 @@ for _tag in ("timestamp", "value", "binary"):
     _Loader.add_constructor(f"tag:yaml.org,2002:{_tag}", _Loader.text)
 
 
-def _check_expansion(root: yaml.Node) -> None:
-    """Aliases can make a small document endless."""
-    pending, seen = [(root, 0)], 0
+def _mappings(root: yaml.Node, allowance: Allowance) -> Iterator[yaml.MappingNode]:
+    """Yield a document's mappings, and raise TooLarge past the allowance. Aliases can make a small document endless."""
+    pending = [(root, 1)]
     while pending:
         node, depth = pending.pop()
-        if (seen := seen + 1) > _MOST_VALUES or depth > _DEEPEST:
-            raise yaml.MarkedYAMLError(
-                problem=f"it expands past the limit of {_MOST_VALUES} values or {_DEEPEST} levels"
-            )
-        if isinstance(node, yaml.SequenceNode):
+        if isinstance(node, yaml.ScalarNode):
+            allowance.spend(characters=len(node.value))
+            continue
+        allowance.spend(len(node.value), depth=depth)
+        if isinstance(node, yaml.MappingNode):
+            yield node
+            pending += ((part, depth + 1) for pair in node.value for part in pair)
+        else:
             pending += ((item, depth + 1) for item in node.value)
-        elif isinstance(node, yaml.MappingNode):
-            keys: set[str] = set()
-            for key, item in node.value:
-                if not isinstance(key, yaml.ScalarNode):
-                    raise yaml.MarkedYAMLError(
-                        problem="a key is not text; templates such as {{ name }} are not filled in",
-                        problem_mark=key.start_mark,
-                    )
-                if key.value in keys:
-                    raise yaml.MarkedYAMLError(
-                        problem=f"the key {key.value} is there twice; a --- may be missing", problem_mark=key.start_mark
-                    )
-                keys.add(key.value)
-                pending.append((item, depth + 1))
+
+
+def _check_keys(node: yaml.MappingNode) -> None:
+    keys: set[str] = set()
+    for key, _ in node.value:
+        if not isinstance(key, yaml.ScalarNode):
+            raise yaml.MarkedYAMLError(
+                problem="a key is not text; templates such as {{ name }} are not filled in", problem_mark=key.start_mark
+            )
+        if key.value in keys:
+            raise yaml.MarkedYAMLError(
+                problem=f"the key {key.value} is there twice; a --- may be missing", problem_mark=key.start_mark
+            )
+        keys.add(key.value)
 
 
 def _check_nesting(text: str | bytes) -> None:
@@ -64,8 +72,8 @@ def _check_nesting(text: str | bytes) -> None:
     depth = 0
     for event in yaml.parse(text, yaml.CSafeLoader):
         depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
-        if depth > _DEEPEST:
-            raise yaml.MarkedYAMLError(problem=f"it is nested deeper than the limit of {_DEEPEST} levels")
+        if depth > DEEPEST:
+            raise yaml.MarkedYAMLError(problem=f"it is nested deeper than the limit of {DEEPEST} levels")
 
 
 def parse(text: str | bytes) -> list[Any]:
@@ -75,6 +83,8 @@ def parse(text: str | bytes) -> list[Any]:
     try:
         _check_nesting(text)
         return json.loads(json.dumps(list(yaml.load_all(text, _Loader)), allow_nan=False))
+    except TooLarge as problem:
+        raise ValueError(f"The manifest {problem}.") from None
     except yaml.MarkedYAMLError as problem:
         line = f" at line {problem.problem_mark.line + 1}" if problem.problem_mark else ""
         said = "a value starts with !; put it in quotes" if "tag" in str(problem.problem) else problem.problem
@@ -83,6 +93,19 @@ def parse(text: str | bytes) -> list[Any]:
         raise ValueError("It is not text. Save it as UTF-8.") from None
     except (ValueError, TypeError, KeyError):
         raise ValueError("It holds a value that JSON cannot, such as .inf or a set.") from None
+
+
+def config_file(text: str) -> Any:
+    """Return the YAML of a program's config file in the cluster. Raises YAMLError, also past the limits of size."""
+    _check_nesting(text)
+    loader = yaml.CSafeLoader(text)
+    if (root := loader.get_single_node()) is None:
+        return None
+    try:
+        list(_mappings(root, Allowance()))
+    except TooLarge as problem:
+        raise yaml.YAMLError(f"The file {problem}.") from None
+    return loader.construct_document(root)
 
 
 def read(path: Path) -> list[Any]:
@@ -101,7 +124,11 @@ def _json(content: bytes) -> Any:
     if len(content) > MOST_BYTES:
         raise ValueError(_TOO_LARGE)
     try:
-        return json.loads(content)
+        document = json.loads(content)
+        Allowance().count(document)
+        return document
+    except TooLarge as problem:
+        raise ValueError(f"The manifest {problem}.") from None
     except RecursionError:
         raise ValueError(_TOO_DEEP) from None
     except json.JSONDecodeError as problem:

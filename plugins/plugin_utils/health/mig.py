@@ -9,6 +9,7 @@ from typing import Any
 
 import yaml
 
+from ..clients.manifests import config_file
 from ..model.findings import Finding, Unknown, error
 from ..model.kinds import CONFIG_MAP, NODE
 from ..model.labels import MIG_CONFIG, POOL
@@ -37,7 +38,7 @@ _CAUSES = (  # what the manager's log says, and what to do
 def parsed(text: str) -> Any:
     """A YAML file in a ConfigMap; None if it is not YAML."""
     try:
-        return yaml.safe_load(text)
+        return config_file(text)
     except yaml.YAMLError:
         return None
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 
 import yaml
 
+from ..clients.manifests import config_file
 from ..model.findings import Finding, error, warning
 from ..model.kinds import CLUSTER_VERSION, NFD
 from ..model.labels import NFD_GPU, NFD_PREFIX
@@ -32,7 +33,7 @@ def openshift_version(snapshot: Snapshot) -> str:
 
 def worker_config(instance: Obj) -> Obj:
     try:
-        config = yaml.safe_load(dig(instance, "spec", "workerConfig", "configData", default=""))
+        config = config_file(dig(instance, "spec", "workerConfig", "configData", default=""))
     except yaml.YAMLError:
         return {}  # the worker falls back to its defaults too
     return config if isinstance(config, dict) else {}

@@ -5,6 +5,7 @@ from typing import Any
 
 import yaml
 
+from ..clients.manifests import config_file
 from ..model.findings import Finding, error, warning
 from ..model.kinds import CONFIG_MAP
 from ..model.labels import PLUGIN_CONFIG
@@ -36,7 +37,7 @@ def plugin_config(view: View) -> Obj | None:
 
 def _parsed(text: str) -> Any:
     try:
-        return yaml.load(text, yaml.CSafeLoader)
+        return config_file(text)
     except yaml.YAMLError:
         return None  # the plugin crashes of it, and says why
 

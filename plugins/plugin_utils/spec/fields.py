@@ -85,6 +85,7 @@ class Section:
     def parse(self, value: Any, path: Path, faults: list[Finding]) -> Any:
         if is_unset(value):
             return None
+        value = values.decoded(value)
         if self.clearable and values.is_off(value):
             return False
         if self.shorthand and not isinstance(value, dict):
@@ -132,6 +133,7 @@ class Named:
     def parse(self, value: Any, path: Path, faults: list[Finding]) -> Any:
         if is_unset(value):
             return None
+        value = values.decoded(value)
         if not isinstance(value, dict):
             faults.append(fault(path, "Expected a mapping from each name to its settings, not a list or text."))
             return None

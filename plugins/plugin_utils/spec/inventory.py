@@ -1,13 +1,13 @@
 """From a host's `gpuready_*` variables, nested or flat, to their normal form."""
 
 import functools
-import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from ..model.findings import Finding
 from ..model.objects import Obj
+from ..model.size import Allowance, TooLarge
 from .fields import Field, Path, Section, fault, unknown_name
 from .pools import POOL
 from .schema import schema
@@ -15,7 +15,6 @@ from .schema import schema
 PREFIX = "gpuready_"
 RESULT = "gpuready_result"  # ours: AAP hands it to the next node of a workflow
 DEFAULT_POOL = "gpu"
-MOST_BYTES = 4_000_000
 _FLAT_POOL = Section({"pool": POOL}, "")
 
 
@@ -43,6 +42,16 @@ def _nested(path: Path, value: Any) -> Any:
     return {path[0]: _nested(path[1:], value)} if path else value
 
 
+def oversize(name: str, value: Any) -> Finding | None:
+    """Return the fault of a variable that is past a limit of size."""
+    try:
+        Allowance().count(value)
+    except TooLarge as problem:
+        next_step = "Look for YAML aliases that repeat each other. Give a large manifest as a file, with src."
+        return fault((name.removeprefix(PREFIX),), f"The value {problem}.", next_step)
+    return None
+
+
 def parse(variables: Mapping[str, Any]) -> Inventory:
     faults: list[Finding] = []
     settings: Obj = {}
@@ -51,8 +60,8 @@ def parse(variables: Mapping[str, Any]) -> Inventory:
     for name in sorted(given, key=len):  # a flat form is longer than the mapping that it overrides
         if name not in _names():
             faults.append(fault((name,), "There is no such variable.", unknown_name(name, _names(), PREFIX)))
-        elif len(json.dumps(given[name])) > MOST_BYTES:
-            faults.append(fault((name,), f"It is larger than the limit of {MOST_BYTES // 1_000_000} MB."))
+        elif too_large := oversize(name, given[name]):
+            faults.append(too_large)
         else:
             root, path = _names()[name]
             value = _field(root, path).parse(given[name], (name,), faults)

@@ -1,10 +1,12 @@
 """Converters from what people type to one normal form. Each raises ValueError, saying what it expected."""
 
+import json
 import re
 from collections.abc import Callable
 from typing import Any, TypeVar
 
 from ..model.objects import Obj
+from ..model.size import Allowance
 from ..model.text import nearest
 
 T = TypeVar("T")
@@ -94,10 +96,27 @@ def one_of(*choices: str) -> Callable[[Any], str]:
     return check
 
 
+def decoded(value: Any) -> Any:
+    """Return the list or mapping that JSON text stands for, as `-e name={}` and surveys give it; else the value."""
+    if not (isinstance(value, str) and value.lstrip().startswith(("{", "["))):
+        return value
+    try:
+        result = json.loads(value)
+        Allowance().count(result)
+    except (ValueError, RecursionError):
+        return value
+    return result
+
+
 def list_of(convert: Callable[[Any], T]) -> Callable[[Any], list[T]]:
-    """A list, a lone item, or text separated by commas or line breaks. Repeats count once."""
+    """A list, a lone item, or text separated by commas or line breaks. Repeats count once, and `none` is no item."""
 
     def check(value: Any) -> list[T]:
+        value = decoded(value)
+        if value == {} or is_off(value):
+            return []
+        if isinstance(value, str) and value.strip().lower() == "null":
+            raise ValueError("Got the text 'null'. Write none to clear the setting, or nothing to leave it as it is.")
         if isinstance(value, str):
             value = [part.strip() for part in re.split(r"[,\n]", value) if part.strip()]
         items = value if isinstance(value, list) else [value]
@@ -110,6 +129,7 @@ def list_of(convert: Callable[[Any], T]) -> Callable[[Any], list[T]]:
 
 
 def mapping(value: Any) -> Obj:
+    value = {} if isinstance(value, str) and value.strip().lower() == "none" else decoded(value)
     if not isinstance(value, dict):
         raise ValueError("Expected a mapping.")
     return value
@@ -135,6 +155,7 @@ def label_value(key: str, value: Any) -> str:
 
 def labels(value: Any) -> dict[str, str]:
     """A mapping, or `key=value` items."""
+    value = decoded(value)
     if not isinstance(value, dict):
         value = dict(item.partition("=")[::2] for item in list_of(text)(value))
     return {label_key(key): label_value(str(key), item) for key, item in value.items()}
