@@ -181,3 +181,7 @@ def test_no_planted_secret_reaches_any_output(start_cluster, play):
     assert (mended.returncode, report_of(cluster, "east")["verdict"]) == (0, "verified"), mended.stdout
     for playbook in ("diagnose.yml", "snapshot.yml"):
         assert run(playbook).returncode == 0
+    del host["gpuready_cluster_policy"]  # from here on, only the record and the cluster know the values
+    (cluster.folder / "hosts.json").write_text(json.dumps(groups))
+    leaving = run("teardown.yml", "--check", "-e", "gpuready_confirm=east")
+    assert "NGC_API_KEY" in leaving.stdout and "gpuready-record" in leaving.stdout, leaving.stdout

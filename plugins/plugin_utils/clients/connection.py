@@ -1,5 +1,6 @@
 """Credentials and transport. The options and `K8S_AUTH_*` variables are kubernetes.core's, and mean the same here."""
 
+import base64
 import contextlib
 import copy
 import logging
@@ -13,7 +14,7 @@ from urllib.parse import unquote, urlsplit
 
 from ..model.findings import Failure, error
 from ..model.objects import Obj
-from ..model.secrets import Secrets
+from ..model.secrets import Secrets, sendable
 from ..model.text import version_key
 
 # Imported here, Ansible's parent process loads these once; inside a task, each fork would again.
@@ -30,6 +31,7 @@ OLDEST_CLIENT = 37
 # The client would run an exec plugin before every request once its token has under five minutes left.
 RENEW_SECONDS = 60
 _PATHS = ("kubeconfig", "ssl_ca_cert", "cert_file", "key_file")
+_LONGEST_PATH = 200
 _LOGINS = ({"api_key"}, {"username", "password"}, {"cert_file", "key_file"})
 _OVERRIDES = ("host", "verify_ssl", "ssl_ca_cert", "cert_file", "key_file", "proxy", "no_proxy")
 _WHERE = "Log in with oc or kubectl, set KUBECONFIG, or give gpuready_connection."
@@ -65,6 +67,11 @@ def old_client_advice() -> str:
     )
 
 
+def _basic(login: str) -> str:
+    """Return a header's value for `user:password`, in UTF-8 as kubectl sends it."""
+    return "Basic " + base64.b64encode(login.encode()).decode()
+
+
 class Connection:
     """Explicit `options` replace `K8S_AUTH_*` entirely: kubernetes.core would let those override a context."""
 
@@ -86,6 +93,7 @@ class Connection:
         self._self_contained = "host" in self._auth and any(login <= set(self._auth) for login in _LOGINS)
         self._renewing = threading.Lock()
         secrets.collect(self._auth)
+        self._check_text()
         self._find_files()
         self.host = ""
         self.reload()
@@ -125,13 +133,13 @@ class Connection:
     def headers(self) -> Any:
         headers = urllib3.HTTPHeaderDict([("User-Agent", "gpuready"), ("Accept-Encoding", "gzip"), *self._impersonate])
         if "api_key" in self._auth:
-            headers["Authorization"] = f"Bearer {self._auth['api_key'].strip()}"
+            headers["Authorization"] = f"Bearer {sendable(self._auth['api_key'], 'The api_key', self._variable)}"
         elif "username" in self._auth:
-            login = f"{self._auth['username']}:{self._auth.get('password', '')}"
-            headers.update(urllib3.make_headers(basic_auth=login))
+            headers["Authorization"] = _basic(f"{self._auth['username']}:{self._auth.get('password', '')}")
         elif self._loaded.api_key:
             self.renew(RENEW_SECONDS)
-            headers["Authorization"] = next(iter(self._loaded.api_key.values())).strip()
+            scheme, _, token = next(iter(self._loaded.api_key.values())).strip().partition(" ")
+            headers["Authorization"] = f"{scheme} {sendable(token, 'The token from the kubeconfig', self._variable)}"
         self._secrets.add(headers.get("Authorization", "").partition(" ")[2])
         return headers
 
@@ -141,7 +149,17 @@ class Connection:
         if url.username:
             given = {"proxy_basic_auth": f"{unquote(url.username)}:{unquote(url.password or '')}", **given}
         self._secrets.collect(given)
-        return urllib3.make_headers(**given)
+        logins = {"proxy_basic_auth": "proxy-authorization", "basic_auth": "authorization"}
+        headers = {header: _basic(given[name]) for name, header in logins.items() if given.get(name)}
+        return headers | urllib3.make_headers(user_agent=given.get("user_agent"))
+
+    def _check_text(self) -> None:
+        """Refuse what no request can carry, before a library quotes it in an error."""
+        given = {AUTH_ARG_MAP[name]: self._auth.get(name) for name in ("host", "proxy", "username", "password")}
+        for name, value in (*given.items(), *self._auth.get("proxy_headers", {}).items(), *self._impersonate):
+            if isinstance(value, str) and not value.strip().isprintable():
+                message = f"The connection's {name} has a line break or another control character in it."
+                raise Failure(error("invalid-input", self._variable, message, "Give it again, as one line."))
 
     def _find_files(self) -> None:
         auth = self._auth
@@ -155,8 +173,9 @@ class Connection:
         for name in _PATHS:
             if isinstance(auth.get(name), str):
                 paths = [Path(part).expanduser() for part in auth[name].split(os.pathsep)]
-                if not any(path.is_file() for path in paths):
-                    shown = "given" if "\n" in auth[name] else auth[name]
+                # A key pasted in place of its path is too long a name for Path.is_file, and must not be shown.
+                if not any(map(os.path.isfile, paths)):
+                    shown = auth[name] if auth[name].isprintable() and len(auth[name]) <= _LONGEST_PATH else "given"
                     raise self._failure(f"The {AUTH_ARG_MAP[name]} file {shown} does not exist.")
                 auth[name] = os.pathsep.join(map(str, paths))
 

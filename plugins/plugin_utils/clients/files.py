@@ -27,10 +27,12 @@ def to_yaml(data: Any) -> str:
     return yaml.dump(data, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=120)
 
 
-def write_file(path: Path, text: str) -> None:
+def write_file(path: Path, text: str, private: bool = False) -> None:
+    """A `private` file can be read by its owner alone."""
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         partial = path.with_name(f".{path.name}.{os.getpid()}")
+        partial.touch(0o600 if private else 0o666)
         partial.write_text(text, encoding="utf-8")
         partial.replace(path)
     except OSError as problem:

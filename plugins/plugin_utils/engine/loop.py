@@ -15,7 +15,7 @@ from ..health.final import Stopwatch
 from ..model.findings import Failure, Finding, error
 from ..model.objects import digest, ref
 from ..model.steps import Waiting
-from ..model.text import some
+from ..model.text import printable, some
 from ..report.text import by_reason, finding_lines, waiting_lines
 from .passes import Outcome, one_pass
 from .session import Session
@@ -49,9 +49,8 @@ def keep(session: Session, outcome: Outcome) -> None:
             journal.changes.append({"action": verb, "object": subject, "component": made.component})
         if not made.write.routine or verb == "evict":
             lines.append(f"would {verb} {subject}" if session.task.check else f"{_PAST[verb]} {subject}")
-            before, after = (
-                to_yaml(session.secrets.hide(obj)) if obj else "" for obj in (made.change.before, made.change.after)
-            )
+            states = session.secrets.hide_change(made.change.before, made.change.after)
+            before, after = (printable(to_yaml(obj)) if obj else "" for obj in states)
             session.diffs.append({"before_header": subject, "after_header": subject, "before": before, "after": after})
     session.say(*lines)
 

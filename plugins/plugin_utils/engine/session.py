@@ -15,11 +15,12 @@ from ..components.platform import Platform
 from ..components.world import Run, World
 from ..model.backend import Backend
 from ..model.findings import Failure, Finding, error
-from ..model.kinds import CLUSTER, CONFIG_MAP
+from ..model.kinds import CLUSTER, CONFIG_MAP, POD
 from ..model.objects import Obj, digest
 from ..model.registry import gathered
 from ..model.secrets import Secrets
 from ..model.snapshot import Objects
+from ..model.text import printable
 from ..spec import inventory, record
 from ..spec.model import Spec
 from .journal import Journal
@@ -55,7 +56,8 @@ class Session:
         self.inventory = inventory.parse(task.variables)
         self.spec = Spec.of(self.inventory)  # without the record, so good for the settings of this run alone
         self.secrets = Secrets()
-        self.secrets.collect([task.variables, task.environment])
+        usable = {name: value for name, value in task.variables.items() if not inventory.oversize(name, value)}
+        self.secrets.collect([usable, task.environment])
         self.diffs: list[Obj] = []
         self.changed = False
         self.summarise = False  # end the task with the table and the verdict
@@ -86,7 +88,16 @@ class Session:
 
     def say(self, *lines: str) -> None:
         if lines:
-            self.task.say(self.secrets.hide("\n".join(f"{self.task.host}: {line}" for line in lines)))
+            shown = printable(self.masked("\n".join(lines)))
+            self.task.say("\n".join(f"{self.task.host}: {line}" for line in shown.split("\n")))
+
+    def masked(self, data: Any) -> Any:
+        """Return a masked copy of output, which may quote the log or the status of any pod that has been read."""
+        for backend in list(self._backends.values()):
+            for query, listing in list(backend.snapshot.listings.items()):
+                if query.kind == POD:
+                    self.secrets.collect_pods(list(listing.objects.values()))
+        return self.secrets.hide(data)
 
     @cached_property
     def platform(self) -> Platform:
@@ -134,6 +145,7 @@ class Session:
         platform, cluster = self.platform, self.backend(CLUSTER).snapshot
         absent = self.spec.snapshot and not cluster.knows(CONFIG_MAP)
         recorded = record.Record.read(None if absent else platform.stored(cluster, record.NAME))
+        self.secrets.collect(recorded.settings)
         spec = replace(Spec.of(self.inventory, recorded).without(self.broken), broken=frozenset(self.broken))
         journal = self.journal
         run = Run(journal.run, self.task.host, journal.operation, preview, frozenset(taking_part), journal.memo)
@@ -157,5 +169,5 @@ class Session:
     def close(self) -> None:
         for backend in self._backends.values():
             backend.close()
-        self.journal.findings = self.secrets.hide(self.journal.findings)
+        self.journal.findings = self.masked(self.journal.findings)
         self.journal.save(self._journal_path)

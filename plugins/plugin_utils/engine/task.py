@@ -9,7 +9,7 @@ from ..clients.files import write_file
 from ..components.billing import still_billing
 from ..model.findings import Failure, Finding, error
 from ..model.objects import Obj
-from ..model.text import counted, some
+from ..model.text import counted, printable, some
 from ..report import document, text
 from . import fleet
 from .session import Session, Task
@@ -79,7 +79,8 @@ def run(task: Task, name: str, work: Callable[[Session], None]) -> Obj:
         ids = [finding["id"] for finding in report["findings"] if finding["severity"] == "error"]
         result |= {"failed": True, "msg": f"{counted(len(ids), 'error')}, shown above: {some(dict.fromkeys(ids))}"}
     final = session.spec.wait and not session.journal.failed  # Ansible would only print a failed task's summary
-    return {**session.secrets.hide(result), "diff": session.diffs, "summary": summary if final else None}
+    result = {key: printable(v) if isinstance(v, str) else v for key, v in session.masked(result).items()}
+    return {**result, "diff": session.diffs, "summary": summary if final else None}
 
 
 def _fail(session: Session, failure: Failure) -> None:
@@ -111,7 +112,10 @@ def _report(session: Session) -> Obj:
         key: getattr(journal, key) for key in ("platform", "operation", "cluster", "user", "plan", "changes", "timings")
     }
     parts |= {"host": session.task.host, "api": journal.addresses.get("cluster", ""), "check_mode": session.task.check}
-    return session.secrets.hide(document.document(verdict(session, findings), findings, **parts, **journal.results))
+    report = session.masked(document.document(verdict(session, findings), findings, **parts, **journal.results))
+    for finding in report["findings"]:  # Ansible prints these again, as statistics
+        finding.update({key: printable(value) for key, value in finding.items() if isinstance(value, str)})
+    return report
 
 
 def _closing_lines(session: Session, report: Obj) -> list[str]:

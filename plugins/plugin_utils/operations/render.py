@@ -1,5 +1,6 @@
 """`render`: the objects that `site.yml` would apply, as files with a kustomization."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import quote
 
@@ -8,11 +9,12 @@ from ..components.base import ROLES
 from ..engine.passes import steps_of, with_record
 from ..engine.preflight import preflight
 from ..engine.session import Session
-from ..model.findings import Failure, Finding
+from ..model.findings import Failure, Finding, error, info
 from ..model.kinds import CLUSTER
-from ..model.objects import Obj, merged, name_of, namespace_of
+from ..model.masking import MASK, Masking
+from ..model.objects import Obj, merged, name_of, namespace_of, ref
 from ..model.steps import Apply, Patch
-from ..model.text import counted
+from ..model.text import counted, some
 from ..spec.fields import Through
 from .base import Operation
 
@@ -24,6 +26,24 @@ def _file_name(obj: Obj) -> str:
     return (
         quote("-".join(filter(None, (obj["kind"].lower(), namespace_of(obj), name_of(obj)))), safe="")[:240] + ".yaml"
     )
+
+
+def _has_masked_places(obj: Obj) -> bool:
+    return bool(Masking(lambda text, key: text).walk(obj) != obj)
+
+
+def _about_secrets(session: Session, objects: dict[Path, Obj], private: set[Path]) -> Iterator[Finding]:
+    """The files are meant to be applied, so they hold real values, and never a snapshot's mask in place of one."""
+    for obj in objects.values():
+        if session.spec.snapshot and MASK in to_yaml(obj):
+            message = f"{ref(obj)} needs a value that the snapshot masks, so its file could not be applied."
+            next_step = "Give its env values and arguments in the inventory, or render from the live cluster."
+            yield error("render-value-masked", ref(obj), message, next_step)
+    if private:
+        names = some(sorted(path.as_posix() for path in private))
+        message = f"These rendered files hold env values, arguments or credentials unmasked: {names}."
+        next_step = "Read them before you commit or share them. Keep secrets in Secrets, and name those with valueFrom."
+        yield info("render-unmasked", "the rendered files", message, next_step)
 
 
 def render(session: Session) -> None:
@@ -44,6 +64,8 @@ def render(session: Session) -> None:
                 path = Path("patches", _file_name(step.obj))
                 so_far = objects.get(path) or step.kind.new(name_of(step.obj), namespace_of(step.obj))
                 objects[path] = _combined(so_far, step.patch)
+    private = {path for path, obj in objects.items() if _has_masked_places(obj)}
+    findings += _about_secrets(session, objects, private)
     session.journal.note("render", findings)
     if errors := [finding for finding in findings if finding.severity == "error"]:
         raise Failure(*errors)
@@ -53,18 +75,19 @@ def render(session: Session) -> None:
         "resources": [path.as_posix() for path in resources.values()],
     }
     folder = session.output_dir / "manifests"
-    session.changed = _sync(folder, {path: _HEADER + to_yaml(obj) for path, obj in objects.items()}, session.task.check)
+    files = {path: _HEADER + to_yaml(obj) for path, obj in objects.items()}
+    session.changed = _sync(folder, files, private, session.task.check)
     session.say(f"{'would write' if session.task.check else 'wrote'} {counted(len(objects), 'file')} in {folder}")
     session.summarise = bool(findings)
 
 
-def _sync(folder: Path, wanted: dict[Path, str], check: bool) -> bool:
+def _sync(folder: Path, wanted: dict[Path, str], private: set[Path], check: bool) -> bool:
     """Make the folder hold these files, and no others of ours. Whether that changes anything."""
     found = {path.relative_to(folder): path.read_text(errors="replace") for path in folder.rglob("*.yaml")}
     outdated = [path for path, content in found.items() if content.startswith(_HEADER) and path not in wanted]
     different = [path for path, content in wanted.items() if found.get(path) != content]
     for path in () if check else different:
-        write_file(folder / path, wanted[path])
+        write_file(folder / path, wanted[path], path in private)
     for path in () if check else outdated:
         (folder / path).unlink()
     return bool(outdated or different)

@@ -1,7 +1,6 @@
 """`snapshot`: save what `diagnose` and `render` read, in a form that can be handed to somebody else."""
 
 import json
-import re
 import shutil
 from collections.abc import Iterator
 from datetime import UTC, datetime
@@ -23,7 +22,6 @@ from ..model.kinds import CLUSTER, CONFIG_MAP, EVENT, POD, Kind
 from ..model.labels import OURS
 from ..model.objects import Obj, dig, name_of, namespace_of
 from ..model.pods import gpu_requests
-from ..model.secrets import MASK
 from ..model.text import counted, some
 from ..spec.fields import fault
 from .base import Operation
@@ -38,7 +36,6 @@ _WHOLE = (
 _COPIES = ("kubectl.kubernetes.io/last-applied-configuration", "operatorframework.io/properties")
 _PRIVATE = ("env", "envFrom", "command", "args", "annotations", "volumes", "lifecycle")  # in users' workloads
 _PROBES = ("livenessProbe", "readinessProbe", "startupProbe")
-_BARE_PASSWORD = re.compile(r"^([^/:@\s]*:)(?!//).+@")  # a proxy's address without its scheme
 
 
 def _scrubbed(value: Any, private: bool) -> Any:
@@ -47,11 +44,7 @@ def _scrubbed(value: Any, private: bool) -> Any:
     if not isinstance(value, dict):
         return value
     dropped = ("managedFields", *_COPIES, *((*_PRIVATE, *_PROBES) if private else ()))
-    kept = {key: _scrubbed(child, private) for key, child in value.items() if key not in dropped}
-    for key, child in kept.items():
-        if isinstance(child, str) and str(kept.get("name") if key == "value" else key).lower().endswith("proxy"):
-            kept[key] = _BARE_PASSWORD.sub(rf"\1{MASK}@", child)
-    return kept
+    return {key: _scrubbed(child, private) for key, child in value.items() if key not in dropped}
 
 
 def _is_users(obj: Obj) -> bool:
@@ -111,7 +104,9 @@ def _files(session: Session, views: dict[str, View]) -> dict[Path, str]:
             kind: [o for (k, *_), found in other.found.items() if k == kind for o in found] for kind in other.kinds
         }
     scrubbed = {kind: [_scrubbed(obj, _is_users(obj)) for obj in objects] for kind, objects in chosen.items()}
-    secrets.collect(list(scrubbed.values()))  # so that they are masked in logs too
+    secrets.collect_pods(chosen[POD])  # logs and messages may quote their settings, and the record's
+    secrets.collect(scrubbed[CONFIG_MAP])
+    secrets.collect_credentials(list(scrubbed.values()))
     files = {}
     for kind, objects in scrubbed.items():
         source = views[kind.api]

@@ -9,7 +9,7 @@ from typing import Any
 
 from ...model.findings import Failure, error
 from ...model.objects import Obj, dig
-from ...model.secrets import Secrets
+from ...model.secrets import Secrets, sendable
 
 COMPUTE, CONTAINER, IAM, PROJECTS = "compute", "container", "iam", "cloudresourcemanager"
 _ROOTS = {COMPUTE: "compute/v1/"}  # gcloud's override for Compute includes this; the others end at the host
@@ -43,7 +43,7 @@ def _credentials(secrets: Secrets) -> Any:
 
     if token := os.environ.get("GCP_ACCESS_TOKEN", "").strip():
         secrets.add(token)
-        return credentials.Credentials(token)
+        return credentials.Credentials(sendable(token, "The access token", "GCP_ACCESS_TOKEN"))
     try:
         if contents := os.environ.get("GCP_SERVICE_ACCOUNT_CONTENTS"):
             return service_account.Credentials.from_service_account_info(json.loads(contents), scopes=_SCOPES)
