@@ -128,7 +128,7 @@ def test_a_config_file_in_the_cluster_is_held_to_the_limit_too():
 
 def test_a_variable_that_holds_itself_is_refused():
     (fault,) = parse({"gpuready_cluster_policy": yaml.safe_load("&a {b: *a}")}).faults
-    assert "nested deeper" in fault.message
+    assert "100 levels of nesting" in fault.message
 
 
 def test_aliases_within_the_limit_are_expanded():

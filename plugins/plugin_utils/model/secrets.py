@@ -52,6 +52,7 @@ class Secrets:
         self._settings: dict[str, dict[str, str]] = {}  # by their first characters: the text, and its replacement
         self._public: set[str] = set()  # what also stands unmasked, such as a namespace's name
         self._pods: set[tuple[str, ...]] = set()
+        self._containers: set[str] = set()
 
     def add(self, value: str) -> None:
         """Learn a credential."""
@@ -81,6 +82,9 @@ class Secrets:
             containers = [each for kind in ("initContainers", "containers") for each in dig(pod, "spec", kind) or ()]
             given = [{key: each[key] for key in ("env", "command", "args") if key in each} for each in containers]
             self._public.update(map(str, (*key, *labels_of(pod).values(), dig(pod, "spec", "nodeName"))))
+            if (text := repr(given)) in self._containers:  # the pods of one DaemonSet or Job are alike
+                continue
+            self._containers.add(text)
             found = self._found_in(given)
             for value in found.credentials:  # somebody's PASSWORD=nvidia must not mask that word everywhere
                 self._add_setting("", value, ordinary=bool(_ORDINARY.fullmatch(value)))

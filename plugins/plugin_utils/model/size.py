@@ -23,7 +23,7 @@ class Allowance:
         self._values += values
         self._characters += characters
         if depth > DEEPEST:
-            raise TooLarge(f"is nested deeper than the limit of {DEEPEST} levels")
+            raise TooLarge(f"expands past the limit of {DEEPEST} levels of nesting")
         if self._values > self._most_values:
             raise TooLarge(f"expands past the limit of {self._most_values} values")
         if self._characters > self._most_characters:
