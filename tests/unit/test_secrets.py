@@ -1,6 +1,8 @@
 """Secrets are masked by where they stand, and ordinary output is left alone."""
 
+import json
 import stat
+from pathlib import Path
 
 import pytest
 import yaml
@@ -148,6 +150,17 @@ def test_a_value_that_the_user_gave_is_masked_where_it_is_quoted(tmp_path, sourc
 
     _, shown = run(tmp_path, work, gpuready_snapshot=str(cluster.save(tmp_path / "saved")), **variables)
     assert "nted" not in shown and f'{MASK} and "{MASK}" are bad' in shown
+
+
+def test_a_command_to_be_pasted_stays_whole(tmp_path):
+    command = """echo '{"args":["a"],"env":[{"name":"LD_LIBRARY_PATH","value":"/lib64"}]}' | kubectl create -f -"""
+
+    def work(session):
+        session.journal.results["next_steps"], session.summarise = [command], True
+
+    result, shown = run(tmp_path, work)
+    assert shown.startswith(f"prod: {command}\n")
+    assert json.loads(Path(result["report"]).read_text())["next_steps"] == [command]
 
 
 def test_a_log_line_in_json_is_masked_too():

@@ -88,8 +88,11 @@ class Session:
 
     def say(self, *lines: str) -> None:
         if lines:
-            shown = printable(self.masked("\n".join(lines)))
-            self.task.say("\n".join(f"{self.task.host}: {line}" for line in shown.split("\n")))
+            self.say_unmasked(self.masked("\n".join(lines)))
+
+    def say_unmasked(self, *lines: str) -> None:
+        shown = printable("\n".join(lines)).split("\n")
+        self.task.say("\n".join(f"{self.task.host}: {line}" for line in shown))
 
     def masked(self, data: Any) -> Any:
         """Return a masked copy of output, which may quote the log or the status of any pod that has been read."""

@@ -68,7 +68,7 @@ def run(task: Task, name: str, work: Callable[[Session], None]) -> Obj:
     summary = {**document.summary(report), "check_mode": task.check}
     fleet.keep(task.state_dir, task.host, summary, session.output_dir)
     if session.summarise or session.journal.failed:
-        session.say(*_closing_lines(session, report))
+        session.say_unmasked(*_closing_lines(session, report))
     result |= {
         "changed": session.changed,
         "verdict": report["verdict"],
@@ -113,6 +113,8 @@ def _report(session: Session) -> Obj:
     }
     parts |= {"host": session.task.host, "api": journal.addresses.get("cluster", ""), "check_mode": session.task.check}
     report = session.masked(document.document(verdict(session, findings), findings, **parts, **journal.results))
+    if "next_steps" in report:  # our own commands, to be pasted: a sample job needs its env values
+        report["next_steps"] = journal.results["next_steps"]
     for finding in report["findings"]:  # Ansible prints these again, as statistics
         finding.update({key: printable(value) for key, value in finding.items() if isinstance(value, str)})
     return report
@@ -125,7 +127,7 @@ def _closing_lines(session: Session, report: Obj) -> list[str]:
         changes += f" (plan {report['plan']})"
     return [
         *text.pool_table(report["pools"]),
-        *(line for finding in findings for line in text.finding_lines(finding)),
+        *(session.masked(line) for finding in findings for line in text.finding_lines(finding)),
         *report.get("next_steps", ()),
         f"{report['verdict']}, {changes}. Report: {session.output_dir / 'report.json'}",
     ]
