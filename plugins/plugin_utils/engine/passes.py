@@ -9,7 +9,7 @@ from ..components.world import World
 from ..model.backend import Change, NotYet, Stale
 from ..model.findings import Failure, Finding, error, skipped
 from ..model.objects import Obj, dig, digest, is_deleting, name_of, namespace_of, ref
-from ..model.steps import Apply, Patch, Result, Step, Waiting, Write
+from ..model.steps import Apply, Effect, Patch, Result, Step, Waiting, Write
 from .session import Session, all_components
 
 
@@ -40,6 +40,7 @@ class Outcome:
     findings: dict[str, list[Finding]] = field(default_factory=dict)
     retried: list[Finding] = field(default_factory=list)  # errors that end the wait only once they have lasted
     results: dict[str, object] = field(default_factory=dict)
+    effects: list[Effect] = field(default_factory=list)
     unsettled: set[str] = field(default_factory=set)  # the components that wrote or wait
     stale: bool = False
 
@@ -85,6 +86,8 @@ def one_pass(session: Session, components: Sequence[Component], world: World) ->
                 writing = writing and (step.severity != "error" or world.run.preview)
             elif isinstance(step, Result):
                 outcome.results[step.key] = step.value
+            elif isinstance(step, Effect):
+                outcome.effects.append(step)
             elif isinstance(step, Waiting):
                 outcome.waiting.append(step)
                 outcome.unsettled.add(component.name)

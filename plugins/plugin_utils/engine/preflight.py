@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 
+from ..components import ceiling
 from ..components.base import Component
 from ..components.platform import NODES
 from ..components.world import World
@@ -10,7 +11,6 @@ from ..health import rules
 from ..model.findings import Failure, Finding, error, warning
 from ..model.objects import digest, name_of, ref
 from ..model.steps import Need
-from ..model.text import some
 from ..report.text import finding_lines, folded
 from ..spec import record
 from ..spec.fields import fault
@@ -86,7 +86,7 @@ def preflight(session: Session, roles: Sequence[str], dry_run: bool = True) -> l
     taking_part = [*journal.started, *(each.name for each in components)]
     world = session.world(taking_part, preview=True)
     denied = list(permissions(session, world, components)) if dry_run else []
-    found += [*denied, *_gathered(partial(_ceiling, world))]
+    found += [*denied, *_gathered(partial(ceiling.faults, world))]
     sound = []
     for component in components:
         added = _gathered(partial(component.check, world))
@@ -136,23 +136,6 @@ def _described(need: Need) -> str:
         f"/{need.subresource}" if need.subresource else ""
     )
     return f"{resource} in {need.namespace}" if need.namespace else resource
-
-
-def _ceiling(world: World) -> Iterator[Finding]:
-    if world.spec.max_gpus is None:
-        return
-    pools = (live for live in map(world.live, world.spec.pools) if live.hardware)
-    most = {
-        live.pool.name: live.hardware.count * live.pool.most
-        if live.pool.instance_type
-        else sum((live.vendor.hardware(live, node) or live.hardware).count for node in live.nodes)
-        for live in pools
-        if live.hardware
-    }
-    if sum(most.values()) > world.spec.max_gpus:
-        shares = some(f"{name} {count}" for name, count in most.items())
-        message = f"The pools can hold {sum(most.values())} GPUs ({shares}), and the ceiling is {world.spec.max_gpus}."
-        yield error("too-many-gpus", "gpuready_max_gpus", message, "Make a pool smaller, or raise the ceiling.")
 
 
 def _preview(session: Session, components: Sequence[Component], taking_part: Sequence[str]) -> Iterator[Finding]:

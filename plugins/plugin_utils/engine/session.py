@@ -15,14 +15,16 @@ from ..components.platform import Platform
 from ..components.world import Run, World
 from ..model.backend import Backend
 from ..model.findings import Failure, Finding, error
-from ..model.kinds import CLUSTER, CONFIG_MAP, POD
+from ..model.kinds import CLUSTER, POD
 from ..model.objects import Obj, digest
 from ..model.registry import gathered
 from ..model.secrets import Secrets
 from ..model.snapshot import Objects
 from ..model.text import printable
-from ..spec import inventory, record
+from ..spec import inventory
 from ..spec.model import Spec
+from ..spec.record import Record
+from . import recall
 from .journal import Journal
 
 
@@ -82,9 +84,6 @@ class Session:
 
     def restart(self, operation: str) -> None:
         self.journal = Journal(self.journal.inventory, operation=operation)
-        if operation != "converge" and "approved_plan" in self.spec.settings:
-            message = f"Only site.yml has a plan to approve, so {operation} would not be held to it."
-            raise Failure(error("invalid-input", "gpuready_approved_plan", message, "Leave it unset."))
 
     def say(self, *lines: str) -> None:
         if lines:
@@ -145,17 +144,12 @@ class Session:
         return [each for each in all_components() if asked & set(each.roles) and each.requires <= self.platform.traits]
 
     def world(self, taking_part: Iterable[str] = (), preview: bool = False) -> World:
-        platform, cluster = self.platform, self.backend(CLUSTER).snapshot
-        absent = self.spec.snapshot and not cluster.knows(CONFIG_MAP)
-        recorded = record.Record.read(None if absent else platform.stored(cluster, record.NAME))
-        self.secrets.collect(recorded.settings)
-        spec = replace(Spec.of(self.inventory, recorded).without(self.broken), broken=frozenset(self.broken))
         journal = self.journal
         run = Run(journal.run, self.task.host, journal.operation, preview, frozenset(taking_part), journal.memo)
-        world = World(spec, recorded, platform, run, lambda api: self.backend(api).snapshot, self.path)
-        # The record keeps a pool alive. It never brings one into being.
-        gone = [pool.name for pool in spec.all_pools if not pool.declared and not platform.exists(world, pool)]
-        return World(self.amend(spec.without(gone)), recorded, platform, run, world.source, self.path)
+        given = World(self.spec, Record(), self.platform, run, lambda api: self.backend(api).snapshot, self.path)
+        world = recall.with_record(given, self.inventory, self.broken)
+        self.secrets.collect(world.record.settings)
+        return replace(world.afresh(), spec=self.amend(world.spec))
 
     def pause(self, seconds: float) -> None:
         """Wait until something that was read changes, for `seconds` at most."""

@@ -123,7 +123,7 @@ def _report(session: Session) -> Obj:
 def _closing_lines(session: Session, report: Obj) -> list[str]:
     findings = [finding for finding in text.folded(session.journal.all_findings()) if finding.id != "check-skipped"]
     changes = counted(len(report["changes"]), "change") + (" to make" if session.task.check else "")
-    if session.task.check and report["plan"] and report["changes"] and report["operation"] == "converge":
+    if session.task.check and report["plan"] and report["changes"]:
         changes += f" (plan {report['plan']})"
     return [
         *text.pool_table(report["pools"]),

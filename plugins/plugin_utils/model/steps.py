@@ -1,7 +1,7 @@
 """What a component asks of the engine. Steps are plain data, so one plan serves a run, `--check` and `render`."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 from .findings import Finding
 from .kinds import POD, Kind
@@ -62,6 +62,16 @@ class Result:
 
 
 @dataclass(frozen=True)
+class Effect:
+    """Something that the plan will do to a machine, a node or a pod, which no single write shows. Previews only."""
+
+    action: Literal["buy", "delete", "restart", "evict"]
+    object: str  # a Machine, Node or Pod; for a purchase, its pool
+    detail: str  # for a purchase, the type and zone; else the reason
+    count: int = 1
+
+
+@dataclass(frozen=True)
 class Need:
     """Permissions that a component uses."""
 
@@ -77,4 +87,4 @@ EDIT = (*READ, "patch")
 OWN = (*READ, "create", "patch", "delete")
 
 Write = Apply | Patch | Delete | Evict
-Step = Write | Waiting | Finding | Result
+Step = Write | Waiting | Finding | Result | Effect
