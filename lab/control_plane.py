@@ -5,6 +5,7 @@ import json
 import os
 import secrets
 import subprocess
+import threading
 import time
 from pathlib import Path
 
@@ -22,7 +23,7 @@ USERS = {"lab": "system:masters", "admin": "system:masters", "developer": "devel
 # No node-lifecycle controller: the stand-in kubelet sends no heartbeats.
 CONTROLLERS = (
     "clusterrole-aggregation,daemonset,deployment,disruption,garbagecollector,job,namespace,podgc,replicaset,"
-    "resourcequota,serviceaccount,statefulset"
+    "resourcequota,serviceaccount,statefulset,taint-eviction-controller"
 )
 _AUDIT_POLICY = {
     "apiVersion": "audit.k8s.io/v1",
@@ -45,6 +46,9 @@ class ControlPlane:
         self._etcd = f"http://127.0.0.1:{free_port()}"
         self._processes: dict[str, subprocess.Popen[bytes]] = {}
         self._bootstrap_keys: set[str] = set()
+        self._audit: list[Obj] = []
+        self._audit_read = 0  # bytes of the log that `_audit` holds
+        self._audit_lock = threading.Lock()
 
     def start(self) -> None:
         self._write_files()
@@ -87,7 +91,9 @@ class ControlPlane:
                 self._etcd_call("deleterange", key=key)
             time.sleep(0.1)  # controllers may still be acting on what they saw last
         self.api.forget_discovery()
-        (self.folder / "audit.log").write_text("")
+        with self._audit_lock:
+            (self.folder / "audit.log").write_text("")
+            self._audit, self._audit_read = [], 0
 
     def kubeconfig(self, user: str = "admin") -> Path:
         path = self.folder / f"{user}.kubeconfig"
@@ -105,8 +111,12 @@ class ControlPlane:
 
     def audit(self) -> list[Obj]:
         """Every request so far by anyone but the lab and the control plane itself."""
-        lines = (self.folder / "audit.log").read_text().lstrip("\0").splitlines()
-        return [json.loads(line) for line in lines]
+        with self._audit_lock, (self.folder / "audit.log").open("rb") as log:
+            log.seek(self._audit_read)
+            whole_lines, newline, _ = log.read().rpartition(b"\n")
+            self._audit_read += len(whole_lines + newline)
+            self._audit += map(json.loads, whole_lines.lstrip(b"\0").splitlines())
+            return list(self._audit)
 
     def _is_added(self, key: str) -> bool:
         if key in self._bootstrap_keys or key.startswith(_KEPT_ON_RESET):

@@ -118,6 +118,7 @@ class Ec2(StandIn):
         self.missing: set[str] = set()  # AMIs, instance profiles and security groups; all others exist
         self._reservations: dict[str, Reservation] = {}
         self._launched = 0
+        self.gpus_at_launch: list[int] = []  # after each launch of a GPU instance, the GPUs on all instances
 
     def quota_codes(self) -> list[str]:
         return [code for code in QUOTAS if code != P5_SPOT or not self.fault("p5-spot-quota-unlisted")]
@@ -184,6 +185,8 @@ class Ec2(StandIn):
         tags = {"Name": name, **{tag["name"]: tag.get("value", "") for tag in provider.get("tags") or []}}
         instance = Instance(f"i-0{secrets.token_hex(8)}", name, address, host, zone, hardware, spot, tags, reservation)
         self.instances[machine["metadata"]["uid"]] = instance
+        if hardware.gpus:
+            self.gpus_at_launch.append(sum(len(each.hardware.gpus) for each in self.instances.values()))
         return instance
 
     def _check_names(self, provider: Obj) -> None:

@@ -124,12 +124,14 @@ class GpuOperator(Controller):
             return
         names = {"driver", *(operand.label for operand in OPERANDS)}
         labels: dict[str, str | None] = {_PRESENT: str(has_gpu).lower()}
-        if not has_gpu or held.get(f"{DEPLOY}operands") == "false":
+        if not has_gpu or held.get(f"{DEPLOY}operands") == "false" or _runs_virtual_machines(node, policy):
             labels |= dict.fromkeys(DEPLOY + name for name in names)
         else:
             mig = held.get("nvidia.com/mig.capable") == "true"
             labels |= {
-                DEPLOY + name: "true" for name in names if DEPLOY + name not in held and (mig or name != "mig-manager")
+                DEPLOY + name: "true"
+                for name in names
+                if not held.get(DEPLOY + name) and (mig or name != "mig-manager")
             }
             if (
                 mig
@@ -281,6 +283,13 @@ class GpuOperator(Controller):
             conditions = [condition("Ready", False, "Error"), condition("Error", True, reason, message)]
         conditions = stamped(dig(obj, "status", "conditions"), [{"message": "", **c} for c in conditions])
         self.kube.set_status(obj, {"state": state, "namespace": operator.namespace, "conditions": conditions}, _MANAGER)
+
+
+def _runs_virtual_machines(node: Obj, policy: Obj) -> bool:
+    """Whether the node's GPUs go to virtual machines, so that it loses the driver and the other operands."""
+    sandbox = dig(policy, "spec", "sandboxWorkloads", default={})
+    workload = labels_of(node).get("nvidia.com/gpu.workload.config", sandbox.get("defaultWorkload"))
+    return bool(sandbox.get("enabled")) and workload in ("vm-passthrough", "vm-vgpu")
 
 
 def _drivers(operator: Operator, owner: Obj, nodes: list[Obj]) -> list[Obj]:

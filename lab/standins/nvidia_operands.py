@@ -14,7 +14,32 @@ CONFIG_DIGEST = "DRIVER_CONFIG_DIGEST"
 TEMPLATE = "lab.invalid/template"
 DEFAULT_MIG_CONFIG = "default-mig-parted-config"
 _TOLERATION = {"key": "nvidia.com/gpu", "operator": "Exists", "effect": "NoSchedule"}
-_INSTALLED = ("kernelModuleType", "kernelModuleConfig", "usePrecompiled", "rdma", "repoConfig", "certConfig", "args")
+# Settings that reach a pod's template upstream, and that the lab's smaller pods carry only as a digest.
+# These decide how the driver is installed (internal/config/driver_config_digest.go).
+_INSTALLED = (
+    "args",
+    "certConfig",
+    "kernelModuleConfig",
+    "kernelModuleType",
+    "licensingConfig",
+    "rdma",
+    "repoConfig",
+    "secretEnv",
+    "usePrecompiled",
+    "virtualTopology",
+    "virtualTopologyConfig",
+)
+# The others change only the pod (controllers/object_controls.go, manifests/state-driver).
+_OF_CONTAINER = ("hostNetwork", "imagePullPolicy", "imagePullSecrets", "resources")
+_PROBES = ("livenessProbe", "readinessProbe", "startupProbe")
+_OF_POD = ("annotations", "labels", "podSecurityContext", "priorityClassName")
+_DEFAULTS = {
+    "driverInstallDir": "/run/nvidia/driver",
+    "imagePullPolicy": "IfNotPresent",
+    "priorityClassName": "system-node-critical",
+    "root": "/run/nvidia/mps",
+    "rootFS": "/",
+}
 _ANTI_AFFINITY = {
     "podAntiAffinity": {
         "requiredDuringSchedulingIgnoredDuringExecution": [
@@ -147,8 +172,10 @@ class Operator:
             ],
             "containers": [],
         }
-        if operand.container == "mps-control-daemon-ctr":
+        settings, own_env = _given(own, *_OF_CONTAINER, "args"), env_of(own)
+        if operand.container == "mps-control-daemon-ctr":  # it gets neither the plugin's `env` nor its `args`
             pod["nodeSelector"]["nvidia.com/mps.capable"] = "true"
+            settings, own_env = _given(own, *_OF_CONTAINER) | _given(own.get("mps"), "root"), {}
         if operand.key in ("devicePlugin", "gfd"):
             env["MIG_STRATEGY"] = dig(spec, "mig", "strategy", default="")
             if name := dig(spec, "devicePlugin", "config", "name"):
@@ -163,8 +190,10 @@ class Operator:
             pod["volumes"] = [
                 {"name": "mig-parted-config", "configMap": {"name": dig(own, "config", "name") or DEFAULT_MIG_CONFIG}}
             ]
-        pod["containers"].insert(0, _container(operand.container, image, env | env_of(own)))
+        pod["containers"].insert(0, _container(operand.container, image, env | own_env))
         daemon_set = self._daemon_set(operand.name, pod, {}, self.policy)
+        revision = digest([settings, _given(spec.get("daemonsets"), *_OF_POD)])
+        daemon_set["spec"]["template"]["metadata"]["annotations"] = {TEMPLATE: revision[:16]}
         rolling = {"maxUnavailable": _int_or_percent(dig(spec, "daemonsets", "rollingUpdate", "maxUnavailable") or "1")}
         on_delete = dig(spec, "daemonsets", "updateStrategy") == "OnDelete"
         daemon_set["spec"]["updateStrategy"] = (
@@ -198,9 +227,10 @@ class Operator:
             toolkit = self.toolkits.get(rhcos, image)
             pod["containers"].append(_container("openshift-driver-toolkit-ctr", toolkit, {"RHCOS_VERSION": rhcos}))
         pod["containers"].insert(0, _container("nvidia-driver-ctr", image, env))
+        installed = self._installed(owner["spec"], spec)
         if self.version >= (26, 3):  # of all that decides how the driver is installed; tolerations do not
             containers = [*pod["initContainers"], *pod["containers"]]
-            mark = env_list({CONFIG_DIGEST: digest([containers, {key: spec.get(key) for key in _INSTALLED}])[:16]})
+            mark = env_list({CONFIG_DIGEST: digest([containers, installed])[:16]})
             for container in containers:
                 container["env"] += mark
         if pooled:
@@ -208,10 +238,20 @@ class Operator:
             pod["tolerations"] = [_TOLERATION, *spec.get("tolerations", [])]
         daemon_set = self._daemon_set(name, pod, labels, owner)
         daemon_set["spec"]["updateStrategy"] = {"type": "OnDelete"}
-        daemon_set["spec"]["template"]["metadata"]["annotations"] = {
-            TEMPLATE: digest([daemon_set["spec"], [spec.get(key) for key in _INSTALLED]])[:16]
-        }
+        settings = [
+            _given(spec, *_OF_CONTAINER, *_PROBES),
+            _given(manager, "imagePullPolicy", "imagePullSecrets"),
+            _given(spec if pooled else owner["spec"].get("daemonsets"), *_OF_POD),
+        ]
+        revision = digest([daemon_set["spec"], installed, settings])
+        daemon_set["spec"]["template"]["metadata"]["annotations"] = {TEMPLATE: revision[:16]}
         return daemon_set
+
+    def _installed(self, whole: Obj, driver: Obj) -> Obj:
+        """What decides how the driver is installed, besides its containers' images and environment."""
+        sidecars = {key: whole[key] for key in ("gds", "gdrcopy") if dig(whole, key, "enabled")}
+        paths = _given(self.policy["spec"].get("hostPaths"), "rootFS", "driverInstallDir")
+        return _given(driver, *_INSTALLED) | sidecars | paths
 
     def _daemon_set(self, name: str, pod: Obj, labels: Obj, owner: Obj) -> Obj:
         # The policy's tolerations replace the default one.
@@ -223,6 +263,11 @@ class Operator:
 
 def selector_of(driver: Obj) -> dict[str, str]:
     return dig(driver, "spec", "nodeSelector", default={"nvidia.com/gpu.present": "true"})
+
+
+def _given(spec: Obj | None, *keys: str) -> Obj:
+    """Those of the keys that are set, and not to what the operator's manifests have anyway."""
+    return {key: spec[key] for key in keys if spec and spec.get(key) and spec[key] != _DEFAULTS.get(key)}
 
 
 def _container(name: str, image: str, env: dict[str, str] | None = None) -> Obj:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from urllib.parse import urlencode
 
 from lab.api import Obj
+from lab.cache import Cache
 from lab.objects import (
     annotations_of,
     deleting,
@@ -43,6 +44,17 @@ def wants_gpu(pod: Obj) -> bool:
     """Whether a running or pending pod asks for a GPU or a MIG device."""
     names = [name for container in pod["spec"]["containers"] for name in devices_of(container)]
     return not is_over(pod) and any(name.startswith(("nvidia.com/gpu", "nvidia.com/mig-")) for name in names)
+
+
+def claims_gpu(kube: Cache, pod: Obj) -> bool:
+    """Whether a running or pending pod names a ResourceClaim that NVIDIA's DRA driver has filled."""
+    for entry in [] if is_over(pod) else pod["spec"].get("resourceClaims", []):
+        name, namespace = entry.get("resourceClaimName", ""), pod["metadata"]["namespace"]
+        claim = kube.get("resource.k8s.io/v1", "ResourceClaim", name, namespace)
+        results = dig(claim, "status", "allocation", "devices", "results", default=[])
+        if any(result["driver"] == "gpu.nvidia.com" and not result.get("adminAccess") for result in results):
+            return True
+    return False
 
 
 def removable(pod: Obj, rules: Obj) -> bool:
@@ -131,7 +143,9 @@ class NodeUpgrade:
             return None
         fallback = "drain-required" if dig(policy, "drain", "enable") else FAILED
         what = "Failed to delete workload pods on the node for the driver upgrade"
-        return self._clear(list(filter(wants_gpu, self.pods)), policy["podDeletion"], fallback, what)
+        knows_claims = self.operator.version >= (26, 7)
+        pods = [pod for pod in self.pods if wants_gpu(pod) or (knows_claims and claims_gpu(self.controller.kube, pod))]
+        return self._clear(pods, policy["podDeletion"], fallback, what)
 
     def _drain(self, policy: Obj) -> str | None:
         if not dig(policy, "drain", "enable"):

@@ -12,7 +12,8 @@
 {{- $_ := set $spec "operator" (pick $operator "runtimeClass" "use_ocp_driver_toolkit") }}
 {{- $_ := set $spec "daemonsets" (pick .Values.daemonsets "labels" "annotations" "tolerations" "priorityClassName" "updateStrategy" "rollingUpdate") }}
 {{- range $name, $more := dict
-  "driver" (list "kernelModuleType" "usePrecompiled" "rdma" "manager" "startupProbe" "repoConfig" "certConfig" "licensingConfig" "kernelModuleConfig")
+  "driver" (list "kernelModuleType" "usePrecompiled" "rdma" "manager" "startupProbe" "repoConfig" "certConfig" "licensingConfig" "kernelModuleConfig"
+    "livenessProbe" "readinessProbe" "secretEnv" "virtualTopology" "hostNetwork")
   "validator" (list "plugin" "cuda" "driver" "toolkit") "toolkit" (list "installDir") "dcgmExporter" (list "serviceMonitor")
   "migManager" (list "gpuClientsConfig") "devicePlugin" list "dcgm" list "gfd" list "nodeStatusExporter" list "gds" list "gdrcopy" list }}
 {{- $operand := dict }}
