@@ -31,7 +31,7 @@ _AUDIT_POLICY = {
     "omitStages": ["RequestReceived"],
     "rules": [{"level": "None", "users": ["lab", "system:apiserver"]}, {"level": "Metadata"}],
 }
-_KEPT_ON_RESET = ("/registry/leases/", "/registry/masterleases/", "/registry/ranges/")
+_KEPT_ON_RESET = ("/registry/leases/kube-system/", "/registry/masterleases/", "/registry/ranges/")
 
 
 class ControlPlane:

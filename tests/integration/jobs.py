@@ -1,6 +1,7 @@
 """A user's GPU jobs, which the real scheduler places and a witness watches."""
 
 import itertools
+import time
 
 from lab.objects import labels_of, new
 from lab.witness import Witness
@@ -9,6 +10,20 @@ from tests.harness import eventually
 NAMESPACE = "training"
 GPU = "nvidia.com/gpu"
 _REQUESTS = {"cpu": "10m", "memory": "16Mi"}
+
+
+def activity(lab):
+    """A number that grows whenever an object changes that the lab's controllers read."""
+    return sum(count for (_, kind), count in list(lab.kube.revisions.items()) if kind not in ("Event", "Lease"))
+
+
+def come_to_rest(lab, quiet=1.0):
+    """Wait until the controllers have done all that follows from the writes so far."""
+    deadline, seen, still = time.monotonic() + 60, None, 0
+    while still < quiet * 10 and time.monotonic() < deadline:
+        time.sleep(0.1)
+        now = activity(lab)
+        seen, still = now, still + 1 if now == seen else 0
 
 
 class Jobs:
@@ -47,6 +62,10 @@ class Jobs:
             "containers": [{"name": "main", "image": "example.com/train:1", "resources": resources}],
         }
         return self._run(spec, 90)
+
+    def harms(self):
+        come_to_rest(self.lab)
+        return self.witness.harms()
 
     def pods(self):
         return self.lab.api.items("v1", "Pod", NAMESPACE)
