@@ -36,6 +36,18 @@ def failed_before(world: World) -> list[str]:
     return world.run.memo.setdefault("mig-failed-before", [pod["metadata"]["uid"] for pod in pods if pod])
 
 
+def _may_reboot(world: World) -> bool:
+    """Return whether the MIG manager may reboot a node, once this run has written the ClusterPolicy."""
+    specs = (
+        world.spec.section("cluster_policy"),
+        world.once(layout.policy_fields),
+        dig(world.once(stack).policy, "spec"),
+    )
+    lists = (dig(spec, "migManager", "env") for spec in specs)
+    env = next((each for each in lists if isinstance(each, list)), [])
+    return health.with_reboot(each for each in env if dig(each, "name"))
+
+
 @dataclass
 class Move:
     """One node, and the labels that it should have."""
@@ -93,6 +105,14 @@ class Move:
         """Whether it waits its turn. A node that serves nobody, or loses nothing, need not."""
         serving = bool(allocatable(self.node)) and not self.failed
         return not self.harmless and (serving or bool(self.world.gpu_pods.get(self.name)))
+
+    @property
+    def reason(self) -> str:
+        """Return why a plan restarts the node's GPU software, and whether the node itself may reboot."""
+        if MIG_CONFIG not in self.edits and not self.retry:
+            return "its GPU sharing changes"
+        change = "its MIG layout changes" if MIG_CONFIG in self.edits else "its failed MIG layout is tried again"
+        return f"{change}, and it may reboot" if self.world.once(_may_reboot) else change
 
     def lag(self) -> str | None:
         state = labels_of(self.node).get(STATE)

@@ -15,7 +15,7 @@ from ...model.kinds import CLUSTER_POLICY, CONFIG_MAP, DAEMON_SET, DEPLOYMENT, M
 from ...model.labels import CORDONED, HARDWARE, MIG_CONFIG, PLUGIN_CONFIG, POOL
 from ...model.objects import Obj, annotations_of, contains, dig, labels_of, name_of, namespace_of, ref
 from ...model.pods import allocatable, is_ready
-from ...model.steps import EDIT, READ, Need, Patch, Step, Waiting
+from ...model.steps import EDIT, READ, Effect, Need, Patch, Step, Waiting
 from ...model.text import counted, some
 from .. import consent
 from ..base import Component
@@ -135,6 +135,8 @@ def _preview(world: World, due: list[Move], hit: list[Move]) -> Iterator[Step]:
         verb = "evicts" if world.spec.disruption == "drain" else "waits for"
         message = f"Changing the layout goes node by node, and {verb} {_described(world, hit)}."
         yield warning("layout-disrupts", _subject(hit), message, nodes=tuple(move.name for move in hit))
+    for move in (move for move in due if not move.harmless):
+        yield Effect("restart", ref(move.node), move.reason)
     yield from (move.relabel() if move.edits else Waiting(ref(move.node), "its MIG manager failed") for move in due)
 
 

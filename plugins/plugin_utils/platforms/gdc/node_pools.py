@@ -20,7 +20,7 @@ from ...model.steps import EDIT, Need, Patch, Step, Waiting
 from ...model.text import counted, some
 from ...spec import record
 from ...spec.pools import Pool
-from . import entries, limits
+from . import effects, entries, limits
 from .entries import AIR_GAPPED, GDC_CLUSTER, NODE_POOL, Standing, count_of
 
 NAME = "gdc_node_pool"
@@ -133,10 +133,16 @@ class _Edit:
         if self.world.spec.replace == "delete_first" or pool.most == 0 or self._is_proven(pool, standing):
             for entry in old:
                 self._remove(pool, entry, "Replacing it")
-        else:  # a refusal must come before the new machines do
-            nodes = [name_of(node) for entry in old for node in entries.nodes_of(self.world, entry)]
-            held = consent.clearance(self.world, nodes, subject, "Replacing it")
-            self.steps += (step for step in held if isinstance(step, Finding))
+        else:
+            self._remove_later(subject, old)
+
+    def _remove_later(self, subject: str, old: list[Obj]) -> None:
+        """The old entries go once the new one is proven, but a refusal and the plan come before the new machines."""
+        nodes = [name_of(node) for entry in old for node in entries.nodes_of(self.world, entry)]
+        held = consent.clearance(self.world, nodes, subject, "Replacing it")
+        self.steps += (step for step in held if isinstance(step, Finding))
+        if self.world.run.preview:
+            self.afterwards += (effect for entry in old for effect in effects.of_removing(self.world, entry))
 
     def _is_proven(self, pool: Pool, standing: Standing) -> bool:
         world, live = self.world, self.world.live(pool)
@@ -203,6 +209,8 @@ class NodePools(Component):
             if world.run.operation == "render":  # so that the file can never drop a pool that is added later
                 patch["metadata"] = {"resourceVersion": dig(cluster, "metadata", "resourceVersion", default="1")}
             yield Patch(GDC_CLUSTER, cluster, patch)
+            if world.run.preview:
+                yield from effects.of_editing(world, edit.entries)
         yield from consent.release(world, NAME, edit.cordoned)
         yield from edit.afterwards
 

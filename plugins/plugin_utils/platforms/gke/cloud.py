@@ -24,7 +24,7 @@ from ...model.google import (
 from ...model.kinds import Kind
 from ...model.labels import is_ours, ours
 from ...model.objects import Obj, dig, merged, short_name
-from ...model.steps import Apply
+from ...model.steps import Apply, Effect
 from ...spec.gke import with_defaults
 from . import node_pool
 from .site import SYSTEM_POOL, SYSTEM_TAINT, Site
@@ -132,12 +132,29 @@ def _system_pool(site: Site) -> Obj:
     return merged(node_pool.common(site), spec)
 
 
+def _system_zones(site: Site) -> int:
+    return _REGIONAL_ZONES if site.place.location == site.place.region else 1
+
+
+def _system_nodes_per_zone(site: Site) -> int:
+    return math.ceil(site.settings["system_pool"]["min"] / _system_zones(site))
+
+
+def system_purchases(site: Site) -> Iterator[Effect]:
+    """Yield the machines that come with a new cluster."""
+    if count := _system_nodes_per_zone(site) * _system_zones(site):
+        detail = f"{site.settings['system_pool']['instance_type']} in {site.place.location}"
+        yield Effect("buy", f"pool {SYSTEM_POOL}", detail, count)
+
+
 def _maintenance(site: Site) -> Obj:
     given = site.settings["maintenance"]
     name = given["exclusion"] or with_defaults({})["maintenance"]["exclusion"]
     live = dig(site.cluster, "spec", "maintenancePolicy", "window", "maintenanceExclusions", name)
     today = datetime.datetime.now(datetime.UTC).date().isoformat()
-    start = dig(live, "startTime", default=f"{today}T00:00:00Z")
+    # A plan that is checked today and applied tomorrow is the same plan.
+    undated = site.world.run.preview and site.world.run.operation != "render"
+    start = dig(live, "startTime", default="(the day of the run)" if undated else f"{today}T00:00:00Z")
     exclusion: Obj | None = {"startTime": start, "maintenanceExclusionOptions": {"scope": given["scope"]}}
     if not given["exclusion"] or (given["until"] and given["until"] <= today):
         exclusion = None
@@ -155,7 +172,6 @@ def _cluster(site: Site) -> Obj:
     blocks = [{"cidrBlock": cidr, "displayName": settings["authorized_name"]} for cidr in settings["authorized_cidrs"]]
     authorized = {"enabled": True, "cidrBlocks": blocks, "gcpPublicCidrsAccessEnabled": settings["google_cloud_access"]}
     endpoints = {"enablePublicEndpoint": not settings["private_endpoint"], "authorizedNetworksConfig": authorized}
-    zones = _REGIONAL_ZONES if place.location == place.region else 1
     spec = {
         "name": place.name,
         "resourceLabels": RESOURCE_LABELS,
@@ -184,7 +200,7 @@ def _cluster(site: Site) -> Obj:
             "managedPrometheusConfig": {"enabled": True},
         },
         "maintenancePolicy": _maintenance(site),
-        "nodePools": [{**_system_pool(site), "initialNodeCount": math.ceil(settings["system_pool"]["min"] / zones)}],
+        "nodePools": [{**_system_pool(site), "initialNodeCount": _system_nodes_per_zone(site)}],
     }
     return GKE_CLUSTER.new(place.name, "", ours(), spec=spec)
 

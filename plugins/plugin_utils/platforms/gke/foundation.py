@@ -21,8 +21,9 @@ from ...model.labels import is_ours, ours
 from ...model.objects import Obj, condition, contains, name_of, namespace_of, ref
 from ...model.steps import OWN, Apply, Delete, Need, Step, Waiting
 from ...model.text import some
-from . import cloud, cloud_checks
-from .site import GKE, site
+from . import cloud, cloud_checks, effects
+from .pools import nodes_of
+from .site import GKE, SYSTEM_POOL, site
 
 
 def unless_adopted(world: World, kind: Kind, obj: Obj) -> Step:
@@ -54,6 +55,8 @@ class Foundation(Component):
         here = site(world)
         applies = list(cloud.wanted(here))
         yield from applies
+        if world.run.preview and here.cluster is None:
+            yield from cloud.system_purchases(here)
         addresses = [name_of(each.obj) for each in applies if each.kind == ADDRESS]
         for spare in () if here.adopted else here.google.find(ADDRESS):
             if is_ours(spare) and name_of(spare) not in addresses:
@@ -69,6 +72,9 @@ class Foundation(Component):
             message = f"It has node pools that we did not make ({some(others)}), and they would go with it."
             yield error("cloud-in-use", f"{GKE_CLUSTER.name} {here.place.name}", message, "Delete them first.")
             return
+        system = None if here.adopted else here.google.get(NODE_POOL, SYSTEM_POOL)
+        if system and world.run.preview:
+            yield from effects.of_deleting(SYSTEM_POOL, system, nodes_of(world, system))
         for kind in (kind for kind in reversed(MANAGED_KINDS) if kind != NODE_POOL):
             if here.adopted and not here.google.knows(kind):
                 yield skipped(kind.name, "this account may not list them, so any that we made stay.")

@@ -15,15 +15,19 @@ from ...model.google import NODE_POOL, is_going, machines, operation_on, state_o
 from ...model.objects import Obj, dig, digest, labels_of, name_of, ref, short_name
 from ...model.steps import Apply, Delete, Need, Step, Waiting
 from ...model.text import counted
-from . import node_pool, pool_checks
+from . import effects, node_pool, pool_checks
 from .site import GKE, site
 
 NODE_POOL_LABEL = "cloud.google.com/gke-nodepool"
 _FAILED_BEFORE = "gke-failed-before"
 
 
+def nodes_of(world: World, current: Obj) -> list[Obj]:
+    return [node for node in world.nodes.values() if labels_of(node).get(NODE_POOL_LABEL) == name_of(current)]
+
+
 def _nodes(world: World, current: Obj) -> list[str]:
-    return [name for name, node in world.nodes.items() if labels_of(node).get(NODE_POOL_LABEL) == name_of(current)]
+    return [name_of(node) for node in nodes_of(world, current)]
 
 
 def _disruption(want: Obj, current: Obj) -> str:
@@ -73,6 +77,12 @@ def _health(world: World, current: Obj) -> Iterator[Step]:
         yield fault
 
 
+def _purchases(live: LivePool) -> Iterator[Step]:
+    """In a preview, yield the machines of a new node pool for the pool."""
+    if live.world.run.preview:
+        yield from effects.of_creating(live.pool.name, node_pool.wanted(live, live.pool.name)["spec"])
+
+
 class NodePools(Component):
     name = "gke-pools"
     roles = ("gke_cluster",)
@@ -113,12 +123,14 @@ class NodePools(Component):
         old = [each for each in own if each is not current]
         if current and _is_spent(world, current):
             yield from self._retire(live, [current], held)
+            yield from _purchases(live)
         elif (
             world.spec.replace == "never" and not current and (staying := [each for each in old if not is_going(each)])
         ):
             yield from self._stale(live, staying[0], held)
         elif old and not current and world.spec.replace != "surge":
             yield from self._retire(live, old, held)
+            yield from _purchases(live)
         else:
             name = name_of(current) if current else pool.name
             if old and not current and name in map(name_of, old):
@@ -142,8 +154,13 @@ class NodePools(Component):
             held += (nodes := _nodes(world, current))
             if blocked := consent.vacate(world, self.name, nodes, f"pool {live.pool.name}", change):
                 yield from blocked
-                return
+                if not world.run.preview:
+                    return
         yield Apply(NODE_POOL, want)
+        if current is None:
+            yield from _purchases(live)
+        elif world.run.preview:
+            yield from effects.of_editing(live.pool.name, want, current, nodes_of(world, current))
         if current and not resources.edits(NODE_POOL, want, current):
             yield from _health(world, current)
 
@@ -151,7 +168,11 @@ class NodePools(Component):
         for each in going:
             held += (nodes := _nodes(live.world, each))
             blocked = consent.vacate(live.world, self.name, nodes, f"pool {live.pool.name}", "Deleting its node pool")
-            yield from blocked or [Delete(NODE_POOL, each), Waiting(ref(each), "it is being deleted")]
+            yield from blocked
+            if live.world.run.preview:
+                yield from effects.of_deleting(live.pool.name, each, nodes_of(live.world, each))
+            if live.world.run.preview or not blocked:
+                yield from (Delete(NODE_POOL, each), Waiting(ref(each), "it is being deleted"))
 
 
 COMPONENTS = (NodePools(),)

@@ -15,7 +15,7 @@ from ...model.kinds import CONFIG_MAP, DAEMON_SET, NAMESPACE, POD
 from ...model.labels import is_ours
 from ...model.objects import Obj, dig, is_deleting, labels_of, matches, name_of, ref
 from ...model.pods import is_ready, pod_progress
-from ...model.steps import OWN, Need, Step, Waiting
+from ...model.steps import OWN, Effect, Need, Step, Waiting
 from ...spec.fields import fault
 from .foundation import job_namespace, unless_adopted
 from .site import GKE, site
@@ -73,8 +73,10 @@ class TcpxNodes(Component):
         live = world.cluster.get(DAEMON_SET, tcpx.INSTALLER, tcpx.NAMESPACE)
         if live and is_ours(live) and _installed(live) != here.tcpx.plugin_image:
             change = "Replacing NCCL's libraries on the nodes"
-            if blocked := consent.vacate(world, self.name, nodes, ref(live), change):
-                yield from blocked
+            yield from (blocked := consent.vacate(world, self.name, nodes, ref(live), change))
+            if world.run.preview:
+                yield from (Effect("restart", ref(world.nodes[n]), "its NCCL libraries are replaced") for n in nodes)
+            elif blocked:
                 return
         yield from job_namespace(world)
         yield unless_adopted(world, CONFIG_MAP, nccl.scripts(here.tcpx, here.namespace))
