@@ -55,9 +55,10 @@ controller_templates:
     name: gpuready site
     description: Takes each cluster to proven GPUs
     playbook: playbooks/site.yml
+    ask_job_type_on_launch: true
     survey_spec:
       <<: *survey
-      spec: "{{ aap_questions.pool + aap_questions.machines + aap_questions.disruption }}"
+      spec: "{{ aap_questions.pool + aap_questions.machines + aap_questions.disruption + aap_questions.approval }}"
   - <<: *template
     name: gpuready check
     description: Shows what would change, and hands on the plan
@@ -105,23 +106,26 @@ controller_templates:
     name: gpuready upgrade
     description: Moves the operators and the driver
     playbook: playbooks/upgrade.yml
+    ask_job_type_on_launch: true
     survey_spec:
       <<: *survey
-      spec: "{{ aap_questions.versions + aap_questions.disruption }}"
+      spec: "{{ aap_questions.versions + aap_questions.disruption + aap_questions.approval }}"
   - <<: *template
     name: gpuready park
     description: Takes pools to zero nodes
     playbook: playbooks/park.yml
+    ask_job_type_on_launch: true
     survey_spec:
       <<: *survey
-      spec: "{{ aap_questions.pools + aap_questions.disruption }}"
+      spec: "{{ aap_questions.pools + aap_questions.disruption + aap_questions.approval }}"
   - <<: *template
     name: gpuready unpark
     description: Brings parked pools back
     playbook: playbooks/unpark.yml
+    ask_job_type_on_launch: true
     survey_spec:
       <<: *survey
-      spec: "{{ aap_questions.pools }}"
+      spec: "{{ aap_questions.pools + aap_questions.approval }}"
   - <<: *template
     name: gpuready render
     description: Writes the objects as files
@@ -140,9 +144,10 @@ controller_templates:
     name: gpuready teardown
     description: Removes what gpuready made
     playbook: playbooks/teardown.yml
+    ask_job_type_on_launch: true
     survey_spec:
       <<: *survey
-      spec: "{{ aap_questions.confirm + aap_questions.disruption }}"
+      spec: "{{ aap_questions.confirm + aap_questions.disruption + aap_questions.approval }}"
 
 controller_workflows:
   - name: gpuready change
@@ -160,7 +165,7 @@ controller_workflows:
       - identifier: approve
         approval_node:
           name: Approve the GPU plan
-          description: Read the differences in the check job's output.
+          description: Read the machines, nodes, pods and differences in the check job's output.
           timeout: 86400
         success_nodes: [apply]
       - identifier: apply

@@ -48,6 +48,11 @@ aap_questions:
       question_description: Refuse (the default), wait until they end, or drain them.
       type: multiplechoice
       choices: [refuse, wait, drain]
+  approval:
+    - <<: *text
+      variable: gpuready_approved_plan
+      question_name: Approved plan
+      question_description: The id that this template printed as a job of type Check. Any other plan is then refused.
   proof:
     - <<: *text
       variable: gpuready_verify_nodes

@@ -154,7 +154,8 @@ def test_a_plan_is_refused_unless_it_is_the_approved_one(start_cluster):
     assert not cluster.run({**pool(), "gpuready_approved_plan": f"{'0' * 12},{plan}"}, roles=["preflight"]).failed
     run(gpuready_approved_plan="0" * 12).refused(plan, "plan-not-approved")
     run(gpuready_approved_plan="yes").refused("Expected a plan's 12 characters")
-    run("park", gpuready_approved_plan=plan).refused("Only site.yml")
+    for playbook in ("render", "diagnose", "snapshot"):
+        run(playbook, gpuready_approved_plan=plan).refused(f"The {playbook} playbook has no plan to approve")
     for earlier in ({}, {"other": {"plan": plan}}, {"lab": {"plan": plan, "verdict": "failed"}}):
         run(gpuready_approved_plan="result", gpuready_result=earlier).refused("no passed check of lab")
     cluster.run({**pool(), "gpuready_approved_plan": plan}, roles=["machineset"], env=NO_AWS).refused("not-approved")

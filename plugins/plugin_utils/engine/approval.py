@@ -7,6 +7,7 @@ from ..spec.approval import FROM_RESULT
 from ..spec.inventory import RESULT
 from .session import Session
 
+_PLANNED = ("preflight", "upgrade", "park", "unpark", "teardown")  # the operations that call `enforce`
 _AGAIN = "Run with --check --diff again, and approve the plan that it prints."
 
 
@@ -14,8 +15,16 @@ def _refusal(message: str) -> Failure:
     return Failure(error("plan-not-approved", "gpuready_approved_plan", message, _AGAIN))
 
 
+def refuse_unless_planned(session: Session, operation: str) -> None:
+    """Refuse an approval that the operation would ignore."""
+    if operation not in _PLANNED and session.spec.settings.get("approved_plan") is not None:
+        session.restart(operation)
+        message = f"The {operation} playbook has no plan to approve, so it would not be held to one."
+        raise Failure(error("invalid-input", "gpuready_approved_plan", message, "Leave it unset."))
+
+
 def enforce(session: Session) -> None:
-    """Call it once preflight has worked out the plan, and before the first write."""
+    """Refuse a plan that is not the approved one. Call it once the plan is worked out, and before the first write."""
     approved = session.spec.settings.get("approved_plan")
     if approved is None:
         return
@@ -27,5 +36,5 @@ def enforce(session: Session) -> None:
     if session.journal.plan not in approved:
         raise _refusal(
             f"The plan is now {session.journal.plan}, and the approval is for {some(approved)}: "
-            "the inventory or the cluster has changed since."
+            "the playbook, the settings or the cluster has changed since."
         )

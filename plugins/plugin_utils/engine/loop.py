@@ -17,6 +17,7 @@ from ..model.objects import digest, ref
 from ..model.steps import Waiting
 from ..model.text import printable, some
 from ..report.text import by_reason, finding_lines, waiting_lines
+from . import drift
 from .passes import Outcome, one_pass
 from .session import Session
 
@@ -39,6 +40,10 @@ def keep(session: Session, outcome: Outcome) -> None:
         journal.note(component, findings)
     journal.results.update(outcome.results)
     listed = {(entry["action"], entry["object"]) for entry in journal.changes}
+    announced: set[tuple[str, str]] = set()  # `--check` has printed these with the plan
+    if session.task.check:
+        announced.update((effect["action"], effect["object"]) for effect in journal.results.get("effects", ()))
+        session.changed = session.changed or bool(outcome.effects)
     for made in outcome.made:
         subject, verb = ref(made.write.obj), made.change.verb
         if session.task.check and (verb, subject) in listed:
@@ -48,7 +53,8 @@ def keep(session: Session, outcome: Outcome) -> None:
             listed.add((verb, subject))
             journal.changes.append({"action": verb, "object": subject, "component": made.component})
         if not made.write.routine or verb == "evict":
-            lines.append(f"would {verb} {subject}" if session.task.check else f"{_PAST[verb]} {subject}")
+            if (verb, subject) not in announced:
+                lines.append(f"would {verb} {subject}" if session.task.check else f"{_PAST[verb]} {subject}")
             states = session.secrets.hide_change(made.change.before, made.change.after)
             before, after = (printable(to_yaml(obj)) if obj else "" for obj in states)
             session.diffs.append({"before_header": subject, "after_header": subject, "before": before, "after": after})
@@ -101,6 +107,8 @@ def converge(session: Session, components: Sequence[Component], wait: bool = Tru
             raise _explained(session, world, failures)
         busy = outcome.made or outcome.stale
         if not busy and not (wait and outcome.waiting):
+            if wait:
+                keep(session, drift.finish(session, components, taking_part))
             return
         if wait and outcome.waiting:
             found = [*(rules.findings(world.cluster, watched_only=True) if watch_health else ()), *outcome.retried]

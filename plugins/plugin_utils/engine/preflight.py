@@ -8,13 +8,11 @@ from ..components.base import Component
 from ..components.platform import NODES
 from ..components.world import World
 from ..health import rules
-from ..model.findings import Failure, Finding, error, warning
-from ..model.objects import digest, name_of, ref
+from ..model.findings import Failure, Finding, error
 from ..model.steps import Need
 from ..report.text import finding_lines, folded
-from ..spec import record
 from ..spec.fields import fault
-from . import identity, passes
+from . import approval, drift, identity, passes, plan
 from .loop import fault_id
 from .session import Session
 
@@ -58,7 +56,7 @@ def connect(session: Session) -> World:
 
 
 def preflight(session: Session, roles: Sequence[str], dry_run: bool = True) -> list[Component]:
-    """Check the roles' components, and return those that the inventory asks for."""
+    """Check the roles' components, refuse a plan that is not the approved one, and return the components wanted."""
     journal = session.journal
     if session.spec.snapshot and journal.operation != "render":
         raise Failure(fault(("snapshot",), "Only render and diagnose can work from saved files.", "Leave it unset."))
@@ -94,12 +92,15 @@ def preflight(session: Session, roles: Sequence[str], dry_run: bool = True) -> l
         sound += [] if _errors(added) else [component]
     if dry_run and not denied:
         _set_aside(session, found, names)
-        found += _preview(session, sound, taking_part)
+        found += _preview(session, roles, sound, taking_part)
     journal.note(f"preflight {' '.join(roles)}", found)
     if errors := _errors(found):
         raise Failure(*errors)
     early = (each for each in folded(found) if each.id in _SHOWN_AT_ONCE)
     session.say(*(line for each in early for line in finding_lines(each)))
+    if dry_run:
+        plan.show(session)
+        approval.enforce(session)
     journal.checked += roles
     journal.wanted += (each.name for each in wanted)
     return wanted
@@ -138,22 +139,18 @@ def _described(need: Need) -> str:
     return f"{resource} in {need.namespace}" if need.namespace else resource
 
 
-def _preview(session: Session, components: Sequence[Component], taking_part: Sequence[str]) -> Iterator[Finding]:
+def _preview(
+    session: Session, roles: Sequence[str], components: Sequence[Component], taking_part: Sequence[str]
+) -> Iterator[Finding]:
     """Dry-run the whole plan. That finds conflicts, schema faults and refused disruptions, and it finds drift."""
     journal = session.journal
     outcome = passes.preview(session, components, taking_part)
     yield from outcome.errors
     journal.changing += outcome.unsettled
-    deliberate = [made for made in outcome.made if not made.write.routine]
-    journal.plan = digest([journal.plan, journal.cluster, sorted(made.fingerprint for made in deliberate)], 12)
-    as_recorded = "record" in outcome.findings and not any(
-        name_of(made.write.obj).startswith(record.NAME) for made in deliberate
-    )
-    journal.memo["as-recorded"] = as_recorded = as_recorded and journal.memo.get("as-recorded", True)
-    for made in deliberate if journal.operation == "converge" else ():
-        if made.change.contested or (as_recorded and made.change.verb != "delete"):
-            message = f"It {'is missing' if made.change.verb == 'create' else 'differs from what was last applied'}."
-            yield warning("drift", ref(made.write.obj), message, "A run without --check puts it back.")
+    plan.add(session, roles, outcome, session.world(preview=True).spec)
+    if journal.operation == "converge":
+        yield from drift.findings(session, components, taking_part, outcome)
+    drift.expect(session, components, outcome)
     if outcome.unsettled:  # else there will be no wait, and the rules would list the operators' pods for nothing
         found = rules.findings(session.world(preview=True).cluster, watched_only=True)
         journal.known_faults += (fault_id(each) for each in found if each.can_end_wait)

@@ -10,7 +10,7 @@ from ..components.billing import still_billing
 from ..model.findings import Failure, Finding, error
 from ..model.objects import Obj
 from ..model.text import counted, printable, some
-from ..report import document, text
+from ..report import document, effects, text
 from . import fleet
 from .session import Session, Task
 
@@ -23,7 +23,8 @@ def verdict(session: Session, findings: list[Finding]) -> str:
         return "failed"
     pools = journal.results.get("pools") if "verify" in journal.started else None
     proven = pools and all(pool["verified"] for pool in pools) and not any(finding.unproven for finding in findings)
-    return "verified" if proven and not (session.task.check and journal.changes) else "unverified"
+    planned = session.task.check and (journal.changes or journal.results.get("effects"))
+    return "verified" if proven and not planned else "unverified"
 
 
 def enforce_fail_on(session: Session) -> None:
@@ -123,7 +124,9 @@ def _report(session: Session) -> Obj:
 def _closing_lines(session: Session, report: Obj) -> list[str]:
     findings = [finding for finding in text.folded(session.journal.all_findings()) if finding.id != "check-skipped"]
     changes = counted(len(report["changes"]), "change") + (" to make" if session.task.check else "")
-    if session.task.check and report["plan"] and report["changes"]:
+    if session.task.check and report["effects"]:
+        changes += f"; {effects.headline(effects.totals(report['effects']))}"
+    if session.task.check and report["plan"] and (report["changes"] or report["effects"]):
         changes += f" (plan {report['plan']})"
     return [
         *text.pool_table(report["pools"]),

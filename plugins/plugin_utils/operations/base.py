@@ -2,8 +2,10 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 from .. import operations
+from ..engine import approval
 from ..engine.session import Session
 from ..model.registry import gathered
 
@@ -14,5 +16,10 @@ class Operation:
     run: Callable[[Session], None]
 
 
+def _run(operation: Operation, session: Session) -> None:
+    approval.refuse_unless_planned(session, operation.name)
+    operation.run(session)
+
+
 def all_operations() -> dict[str, Operation]:
-    return {operation.name: operation for operation in gathered(operations, "OPERATIONS")}
+    return {each.name: Operation(each.name, partial(_run, each)) for each in gathered(operations, "OPERATIONS")}

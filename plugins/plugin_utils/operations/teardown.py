@@ -13,7 +13,8 @@ from ..components.base import Component
 from ..components.platform import NODES
 from ..components.record import Recorder
 from ..components.world import World
-from ..engine import identity, passes
+from ..engine import approval, identity, passes
+from ..engine import plan as planning
 from ..engine.preflight import connect, permissions
 from ..engine.session import Session
 from ..model.findings import Failure, Finding, Unknown, error, skipped
@@ -160,6 +161,8 @@ def teardown(session: Session) -> None:
     stages = plan.stages()
     flat = [stage for together in stages for stage in together]
     _rehearse(session, plan, flat)
+    planning.show(session)
+    approval.enforce(session)
     plan.ledger.spared.clear()
     session.summarise = True
     for together in [flat] if session.task.check else stages:
@@ -169,14 +172,17 @@ def teardown(session: Session) -> None:
 
 
 def _rehearse(session: Session, plan: Plan, stages: Sequence[Stage]) -> None:
-    """Refuse before the first write, and learn whose GPUs will stop."""
+    """Refuse before the first write, learn whose GPUs will stop, and work out the plan's id and effects."""
     gate, *rest = stages
     outcome = passes.preview(session, rest, [])
     stack = {stage.name for stage in rest if stage.owner and stage.owner.roles[0] in _STACK_ROLES}
     plan.everywhere = any(made.component in stack and not made.write.routine for made in outcome.made)
-    refused = passes.preview(session, [gate], []).errors
+    drained = passes.preview(session, [gate], [])
+    refused = drained.errors
     if errors := [*refused, *(each for each in outcome.errors if not (refused and each.id == refused[0].id))]:
         raise Failure(*errors)
+    whole = replace(outcome, made=[*drained.made, *outcome.made], effects=[*drained.effects, *outcome.effects])
+    planning.add(session, ["teardown"], whole, session.world(preview=True).spec)
 
 
 OPERATIONS = (Operation("teardown", teardown),)

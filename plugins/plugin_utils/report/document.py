@@ -6,6 +6,7 @@ from pathlib import Path
 
 from ..model.findings import Finding
 from ..model.objects import Obj
+from .effects import totals
 from .html import page
 
 FORMAT = 1
@@ -17,7 +18,8 @@ def finding_entry(finding: Finding) -> Obj:
 
 
 def document(verdict: str, findings: Iterable[Finding], **parts: object) -> Obj:
-    return {"format": FORMAT, "verdict": verdict, "pools": [], **parts, "findings": list(map(finding_entry, findings))}
+    empty: Obj = {"pools": [], "effects": []}
+    return {"format": FORMAT, "verdict": verdict, **empty, **parts, "findings": list(map(finding_entry, findings))}
 
 
 def files(report: Obj) -> dict[Path, str]:
@@ -29,4 +31,5 @@ def summary(report: Obj) -> Obj:
     pools = [{key: pool[key] for key in ("name", "nodes", "expected", "allocatable")} for pool in report["pools"]]
     findings = [finding for finding in report["findings"] if finding["severity"] != "info"][:20]
     kept = {key: report[key] for key in ("verdict", "platform", "cluster", "plan")}
-    return {**kept, "changes": len(report["changes"]), "pools": pools, "findings": findings}
+    counts = {"changes": len(report["changes"]), "effects": totals(report["effects"])}
+    return {**kept, **counts, "pools": pools, "findings": findings}

@@ -9,6 +9,7 @@ from urllib.parse import quote
 
 from ..model.objects import Obj
 from ..model.text import counted
+from .effects import headline
 from .text import resources
 
 _ORDER = ("failed", "not run", "unverified", "verified")
@@ -57,7 +58,9 @@ def _cells(host: str, result: tuple[Obj, Path] | None, output_dir: Path) -> list
         badge,
         escape(summary["platform"]),
         "".join(map(_pool, summary["pools"])),
-        f"{summary['changes']}{' to make' if summary['check_mode'] else ''}",
+        f"{summary['changes']} to make<small>{headline(summary['effects'])}</small>"
+        if summary["check_mode"]
+        else str(summary["changes"]),
         "".join(_item(f"{f['severity']}: {f['object']}", f["message"], f["next_step"]) for f in summary["findings"]),
     ]
 

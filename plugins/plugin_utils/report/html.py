@@ -6,7 +6,9 @@ from html import escape
 
 from ..model.objects import Obj
 from ..model.pods import total
+from ..model.steps import Effect
 from ..model.text import counted, some
+from .effects import described, headline, totals
 
 _ROOMY = 12  # nodes in a pool, up to which slices are drawn large enough for their names
 _OPEN = 120  # nodes in a pool, beyond which those that are well are folded away
@@ -165,6 +167,19 @@ def _folded(title: str, body: str) -> str:
     return f"<details><summary>{title}</summary>{body}</details>" if body else ""
 
 
+def _effects(report: Obj) -> str:
+    """Return the section that lists what the plan does to machines, nodes and pods."""
+    effects = report.get("effects", ())
+    if not effects:
+        return ""
+    lines = "\n".join(described(Effect(**effect)) for effect in effects)
+    listed = f"<pre>{_text(lines)}</pre>"
+    if len(effects) > _OPEN:
+        listed = _folded("Each of them", listed)
+    title = f"<h2>Plan <small>{_text(report.get('plan', ''))}</small></h2>"
+    return f"{title}<section><p>{_text(headline(totals(effects)))}</p>{listed}</section>"
+
+
 def page(report: Obj) -> str:
     verdict, findings = report["verdict"], report["findings"]
     name = _text(report.get("host") or "cluster")
@@ -188,6 +203,7 @@ def page(report: Obj) -> str:
         f'<h1>{name} <span class="verdict {verdict}">{verdict}</span></h1>',
         f'<p>{meaning} <span class="dim">{_text(" · ".join(filter(None, facts)))}</span></p>',
         f"<h2>Findings</h2>{faults}" * bool(faults),
+        _effects(report),
         f"<h2>Pools {key}</h2>" * bool(report["pools"]),
         *map(_pool, report["pools"]),
         f"<h2>Team quotas</h2><section>{quotas}</section>" * bool(quotas),

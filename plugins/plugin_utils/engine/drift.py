@@ -1,0 +1,95 @@
+"""Drift: a change that somebody else made to what was applied. Work that no run has done yet is not drift."""
+
+from collections.abc import Iterator, Sequence
+from copy import deepcopy
+from dataclasses import replace
+
+from ..components import unfinished
+from ..components.base import Component
+from ..components.record import Recorder
+from ..components.unfinished import UNFINISHED
+from ..components.world import World
+from ..model.findings import Failure, Finding, skipped, warning
+from ..model.labels import is_ours
+from ..model.objects import name_of, ref
+from ..model.text import some
+from ..spec import record
+from ..spec.inventory import Inventory
+from ..spec.model import Spec
+from ..spec.schema import schema
+from . import passes, plan
+from .passes import Made, Outcome
+from .session import Session
+
+_AS_RECORDED = "as-recorded"  # in the run's memo: whether every preview so far has left the record as it is
+
+
+def _changes_record(outcome: Outcome) -> bool:
+    return any(name_of(made.write.obj).startswith(record.NAME) for made in plan.deliberate(outcome))
+
+
+def _contested_on_record(session: Session, components: Sequence[Component], world: World) -> set[str]:
+    """Return the objects in which somebody else has set a field that the record alone asks for."""
+    if not components or not world.record.settings:
+        return set()
+    declared = {name: value for name, value in world.spec.declared.items() if not schema().fields[name].recorded}
+    spec = Spec.of(Inventory(declared), world.record).without(world.spec.broken)
+    run = replace(world.run, memo=deepcopy(world.run.memo))
+    recorded = replace(world.afresh(), spec=replace(spec, disruption="drain", replace="never"), run=run)
+    outcome = passes.one_pass(session, components, recorded)
+    return {ref(made.write.obj) for made in outcome.made if made.change.contested}
+
+
+def _drift(made: Made) -> Finding:
+    subject = ref(made.write.obj)
+    message = f"{subject} {'is missing' if made.change.verb == 'create' else 'differs from what was last applied'}."
+    return warning("drift", subject, message, "A run without --check puts it back.")
+
+
+def findings(
+    session: Session, components: Sequence[Component], taking_part: Sequence[str], outcome: Outcome
+) -> Iterator[Finding]:
+    """Yield a warning for each write of a preview that undoes somebody else's change."""
+    memo, world = session.journal.memo, session.world(taking_part, preview=True)
+    memo[_AS_RECORDED] = memo.get(_AS_RECORDED, True) and "record" in outcome.findings and not _changes_record(outcome)
+    writes = [made for made in plan.deliberate(outcome) if made.change.verb != "delete"]
+    if world.spec.replace != "never" and any(effect.action == "delete" for effect in outcome.effects):
+        rolling = {each.name for each in components if "pools" in each.records}
+        writes = [made for made in writes if made.change.contested or made.component not in rolling]
+    if not memo[_AS_RECORDED]:  # the inventory has changed, so only a field that somebody else has set can tell
+        contested = {made.component for made in writes if made.change.contested}
+        kept = _contested_on_record(session, [each for each in components if each.name in contested], world)
+        writes = [made for made in writes if ref(made.write.obj) in kept]
+    pending = unfinished.on_record(world) if writes else set()
+    unknown = []
+    for made in writes:
+        if made.component not in pending or (made.change.contested and is_ours(made.write.obj)):
+            yield _drift(made)
+        else:
+            unknown.append(ref(made.write.obj))
+    if unknown:
+        yield skipped("drift", f"an earlier run did not finish, so it may never have applied {some(unknown)}.")
+
+
+def expect(session: Session, components: Sequence[Component], outcome: Outcome) -> None:
+    """Have the record's next write name the components, if it describes work that they have still to do."""
+    if _changes_record(outcome) and outcome.unsettled - {Recorder.name}:
+        memo = session.journal.memo
+        earlier = {*memo.get(UNFINISHED, ()), *unfinished.on_record(session.world(preview=True))}
+        memo[UNFINISHED] = sorted({*earlier, *(each.name for each in components)} - {Recorder.name})
+
+
+def finish(session: Session, components: Sequence[Component], taking_part: Sequence[str]) -> Outcome:
+    """Take components that have converged off the record's list, and return that write."""
+    journal, recorders = session.journal, [each for each in components if each.name == Recorder.name]
+    if not recorders:
+        return Outcome()
+    pending = unfinished.on_record(session.world(taking_part))
+    unwanted = {each.name for each in session.components(journal.checked)} - set(journal.wanted)
+    journal.memo[UNFINISHED] = sorted(pending - unwanted - {each.name for each in components})
+    if set(journal.memo[UNFINISHED]) == pending:
+        return Outcome()
+    outcome = passes.one_pass(session, recorders, session.world(taking_part))
+    if outcome.errors:
+        raise Failure(*outcome.errors)
+    return Outcome([replace(made, write=replace(made.write, routine=True)) for made in outcome.made])

@@ -1,0 +1,111 @@
+"""The plan: what a preview found to do, and the id by which it is approved."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, fields, replace
+
+from ..model.labels import CORDONED
+from ..model.objects import Obj, dig, digest, ref
+from ..model.releases import RELEASE
+from ..model.steps import Effect, Evict, Patch
+from ..report.effects import ACTIONS, effect_line, is_counted
+from ..spec.model import Spec
+from ..spec.schema import schema
+from .passes import Made, Outcome
+from .session import Session
+
+_PARTS = "plan-parts"  # in the run's memo: each preview's digest and effects, by the name of what it covered
+# The unrecorded settings that may differ between the check and the run. Every other one is part of the id.
+_FREE_SETTINGS = {
+    *("approved_plan", "confirm", "fail_on", "output_dir", "timeout", "wait"),
+    # These lead to the cluster, whose identity the id covers, and may hold credentials that expire.
+    *("connection", "cluster_id", "platform", "gdc"),
+}
+
+
+def _is_cordon(made: Made) -> bool:
+    patch = made.write.patch if isinstance(made.write, Patch) else {}
+    owner = dig(patch, "metadata", "annotations", CORDONED)
+    return patch == {"metadata": {"annotations": {CORDONED: owner}}, "spec": {"unschedulable": True}}
+
+
+def deliberate(outcome: Outcome) -> list[Made]:
+    """Return the writes that change what the cluster is, without the cordons and evictions that follow the pods."""
+    return [made for made in outcome.made if not made.write.routine and not _is_cordon(made)]
+
+
+def _distinct(effects: Iterable[Effect]) -> list[Effect]:
+    """Return each machine, node and pod once for each action, with the first reason that was given."""
+    first: dict[tuple[str, ...], Effect] = {}
+    for effect in effects:
+        first.setdefault((effect.action, effect.object, effect.detail if is_counted(effect) else ""), effect)
+    return sorted(first.values(), key=lambda effect: (ACTIONS.index(effect.action), effect.object, effect.detail))
+
+
+def effects_of(outcome: Outcome) -> list[Effect]:
+    evictions = (
+        Effect("evict", ref(made.write.obj), f"Node {dig(made.write.obj, 'spec', 'nodeName')} is drained")
+        for made in outcome.made
+        if isinstance(made.write, Evict)
+    )
+    return _distinct([*outcome.effects, *evictions])
+
+
+def _settings(spec: Spec) -> Obj:
+    """Return the settings that no write to the record would show. A default counts the same, given or not."""
+    typed = asdict(replace(spec, settings={}, declared={}, all_pools=()))
+    attributes = {field.name for field in fields(spec)}
+    unrecorded = {name for name, field in schema().fields.items() if not field.recorded} - _FREE_SETTINGS
+    return {name: typed[name] if name in attributes else spec.settings.get(name) for name in unrecorded}
+
+
+def _upgrades(outcome: Outcome) -> list[list[str]]:
+    """Return the operators' target versions. OLM's first write may be a step on the way, and a chart may be a file."""
+    by_olm = [
+        [finding.object, finding.message]
+        for findings in outcome.findings.values()
+        for finding in findings
+        if finding.id == "upgrade-planned"
+    ]
+    by_helm = [
+        [ref(made.write.obj), dig(made.change.after, "spec", "version", default="")]
+        for made in outcome.made
+        if made.write.kind == RELEASE
+    ]
+    return sorted([*by_olm, *by_helm])
+
+
+def fingerprint(outcome: Outcome, spec: Spec) -> str:
+    """Return a digest of what a preview would do, and of what it is allowed to do. Pods come and go, so none counts."""
+    effects = [
+        [effect.action, effect.object, effect.count, effect.detail if effect.action == "buy" else ""]
+        for effect in effects_of(outcome)
+        if effect.action != "evict"
+    ]
+    writes = sorted({made.fingerprint for made in deliberate(outcome)})
+    return digest([writes, effects, _upgrades(outcome), _settings(spec)])
+
+
+def add(session: Session, covered: Sequence[str], outcome: Outcome, spec: Spec) -> None:
+    """Add a preview to the run's plan. A later preview of the same roles takes the place of the earlier one."""
+    journal = session.journal
+    parts = journal.memo.setdefault(_PARTS, {})
+    effects = effects_of(outcome)
+    parts[" ".join(covered)] = {
+        "digest": fingerprint(outcome, spec),
+        "effects": [asdict(effect) for effect in effects],
+        "empty": not effects and not deliberate(outcome),
+    }
+    journal.plan = digest([journal.operation, journal.cluster, [part["digest"] for part in parts.values()]], 12)
+    together = _distinct(Effect(**effect) for part in parts.values() for effect in part["effects"])
+    journal.results["effects"] = [asdict(effect) for effect in together]
+
+
+def show(session: Session) -> None:
+    """Under `--check`, print the effects that the last preview added, and the id if there is anything to approve."""
+    parts = list(session.journal.memo[_PARTS].values())
+    if session.task.check and not all(part["empty"] for part in parts):
+        *earlier, last = parts
+        shown = {(effect["action"], effect["object"]) for part in earlier for effect in part["effects"]}
+        new = (Effect(**effect) for effect in last["effects"] if (effect["action"], effect["object"]) not in shown)
+        plan = session.journal.plan
+        session.say(*map(effect_line, new), f"plan {plan}: to apply only this, add -e gpuready_approved_plan={plan}")
