@@ -53,8 +53,8 @@ argument_specs:
       gpuready_approved_plan:
         type: raw
         description:
-          - 'site.yml refuses any other plan: the id that --check printed (a list, for a fleet), or result for the
-            one in gpuready_result.'
+          - 'site, upgrade, park, unpark and teardown refuse any other plan: the id that --check printed (a list,
+            for a fleet), or result for the one in gpuready_result.'
       gpuready_chart_repository:
         type: raw
         description:
