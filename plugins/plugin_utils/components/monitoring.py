@@ -8,13 +8,14 @@ from ..manifests.monitoring import CONSOLE, PROMETHEUS_RULE
 from ..manifests.olm import MONITORED
 from ..model.findings import error, skipped, warning
 from ..model.kinds import CONFIG_MAP, INFRASTRUCTURE, NAMESPACE
-from ..model.labels import OURS, is_ours
-from ..model.objects import dig, labels_of, matches, name_of, ref
+from ..model.labels import OURS, is_original, is_ours, was_written_by_us
+from ..model.objects import Obj, dig, labels_of, matches, name_of, namespace_of, ref
 from ..model.steps import OWN, READ, Apply, Delete, Need, Step
 from ..spec.monitoring import Monitoring
 from .base import Component
 from .nvidia.operator import operand_namespace
 from .platform import OLM, OPERATORS
+from .sweep import NOT_MADE_BY_US, left_in_place
 from .world import World
 
 _SUBJECT = "gpuready_monitoring"
@@ -25,6 +26,15 @@ def _belongs_to_red_hat(world: World, namespace: str) -> bool:
     status = dig(world.cluster.get(INFRASTRUCTURE, "cluster"), "status", "platformStatus", "aws", default={})
     managed = {"key": "red-hat-managed", "value": "true"} in status.get("resourceTags", ())
     return managed and namespace.startswith(("openshift", "kube-", "redhat-"))
+
+
+def _labelled_rules(world: World) -> list[Obj]:
+    return world.cluster.find(PROMETHEUS_RULE, labels=OURS)
+
+
+def _is_own(world: World, rule: Obj) -> bool:
+    """Return whether a rule is our alerts. A copy in another namespace may have the same name."""
+    return is_original(rule) and (was_written_by_us(rule) or namespace_of(rule) == operand_namespace(world))
 
 
 class Monitor(Component):
@@ -49,9 +59,14 @@ class Monitor(Component):
             yield from [Apply(CONFIG_MAP, monitoring.dashboard())] * console
             yield from self._alerts(world, settings, console)
         else:
-            yield from (Delete(PROMETHEUS_RULE, each) for each in world.cluster.find(PROMETHEUS_RULE, labels=OURS))
+            yield from (Delete(PROMETHEUS_RULE, each) for each in _labelled_rules(world) if _is_own(world, each))
             boards = world.cluster.find(CONFIG_MAP, CONSOLE, OURS) if console else ()
             yield from (Delete(CONFIG_MAP, each) for each in boards if name_of(each) == monitoring.DASHBOARD)
+
+    def removal(self, world: World) -> Iterator[Step]:
+        for rule in _labelled_rules(world) if OPERATORS in world.platform.traits else ():
+            if is_original(rule) and not _is_own(world, rule):
+                yield left_in_place(rule, NOT_MADE_BY_US)
 
     def _alerts(self, world: World, settings: Monitoring, console: bool) -> Iterator[Step]:
         where, policy = operand_namespace(world), active_policy(world.cluster)

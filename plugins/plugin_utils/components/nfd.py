@@ -26,6 +26,7 @@ from ..model.objects import Obj, condition, dig, is_deleting, merged, name_of, n
 from ..model.pods import is_ready
 from ..model.steps import OWN, READ, Apply, Delete, Need, Step, Waiting
 from ..model.text import some, version_key
+from . import adoption
 from .base import Component
 from .nodes import taints_of
 from .olm import OlmOperator
@@ -99,13 +100,13 @@ class NfdInstance(Component):
             yield error("taint-not-tolerated", "gpuready_pools", message, "Use NoSchedule, or OpenShift 4.19 or later.")
 
     def steps(self, world: World) -> Iterator[Step]:
-        live = next(iter(world.cluster.find(NFD)), None)
+        live = min(world.cluster.find(NFD), key=lambda each: not is_ours(each), default=None)
         wanted = self._wanted(world, live) if world.manages("nfd") else None
         if live is None and wanted is None:
             message = "It is in gpuready_unmanaged, and no NodeFeatureDiscovery exists."
             yield error("unmanaged-missing", "gpuready_nfd", message, "Make one first, or take nfd off that list.")
             return
-        result = wanted if wanted and is_ours(wanted) else merged(live, wanted or {})
+        result = _result(live, wanted)
         if (world.pools_of("nvidia") or not world.spec.all_pools) and (
             hidden := health.hides_gpus(result, world.nodes.values())
         ):
@@ -113,8 +114,8 @@ class NfdInstance(Component):
         yield from filter(None, [health.stale_image(world.cluster, result)])
         if live and not is_ours(live):
             yield info("adopted", ref(live), "It was here already, and is used as it is.")
-        if wanted and wanted["spec"]:
-            yield Apply(NFD, wanted, force=is_ours(wanted) or "nfd" in world.spec.take_ownership)
+        if wanted:
+            yield from _write(world, live, wanted)
         if live is None:
             yield Waiting(ref(result), "it is being created")
         elif not condition(live, "Available"):
@@ -126,6 +127,8 @@ class NfdInstance(Component):
         own = [each for each in world.cluster.find(NFD) if is_ours(each)]
         if own and (users := _label_users(world)):
             yield from (left_in_place(each, f"its labels are needed by {some(map(ref, users))}") for each in own)
+        for adopted in (each for each in world.cluster.find(NFD) if not is_ours(each)):
+            yield from adoption.restore(world, NFD, adopted, adoption.unmanaged(world, "nfd"))
 
     def _wanted(self, world: World, live: Obj | None) -> Obj:
         taints = _evicting_taints(world)
@@ -133,10 +136,25 @@ class NfdInstance(Component):
         name, where = (name_of(live), namespace_of(live)) if live else (nfd.NAME, OPERATOR.namespace(world))
         if live is None or is_ours(live):
             return NFD.new(name, where, ours(), spec=nfd.spec(world.spec.section("nfd"), tolerating(taints, have)))
-        spec = nfd.spec(
-            world.spec.section("nfd"), tolerating(taints, have) if taints else [], health.worker_config(live)
-        )
+        # A toleration stays until teardown, since taking it away restarts every worker.
+        tolerates = taints or adoption.is_changed(live, "spec", "operand", "workerTolerations")
+        config = health.worker_config(adoption.as_found(live))
+        spec = nfd.spec(world.spec.section("nfd"), tolerating(taints, have) if tolerates else [], config)
         return NFD.new(name, where, spec=spec)
+
+
+def _result(live: Obj | None, wanted: Obj | None) -> Obj:
+    """Return the instance as it will be."""
+    if live and wanted and not is_ours(live):
+        return merged(adoption.as_found(live), wanted)
+    return wanted or live or {}
+
+
+def _write(world: World, live: Obj | None, wanted: Obj) -> Iterator[Step]:
+    if live is None or is_ours(live):
+        yield Apply(NFD, wanted)
+    else:
+        yield from adoption.apply(world, NFD, live, {"spec": wanted["spec"]}, force="nfd" in world.spec.take_ownership)
 
 
 def _configures_workers(world: World, instance: Obj) -> bool:
@@ -146,7 +164,7 @@ def _configures_workers(world: World, instance: Obj) -> bool:
     selectors = [live.pool.node_selector for live in world.pools_of("nvidia") if live.pool.node_selector]
     members = [node for live in world.pools_of("nvidia") for node in live.nodes]
     unlabelled = (selectors or members) and not any(map(health.shows_nvidia, members))
-    return bool(is_ours(instance) or world.spec.section("nfd").get("config") or unlabelled)
+    return bool(is_ours(instance) or "config" in world.spec.section("nfd") or unlabelled)
 
 
 def _restart_keeps_labels(world: World, instance: Obj) -> bool:

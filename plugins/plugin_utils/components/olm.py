@@ -6,6 +6,7 @@ from dataclasses import replace
 from ..health import olm as health
 from ..health import olm_failures
 from ..manifests import olm
+from ..model.earlier import Path
 from ..model.findings import Failure, Finding, error, info, warning
 from ..model.kinds import (
     CATALOG_SOURCE,
@@ -17,12 +18,12 @@ from ..model.kinds import (
     PACKAGE_MANIFEST,
     SUBSCRIPTION,
 )
-from ..model.labels import is_ours
+from ..model.labels import is_ours, was_written_by_us
 from ..model.objects import Obj, dig, name_of, namespace_of, ref
 from ..model.steps import EDIT, OWN, READ, Apply, Delete, Need, Patch, Step, Waiting
 from ..spec.fields import fault
 from ..spec.operators import Operator
-from . import catalog, node_selector, olm_recovery, olm_removal
+from . import adoption, catalog, node_selector, olm_recovery, olm_removal
 from .base import Component, namespace
 from .olm_upgrade import Upgrade, moves_others, version_of
 from .platform import OLM
@@ -34,6 +35,7 @@ _FIELDS = {
     "source_namespace": "sourceNamespace",
     "approval": "installPlanApproval",
 }
+_ORIGIN = ("channel", "source", "source_namespace")
 
 
 class OlmOperator(Component):
@@ -62,7 +64,9 @@ class OlmOperator(Component):
         return world.spec.operator(self.package.variable)
 
     def subscription(self, world: World) -> Obj | None:
-        return next(iter(health.subscriptions(world.cluster, self.package.name)), None)
+        """Return the package's Subscription. Ours comes before a copy of it."""
+        found = health.subscriptions(world.cluster, self.package.name)
+        return min(found, key=lambda each: not (is_ours(each) and was_written_by_us(each)), default=None)
 
     def namespace(self, world: World) -> str:
         found = self.subscription(world) or next(iter(health.csvs(world.cluster, self.package.name)), None)
@@ -151,9 +155,10 @@ class OlmOperator(Component):
         yield from upgrade.steps() if upgrade else self._progress(world, subscription, managed)
 
     def removal(self, world: World) -> Iterator[Step]:
-        return olm_removal.removal(
-            world, self.package, self.namespace(world), self.subscription(world), self.dependants
-        )
+        subscription = self.subscription(world)
+        if subscription and not is_ours(subscription):
+            yield from self._restore(world, subscription)
+        yield from olm_removal.removal(world, self.package, self.namespace(world), subscription, self.dependants)
 
     def _upgrade(self, world: World, subscription: Obj | None) -> Upgrade | None:
         """The move that this run is to make. Somebody else's operator moves only where the inventory says whither."""
@@ -234,9 +239,30 @@ class OlmOperator(Component):
         yield info("adopted", ref(subscription), "It was here already, and is used as it is.")
         if not dig(subscription, "status", "installedCSV"):
             yield from self._group(world, namespace_of(subscription))
-        if spec := self._declared(world):
-            obj = SUBSCRIPTION.new(name_of(subscription), namespace_of(subscription), spec=spec)
-            yield Apply(SUBSCRIPTION, obj, force=self.package.variable in world.spec.take_ownership)
+        spec = {field: subscription["spec"].get(field) for _, field in self._staying(world, subscription)}
+        force = self.package.variable in world.spec.take_ownership
+        yield from adoption.apply(world, SUBSCRIPTION, subscription, {"spec": spec | self._declared(world)}, force)
+
+    def _staying(self, world: World, subscription: Obj) -> dict[Path, str]:
+        """Return the fields of an adopted Subscription that cannot safely get their earlier values, and why not."""
+        changed = [("spec", _FIELDS[key]) for key in _ORIGIN if adoption.is_changed(subscription, "spec", _FIELDS[key])]
+        csv = health.installed_csv(world.cluster, subscription) if changed else None
+        if csv is None:
+            return {}
+        earlier = adoption.as_found(subscription)["spec"]
+        origin = {key: earlier.get(_FIELDS[key], "") for key in _ORIGIN}
+        try:
+            catalog.offer(world.cluster, self.package, Operator(version=version_of(csv), **origin))
+        except Failure:
+            reason = f"the earlier channel and catalog are not known to hold {version_of(csv)}, which is installed"
+            return dict.fromkeys(changed, reason)
+        return {}
+
+    def _restore(self, world: World, subscription: Obj) -> Iterator[Step]:
+        unless = adoption.unmanaged(world, self.package.variable)
+        yield from adoption.restore(world, SUBSCRIPTION, subscription, unless, self._staying(world, subscription))
+        if not unless:
+            yield from olm_recovery.without_notes(world, subscription)
 
     def _group(self, world: World, where: str) -> Iterator[Step]:
         groups = world.cluster.find(OPERATOR_GROUP, where)

@@ -45,7 +45,12 @@ def refresh(world: World, subscription: Obj, upgrading: bool) -> Iterator[Step]:
         if failed and asked != (occasion := digest([world.run.id, present])):
             yield _annotate(SUBSCRIPTION, subscription, _RESOLVE, occasion)
         return
-    if asked:
+    yield from without_notes(world, subscription)
+
+
+def without_notes(world: World, subscription: Obj) -> Iterator[Step]:
+    """Remove the annotations that a recovery left on a Subscription and its OperatorGroup."""
+    if _RESOLVE in annotations_of(subscription):
         yield _annotate(SUBSCRIPTION, subscription, _RESOLVE, None)
     key = _reinstall(subscription["spec"]["name"])
     for group in world.cluster.find(OPERATOR_GROUP, namespace_of(subscription)):

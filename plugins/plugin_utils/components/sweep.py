@@ -3,23 +3,28 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
+from ..manifests.olm import MONITORED
+from ..model.earlier import BEFORE
 from ..model.findings import Finding, info
 from ..model.kinds import (
     CONFIG_MAP,
     NAMESPACE,
     Kind,
 )
-from ..model.labels import OURS, is_ours
+from ..model.labels import OURS, is_original, is_ours
 from ..model.objects import Obj, annotations_of, condition, dig, is_deleting, labels_of, name_of, namespace_of, ref
 from ..model.releases import RELEASE
 from ..model.steps import Delete, Need, Step, Waiting
 from ..model.text import counted, some
 from ..spec import record
+from . import adoption
 from .namespace_contents import reason_to_stay
 from .platform import NODES
 from .world import World
 
 LEFT = "left-in-place"
+NOT_MADE_BY_US = "it has gpuready's label, but gpuready did not make it"
+_GIVEN_LABELS = {*MONITORED, "pod-security.kubernetes.io/enforce"}  # what an operator's namespace gets
 
 
 def left_in_place(obj: Obj, why: str) -> Finding:
@@ -45,7 +50,7 @@ class Ledger:
         notes, labels = annotations_of(obj), labels_of(obj)
         name = labels.get("name", "") if labels.get("owner") == "helm" else notes.get("meta.helm.sh/release-name", "")
         release = RELEASE.new(name, notes.get("meta.helm.sh/release-namespace") or namespace_of(obj))
-        return is_ours(obj) or is_deleting(obj) or not self.going.isdisjoint((ref(obj), ref(release)))
+        return is_original(obj) or is_deleting(obj) or not self.going.isdisjoint((ref(obj), ref(release)))
 
     def summary(self) -> str:
         but = f", but for {counted(len(self.spared), 'object')} named above" if self.spared else ""
@@ -60,12 +65,21 @@ def deleting(kind: Kind, objects: Iterable[Obj]) -> Iterator[Step]:
         yield Waiting(ref(obj), f"being deleted: {why}" if why else "being deleted")
 
 
+def _copies(ledger: Ledger, found: Iterable[Obj]) -> Iterator[Step]:
+    """Report the objects that have our label and are not ours. What a controller made goes with its owner."""
+    for obj in found:
+        derived = dig(obj, "metadata", "ownerReferences") or "olm.copiedFrom" in labels_of(obj)
+        if not (derived or ledger.takes(obj)):
+            yield from ledger.noting([left_in_place(obj, NOT_MADE_BY_US)])
+
+
 def labelled(ledger: Ledger, needs: Sequence[Need], world: World) -> Iterator[Step]:
     """One kind after another."""
     the_record = ref(CONFIG_MAP.new(record.NAME, world.platform.home))
     for kind, where in dict.fromkeys((need.kind, need.namespace) for need in needs if need.kind != NAMESPACE):
         found = world.source(kind.api).find(kind, where, OURS)
-        if doomed := [obj for obj in found if ref(obj) not in (*ledger.spared, the_record)]:
+        yield from _copies(ledger, found)
+        if doomed := [obj for obj in found if is_original(obj) and ref(obj) not in (*ledger.spared, the_record)]:
             yield from deleting(kind, doomed)
             if not world.run.preview:
                 return
@@ -74,7 +88,20 @@ def labelled(ledger: Ledger, needs: Sequence[Need], world: World) -> Iterator[St
 def namespaces(ledger: Ledger, world: World) -> Iterator[Step]:
     if NODES in world.platform.traits:
         found = world.cluster.find(NAMESPACE, labels=OURS)
-        yield from _namespaces(ledger, world, [each for each in found if name_of(each) != world.platform.home])
+        yield from _copies(ledger, found)
+        yield from _adopted_namespaces(ledger, world)
+        own = [each for each in found if is_ours(each) and name_of(each) != world.platform.home]
+        yield from _namespaces(ledger, world, own)
+
+
+def _adopted_namespaces(ledger: Ledger, world: World) -> Iterator[Step]:
+    """Put back the labels of other people's namespaces, unless something of ours stays there and needs them."""
+    for each in world.cluster.find(NAMESPACE):
+        if is_ours(each) or not (BEFORE in annotations_of(each) or labels_of(each).keys() & _GIVEN_LABELS):
+            continue
+        staying = sorted(name for name in ledger.spared if f" {name_of(each)}/" in name)
+        reason = f"they serve {some(staying)}" if staying else ""
+        yield from adoption.restore(world, NAMESPACE, each, unless=reason)
 
 
 def home(ledger: Ledger, world: World) -> Iterator[Step]:

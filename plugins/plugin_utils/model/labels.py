@@ -1,6 +1,9 @@
 """Label, annotation and resource names. Those under `gpuready/` are stored in users' clusters and never change."""
 
-from .objects import Obj, labels_of
+from datetime import datetime, timedelta
+
+from .names import RULES
+from .objects import Obj, dig, labels_of
 
 MANAGER = "gpuready"
 MANAGED_BY = "app.kubernetes.io/managed-by"
@@ -8,7 +11,7 @@ OURS = {MANAGED_BY: MANAGER}
 POOL = "gpuready/pool"
 RUN = "gpuready/run"  # on proof pods: the run that started them
 PROOF = "gpuready/proof"  # node annotation: what a passed workload was for
-OWNED = "gpuready/owned"  # node annotation: the label and taint keys that are ours to remove
+OWNED = "gpuready/owned"  # node annotation: the label and taint keys that we set, and what the node had before
 CORDONED = "gpuready/cordoned"  # node annotation: the component that cordoned it
 BASE = "gpuready/base"  # MachineSet annotation: the worker set that it was cloned from
 HARDWARE = "gpuready/hardware"  # MachineSet annotation: what EC2 said of a type that is not in our table
@@ -20,6 +23,8 @@ PLUGIN_CONFIG = "nvidia.com/device-plugin.config"
 NFD_PREFIX = "feature.node.kubernetes.io/"
 # The only three that the GPU Operator looks for.
 NFD_GPU = tuple(f"{NFD_PREFIX}pci-{shape}.present" for shape in ("10de", "0302_10de", "0300_10de"))
+# The API server stamps a new object's managers before admission, and its creation after.
+_LONGEST_ADMISSION = timedelta(seconds=60)
 
 
 def ours(pool: str | None = None) -> dict[str, str]:
@@ -28,7 +33,43 @@ def ours(pool: str | None = None) -> dict[str, str]:
 
 
 def is_ours(obj: Obj) -> bool:
-    return labels_of(obj).get(MANAGED_BY) == MANAGER
+    """Return whether an object has our label, and is no copy under another name.
+
+    A workload's objects, and kinds that have no fixed names, go by the label. Whoever deletes those also checks the
+    name that it expects, or `is_original`.
+    """
+    labels = labels_of(obj)
+    if labels.get(MANAGED_BY) != MANAGER:
+        return False
+    return obj.get("kind") not in RULES or "gpuready/workload" in labels or is_original(obj)
+
+
+def is_original(obj: Obj) -> bool:
+    """Return whether an object has our label, and either a name that we give or our field manager.
+
+    The name holds for an object that came back from a backup, or was rendered and applied by another tool.
+    """
+    named = RULES.get(obj.get("kind", ""))
+    return labels_of(obj).get(MANAGED_BY) == MANAGER and (bool(named and named(obj)) or was_written_by_us(obj))
+
+
+def was_written_by_us(obj: Obj) -> bool:
+    """Return whether our field manager wrote this very object; also true where no managers are listed, as in files.
+
+    An entry that is older than its object was copied there.
+    """
+    entries = obj["metadata"].get("managedFields")
+    if not entries:
+        return True
+    created = dig(obj, "metadata", "creationTimestamp")
+    return any(each.get("manager") == MANAGER and not _long_before(each.get("time"), created) for each in entries)
+
+
+def _long_before(written: object, created: object) -> bool:
+    try:
+        return datetime.fromisoformat(str(created)) - datetime.fromisoformat(str(written)) > _LONGEST_ADMISSION
+    except (ValueError, TypeError):
+        return False
 
 
 def is_gpu_resource(name: str) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
+from ...components import adoption
 from ...components.base import Component
 from ...components.nodes import pool_marks
 from ...components.sweep import left_in_place
@@ -9,10 +10,10 @@ from ...components.world import LivePool, World
 from ...manifests import machineset
 from ...model.findings import Finding, warning
 from ...model.kinds import CLUSTER_AUTOSCALER, MACHINE_API, MACHINE_AUTOSCALER, MACHINE_SET
-from ...model.labels import ACCELERATOR, GPU, POOL, is_ours
+from ...model.labels import ACCELERATOR, GPU, MANAGER, POOL, is_ours
 from ...model.objects import Obj, dig, labels_of, name_of, ref
 from ...model.pods import total
-from ...model.steps import EDIT, OWN, Apply, Delete, Need, Patch, Step
+from ...model.steps import EDIT, OWN, Apply, Delete, Need, Step
 from ...model.text import some
 from . import capacity, roll, sizing
 from .machines import Machines
@@ -62,7 +63,8 @@ class Autoscalers(Component):
             if is_ours(each) and labels_of(each).get(POOL) in known and name_of(each) not in wanted:
                 yield Delete(MACHINE_AUTOSCALER, each)
         if wanted:
-            yield from _cluster_autoscaler(world)
+            yield from _own_cluster_autoscaler(world)
+        yield from _adopted_cluster_autoscaler(world)
         yield from (Apply(MACHINE_AUTOSCALER, each) for each in wanted.values())
 
     def removal(self, world: World) -> Iterator[Step]:
@@ -70,6 +72,8 @@ class Autoscalers(Component):
         others = [name_of(each) for each in world.cluster.find(MACHINE_AUTOSCALER, MACHINE_API) if not is_ours(each)]
         if shared and is_ours(shared) and others:
             yield left_in_place(shared, f"others' MachineAutoscalers need it ({some(others)})")
+        elif shared and not is_ours(shared):
+            yield from adoption.restore(world, CLUSTER_AUTOSCALER, shared, patched=_may_have_raised(world, shared))
 
 
 def _pool_warnings(live: LivePool) -> Iterator[Finding]:
@@ -135,18 +139,37 @@ def _gpu_limits(world: World) -> dict[str, int]:
     )
 
 
-def _cluster_autoscaler(world: World) -> Iterator[Step]:
-    most = _gpu_limits(world)
+def _limits_of(autoscaler: Obj | None) -> dict[str, Obj]:
+    return {limit["type"]: limit for limit in dig(autoscaler, "spec", "resourceLimits", "gpus", default=())}
+
+
+def _own_cluster_autoscaler(world: World) -> Iterator[Step]:
     current = world.cluster.get(CLUSTER_AUTOSCALER, "default")
-    limits = {limit["type"]: limit for limit in dig(current, "spec", "resourceLimits", "gpus", default=())}
     if current is None or is_ours(current):
-        limits |= {name: machineset.gpu_limit(name, count) for name, count in most.items()}
-        yield Apply(CLUSTER_AUTOSCALER, machineset.cluster_autoscaler(list(limits.values())))
-    elif most:
-        for name, count in most.items():  # somebody else's limits are raised, never lowered
-            limit = limits.get(name) or machineset.gpu_limit(name, count)
-            limits[name] = {**limit, "max": max(limit["max"], count)}
-        yield Patch(CLUSTER_AUTOSCALER, current, {"spec": {"resourceLimits": {"gpus": list(limits.values())}}})
+        needed = {name: machineset.gpu_limit(name, count) for name, count in _gpu_limits(world).items()}
+        yield Apply(CLUSTER_AUTOSCALER, machineset.cluster_autoscaler(list((_limits_of(current) | needed).values())))
+
+
+def _adopted_cluster_autoscaler(world: World) -> Iterator[Step]:
+    """Raise somebody else's limits as far as the pools need, and never lower them below what they were."""
+    known = world.cluster.knows(CLUSTER_AUTOSCALER, name="default")
+    current = world.cluster.get(CLUSTER_AUTOSCALER, "default") if known else None
+    if current is None or is_ours(current) or world.run.operation == "teardown":
+        return
+    earlier = _limits_of(adoption.as_found(current))
+    limits = dict(earlier)
+    for name, count in _gpu_limits(world).items():
+        limit = limits.get(name) or machineset.gpu_limit(name, count)
+        limits[name] = {**limit, "max": max(limit["max"], count)}
+    fields = {"spec": {"resourceLimits": {"gpus": list(limits.values())}}} if limits != earlier else {}
+    yield from adoption.patch(world, CLUSTER_AUTOSCALER, current, fields)
+
+
+def _may_have_raised(world: World, autoscaler: Obj) -> bool:
+    """Return whether release 0.1.0 may have raised the limits. It patched them, and so does putting them back."""
+    scaled = any(pool.get("autoscale") for pool in world.record.settings.get("pools", {}).values())
+    managers = (each.get("manager") for each in dig(autoscaler, "metadata", "managedFields", default=()))
+    return scaled and f"{MANAGER}-patch" in managers
 
 
 COMPONENTS = (Autoscalers(),)
