@@ -1,6 +1,11 @@
 ---
 - name: Unpark each cluster's GPU pools
-  hosts: "{{ 'gpu_clusters' if 'gpu_clusters' in groups else 'localhost' }}"
+  # With no host in these groups, the first task decides whether localhost may stand in for them.
+  hosts: >-
+    {{ 'gpu_clusters' if groups.get('gpu_clusters')
+       else 'localhost,all' if ansible_limit is defined else 'localhost' }}
+  vars:
+    _gpuready_groups: [gpu_clusters]
   connection: local
   gather_facts: false
   tasks:

@@ -20,15 +20,16 @@ from .engine import task as engine
 from .engine.session import Session, Task, all_components, all_platforms
 from .health.rules import all_rules
 from .model.findings import Finding, error
-from .model.objects import Obj
+from .model.objects import Obj, digest
 from .plain import plain
-from .spec import inventory
+from .spec import inventory, targets
 from .spec.fields import is_unset
 from .spec.inventory import PREFIX, RESULT
 
 # Ansible's parent process imports an action once, before it forks. Whatever is loaded now, no task loads again.
 _LOADED = all_platforms(), all_components(), all_rules(), inventory.parse({f"{PREFIX}wait": True})
 _START_DIR = Path.cwd()  # a worker moves to the playbook's folder
+_PLAY_GROUPS = "_gpuready_groups"  # a variable of the shipped plays: the groups that they look for their hosts in
 # Ansible's messages can quote a whole value, secrets and all, so only these parts of one are passed on.
 _QUOTABLE = re.compile(
     r"'\w+' is undefined|has no attribute '[\w-]+'|(could not locate|unable to access the) file[^\n]{0,200}"
@@ -87,6 +88,9 @@ class ClusterAction(ActionBase):
         tempfile.tempdir = str(state_dir())  # the client writes a kubeconfig's keys to files, and never removes them
         parent = multiprocessing.parent_process()
         host = plain(task_vars["inventory_hostname"])
+        overlooked, idle = self._aim(host, task_vars)
+        if idle and not overlooked:
+            return {"skipped": True, "msg": idle}
         variables, unreadable = self._variables(host, task_vars)
         task = Task(
             host=host,
@@ -97,7 +101,7 @@ class ClusterAction(ActionBase):
             say=Display().display,
             abandoned=lambda: parent is not None and os.getppid() != parent.pid,
             environment=os.environ,
-            unreadable=unreadable,
+            unreadable=(*overlooked, *unreadable),
         )
         # Ansible has templated these, and ordered them from the play's to the task's.
         with _environment(ChainMap(*reversed(self._task.environment or ()))):
@@ -124,19 +128,60 @@ class ClusterAction(ActionBase):
             variables[RESULT] = {host: plain(earlier[host])}
         return variables, tuple(faults)
 
+    def _aim(self, host: str, task_vars: Mapping[str, Any]) -> tuple[list[Finding], str]:
+        """Return the faults of a shipped play that found no host in its groups, and why it has nothing to do here."""
+        play = self._task.get_play()
+        known, groups = plain(play.get_vars().get(_PLAY_GROUPS, [])), task_vars["groups"]
+        if not known or any(groups.get(group) for group in known):
+            return [], ""
+        is_localhost = host in constants.LOCALHOST
+        idle = targets.why_idle(is_localhost, known, groups)
+        checked = state_dir() / f"{digest([host, play._uuid])}.aimed"  # reading every host's variables is slow
+        if checked.exists():
+            return [], idle
+        names = [name for name in groups["all"] if name != host] if is_localhost else [host]
+        with self._without_blanks():
+            localhost = self._described(host if is_localhost else "localhost", task_vars)
+            others = [self._described(plain(name), task_vars) for name in names]
+        if not (faults := list(targets.overlooked(others, localhost.variables))):
+            checked.touch()
+        return faults, idle
+
+    def _described(self, host: str, task_vars: Mapping[str, Any]) -> targets.Host:
+        """Return a host with its variables as they are written, but templated where they name a cluster."""
+        hostvars, of_play = task_vars["hostvars"], self._task.get_play().get_vars()
+        written, variables = hostvars.raw_get(host), {}
+        for name in written:
+            if not name.startswith(PREFIX) or name == RESULT or name in of_play:
+                continue
+            variables[plain(name)] = written[name]
+            if name.startswith(targets.NAMING_A_CLUSTER) and not inventory.oversize(name, written[name]):
+                with contextlib.suppress(AnsibleError, ValueError, RecursionError):  # then its text is compared
+                    variables[plain(name)] = plain(self._templated(written[name], written))
+        return targets.Host(host, plain(written["group_names"]), variables)
+
+    def _templated(self, value: Any, variables: Mapping[str, Any]) -> Any:
+        return self._templar.copy_with_new_env(available_variables=variables).template({"value": value}).get("value")
+
     def _hidden_by_blanks(self, host: str, task_vars: Mapping[str, Any]) -> Obj:
-        """Return the host's own values of the variables that a blank extra variable hides.
+        """Return the host's own values of the variables that a blank extra variable hides."""
+        with self._without_blanks() as blanks:
+            if not blanks:
+                return {}
+            own = {**task_vars["hostvars"].raw_get(host), **self._task.get_play().get_vars(), **self._task.get_vars()}
+        return {plain(name): own[name] for name in blanks if name in own}
+
+    @contextlib.contextmanager
+    def _without_blanks(self) -> Iterator[Obj]:
+        """Take the blank extra variables away for a while, and yield them.
 
         AAP can send an unanswered survey question as an empty extra variable, which outranks the inventory.
         """
         extra = self._task.get_variable_manager().extra_vars
         blanks = {name: value for name, value in extra.items() if name.startswith(PREFIX) and is_unset(value)}
-        if not blanks:
-            return {}
         for name in blanks:
             del extra[name]
         try:
-            own = {**task_vars["hostvars"].raw_get(host), **self._task.get_play().get_vars(), **self._task.get_vars()}
+            yield blanks
         finally:
             extra.update(blanks)
-        return {plain(name): own[name] for name in blanks if name in own}

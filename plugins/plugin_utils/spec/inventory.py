@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from ..model.findings import Finding
@@ -22,6 +22,12 @@ _FLAT_POOL = Section({"pool": POOL}, "")
 class Inventory:
     settings: Obj
     faults: tuple[Finding, ...] = ()
+    unnamed: bool = False  # its one pool comes from flat variables alone, and is DEFAULT_POOL for want of a name
+
+    def naming(self, pool: str) -> "Inventory":
+        """Return the inventory with its unnamed pool under this name; with an empty name, without that pool."""
+        pools = {pool: self.settings["pools"][DEFAULT_POOL]} if pool else {}
+        return replace(self, settings={**self.settings, "pools": pools}, unnamed=False)
 
 
 @functools.cache
@@ -76,7 +82,7 @@ def parse(variables: Mapping[str, Any]) -> Inventory:
     elif flat_pool:
         name = settings.get("pool") or next(iter(pools), DEFAULT_POOL)
         settings["pools"] = {**pools, name: _over(POOL, pools.get(name, {}), flat_pool)}
-    return Inventory(settings, tuple(faults))
+    return Inventory(settings, tuple(faults), unnamed=bool(flat_pool) and not pools and "pool" not in settings)
 
 
 def _over(section: Section, under: Obj, over: Obj) -> Obj:
