@@ -3,13 +3,12 @@
 import pytest
 import yaml
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.components.nfd import NfdInstance
-from ansible_collections.gpuready.cluster.plugins.plugin_utils.components.nvidia import drivers
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.components.nvidia.operator import OPERATOR
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.components.nvidia.policy import Policy
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.components.shares import grants
-from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.steps import Apply, Delete
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.steps import Apply
 
-from tests.unit.nvidia_support import SELECTED, found, pooled, waits, world_of
+from tests.unit.nvidia_support import SELECTED, found, pooled, world_of
 from tests.unit.saved_cluster import GPU, NFD, Saved
 
 OURS = {"app.kubernetes.io/managed-by": "gpuready"}
@@ -112,9 +111,6 @@ def test_a_list_of_tolerations_that_is_enough_stays_as_it_was_written(listed, po
 def test_the_consoles_empty_strings_are_unset():
     blanks = {"driver": {"version": "", "repository": "", "image": "", "kernelModuleConfig": {"name": ""}}}
     assert applied(world_of(ours(), driver="580.82.07", cluster_policy=blanks))["driver"]["version"] == "580.82.07"
-    busy = ours()
-    busy.gpu_pod("job", "gpu-0")
-    assert "disruption-refused" not in found(Policy().steps(world_of(busy, cluster_policy=blanks)))
 
 
 @pytest.mark.parametrize(
@@ -127,18 +123,6 @@ def test_an_nvidia_driver_gets_the_upgrade_policy_where_it_has_its_own(operator,
         driver={"upgradePolicy": {"autoUpgrade": None, "maxUnavailable": 2}},
     )
     assert applied(world_of(cluster, PINNED), "NVIDIADriver").get("upgradePolicy") == carried
-
-
-def test_no_nvidia_driver_comes_or_goes_under_a_running_pod():
-    cluster = ours(pooled(members=("gpu-0", "gpu-1")))
-    cluster.gpu_pod("job", "gpu-0")
-    steps = list(drivers.steps(world_of(cluster, PINNED, disruption="wait")))
-    assert len(steps) == len(waits(steps)) == 1
-    spec = {"nodeSelector": {"gpuready/pool": "p"}}
-    cluster.add("nvidia.com/v1alpha1", "NVIDIADriver", "gpuready-p", None, {**OURS, "gpuready/pool": "p"}, spec=spec)
-    assert list(found(drivers.leftovers(world_of(cluster)))) == ["disruption-refused"]
-    cluster.drop("Pod", "job")
-    assert [type(step) for step in drivers.leftovers(world_of(cluster))] == [Delete]
 
 
 @pytest.mark.parametrize(

@@ -18,7 +18,7 @@ LOG_LINES = 200
 WATCH_SECONDS = 300
 SILENCE_SECONDS = 150  # a watch gets a bookmark about once a minute, so one that is silent for this long was dropped
 _DEAD_NODE_SECONDS = 60  # for which a node that served no log is not asked again
-_FRESH_SECONDS = 2  # a listing this new is as good as another
+_FRESH_SECONDS = 1  # a listing this new is as good as another
 _RELIST_SECONDS = {False: 0.5, True: 2}  # for a kind that is not served yet, and for one that cannot be watched
 
 
@@ -30,10 +30,11 @@ def _selectors(query: Query) -> dict[str, str]:
 
 
 def trimmed(obj: Obj, kind: Kind) -> Obj:
-    """Drop the bulk that nothing reads. Who manages the object is kept, and which fields is not."""
+    """Drop the bulk that nothing reads."""
     obj["apiVersion"], obj["kind"] = kind.api_version, kind.name
     for entry in obj["metadata"].get("managedFields", ()):
-        entry.pop("fieldsV1", None)
+        if (kind.name, entry.get("manager")) != ("ClusterPolicy", "gpuready"):  # a lost record is rebuilt from these
+            entry.pop("fieldsV1", None)
     if kind.name == "Node":
         obj.get("status", {}).pop("images", None)
     return obj
@@ -66,7 +67,6 @@ class LiveSnapshot(Snapshot):
         self._events: queue.SimpleQueue[tuple[Query, Listing, Obj | None]] = queue.SimpleQueue()
         self._logs: dict[tuple[str, str, str], str] = {}
         self._dead_nodes: dict[str, float] = {}  # until when
-        self._refreshed = 0.0
         self._closed = False
 
     def load(self, query: Query) -> Listing:
@@ -147,10 +147,12 @@ class LiveSnapshot(Snapshot):
         for query in [query for query in self.listings if query.kind == kind]:
             del self.listings[query]
 
-    def relist(self, kind: Kind) -> None:
+    def relist(self, kind: Kind) -> bool:
         query = Query(kind)
-        if query in self.listings and self._listed[query][1] < self._refreshed - _FRESH_SECONDS:
-            del self.listings[query]
+        if query in self.listings and time.monotonic() - self._listed[query][1] < _FRESH_SECONDS:
+            return False
+        self.listings.pop(query, None)
+        return True
 
     def watch(self, changed: threading.Event) -> None:
         for query, listing in self.listings.items():
@@ -161,7 +163,6 @@ class LiveSnapshot(Snapshot):
 
     def refresh(self) -> None:
         self._logs.clear()
-        self._refreshed = time.monotonic()
         while not self._events.empty():
             query, listing, event = self._events.get()
             if event is not None:

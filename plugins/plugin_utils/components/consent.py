@@ -1,12 +1,12 @@
-"""Nothing disruptive without consent: the one gate before any change that would hit running GPU pods."""
+"""`gpuready_disruption`: whether a change that would hit running GPU pods is refused, waits, or evicts them."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
-from ..model.findings import error
+from ..model.findings import error, warning
 from ..model.kinds import NODE, POD
 from ..model.labels import CORDONED
-from ..model.objects import Obj, annotations_of, dig, name_of, namespace_of
-from ..model.steps import READ, Evict, Need, Patch, Step, Waiting
+from ..model.objects import Obj, annotations_of, dig, name_of, namespace_of, ref
+from ..model.steps import READ, Effect, Evict, Need, Patch, Step, Waiting
 from ..model.text import counted, some
 from .platform import NODES
 from .world import World
@@ -23,21 +23,37 @@ def named(pods: list[Obj]) -> str:
     return f"{counted(len(pods), 'running GPU pod')} ({some(f'{namespace_of(pod)}/{name_of(pod)}' for pod in pods)})"
 
 
-def _relisted(world: World) -> World:
-    world.cluster.relist(POD)
-    return world.afresh()
+def _busy(world: World, nodes: Iterable[str]) -> tuple[str, ...]:
+    """Return the nodes that run GPU pods. Before a real write, pods are listed again if the nodes look free."""
+    nodes = list(nodes)
+    if nodes and not world.run.preview and not pods_on(world, nodes):
+        world.relist_pods()
+    return tuple(node for node in nodes if world.gpu_pods.get(node))
 
 
-def _confirmed(world: World, nodes: Sequence[str]) -> World:
-    """Return a World with pods listed anew if the nodes look free: a dropped watch could hide a new pod."""
-    return world.once(_relisted) if nodes and not pods_on(world, nodes) else world
+def eviction(pod: Obj, reason: str) -> Effect:
+    return Effect("evict", ref(pod), reason)
+
+
+def evictions(world: World, nodes: Iterable[str], reason: str) -> Iterator[Effect]:
+    """In a preview under `drain`, yield the eviction of each GPU pod on the nodes."""
+    if world.run.preview and world.spec.disruption == "drain":
+        yield from (eviction(pod, reason) for pod in pods_on(world, nodes))
+
+
+def at_risk(world: World, nodes: Iterable[str], subject: str, change: str) -> list[Step]:
+    """In a preview under `drain`, return a warning that names the GPU pods that a change may hit."""
+    busy = _busy(world, nodes) if world.run.preview and world.spec.disruption == "drain" else ()
+    if not busy:
+        return []
+    message = f"{change} is not known to be harmless, and may hit {named(pods_on(world, busy))}."
+    next_step = "With gpuready_disruption set to wait, the change is made once they have ended."
+    return [warning("disruption-possible", subject, message, next_step, nodes=busy)]
 
 
 def clearance(world: World, nodes: Iterable[str], subject: str, change: str) -> list[Step]:
     """For a change that evicts pods by itself, such as a driver's rollout. Empty when it may go ahead."""
-    nodes = list(nodes)
-    world = _confirmed(world, nodes)
-    busy = tuple(node for node in nodes if world.gpu_pods.get(node))
+    busy = _busy(world, nodes)
     if not busy or world.spec.disruption == "drain" or world.run.operation == "render":
         return []
     pods = named(pods_on(world, busy))
@@ -52,9 +68,7 @@ def vacate(world: World, owner: str, nodes: Iterable[str], subject: str, change:
 
     Busy nodes are cordoned in `owner`'s name, and that component must also yield `release`.
     """
-    nodes = list(nodes)
-    world = _confirmed(world, nodes)
-    busy = [node for node in nodes if world.gpu_pods.get(node)]
+    busy = _busy(world, nodes)
     if not busy or world.spec.disruption == "refuse" or world.run.operation == "render":
         return clearance(world, busy, subject, change)
     cordon = {"metadata": {"annotations": {CORDONED: owner}}, "spec": {"unschedulable": True}}

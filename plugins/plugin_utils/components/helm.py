@@ -102,10 +102,6 @@ class HelmChart(Component):
         """Ours. The inventory's are merged over them."""
         return {}
 
-    def held(self, world: World, release: Obj | None, spec: Obj) -> list[Step]:
-        """What must happen before the release is written as `spec`. Empty when it may go ahead."""
-        return []
-
     def dependants(self, world: World) -> list[Obj]:
         """Other people's objects that need it. While there are any, teardown leaves the release."""
         return []
@@ -217,8 +213,7 @@ class HelmChart(Component):
             yield warning("upgrade-wanted", self.chart.name, message, next_step)
         if release and self.is_damaged(world) and world.run.operation != "render":
             spec["repair"] = True
-        held = [] if is_current(release, spec) else self.held(world, release, spec)
-        yield from held or [Apply(RELEASE, RELEASE.new(self.chart.name, where, ours(), spec=spec))]
+        yield Apply(RELEASE, RELEASE.new(self.chart.name, where, ours(), spec=spec))
 
     def is_damaged(self, world: World) -> bool:
         """Whether something that the chart made has been deleted. Helm does not notice."""

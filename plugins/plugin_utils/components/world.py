@@ -12,7 +12,7 @@ from ..manifests.tolerations import tolerating
 from ..model.kinds import CLUSTER, NODE, POD
 from ..model.labels import ACCELERATOR, GPU, POOL, PROOF
 from ..model.objects import Obj, dig, labels_of, name_of
-from ..model.pods import allocatable, gpu_requests, is_finished
+from ..model.pods import allocatable, is_finished, uses_gpus
 from ..model.snapshot import Snapshot
 from ..spec.model import Spec
 from ..spec.pools import Pool
@@ -76,9 +76,14 @@ class World:
         by_node: dict[str, list[Obj]] = {}
         for pod in self.cluster.find(POD):
             node = dig(pod, "spec", "nodeName")
-            if node and not is_finished(pod) and PROOF not in labels_of(pod) and gpu_requests(pod["spec"]):
+            if node and not is_finished(pod) and PROOF not in labels_of(pod) and uses_gpus(pod["spec"]):
                 by_node.setdefault(node, []).append(pod)
         return by_node
+
+    def relist_pods(self) -> None:
+        """Make `gpu_pods` come from a listing of this moment, because a dropped watch could hide a new pod."""
+        if self.cluster.relist(POD):
+            vars(self).pop("gpu_pods", None)
 
 
 @dataclass

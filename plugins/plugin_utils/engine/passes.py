@@ -1,15 +1,16 @@
 """One pass: ask each component for its steps, and carry them out or dry-run them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
 from ..components.base import Component
+from ..components.disruption import gate
 from ..components.record import Recorder
 from ..components.world import World
 from ..model.backend import Change, NotYet, Stale
 from ..model.findings import Failure, Finding, error, skipped
-from ..model.objects import Obj, dig, digest, is_deleting, name_of, namespace_of, ref
-from ..model.steps import Apply, Effect, Patch, Result, Step, Waiting, Write
+from ..model.objects import Obj, dig, digest, is_deleting, merged, name_of, namespace_of, ref
+from ..model.steps import Apply, Effect, Patch, Result, Step, Waiting, Write, holds_back
 from .session import Session, all_components
 
 
@@ -72,61 +73,122 @@ def one_pass(session: Session, components: Sequence[Component], world: World) ->
     for component in components:
         if not world.run.preview and (outcome.errors or outcome.unsettled & set(component.after)):
             continue
-        found = outcome.findings[component.name] = []
-        writing = True
-        for step in steps_of(component, world):
-            if isinstance(step, Finding) and step.patience and step.severity == "error":
-                outcome.retried.append(step)
-                outcome.waiting.append(Waiting(step.object, step.message.rstrip(".")))
-                outcome.unsettled.add(component.name)
-                if world.run.preview:
-                    found.append(replace(step, severity="warning"))
-            elif isinstance(step, Finding):
-                found.append(step)
-                writing = writing and (step.severity != "error" or world.run.preview)
-            elif isinstance(step, Result):
-                outcome.results[step.key] = step.value
-            elif isinstance(step, Effect):
-                outcome.effects.append(step)
-            elif isinstance(step, Waiting):
-                outcome.waiting.append(step)
-                outcome.unsettled.add(component.name)
-            elif writing:
-                writing = _carry_out(session, component.name, step, world.run.preview, outcome)
+        _ComponentPass(session, world, component.name, outcome).run(steps_of(component, world))
         if outcome.made and outcome.made[-1].component == component.name and not world.run.preview:
             world = world.afresh()
     return outcome
 
 
-def _carry_out(session: Session, component: str, write: Write, preview: bool, outcome: Outcome) -> bool:
-    """Whether the component's later writes may follow."""
-    if session.task.abandoned():
-        raise Failure(
-            error("abandoned", "ansible-playbook", "It has ended, so nothing more is written.", "Run it again.")
-        )
-    try:
-        change = _write(session, write, preview)
-    except NotYet as reason:
-        outcome.waiting.append(Waiting(ref(write.obj), str(reason)))
-        outcome.unsettled.add(component)
-        change = None
-        if preview and isinstance(write, Apply):
-            live = _live(session, write)
-            if live and not is_deleting(live):
-                outcome.findings[component].append(skipped(f"dry run of {ref(live)}", str(reason)))
-            else:
-                change = Change("create", None, write.obj)
-    except Stale:
-        outcome.stale = True
-        outcome.unsettled.add(component)
-        return False
-    except Failure as failure:
-        outcome.findings[component] += failure.findings
-        return preview
-    if change:
-        outcome.made.append(Made(component, write, change))
-        outcome.unsettled.add(component)
-    return True
+@dataclass
+class _ComponentPass:
+    """Takes one component's steps in order, and adds what came of them to the pass's outcome."""
+
+    session: Session
+    world: World
+    name: str
+    outcome: Outcome
+    writing: bool = True  # false once a write has failed or is held back, since later ones may depend on it
+    held: bool = False  # the gate has held a write back
+
+    def run(self, steps: Iterable[Step]) -> None:
+        self.outcome.findings[self.name] = []
+        self._take(steps)
+        if self.writing and not self.held:
+            self._take(gate.uncordon(self.world, self.name))
+
+    def _take(self, steps: Iterable[Step]) -> None:
+        for step in steps:
+            if isinstance(step, Finding):
+                self._note(step)
+            elif isinstance(step, Result):
+                self.outcome.results[step.key] = step.value
+            elif isinstance(step, Effect):
+                self.outcome.effects.append(step)
+            elif isinstance(step, Waiting):
+                self._wait(step)
+            elif self.writing:
+                self._carry_out(step)
+
+    def _wait(self, waiting: Waiting) -> None:
+        self.outcome.waiting.append(waiting)
+        self.outcome.unsettled.add(self.name)
+
+    def _note(self, finding: Finding) -> None:
+        found, preview = self.outcome.findings[self.name], self.world.run.preview
+        if finding.patience and finding.severity == "error":
+            self.outcome.retried.append(finding)
+            self._wait(Waiting(finding.object, finding.message.rstrip(".")))
+            if preview:
+                found.append(replace(finding, severity="warning"))
+        else:
+            found.append(finding)
+            self.writing = self.writing and (finding.severity != "error" or preview)
+
+    def _carry_out(self, write: Write) -> None:
+        if self.session.task.abandoned():
+            raise Failure(
+                error("abandoned", "ansible-playbook", "It has ended, so nothing more is written.", "Run it again.")
+            )
+        try:
+            change = self._through_gate(write)
+        except NotYet as reason:
+            change = self._postponed(write, str(reason))
+        except Stale:
+            self.outcome.stale, self.writing = True, False
+            self.outcome.unsettled.add(self.name)
+            return
+        except Failure as failure:
+            self.outcome.findings[self.name] += failure.findings
+            self.writing = self.world.run.preview
+            return
+        if change:
+            self.outcome.made.append(Made(self.name, write, change))
+            self.outcome.unsettled.add(self.name)
+
+    def _through_gate(self, write: Write) -> Change | None:
+        """Make a write unless the gate holds it back. A preview also shows a write that must wait."""
+        preview = self.world.run.preview
+        if gate.guard_for(write) is None:
+            return _write(self.session, write, preview)
+        change = _write(self.session, write, True) if preview else _forecast(self.session, write)
+        if change is None:
+            return None
+        first = gate.review(self.world, self.name, write, change)
+        self._take(step for step in first if not self._is_refused_already(step))
+        if any(map(holds_back, first)):
+            self.held, self.writing = True, self.writing and preview
+            return change if preview else None
+        return change if preview else _write(self.session, write, False)
+
+    def _is_refused_already(self, step: Step) -> bool:
+        """Whether a preview has named these busy nodes for this component before."""
+        if not (self.world.run.preview and isinstance(step, Finding) and step.id == "disruption-refused"):
+            return False
+        named = {node for each in self.outcome.findings[self.name] if each.id == step.id for node in each.nodes}
+        return named >= set(step.nodes)
+
+    def _postponed(self, write: Write, reason: str) -> Change | None:
+        """Wait for what a write needs. A preview shows an object that cannot be dry-run yet as one to be created."""
+        self._wait(Waiting(ref(write.obj), reason))
+        if not (self.world.run.preview and isinstance(write, Apply)):
+            return None
+        live = _live(self.session, write)
+        if live and not is_deleting(live):
+            self._note(skipped(f"dry run of {ref(live)}", reason))
+            return None
+        change = Change("create", None, write.obj)
+        self._take(gate.review(self.world, self.name, write, change))
+        return change
+
+
+def _forecast(session: Session, write: Write) -> Change | None:
+    """Return what a write would change. The server says so for an apply, as it fills in defaults and drops fields."""
+    if isinstance(write, Apply):
+        return _write(session, write, True)
+    if isinstance(write, Patch):
+        after = merged(write.obj, write.patch)
+        return Change("update", write.obj, after) if after != write.obj else None
+    return None if is_deleting(write.obj) else Change("delete", write.obj, None)
 
 
 def _live(session: Session, write: Write) -> Obj | None:

@@ -9,6 +9,7 @@ MANAGER = "gpuready"
 MANAGED_BY = "app.kubernetes.io/managed-by"
 OURS = {MANAGED_BY: MANAGER}
 POOL = "gpuready/pool"
+WORKLOAD = "gpuready/workload"  # the entry of gpuready_workloads that an object belongs to
 RUN = "gpuready/run"  # on proof pods: the run that started them
 PROOF = "gpuready/proof"  # node annotation: what a passed workload was for
 OWNED = "gpuready/owned"  # node annotation: the label and taint keys that we set, and what the node had before

@@ -1,5 +1,6 @@
 """Reading pods and nodes."""
 
+import re
 from collections.abc import Iterable
 from decimal import Decimal
 
@@ -8,6 +9,12 @@ from .objects import Obj, condition, dig
 
 _SUFFIXES = {"m": Decimal("0.001"), **{s: Decimal(1000**n) for n, s in enumerate("kMGTPE", 1)}}
 _SUFFIXES |= {f"{s}i": Decimal(1024**n) for n, s in enumerate("KMGTPE", 1)}
+# Network devices, KubeVirt's and Intel's other host devices, OpenShift's pinned cores, and monitoring handles.
+_NO_ACCELERATOR = re.compile(
+    r"^(vpc\.amazonaws\.com|networking\.gke\.io\.networks|rdma|openshift\.io|devices\.kubevirt\.io"
+    r"|[\w.-]+\.network\.kubevirt\.io|(sgx|qat|dsa|iaa|dlb)\.intel\.com|[\w.-]+\.workload\.openshift\.io)/"
+    r"|^nvidia\.com/(hostdev|mlnx|rdma|sriov)|monitoring$"
+)
 
 
 def quantity(value: str | float) -> Decimal:
@@ -50,6 +57,21 @@ def gpu_requests(spec: Obj) -> dict[str, int]:
     stages.append(total([*sidecars, *map(asked, spec.get("containers") or ())]))
     peak = {name: max(stage.get(name, 0) for stage in stages) for name in total(stages)}
     return {name: count for name, count in total([peak, _gpus(spec.get("overhead") or {})]).items() if count}
+
+
+def _may_be_accelerator(resource: str) -> bool:
+    domain, slash, _ = resource.partition("/")
+    extended = bool(slash) and not f".{domain}".endswith(".kubernetes.io")
+    return is_gpu_resource(resource) or (extended and not _NO_ACCELERATOR.search(resource))
+
+
+def uses_gpus(spec: Obj) -> bool:
+    """Whether a pod is GPU work: it has a ResourceClaim, or an extended resource not known to be something else."""
+    containers = (*(spec.get("initContainers") or ()), *(spec.get("containers") or ()))
+    amounts = (dig(each, "resources", part, default={}) for each in containers for part in ("limits", "requests"))
+    return bool(spec.get("resourceClaims")) or any(
+        _may_be_accelerator(name) and quantity(count) for amount in amounts for name, count in amount.items()
+    )
 
 
 def is_finished(pod: Obj) -> bool:

@@ -72,9 +72,13 @@ class Snapshot(ABC):
         listed = next((listing for query, listing in self.listings.items() if query.kind == kind), None)
         return (listed or self._listing(Query(kind, namespace))).served
 
-    def relist(self, kind: Kind) -> None:
-        """Make the next read of a kind across the cluster come from the source, because a watch can be behind."""
-        return
+    def has_listed(self, kind: Kind) -> bool:
+        """Whether every object of a kind has been read, so that asking for them costs no request."""
+        return Query(kind) in self.listings and not self.listings[Query(kind)].gap
+
+    def relist(self, kind: Kind) -> bool:
+        """Make the next read of a kind across the cluster come from the source. Return whether that is a change."""
+        return False
 
     def log(self, namespace: str, pod: str, container: str) -> str:
         """The end of a container's log; empty where there is none to be had."""

@@ -27,6 +27,7 @@ class Patch:
     obj: Obj
     patch: Obj
     routine: bool = False
+    vetted: bool = False  # the component knows from more than this object that no pod is hit, so no guard judges it
 
 
 @dataclass(frozen=True)
@@ -88,3 +89,8 @@ OWN = (*READ, "create", "patch", "delete")
 
 Write = Apply | Patch | Delete | Evict
 Step = Write | Waiting | Finding | Result | Effect
+
+
+def holds_back(step: Step) -> bool:
+    """Whether a guard's step must be over before the write that it judged. A warning or an Effect need not."""
+    return isinstance(step, Write | Waiting) or (isinstance(step, Finding) and step.severity == "error")

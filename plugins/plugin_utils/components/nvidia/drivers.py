@@ -10,13 +10,11 @@ from ...manifests.tolerations import GPU_TOLERATION, tolerating
 from ...model.findings import error, warning
 from ...model.kinds import NVIDIA_DRIVER
 from ...model.labels import POOL, is_ours
-from ...model.objects import Obj, contains, dig, labels_of, matches, merged, name_of, ref
+from ...model.objects import Obj, dig, labels_of, matches, merged, name_of, ref
 from ...model.steps import Apply, Delete, Step, Waiting
 from ...spec.operators import Driver
-from .. import consent
 from ..nodes import taints_of
 from ..world import LivePool, World
-from .holding import hold
 
 
 def per_pool(world: World) -> bool:
@@ -68,11 +66,7 @@ def _for_pool(world: World, live: LivePool) -> Iterator[Step]:
     current = next((each for each in ours(world) if labels_of(each).get(POOL) == live.pool.name), None)
     tolerations = tolerating(taints_of([live]), dig(current, "spec", "tolerations") or [GPU_TOLERATION])
     wanted = cluster_policy.nvidia_driver(live.pool, driver, tolerations)
-    changes = current is not None and not contains(current["spec"], wanted["spec"])
-    # A new NVIDIADriver takes its nodes from whatever ran their driver until now.
-    nodes = live.nodes if changes or current is None else ()
-    held = hold(world, subject, "Restarting its driver", nodes, at_once=current is None)
-    yield from held or [Apply(NVIDIA_DRIVER, merged(wanted, {"spec": _upgrade_policy(world)}))]
+    yield Apply(NVIDIA_DRIVER, merged(wanted, {"spec": _upgrade_policy(world)}))
 
 
 def _upgrade_policy(world: World) -> Obj:
@@ -110,7 +104,4 @@ def leftovers(world: World) -> Iterator[Step]:
         if labels_of(driver).get(POOL) not in kept or not any(
             pool.driver for pool in world.spec.all_pools if pool.name in kept
         ):
-            selector = dig(driver, "spec", "nodeSelector", default={})
-            nodes = (name for name, node in world.nodes.items() if matches(labels_of(node), selector))
-            blocked = consent.clearance(world, nodes, ref(driver), "Removing the driver")
-            yield from blocked or [Delete(NVIDIA_DRIVER, driver)]
+            yield Delete(NVIDIA_DRIVER, driver)

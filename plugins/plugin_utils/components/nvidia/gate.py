@@ -16,11 +16,12 @@ from ...health.olm import install_plan, subscriptions
 from ...manifests.olm import GPU_OPERATOR
 from ...model.findings import Finding, info, warning
 from ...model.kinds import CLUSTER_POLICY, DAEMON_SET, DEPLOYMENT, NODE, NVIDIA_DRIVER, POD
-from ...model.objects import annotations_of, dig, ref
-from ...model.steps import READ, Need, Step, Waiting
+from ...model.objects import annotations_of, condition, dig, ref
+from ...model.steps import READ, Effect, Need, Step, Waiting
 from ...model.text import counted, some
 from .. import consent
 from ..base import Component
+from ..disruption.operators import is_manual
 from ..platform import OLM, OPERATORS
 from ..world import World
 from .holding import PLANNED, SINCE, hold_patch
@@ -35,9 +36,10 @@ def operator_lag(world: World) -> Iterator[Waiting]:
     for subscription in subscriptions(world.cluster, GPU_OPERATOR.name) if OLM in world.platform.traits else ():
         plan = install_plan(world.cluster, subscription)
         installing = dig(plan, "spec", "approved") and dig(plan, "status", "phase") not in ("Complete", "Failed")
-        if installing or dig(deployment, "metadata", "labels", "olm.owner") != dig(
-            subscription, "status", "installedCSV"
-        ):
+        installed = dig(subscription, "status", "installedCSV")
+        offered = dig(subscription, "status", "currentCSV") != installed or condition(subscription, "BundleUnpacking")
+        coming = installing or (offered and not is_manual(subscription))
+        if coming or dig(deployment, "metadata", "labels", "olm.owner") != installed:
             yield Waiting(ref(subscription), "its new operator is not running yet")
     status = dig(deployment, "status", default={})
     rolling = status.get("replicas") != status.get("updatedReplicas") or not status.get("availableReplicas")
@@ -120,6 +122,8 @@ def _preview(world: World, turns: list[Turn]) -> Iterator[Step]:
         message += f" The run {'evicts' if world.spec.disruption == 'drain' else 'waits for'} {consent.named(pods)}."
     yield (warning if pods else info)("driver-upgrade-planned", "gpu-operator", message, nodes=tuple(names))
     yield from (hold_patch(world, world.nodes[name]) for name in names)
+    yield from (Effect("restart", ref(world.nodes[name]), "its driver is replaced") for name in names)
+    yield from consent.evictions(world, names, "the driver of its node is replaced")
     yield Waiting("gpu-operator", "its driver upgrade is still to be made")
 
 

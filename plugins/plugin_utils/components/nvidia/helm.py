@@ -7,14 +7,12 @@ from ...model.findings import Finding, error
 from ...model.kinds import CLUSTER_POLICY, IMAGE_STREAM, NVIDIA_DRIVER
 from ...model.labels import is_ours, ours
 from ...model.objects import Obj, dig, merged, name_of
-from ...model.releases import same_version
 from ...model.steps import READ, Apply, Need, Step
 from ...spec.fields import fault
 from ..helm import PRIVILEGED, Chart, HelmChart
 from ..platform import HELM, OPERATORS
 from ..world import World
 from . import drivers, policy, support
-from .holding import hold
 from .operator import is_wanted
 from .readiness import readiness
 
@@ -26,7 +24,6 @@ _RENAMED = {
 }
 # NFD is a release of its own, which Intel pools share. The chart's NVIDIADriver would select every pool's nodes.
 _ALWAYS = {"nfd": {"enabled": False}, "driver": {"nvidiaDriverCRD": {"deployDefaultCR": False}}}
-_REPLACING = {"enabled", "useNvidiaDriverCRD", "usePrecompiled"}  # under `driver`: these replace all its pods at once
 
 
 def _at(path: tuple[str, ...], value: object) -> Obj:
@@ -40,7 +37,8 @@ def _moved(data: Obj, moves: Iterable[tuple[tuple[str, ...], tuple[str, ...]]]) 
     return data
 
 
-def _as_policy(values: Obj) -> Obj:
+def as_policy(values: Obj) -> Obj:
+    """Return the chart's values under the names that they have in the ClusterPolicy."""
     return _moved(values, ((theirs, own) for own, theirs in _RENAMED.items()))
 
 
@@ -59,18 +57,6 @@ def _fields(world: World) -> Obj:
     spec = policy.required_fields(world, live and merged(live, {"metadata": {"labels": ours()}}))
     spec = merged(spec, {part: {"enabled": False} for part in world.spec.settings.get("preinstalled", ())})
     return policy.with_overrides(world, live, spec)
-
-
-def _consent(world: World, live: Obj, before: Obj, after: Obj) -> list[Step]:
-    """Between two sets of values. The chart fills in a default for each that is left out, which is no change."""
-    before, after = _as_policy(before), _as_policy(after)
-    given = merged(_narrowed(live["spec"], after), _narrowed(live["spec"], before))
-    dropped = sorted(set(before.get("driver") or ()) - set(after.get("driver") or ()))
-    held = policy.disruption(world, {**live, "spec": given}, after)
-    if held or not dropped:
-        return held
-    at_once = not _REPLACING.isdisjoint(dropped)
-    return hold(world, "gpu-operator", f"Returning driver.{', '.join(dropped)} to its default", at_once=at_once)
 
 
 class GpuOperatorChart(HelmChart):
@@ -115,16 +101,6 @@ class GpuOperatorChart(HelmChart):
         wanted = self.release_spec(world)["version"].removeprefix("v") if self.owns(world) else running
         yield from support.unsupported_gpus(world, wanted or running, bool(running) and wanted in ("", running))
 
-    def held(self, world: World, release: Obj | None, spec: Obj) -> list[Step]:
-        live = active_policy(world.cluster)
-        if release is None or live is None:
-            return []
-        if not same_version(release["spec"]["version"], spec["version"]) and (
-            held := hold(world, "gpu-operator", "Upgrading the operator")
-        ):
-            return held
-        return _consent(world, live, release["spec"]["values"], spec["values"])
-
 
 class ChartPolicy(policy.Policy):
     """Under somebody else's release the ClusterPolicy is adopted, as it is under OLM."""
@@ -151,10 +127,8 @@ class ChartPolicy(policy.Policy):
     def _corrections(self, world: World, live: Obj) -> Iterator[Step]:
         """Helm reverts no hand edit to a custom resource, and the chart drops any value that it does not know."""
         values = CHART.release_spec(world)["values"]
-        spec = _narrowed(_as_policy(values), _fields(world))
-        yield from policy.disruption(world, {**live, "spec": _narrowed(live["spec"], spec)}, spec) or [
-            Apply(CLUSTER_POLICY, CLUSTER_POLICY.new(name_of(live), spec=spec))
-        ]
+        spec = _narrowed(as_policy(values), _fields(world))
+        yield Apply(CLUSTER_POLICY, CLUSTER_POLICY.new(name_of(live), spec=spec))
 
 
 CHART = GpuOperatorChart()

@@ -38,13 +38,11 @@ def hold(
         asked = driven
     else:  # a node that is held already is asked about in its turn
         asked = [node for node in gated if world.spec.disruption == "refuse" and not Hold.on(node)]
-    if blocked := consent.clearance(world, map(name_of, asked), subject, change):
-        return blocked
-    if GATE not in world.run.components:
-        return []
-    if world.run.preview:
+    blocked = consent.clearance(world, map(name_of, asked), subject, change)
+    if world.run.preview and GATE in world.run.components:
         world.run.memo[PLANNED] = sorted({*world.run.memo.get(PLANNED, ()), *map(name_of, gated)})
-        return []
+    if blocked or world.run.preview or GATE not in world.run.components:
+        return blocked
     world.run.memo.pop(SINCE, None)
     patches: list[Step] = [patch for node in gated if not contains(node, (patch := hold_patch(world, node)).patch)]
     return [*patches, Waiting(subject, "its nodes are being held for a driver upgrade")] if patches else []

@@ -2,63 +2,22 @@
 
 from collections.abc import Iterable, Iterator
 
-from ...health.mig import STATE, with_reboot
-from ...health.nfd import shows_nvidia
 from ...health.nvidia import active_policy
 from ...manifests import cluster_policy
 from ...manifests.tolerations import GPU_TOLERATION, tolerating
 from ...model.findings import Finding, error, info
 from ...model.kinds import CLUSTER_POLICY, DAEMON_SET, DEPLOYMENT, GPU_CLUSTER, IMAGE_STREAM, NODE, NVIDIA_DRIVER, POD
 from ...model.labels import is_ours, ours
-from ...model.objects import Obj, contains, dig, digest, labels_of, merged, name_of, ref
+from ...model.objects import Obj, contains, dig, digest, merged, name_of, ref
 from ...model.steps import OWN, READ, Apply, Need, Step
-from .. import consent
 from ..base import Component
 from ..nfd import CAUSE_NEEDS
 from ..nodes import taints_of
 from ..platform import OLM
 from ..world import World
 from . import drivers, layout, support
-from .holding import hold
 from .operator import is_wanted
 from .readiness import readiness
-
-# A change under any of these gives the driver's DaemonSets a new pod template.
-_RESTARTING = (
-    *(
-        ("driver", key)
-        for key in (
-            "version",
-            "repository",
-            "image",
-            "imagePullPolicy",
-            "imagePullSecrets",
-            "args",
-            "env",
-            "secretEnv",
-            "resources",
-            "manager",
-            "kernelModuleType",
-            "kernelModuleConfig",
-            "repoConfig",
-            "certConfig",
-            "licensingConfig",
-            "virtualTopology",
-            "startupProbe",
-            "livenessProbe",
-            "readinessProbe",
-            "hostNetwork",
-            "rdma",
-        )
-    ),
-    ("gds",),
-    ("gdrcopy",),
-    *(("daemonsets", key) for key in ("tolerations", "labels", "annotations", "priorityClassName")),
-)
-# A change under any of these deletes driver pods on all nodes at once.
-_REPLACING = (("driver", "enabled"), ("driver", "useNvidiaDriverCRD"), ("driver", "usePrecompiled"))
-_RENAMING = (("mig", "strategy"),)
-_AUTO_UPGRADE = ("driver", "upgradePolicy", "autoUpgrade")  # turning it on restarts every driver that is outdated
 
 
 def _tolerations(world: World, live: Obj | None) -> list[Obj]:
@@ -104,55 +63,6 @@ def with_overrides(world: World, live: Obj | None, spec: Obj) -> Obj:
     if isinstance(listed, list) and all(isinstance(each, dict) for each in listed):
         result = merged(result, {"daemonsets": {"tolerations": _tolerations(world, live)}})
     return result
-
-
-def _changes(world: World, live: Obj, spec: Obj, paths: Iterable[tuple[str, ...]]) -> list[str]:
-    dropped: dict[tuple[str, ...], bool] = {  # what an earlier run of ours set, and this one leaves out
-        ("driver", "version"): "version" in world.spec.section("driver") or bool(world.record.settings.get("driver")),
-        ("driver", "useNvidiaDriverCRD"): bool(drivers.ours(world)),
-    }
-    found = []
-    for path in paths:
-        before, after = dig(live, "spec", *path), dig(spec, *path)
-        if (before and dropped.get(path)) if after is None else _differs(before, after):
-            found.append(f"{'.'.join(path)} from {_shown(before)} to {_shown(after)}")
-    return found
-
-
-def _differs(before: object, after: object) -> bool:
-    """Whether writing `after` changes anything. The console writes an empty string or list for what is unset."""
-    if isinstance(after, dict):
-        return any(_differs(dig(before, key), value) for key, value in after.items())
-    return before != after and not (before in (None, "", []) and after in (None, "", []))
-
-
-def disruption(world: World, live: Obj, spec: Obj) -> list[Step]:
-    """Return what must happen before `spec` changes the driver or the resource names. Empty when it may be applied."""
-    renames, replaces, restarts = (_changes(world, live, spec, each) for each in (_RENAMING, _REPLACING, _RESTARTING))
-    if dig(spec, *_AUTO_UPGRADE):
-        restarts += _changes(world, live, spec, [_AUTO_UPGRADE])
-    change = f"Changing {'; '.join([*restarts, *replaces, *renames])}"
-    nodes = [name for name, node in world.nodes.items() if shows_nvidia(node) and (renames or replaces)]
-    if blocked := consent.clearance(world, nodes, ref(live), change) or _reboots(world, live, spec):
-        return blocked
-    return hold(world, ref(live), change) if restarts or replaces else []
-
-
-def _reboots(world: World, live: Obj, spec: Obj) -> list[Step]:
-    """A manager that has failed tries again as soon as it may reboot."""
-    before, after = (with_reboot(dig(each, "migManager", "env", default=())) for each in (live["spec"], spec))
-    failed = (name for name, node in world.nodes.items() if labels_of(node).get(STATE) == "failed")
-    return consent.clearance(world, failed, ref(live), "Rebooting for MIG") if after and not before else []
-
-
-def _shown(value: object) -> str:
-    return (
-        "its default"
-        if value in (None, "")
-        else f"{len(value)} entries"
-        if isinstance(value, list | dict)
-        else str(value)
-    )
 
 
 class Policy(Component):
@@ -213,19 +123,16 @@ class Policy(Component):
     def _writes(self, world: World, live: Obj | None) -> Iterator[Step]:
         own = live is None or is_ours(live)
         spec = with_overrides(world, live, merged(cluster_policy.DEFAULTS if own else {}, required_fields(world, live)))
-        if live and (held := disruption(world, live, spec)):
-            yield from held
-            return
         unpinned = "version" in world.spec.section("driver") and not dig(spec, "driver", "version")
         if live and unpinned and dig(live, "spec", "driver", "version") and not own:
             spec = merged(spec, {"driver": dict.fromkeys(("version", "repository", "image"), "")})  # another's pin
         yield from drivers.steps(world)
-        yield from drivers.leftovers(world)
         if live is None:
             yield Apply(CLUSTER_POLICY, CLUSTER_POLICY.new(cluster_policy.NAME, labels=ours(), spec=spec))
         elif spec or any(entry.get("manager") == "gpuready" for entry in live["metadata"].get("managedFields", ())):
             obj = CLUSTER_POLICY.new(name_of(live), labels=ours() if own else None) | ({"spec": spec} if spec else {})
             yield Apply(CLUSTER_POLICY, obj, force=own or "cluster_policy" in world.spec.take_ownership)
+        yield from drivers.leftovers(world)  # last, so that they stay while the ClusterPolicy's change waits
 
 
 COMPONENTS = (Policy(),)

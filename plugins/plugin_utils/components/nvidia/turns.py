@@ -159,4 +159,4 @@ class Turn:
         if annotations_of(self.node).get(CORDONED) == GATE:
             patch["metadata"]["annotations"] |= {CORDONED: None, _KEEP_CORDON: None}
             patch["spec"] = _UNCORDON["spec"]
-        return Patch(NODE, self.node, patch, routine)
+        return Patch(NODE, self.node, patch, routine, vetted=not self.is_due)

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from ...model.findings import Finding, info
 from ...model.kinds import CONFIG_MAP, DEPLOYMENT, NAMESPACE, POD
+from ...model.labels import WORKLOAD
 from ...model.objects import Obj, dig, labels_of, name_of, namespace_of
 from ...model.pods import is_finished
 from ...model.steps import OWN, Apply, Delete, Need, Patch, Step, Waiting
@@ -14,7 +15,7 @@ from ..world import World
 from . import index, rollout
 from .fit import misfits
 from .index import Address, Entry
-from .plan import SECRET, WORKLOAD, Planned, plan
+from .plan import SECRET, Planned, plan
 
 
 def _removing(world: World, name: str, addresses: Iterable[Address]) -> Iterator[Step]:

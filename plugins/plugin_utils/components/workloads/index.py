@@ -6,12 +6,12 @@ from dataclasses import asdict, dataclass, field
 
 from ...model.findings import Failure, error
 from ...model.kinds import CONFIG_MAP, Kind
-from ...model.labels import ours
+from ...model.labels import WORKLOAD, ours
 from ...model.objects import Obj, digest, labels_of, name_of, namespace_of, ref
 from ...model.steps import Apply, Delete, Step
 from ...spec import record
 from ..world import World
-from .plan import SECRET, WORKLOAD, Planned
+from .plan import SECRET, Planned
 
 NAME = f"{record.NAME}-workloads"
 

@@ -10,7 +10,7 @@ from ...model import kinds
 from ...model.charges import objects_in, title
 from ...model.findings import Failure, Finding
 from ...model.kinds import CRD, NAMESPACE, Kind
-from ...model.labels import ours
+from ...model.labels import WORKLOAD, ours
 from ...model.objects import Obj, dig, digest, ref
 from ...model.pods import allocatable, gpu_requests
 from ...model.text import some
@@ -19,7 +19,6 @@ from ..platform import NODES
 from ..world import LivePool, World
 from .placement import placed, pool_of
 
-WORKLOAD = "gpuready/workload"  # label: the workload that an object belongs to
 OWNER = "gpuready/object"  # pod annotation: the object whose template made it
 TEMPLATE = "gpuready/template"  # pod annotation: a digest of that template
 SECRET = Kind("v1", "Secret", "secrets")

@@ -1,0 +1,1 @@
+"""The gate that every write passes, and the guards that judge each kind of object for it."""
