@@ -27,7 +27,7 @@ def infer(**settings):
     return {"infer": {"instance_type": "g6e.2xlarge", **settings}}
 
 
-def world_of(objects, pools, preview=False, aws=None, memo=None, **settings):
+def world_of(objects, pools, preview=False, aws=None, memo=None, parked=(), **settings):
     """Return a World of these objects. It has worker sets in two zones unless the objects hold one."""
     status = {"infrastructureName": "prod-x1", "platformStatus": {"type": "AWS"}}
     objects = [
@@ -41,7 +41,8 @@ def world_of(objects, pools, preview=False, aws=None, memo=None, **settings):
     assert not given.faults
     sources = {"cluster": Objects(objects, complete=True), "aws": aws or Objects()}
     run = Run("this-run", preview=preview, memo={} if memo is None else memo)
-    return World(Spec.of(given), Record(), OpenShift(), run, sources.get)
+    record = Record(parked=frozenset(parked))
+    return World(Spec.of(given, record), record, OpenShift(), run, sources.get)
 
 
 def planned_sets(world):

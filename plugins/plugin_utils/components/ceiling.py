@@ -4,20 +4,31 @@ from collections.abc import Iterator
 
 from ..model.findings import Finding, error
 from ..model.text import some
-from .world import World
+from .world import LivePool, World
+
+
+def _most(live: LivePool) -> int:
+    if not live.hardware:
+        return 0
+    if live.pool.instance_type:
+        return live.hardware.count * live.pool.most
+    return sum((live.vendor.hardware(live, node) or live.hardware).count for node in live.nodes)
+
+
+def selected_gpus(world: World) -> int:
+    """Return the GPUs of the pools that select nodes, and buy none."""
+    return sum(_most(world.live(pool)) for pool in world.spec.pools if not pool.instance_type)
+
+
+def refusal(world: World, message: str, next_step: str) -> Finding:
+    return error("too-many-gpus", "gpuready_max_gpus", f"{message} The ceiling is {world.spec.max_gpus}.", next_step)
 
 
 def faults(world: World) -> Iterator[Finding]:
+    """Yield a refusal if the pools, as they are described, exceed the ceiling."""
     if world.spec.max_gpus is None:
         return
-    pools = (live for live in map(world.live, world.spec.pools) if live.hardware)
-    most = {
-        live.pool.name: live.hardware.count * live.pool.most
-        if live.pool.instance_type
-        else sum((live.vendor.hardware(live, node) or live.hardware).count for node in live.nodes)
-        for live in pools
-        if live.hardware
-    }
+    most = {live.pool.name: _most(live) for live in map(world.live, world.spec.pools) if live.hardware}
     if sum(most.values()) > world.spec.max_gpus:
         shares = some(f"{name} {count}" for name, count in most.items())
         message = f"The pools can hold {sum(most.values())} GPUs ({shares}), and the ceiling is {world.spec.max_gpus}."

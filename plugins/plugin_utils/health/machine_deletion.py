@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from ..model.findings import Finding, error, warning
 from ..model.kinds import MACHINE, MACHINE_API
-from ..model.labels import is_ours
+from ..model.machine_sets import is_our_machine
 from ..model.objects import Obj, annotations_of, condition, dig, is_deleting, ref
 from .machines import CREDENTIALS_STEP, may_have_gpus
 from .rules import Rule
@@ -76,7 +76,7 @@ def progress(view: View, machine: Obj) -> str:
 def held_machines(view: View) -> Iterator[Finding]:
     for machine in view.find(MACHINE, MACHINE_API):
         if is_deleting(machine) and may_have_gpus(machine) and (finding := obstacle(view, machine)):
-            yield finding if is_ours(machine) else replace(finding, severity="warning")
+            yield finding if is_our_machine(machine) else replace(finding, severity="warning")
 
 
 RULES = (Rule("machine", held_machines),)

@@ -7,6 +7,7 @@ from dataclasses import replace
 from ..model.findings import Finding, error, warning
 from ..model.kinds import EVENT, MACHINE, MACHINE_API, MACHINE_SET
 from ..model.labels import is_ours
+from ..model.machine_sets import is_our_machine
 from ..model.objects import Obj, condition, dig, is_deleting, name_of, ref
 from .parts import is_nvidia_type
 from .rules import Rule
@@ -108,8 +109,10 @@ def failure(machine: Obj) -> Finding | None:
         return None
     said = dig(machine, "status", "errorMessage", default=refusal)
     id, message, next_step = _cause(said)
-    next_step = f"{next_step} {_REPLACED[is_ours(machine)]}"
-    return error(id, ref(machine), f"The Machine is Failed. {message}", next_step, said, terminal=is_ours(machine))
+    next_step = f"{next_step} {_REPLACED[is_our_machine(machine)]}"
+    return error(
+        id, ref(machine), f"The Machine is Failed. {message}", next_step, said, terminal=is_our_machine(machine)
+    )
 
 
 def launch_refusal(machine: Obj) -> str:
@@ -191,7 +194,7 @@ def broken_machines(view: View) -> Iterator[Finding]:
         if finding := failure(machine) or retried(view, machine):
             if finding.terminal and _set_has_changed(view, machine):  # a health check may be about to replace it
                 finding = replace(finding, terminal=False, patience="short")
-            finding = finding if is_ours(machine) else replace(finding, patience=None)
+            finding = finding if is_our_machine(machine) else replace(finding, patience=None)
             yield finding if may_have_gpus(machine) else replace(finding, severity="info")
 
 

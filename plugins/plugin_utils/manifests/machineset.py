@@ -6,12 +6,11 @@ from ..hardware.aws import INSTANCE_TYPES
 from ..hardware.machines import Hardware
 from ..model.kinds import CLUSTER_AUTOSCALER, MACHINE_API, MACHINE_AUTOSCALER, MACHINE_SET
 from ..model.labels import BASE, HARDWARE, is_ours, ours
-from ..model.objects import Obj, annotations_of, dig, merged, name_of, short_name
+from ..model.machine_sets import CLUSTER_LABEL, SET_LABEL, name_for
+from ..model.objects import Obj, annotations_of, dig, merged, name_of
 from ..spec.pools import Pool
 from .marks import NodeMarks
 
-CLUSTER_LABEL = "machine.openshift.io/cluster-api-cluster"
-SET_LABEL = "machine.openshift.io/cluster-api-machineset"
 ROLE_LABEL = "machine.openshift.io/cluster-api-machine-role"
 INFRA_ROLE = "node-role.kubernetes.io/infra"
 DEFAULT_DISK_GB = 120
@@ -63,7 +62,7 @@ def root_disk(provider: Obj) -> Obj:
 
 
 def set_name(cluster: str, pool: Pool, zone: str) -> str:
-    return short_name(f"{cluster}-gpu-{pool.name}-{zone}")
+    return name_for(cluster, pool.name, zone)
 
 
 def provider_spec(pool: Pool, base: Obj) -> Obj:

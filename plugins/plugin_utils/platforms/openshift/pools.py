@@ -45,16 +45,22 @@ def set_name(live: LivePool, zone: str) -> str:
     )
 
 
+def wanted_providers(live: LivePool) -> dict[str, Obj]:
+    """Return the providerSpec of a machine that the pool would buy today, for each zone that has a set to clone."""
+    if live.machine is None:
+        return {}
+    bases = {zone: sets(live.world).base(live.pool, zone, live.machine.arch) for zone in zones_of(live)}
+    return {zone: machineset.provider_spec(live.pool, base) for zone, base in bases.items() if base}
+
+
 def outdated(live: LivePool) -> dict[str, list[str]]:
     """How each Machine differs from one that its pool would buy today, whether or not its set has been updated."""
     if live.machine is None or is_retired(live.pool):
         return {}
-    found = sets(live.world)
-    bases = {zone: found.base(live.pool, zone, live.machine.arch) for zone in zones_of(live)}
-    wanted = {zone: machineset.provider_spec(live.pool, base) for zone, base in bases.items() if base}
+    found, zones, wanted = sets(live.world), zones_of(live), wanted_providers(live)
 
     def differences(machine: Obj) -> list[str]:
-        if zone_of(machine) not in bases:
+        if zone_of(machine) not in zones:
             return ["zone"]
         have = provider_of(machine)
         return [name for name, read in _ASPECTS.items() if read(have) != read(wanted.get(zone_of(machine), have))]

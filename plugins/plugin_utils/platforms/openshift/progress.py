@@ -1,18 +1,20 @@
 """What a run says and does while it waits for Machines to come or go."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
-from ...components.world import World
+from ...components.world import LivePool, World
 from ...health import machine_deletion
 from ...health import machines as health
 from ...health.view import Outlook, View
-from ...manifests.machineset import SET_LABEL, provider_of
+from ...manifests.machineset import provider_of, zone_of
 from ...model.findings import Finding, warning
 from ...model.kinds import MACHINE, MACHINE_API, MACHINE_SET
-from ...model.objects import Obj, dig, is_deleting, labels_of, name_of, ref
+from ...model.machine_sets import set_of
+from ...model.objects import Obj, dig, is_deleting, name_of, ref
 from ...model.steps import Delete, Patch, Step, Waiting
 from ...model.text import counted
 from ...spec.pools import Pool
+from .pools import machine_pools, wanted_providers
 from .provider_spec import without_defaults
 from .sets import sets
 
@@ -56,27 +58,57 @@ def _fault(world: World, machine: Obj) -> Finding | None:
     return finding if finding and finding.severity == "error" else None
 
 
-def _is_superseded(world: World, machine: Obj) -> bool:
-    """Return whether a Machine has no instance yet, and its set would now ask for a different one."""
-    machine_set = world.cluster.get(MACHINE_SET, labels_of(machine).get(SET_LABEL, ""), MACHINE_API)
+def _is_superseded(world: World, machine: Obj, wanted: Obj | None = None) -> bool:
+    """Return whether a Machine has no instance yet, and its set asks for a different one, or will with `wanted`."""
+    machine_set = world.cluster.get(MACHINE_SET, set_of(machine), MACHINE_API)
     if machine_set is None or health.has_instance(machine) or is_deleting(machine):
         return False
-    return bool(without_defaults(provider_of(machine)) != without_defaults(provider_of(machine_set)))
+    return bool(without_defaults(provider_of(machine)) != without_defaults(wanted or provider_of(machine_set)))
 
 
-def retries(world: World, machines: Iterable[Obj]) -> Iterator[Step]:
+def _machines(world: World) -> list[Obj]:
+    return [machine for pool in machine_pools(world) for machine in sets(world).machines(pool)]
+
+
+def _stuck_before(world: World) -> dict[str, Finding]:
+    """Return the present fault of each Machine that was stuck when the run began, by the Machine's name."""
+    stuck = {name_of(machine): fault for machine in _machines(world) if (fault := _fault(world, machine))}
+    from_before = world.run.memo.setdefault("stuck-before", list(stuck))
+    return {name: fault for name, fault in stuck.items() if name in from_before}
+
+
+def failed_before(world: World) -> list[str]:
+    """Return the uids of the Machines that had failed when the run began. One that fails later ends the run."""
+    if "failed-before" not in world.run.memo:
+        world.run.memo["failed-before"] = [m["metadata"]["uid"] for m in _machines(world) if health.failure(m)]
+    return list(world.run.memo["failed-before"])
+
+
+def dead_machines(live: LivePool) -> list[Obj]:
+    """Return the pool's Machines that this run deletes outright, so that their sets buy others."""
+    world = live.world
+    failed, stuck = failed_before(world), world.once(_stuck_before)
+    wanted = wanted_providers(live) if stuck else {}
+    return [
+        machine
+        for machine in sets(world).machines(live.pool)
+        if (machine["metadata"].get("uid") in failed and not is_deleting(machine))
+        or (name_of(machine) in stuck and _is_superseded(world, machine, wanted.get(zone_of(machine))))
+    ]
+
+
+def retries(world: World) -> Iterator[Step]:
     """Give each Machine that was stuck when the run began a new try, since the user may have fixed the cause.
 
     A Machine keeps its providerSpec, so a corrected one needs a new Machine. Any other is annotated, which ends its
     controllers' back-off of up to 17 minutes.
     """
-    stuck = [(machine, fault) for machine in machines if (fault := _fault(world, machine))]
-    from_before = world.run.memo.setdefault("stuck-before", [name_of(machine) for machine, _ in stuck])
-    for machine, fault in stuck:
-        if name_of(machine) not in from_before or world.run.preview:
+    stuck = world.once(_stuck_before)
+    for machine in _machines(world):
+        if name_of(machine) not in stuck or world.run.preview:
             continue
         if _is_superseded(world, machine):
             yield Delete(MACHINE, machine)
         # A request id in the status is new at each try, and that change starts the next try at once.
-        elif is_deleting(machine) or "request id" not in fault.evidence:
+        elif is_deleting(machine) or "request id" not in stuck[name_of(machine)].evidence:
             yield Patch(MACHINE, machine, {"metadata": {"annotations": {RETRIED: world.run.id}}}, routine=True)

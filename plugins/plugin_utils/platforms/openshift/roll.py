@@ -11,13 +11,12 @@ from dataclasses import dataclass
 from ...components import consent
 from ...components.states import node_state
 from ...components.world import LivePool, World
-from ...hardware.aws import INSTANCE_TYPES
-from ...manifests.machineset import provider_of, replicas_of, zone_of
-from ...model.findings import error
+from ...manifests.machineset import replicas_of, zone_of
 from ...model.objects import Obj, annotations_of, is_deleting, name_of
 from ...model.pods import allocatable, is_ready
 from ...model.steps import Step
 from ...model.text import counted
+from . import progress
 from .pools import machine_pools, outdated, zones_of
 from .sets import node_of, sets
 
@@ -59,45 +58,90 @@ def current(world: World) -> Roll | None:
     return next(iter(world.once(_rolls)), None)
 
 
+def is_due(live: LivePool) -> bool:
+    """Return whether a pool rolls in this run, now or after others."""
+    return any(roll.live is live for roll in live.world.once(_rolls))
+
+
 def _rolls(world: World) -> list[Roll]:
     rolling = world.spec.replace != "never" and world.run.operation != "render"
     pools = (world.live(pool) for pool in machine_pools(world) if rolling and pool.most)
     return [roll for live in pools if zones_of(live) and (roll := _roll(live))]
 
 
-def _roll(live: LivePool) -> Roll | None:
-    world, pool, zones = live.world, live.pool, zones_of(live)
-    own, machines, differing = sets(world).of(pool), sets(world).machines(pool), outdated(live)
+def _noted_size(live: LivePool) -> str | None:
+    notes = (annotations_of(each).get(SIZE, "") for each in sets(live.world).of(live.pool).values())
+    return next((note for note in notes if note.isdigit()), None)
+
+
+def size_of(live: LivePool, now: int) -> int:
+    """Return the size that a pool of `now` machines has at the end of its roll."""
+    return min(max(int(_noted_size(live) or now), live.pool.least), live.pool.most)
+
+
+def starting_point(live: LivePool) -> tuple[dict[str, int], int]:
+    """Return each zone's size before the roll's next step, and the size that the pool ends with.
+
+    A dead Machine is not replaced in a zone that the pool has left, nor while the pool is above its size.
+    """
+    zones, own = zones_of(live), sets(live.world).of(live.pool)
     counts = dict.fromkeys(zones, 0) | {zone: replicas_of(each) for zone, each in own.items()}
-    now = sum(counts.values())
-    noted = next((note for each in own.values() if (note := annotations_of(each).get(SIZE, "")).isdigit()), None)
-    size = min(max(int(noted or now), pool.least), pool.most)
-    if not differing and (noted is None or now == size):
-        return None
-    stale = [machine for machine in machines if name_of(machine) in differing and not is_deleting(machine)]
-    total = _next_total(live, size, now, stale)
-    victim = None
-    if total < now and stale:
-        victim = min(stale, key=lambda m: (bool(world.gpu_pods.get(node_of(m))), zone_of(m) in zones, name_of(m)))
+    size, dead = size_of(live, sum(counts.values())), progress.dead_machines(live)
+    for zone in sorted(set(map(zone_of, dead)) & set(own), key=lambda zone: (zone in zones, zone)):
+        sound = sum(machine not in dead for machine in sets(live.world).in_set(own[zone]))
+        while counts[zone] > sound and (zone not in zones or sum(counts.values()) > size):
+            counts[zone] -= 1
+    return counts, size
+
+
+def in_turn(live: LivePool, stale: list[Obj]) -> list[Obj]:
+    """Return old Machines in the order in which they go: idle ones first, then those in a zone that the pool left."""
+    world, zones = live.world, zones_of(live)
+    return sorted(stale, key=lambda m: (bool(world.gpu_pods.get(node_of(m))), zone_of(m) in zones, name_of(m)))
+
+
+def next_total(world: World, size: int, now: int, any_stale: bool) -> int:
+    """Return a pool's next size, once its last step is over."""
+    if now < size:
+        return size
+    if not any_stale:
+        return now - 1 if now > size else now
+    return now + 1 if world.spec.replace == "surge" and now == size else now - 1
+
+
+def spread_step(zones: list[str], before: dict[str, int], total: int, stale: list[Obj]) -> dict[str, int]:
+    """Return each zone's size after a step to `total` machines. The first of `stale` is the next to go."""
+    counts, now = dict(before), sum(before.values())
     if total < now:
-        counts[zone_of(victim) if victim else max(counts, key=lambda zone: counts[zone])] -= 1
+        counts[zone_of(stale[0]) if stale else max(counts, key=lambda zone: counts[zone])] -= 1
     going = Counter(map(zone_of, stale))
     for _ in range(total - now):
         counts[min(zones, key=lambda zone: counts[zone] - going[zone])] += 1
-    return Roll(live, size, stale, counts, victim)
+    return counts
 
 
-def _next_total(live: LivePool, size: int, now: int, stale: list[Obj]) -> int:
-    machines, surge = sets(live.world).machines(live.pool), live.world.spec.replace == "surge"
-    if len(machines) > now or any(map(is_deleting, machines)):
-        return now
-    if now < size:
-        return size
-    if not stale:
-        return now - (now > size)
-    if len(machines) < now or not all(_is_working(live, m, stale) for m in machines if m not in stale):
-        return now
-    return now + 1 if surge and now == size else now - 1
+def _roll(live: LivePool) -> Roll | None:
+    differing, machines = outdated(live), sets(live.world).machines(live.pool)
+    if not differing and _noted_size(live) is None:
+        return None
+    counts, size = starting_point(live)
+    now = sum(counts.values())
+    if not differing and now == size:
+        return None
+    stale = in_turn(live, [m for m in machines if name_of(m) in differing and not is_deleting(m)])
+    total = next_total(live.world, size, now, bool(stale)) if _may_step(live, size, now, stale) else now
+    victim = stale[0] if total < now and stale else None
+    return Roll(live, size, stale, spread_step(zones_of(live), counts, total, stale), victim)
+
+
+def _may_step(live: LivePool, size: int, now: int, stale: list[Obj]) -> bool:
+    """Return whether the last step is over: what had to go has gone, and before an old one goes, the new ones work."""
+    machines = sets(live.world).machines(live.pool)
+    if len(machines) > now or any(map(is_deleting, machines)) or progress.dead_machines(live):
+        return False
+    if now < size or not stale:
+        return True
+    return len(machines) == now and all(_is_working(live, m, stale) for m in machines if m not in stale)
 
 
 def _is_working(live: LivePool, machine: Obj, stale: list[Obj]) -> bool:
@@ -118,38 +162,3 @@ def refusals(world: World) -> Iterator[Step]:
     for roll in world.once(_rolls) if world.spec.disruption == "refuse" else ():
         change = f"Replacing {counted(len(roll.stale), 'machine')}"
         yield from consent.clearance(world, map(node_of, roll.stale), f"pool {roll.live.pool.name}", change)
-    if world.spec.max_gpus is not None and world.run.operation != "park":
-        yield from _ceiling(world, world.spec.max_gpus)
-
-
-def _gpus(live: LivePool, machine: Obj) -> int:
-    hardware = INSTANCE_TYPES.get(provider_of(machine).get("instanceType", "")) or live.hardware
-    return hardware.count if hardware else 0
-
-
-def _most_gpus(live: LivePool, surge: bool) -> int:
-    """The most that a pool holds on its way. Old machines count as what they are."""
-    world, pool, each = live.world, live.pool, live.hardware.count if live.hardware else 0
-    if not pool.instance_type:
-        return each * len(live.nodes)
-    differing, machines = outdated(live), sets(world).machines(pool)
-    old = sorted((_gpus(live, m) for m in machines if name_of(m) in differing), reverse=True)[: pool.most]
-    if world.spec.replace == "never":
-        unscaled = sum(aspects == ["zone"] for aspects in differing.values()) * pool.autoscaled
-        return sum(old) + (pool.most - len(old) + unscaled) * each
-    return max(sum(old[:left]) + (pool.most - left + (surge and left > 0)) * each for left in range(len(old) + 1))
-
-
-def _ceiling(world: World, ceiling: int) -> Iterator[Step]:
-    pools = list(map(world.live, world.spec.pools))
-    plain = [_most_gpus(live, surge=False) for live in pools]
-    surging = world.spec.replace == "surge"
-    extra = max((_most_gpus(live, surging) - most for live, most in zip(pools, plain, strict=True)), default=0)
-    held = sum(
-        sum(_gpus(live, m) for m in sets(world).machines(live.pool)) if live.pool.instance_type else most
-        for live, most in zip(pools, plain, strict=True)
-    )
-    if sum(plain) + extra > max(ceiling, held) and any(map(outdated, pools)):
-        message = f"With their old machines the pools can reach {sum(plain) + extra} GPUs. The ceiling is {ceiling}."
-        next_step = "Set gpuready_replace to delete_first, or raise the ceiling."
-        yield error("too-many-gpus", "gpuready_max_gpus", message, next_step)

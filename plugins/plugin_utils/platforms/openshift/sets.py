@@ -1,18 +1,30 @@
 """Reading a cluster's MachineSets and Machines."""
 
 import json
+from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 
 from ...clients.aws import TYPE
 from ...components.world import World
 from ...hardware.aws import INSTANCE_TYPES
 from ...hardware.gpus import gpu_named
 from ...hardware.machines import Hardware
-from ...manifests.machineset import SET_LABEL, arch_of, is_infra, node_labels_of, provider_of, role_of, zone_of
+from ...manifests.machineset import arch_of, is_infra, node_labels_of, provider_of, role_of, zone_of
 from ...model.findings import Unknown, skipped
-from ...model.kinds import EC2_INSTANCE, EC2_OFFERING, EC2_RESERVATION, EC2_TYPE, MACHINE, MACHINE_API, MACHINE_SET
+from ...model.kinds import (
+    EC2_INSTANCE,
+    EC2_OFFERING,
+    EC2_RESERVATION,
+    EC2_TYPE,
+    INFRASTRUCTURE,
+    MACHINE,
+    MACHINE_API,
+    MACHINE_SET,
+)
 from ...model.labels import BASE, HARDWARE, POOL, is_ours
-from ...model.objects import Obj, annotations_of, dig, is_deleting, labels_of, name_of
+from ...model.machine_sets import is_name_in_region, our_sets, pool_of, set_of
+from ...model.objects import Obj, annotations_of, dig, is_deleting, name_of
 from ...model.snapshot import Snapshot
 from ...spec.pools import Pool
 
@@ -58,19 +70,67 @@ def node_of(machine: Obj) -> str:
 class Sets:
     world: World
     all: list[Obj]
-    _machines: dict[str, list[Obj]]
+    by_set: dict[str, list[Obj]]  # every Machine, by the name of its set
 
     @classmethod
     def read(cls, world: World) -> "Sets":
         machines: dict[str, list[Obj]] = {}
         for machine in world.cluster.find(MACHINE, MACHINE_API):
-            machines.setdefault(labels_of(machine).get(SET_LABEL, ""), []).append(machine)
+            machines.setdefault(set_of(machine), []).append(machine)
         return cls(world, world.cluster.find(MACHINE_SET, MACHINE_API), machines)
+
+    @cached_property
+    def _cluster(self) -> str:
+        return dig(self.world.cluster.get(INFRASTRUCTURE, "cluster"), "status", "infrastructureName", default="")
+
+    @cached_property
+    def own(self) -> list[Obj]:
+        """The sets that are ours by label and name."""
+        return our_sets(self.all, self._cluster)
+
+    @cached_property
+    def copies(self) -> list[Obj]:
+        """Other people's sets that have our label."""
+        names = set(map(name_of, self.own))
+        return [each for each in self.all if is_ours(each) and name_of(each) not in names]
+
+    @cached_property
+    def without_a_set(self) -> list[Obj]:
+        """Our Machines whose set has gone."""
+        names = set(map(name_of, self.all))
+        left = ((name, m) for name, group in self.by_set.items() if name not in names for m in group if is_ours(m))
+        return [m for name, m in left if is_name_in_region(name, self._cluster, pool_of(m), zone_of(m))]
+
+    @cached_property
+    def own_machines(self) -> list[Obj]:
+        in_sets = [machine for each in self.own for machine in self.by_set.get(name_of(each), ())]
+        return sorted([*in_sets, *self.without_a_set], key=name_of)
+
+    @cached_property
+    def copied_machines(self) -> list[Obj]:
+        """Other people's Machines that have our label."""
+        names = set(map(name_of, self.own_machines))
+        return [m for group in self.by_set.values() for m in group if is_ours(m) and name_of(m) not in names]
+
+    @cached_property
+    def foreign_nodes(self) -> frozenset[str]:
+        """The nodes that have a pool's label from a Machine that is not ours."""
+        names = set(map(name_of, self.own_machines))
+        others = (m for group in self.by_set.values() for m in group if name_of(m) not in names)
+        return frozenset(node_of(m) for m in others if node_of(m) and dig(m, "spec", "metadata", "labels", POOL))
+
+    def is_own_autoscaler(self, autoscaler: Obj) -> bool:
+        """Return whether a MachineAutoscaler has our label, and the name of a set of ours, present or gone."""
+        name = name_of(autoscaler)
+        if not is_ours(autoscaler) or name in map(name_of, self.copies):
+            return False
+        zones = set(map(zone_of, self.all))
+        return any(is_name_in_region(name, self._cluster, pool_of(autoscaler), zone) for zone in zones)
 
     @property
     def workers(self) -> list[Obj]:
         """The best base for a clone comes first."""
-        found = (each for each in self.all if not is_ours(each) and not why_not_workers(each))
+        found = (each for each in self.all if not (is_ours(each) or each in self.own or why_not_workers(each)))
         return sorted(found, key=lambda each: (is_infra(each), _is_special(each), has_gpus(each), is_tainted(each)))
 
     @property
@@ -79,16 +139,16 @@ class Sets:
 
     def of(self, pool: Pool) -> dict[str, Obj]:
         """The pool's own sets, by zone."""
-        return {zone_of(each): each for each in self.all if is_ours(each) and labels_of(each).get(POOL) == pool.name}
+        return {zone_of(each): each for each in self.own if pool_of(each) == pool.name}
 
     def in_set(self, machine_set: Obj | None) -> list[Obj]:
         """Its Machines, less those on their way out."""
-        return [m for m in self._machines.get(name_of(machine_set), ()) if not is_deleting(m)] if machine_set else []
+        return [m for m in self.by_set.get(name_of(machine_set), ()) if not is_deleting(m)] if machine_set else []
 
     def machines(self, pool: Pool) -> list[Obj]:
         """All the pool's Machines, those on their way out too."""
-        groups = self._machines.values()
-        return [m for group in groups for m in group if is_ours(m) and labels_of(m).get(POOL) == pool.name]
+        names = set(map(name_of, self.of(pool).values()))
+        return [m for m in self.own_machines if set_of(m) in names or pool_of(m) == pool.name]
 
     def base(self, pool: Pool, zone: str, arch: str) -> Obj | None:
         """The set to clone: the one used before, else the best in the zone, else, if they have all gone, our own."""
@@ -105,7 +165,7 @@ class Sets:
         """
         aws = self.world.source("aws")
         visible = {name_of(each) for each in aws.find(EC2_INSTANCE, self.region)}
-        ids = (dig(machine, "spec", "providerID", default="") for group in self._machines.values() for machine in group)
+        ids = (dig(machine, "spec", "providerID", default="") for group in self.by_set.values() for machine in group)
         if visible.isdisjoint(each.rpartition("/")[2] for each in ids):
             reason = "the AWS credentials see none of this cluster's instances, so they may be another account's."
             raise Unknown(skipped("AWS account", reason))
@@ -140,13 +200,17 @@ class Sets:
             return INSTANCE_TYPES[pool.instance_type]
         if pool.gpu_model:
             return Hardware(gpu_named(pool.gpu_model), pool.gpu_count)
-        for own in self.of(pool).values():
-            if provider_of(own).get("instanceType") == pool.instance_type and HARDWARE in annotations_of(own):
+        return self.looked_up(pool.instance_type, self.of(pool).values())
+
+    def looked_up(self, instance_type: str, machine_sets: Iterable[Obj]) -> Hardware | None:
+        """Return what an earlier run noted of a type on one of these sets, or else what EC2 says."""
+        for own in machine_sets:
+            if provider_of(own).get("instanceType") == instance_type and HARDWARE in annotations_of(own):
                 learned = json.loads(annotations_of(own)[HARDWARE])
                 return Hardware(gpu_named(learned.pop("model"), learned.pop("vendor")), **learned)
         aws = self.world.source("aws")
-        known = self.region and aws.knows(EC2_TYPE, self.region, pool.instance_type)
-        return _described(dig(aws.get(EC2_TYPE, pool.instance_type, self.region), "spec")) if known else None
+        known = self.region and aws.knows(EC2_TYPE, self.region, instance_type)
+        return _described(dig(aws.get(EC2_TYPE, instance_type, self.region), "spec")) if known else None
 
 
 def _described(found: Obj | None) -> Hardware | None:

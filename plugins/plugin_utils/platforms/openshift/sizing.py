@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 
+from ...components import consent, shrinks
 from ...components.world import World
-from ...health.machines import has_instance, lacks_capacity
+from ...health.machines import failure, has_instance, lacks_capacity
 from ...manifests.machineset import provider_of, replicas_of
 from ...model.objects import Obj, annotations_of, dig, name_of
 from ...spec.pools import Pool
+from .pools import is_retired
 from .sets import node_of, sets
 
 DELETE_FIRST = "machine.openshift.io/delete-machine"
@@ -23,11 +25,17 @@ def _is_busy(world: World, machine: Obj) -> bool:
 
 
 def leaving(world: World, machine_set: Obj | None, replicas: int, victim: Obj | None = None) -> list[Obj]:
-    """The Machines that go if a set shrinks to `replicas`: those without a node, then idle ones, old before new.
+    """Return the Machines that go if a set shrinks to `replicas`."""
+    return first_to_go(world, machine_set, sets(world).in_set(machine_set), replicas, victim)
+
+
+def first_to_go(
+    world: World, machine_set: Obj | None, machines: list[Obj], replicas: int, victim: Obj | None = None
+) -> list[Obj]:
+    """Return those of a set's Machines that exceed `replicas`: those without a node, then idle ones, old before new.
 
     The set itself takes first any that somebody else has marked, so those are counted first here.
     """
-    machines = sets(world).in_set(machine_set)
     if len(machines) <= replicas:
         return []
     instance_type = provider_of(machine_set or {}).get("instanceType")
@@ -35,10 +43,11 @@ def leaving(world: World, machine_set: Obj | None, replicas: int, victim: Obj | 
     def rank(machine: Obj) -> tuple[object, ...]:
         mark = annotations_of(machine).get(DELETE_FIRST, "")
         marked_by_others = mark not in ("", OUR_MARK) or annotations_of(machine).get(_OLD_DELETE_FIRST)
-        doomed = marked_by_others or bool(dig(machine, "status", "errorMessage"))
+        doomed = marked_by_others or dig(machine, "status", "errorMessage") or failure(machine)
         current = provider_of(machine).get("instanceType") == instance_type
         later = not doomed, machine is not victim, _is_busy(world, machine), not mark
-        return *later, has_instance(machine), bool(node_of(machine)), current, name_of(machine)
+        created = dig(machine, "metadata", "creationTimestamp", default="")
+        return *later, has_instance(machine), bool(node_of(machine)), current, created, name_of(machine)
 
     return sorted(machines, key=rank)[: len(machines) - replicas]
 
@@ -54,7 +63,8 @@ def _present_counts(world: World, pool: Pool, zones: Sequence[str]) -> dict[str,
     for zone, machine_set in own.items():
         machines = sets(world).in_set(machine_set)
         if zone not in zones:
-            counts[zone] = min(counts[zone], sum(bool(has_instance(each) or node_of(each)) for each in machines))
+            launched = [each for each in machines if (has_instance(each) or node_of(each)) and not failure(each)]
+            counts[zone] = min(counts[zone], len(launched))
         elif added:
             sold_out = min(counts[zone], sum(map(lacks_capacity, machines)))
             counts[zone] -= sold_out
@@ -63,9 +73,38 @@ def _present_counts(world: World, pool: Pool, zones: Sequence[str]) -> dict[str,
     return counts
 
 
+def _asked(world: World, pool: Pool, zones: Sequence[str]) -> dict[str, int]:
+    own = sets(world).of(pool)
+    if is_retired(pool):
+        return dict.fromkeys(own, 0)
+    machines = {zone: sets(world).in_set(each) for zone, each in own.items()}
+    return resized(world, pool, zones, _present_counts(world, pool, zones), machines)
+
+
+def left_for_later(world: World, pool: Pool, zones: Sequence[str]) -> dict[str, list[Obj]]:
+    """Return the GPU pods for whose sake this run leaves a set larger than was asked, by the set's zone."""
+    if not shrinks.is_left_for_later(world, pool):
+        return {}
+    asked = _asked(world, pool, zones)
+    going = {
+        zone: leaving(world, each, asked[zone])
+        for zone, each in sets(world).of(pool).items()
+        if asked[zone] < replicas_of(each)
+    }
+    return {zone: pods for zone, machines in going.items() if (pods := consent.pods_on(world, map(node_of, machines)))}
+
+
 def replicas_by_zone(world: World, pool: Pool, zones: Sequence[str]) -> dict[str, int]:
+    """Return the size that this run gives each zone's set, outside a roll."""
+    own = sets(world).of(pool)
+    return _asked(world, pool, zones) | {zone: replicas_of(own[zone]) for zone in left_for_later(world, pool, zones)}
+
+
+def resized(
+    world: World, pool: Pool, zones: Sequence[str], present: dict[str, int], machines: dict[str, list[Obj]]
+) -> dict[str, int]:
     """Starts from what is there, so that editing the zones never moves an instance. Zones that are left keep theirs."""
-    own, counts = sets(world).of(pool), _present_counts(world, pool, zones)
+    own, counts = sets(world).of(pool), dict(present)
     if pool.autoscaled:
         least, most = spread(pool.least, zones), spread(pool.most, zones)
         return counts | {zone: min(max(counts[zone], least[zone]), most[zone]) for zone in zones}
@@ -73,7 +112,7 @@ def replicas_by_zone(world: World, pool: Pool, zones: Sequence[str]) -> dict[str
         counts[min(zones, key=lambda zone: counts[zone])] += 1
 
     def cost(zone: str) -> tuple[int, bool, bool, bool, int]:
-        going = leaving(world, own.get(zone), counts[zone] - 1)
+        going = first_to_go(world, own.get(zone), machines.get(zone, []), counts[zone] - 1)
         return (
             sum(_is_busy(world, m) for m in going[-1:]),
             bool(going and node_of(going[-1])),

@@ -6,11 +6,11 @@ from ...components.base import Component
 from ...components.world import World
 from ...health.autoscaling import AUTOSCALED
 from ...health.machines import failure
-from ...manifests.machineset import is_infra, replicas_of, role_of
+from ...manifests.machineset import is_infra, provider_of, replicas_of, role_of, zone_of
 from ...model.findings import skipped, warning
 from ...model.kinds import EVENT, INFRASTRUCTURE, MACHINE, MACHINE_API, MACHINE_SET
 from ...model.objects import Obj, annotations_of, dig, name_of, ref
-from ...model.steps import EDIT, READ, Need, Patch, Step, Waiting
+from ...model.steps import EDIT, READ, Effect, Need, Patch, Step, Waiting
 from . import progress
 from .platform import why_no_machine_sets
 from .sets import MACHINE_SETS, has_gpus, is_tainted, sets
@@ -69,6 +69,9 @@ class Workers(Component):
         for _ in range(least - sum(counts.values())):
             counts[min(growing, key=lambda name: counts[name])] += 1
         yield from (Patch(MACHINE_SET, each, {"spec": {"replicas": counts[name]}}) for name, each in ordinary.items())
+        for name, each in ordinary.items():
+            if world.run.preview and (more := counts[name] - replicas_of(each)):
+                yield Effect("buy", ref(each), f"{provider_of(each).get('instanceType')} in {zone_of(each)}", more)
         ready = sum(dig(each, "status", "readyReplicas", default=0) for each in ordinary.values())
         if ready < least:
             yield from _shortage(world, ordinary.values(), ready)

@@ -1,0 +1,63 @@
+"""Which MachineSets and Machines are ours. A copy has our labels too, so the name must be one that we give."""
+
+from string import ascii_lowercase
+
+from .labels import MANAGER, POOL, is_ours
+from .objects import Obj, dig, labels_of, name_of, short_name
+
+CLUSTER_LABEL = "machine.openshift.io/cluster-api-cluster"
+SET_LABEL = "machine.openshift.io/cluster-api-machineset"
+
+
+def name_for(cluster: str, pool: str, zone: str) -> str:
+    """Return the name of a pool's MachineSet in a zone. It is stored in users' clusters and never changes."""
+    return short_name(f"{cluster}-gpu-{pool}-{zone}")
+
+
+def is_name_in_region(name: str, cluster: str, pool: str, zone: str) -> bool:
+    """Return whether we give this name to a pool's set in `zone`, or in another zone of that region."""
+    zones = (zone, *(zone[:-1] + letter for letter in ascii_lowercase))
+    return any(name == name_for(cluster, pool, each) for each in zones)
+
+
+def pool_of(obj: Obj) -> str:
+    """Return the pool that a MachineSet or a Machine is labelled with."""
+    return labels_of(obj).get(POOL) or dig(obj, "spec", "template", "metadata", "labels", POOL, default="")
+
+
+def was_applied_by_us(obj: Obj) -> bool:
+    return any(entry.get("manager") == MANAGER for entry in obj["metadata"].get("managedFields") or ())
+
+
+def _controller_of(machine: Obj) -> str:
+    owners = machine["metadata"].get("ownerReferences") or ()
+    return next((owner["name"] for owner in owners if owner.get("kind") == "MachineSet"), "")
+
+
+def set_of(machine: Obj) -> str:
+    """Return the name of a Machine's set. Its owner decides, because a copied set may still have our selector."""
+    return _controller_of(machine) or labels_of(machine).get(SET_LABEL, "")
+
+
+def is_our_machine(machine: Obj) -> bool:
+    """Return whether a Machine has our labels and no copied set controls it, judging by the Machine alone."""
+    owner, cluster = _controller_of(machine), labels_of(machine).get(CLUSTER_LABEL, "")
+    zone = dig(machine, "spec", "providerSpec", "value", "placement", "availabilityZone", default="")
+    return is_ours(machine) and (not owner or is_name_in_region(owner, cluster, pool_of(machine), zone))
+
+
+def our_sets(machine_sets: list[Obj], cluster: str) -> list[Obj]:
+    """Return the sets that are ours, at most one for each pool and zone.
+
+    A set may have left the zone in its name, by a hand edit or by aws.provider_spec. It is still ours if we applied it.
+    """
+    exact: dict[tuple[str, str], Obj] = {}
+    moved: dict[tuple[str, str], Obj] = {}
+    for each in (each for each in machine_sets if is_ours(each) or was_applied_by_us(each)):
+        provider = dig(each, "spec", "template", "spec", "providerSpec", "value")
+        pool, zone = pool_of(each), dig(provider, "placement", "availabilityZone", default="")
+        if name_of(each) == name_for(cluster, pool, zone):
+            exact[pool, zone] = each
+        elif was_applied_by_us(each) and is_name_in_region(name_of(each), cluster, pool, zone):
+            moved.setdefault((pool, zone), each)
+    return sorted((moved | exact).values(), key=name_of)

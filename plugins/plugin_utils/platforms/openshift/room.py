@@ -1,0 +1,97 @@
+"""Holds a purchase until it fits under `gpuready_max_gpus`, beside machines that have yet to go."""
+
+from collections.abc import Iterable, Iterator
+
+from ...components import ceiling
+from ...components.world import World
+from ...health.machines import failure, lacks_capacity
+from ...manifests.machineset import replicas_of
+from ...model.kinds import MACHINE_API, MACHINE_AUTOSCALER
+from ...model.objects import Obj, dig, is_deleting, name_of, ref
+from ...model.steps import Apply, Step, Waiting
+from ...model.text import counted
+from .gpu_counts import gpus_of, holds_instance
+from .sets import sets
+
+
+def most_gpus(world: World, machines: list[Obj], each: int, replicas: int, scaled_to: int = 0) -> int:
+    """Return the most GPUs that a set can come to hold without another write.
+
+    `each` is what a new machine of the set holds, and `scaled_to` is its autoscaler's maximum. An autoscaler may swap
+    an old machine for a new one, and so may a run if the old one never launched. There the larger one counts.
+    """
+    held, places = 0, max(replicas, scaled_to)
+    for machine in machines:
+        count = gpus_of(world, machine)
+        if is_deleting(machine) or failure(machine):
+            held += count if holds_instance(machine) else 0
+        elif not lacks_capacity(machine):  # a sold-out one is only an empty place, which a smaller set gives up
+            held += count if holds_instance(machine) and not scaled_to else max(count, each)
+            places -= 1
+    return held + max(0, places) * each
+
+
+def autoscaler_maxima(world: World) -> dict[str, int]:
+    """Return the highest maximum that any MachineAutoscaler gives each set, by the set's name."""
+    maxima: dict[str, int] = {}
+    for each in world.cluster.find(MACHINE_AUTOSCALER, MACHINE_API):
+        target = dig(each, "spec", "scaleTargetRef", "name", default="")
+        maxima[target] = max(maxima.get(target, 0), dig(each, "spec", "maxReplicas", default=0))
+    return maxima
+
+
+class Room:
+    """The GPUs that our sets can come to hold, kept up to date through one component's writes.
+
+    A preview holds nothing back: it shows where the run ends, and `peaks` refuses a plan that could never get there.
+    """
+
+    def __init__(self, world: World) -> None:
+        self._world = world
+        self._ceiling = None if world.run.preview else world.spec.max_gpus
+        self._held: dict[str, int] = {}
+        self._maxima: dict[str, int] = {}
+        if self._ceiling is not None:
+            self._maxima = autoscaler_maxima(world)
+            self._held = {name_of(each): self._most(each) for each in sets(world).own}
+            self._held[""] = ceiling.selected_gpus(world) + sum(
+                gpus_of(world, machine) for machine in sets(world).without_a_set if holds_instance(machine)
+            )
+
+    @property
+    def is_exceeded(self) -> bool:
+        return self._ceiling is not None and sum(self._held.values()) > self._ceiling
+
+    def _most(self, machine_set: Obj, scaled_to: int | None = None) -> int:
+        world, name = self._world, name_of(machine_set)
+        scaled_to = self._maxima.get(name, 0) if scaled_to is None else scaled_to
+        machines = sets(world).by_set.get(name, [])
+        return most_gpus(world, machines, gpus_of(world, machine_set), replicas_of(machine_set), scaled_to)
+
+    def take(self, machine_set: Obj, scaled_to: int | None = None) -> Waiting | None:
+        """Make room for a set as it is about to be written, or return the wait for that room."""
+        if self._ceiling is None:
+            return None
+        name, after = name_of(machine_set), self._most(machine_set, scaled_to)
+        more, now = after - self._held.get(name, 0), sum(self._held.values())
+        if more > 0 and now + more > self._ceiling:
+            reason = (
+                f"it needs room for {counted(more, 'more GPU')} under gpuready_max_gpus ({self._ceiling}), "
+                f"and the pools can hold {now} until other machines have gone"
+            )
+            return Waiting(ref(machine_set), reason)
+        self._held[name] = after
+        return None
+
+
+def autoscalers(world: World, wanted: Iterable[Obj]) -> Iterator[Step]:
+    """Yield the apply of each MachineAutoscaler whose maximum fits under the ceiling, and a wait for each other."""
+    room, own = Room(world), {name_of(each): each for each in sets(world).own}
+    for autoscaler in wanted:
+        if machine_set := own.get(name_of(autoscaler)):
+            waiting = room.take(machine_set, autoscaler["spec"]["maxReplicas"])
+        elif world.spec.max_gpus is not None and not world.run.preview:
+            waiting = Waiting(ref(autoscaler), "its MachineSet does not exist yet")
+        else:
+            waiting = None
+        yield waiting or Apply(MACHINE_AUTOSCALER, autoscaler)

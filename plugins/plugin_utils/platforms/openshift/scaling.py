@@ -1,0 +1,147 @@
+"""The writes that bring each MachineSet of a pool to its size and template, and replace Failed Machines."""
+
+from collections.abc import Generator, Iterable, Iterator
+
+from ...components import consent, shrinks
+from ...components.nodes import pool_marks
+from ...components.world import LivePool, World
+from ...manifests import machineset
+from ...manifests.machineset import replicas_of
+from ...model.kinds import MACHINE, MACHINE_API, MACHINE_AUTOSCALER, MACHINE_SET
+from ...model.machine_sets import set_of
+from ...model.objects import Obj, annotations_of, contains, dig, is_deleting, merged, name_of, ref
+from ...model.steps import Apply, Delete, Patch, Step, Waiting
+from ...model.text import counted
+from . import capacity, progress, roll, sizing
+from .gpu_counts import holds_instance
+from .pools import set_name, zones_of
+from .provider_spec import without_defaults
+from .room import Room
+from .sets import node_of, sets
+
+
+class Scaling:
+    """One pass over the pools' sets. They share the room under the ceiling."""
+
+    def __init__(self, world: World, owner: str) -> None:
+        self.nodes_to_go: list[str] = []  # these keep their cordon
+        self._world = world
+        self._owner = owner
+        self._room = Room(world)
+        self._failed = progress.failed_before(world)
+
+    def steps(self, live: LivePool) -> Iterator[Step]:
+        world, pool = self._world, live.pool
+        own, machines = sets(world).of(pool), sets(world).machines(pool)
+        self.nodes_to_go += map(node_of, filter(is_deleting, machines))
+        rolling = under_way if (under_way := roll.current(world)) and under_way.live is live else None
+        if rolling:
+            yield Waiting(f"pool {pool.name}", rolling.progress)
+            if controlled := _controlled(world, own.values()):
+                yield from controlled.values()
+                return
+        yield from self._unfinished(live)
+        counts = rolling.counts if rolling else sizing.replicas_by_zone(world, pool, zones_of(live))
+        held = set()
+        # Sets that shrink come first, as a sold-out Machine gives up its room at once.
+        for zone in sorted(counts, key=lambda zone: zone not in own or counts[zone] >= replicas_of(own[zone])):
+            if not (yield from self._zone(live, zone, self._within_ceiling(own.get(zone), counts[zone]), rolling)):
+                held.add(set_name(live, zone))
+        for machine in machines:  # a set that is held would buy a replacement that it no longer needs
+            if machine["metadata"].get("uid") in self._failed and set_of(machine) not in held:
+                yield from self._replace(live, machine)
+
+    def _unfinished(self, live: LivePool) -> Iterator[Step]:
+        if kept := sizing.left_for_later(self._world, live.pool, zones_of(live)):
+            yield shrinks.unfinished(live.pool, [pod for pods in kept.values() for pod in pods])
+            if live.pool.parked:
+                self.nodes_to_go += map(node_of, sets(self._world).machines(live.pool))
+
+    def _within_ceiling(self, current: Obj | None, replicas: int) -> int:
+        """Return a size without the set's Failed Machines, while there is no room for their replacements."""
+        machines = sets(self._world).in_set(current)
+        sound = [machine for machine in machines if machine["metadata"].get("uid") not in self._failed]
+        return min(replicas, len(sound)) if self._room.is_exceeded and len(sound) < len(machines) else replicas
+
+    def _vacate(self, live: LivePool, machines: list[Obj], change: str) -> list[Step]:
+        nodes = list(map(node_of, machines))
+        self.nodes_to_go += nodes
+        return consent.vacate(self._world, self._owner, nodes, f"pool {live.pool.name}", change)
+
+    def _replace(self, live: LivePool, machine: Obj) -> list[Step]:
+        """Pods can outlive a Machine's failure only on an instance that still runs."""
+        running = [machine] if holds_instance(machine) and not is_deleting(machine) else []
+        return self._vacate(live, running, f"Replacing the Failed {ref(machine)}") or [Delete(MACHINE, machine)]
+
+    def _zone(self, live: LivePool, zone: str, replicas: int, rolling: roll.Roll | None) -> Generator[Step, None, bool]:
+        """Yield the steps for one set, and return whether it is written in this pass. A preview shows a held write."""
+        world, current = self._world, sets(self._world).of(live.pool).get(zone)
+        going = sizing.leaving(world, current, replicas, rolling.victim if rolling else None)
+        self.nodes_to_go += map(node_of, going)
+        if current and replicas < replicas_of(current):
+            blocked = self._vacate(live, going, f"Removing {counted(len(going), 'machine')} from {zone}")
+            if not blocked and not live.pool.autoscaled:
+                blocked += _controlled(world, [current]).values()
+            yield from blocked
+            if blocked and not world.run.preview:
+                return False
+            yield from _mark_leaving(sets(world).in_set(current), going)
+        wanted = _wanted(live, zone, replicas, rolling)
+        written = wanted or (merged(current, {"spec": {"replicas": replicas}}) if current else None)
+        if written and (waiting := self._room.take(written)):
+            yield waiting
+            if current and replicas < replicas_of(current):  # only its new template has to wait
+                yield Patch(MACHINE_SET, current, {"spec": {"replicas": replicas}})
+            return False
+        yield from _write(world, wanted, current, replicas, rolling is not None)
+        return True
+
+
+def _controlled(world: World, machine_sets: Iterable[Obj]) -> dict[str, Waiting]:
+    """Return a wait for each set that a MachineAutoscaler still controls, by the set's name."""
+    scalers = {
+        dig(each, "spec", "scaleTargetRef", "name"): name_of(each)
+        for each in world.cluster.find(MACHINE_AUTOSCALER, MACHINE_API)
+    }
+    return {
+        name_of(each): Waiting(ref(each), f"MachineAutoscaler {scalers[name_of(each)]} still controls it")
+        for each in machine_sets
+        if name_of(each) in scalers and not world.run.preview
+    }
+
+
+def _wanted(live: LivePool, zone: str, replicas: int, rolling: roll.Roll | None) -> Obj | None:
+    """Return a zone's set as the pool describes it; None in a zone that the pool has left."""
+    if not live.machine or zone not in zones_of(live):
+        return None
+    if not (base := sets(live.world).base(live.pool, zone, live.machine.arch)):
+        return None
+    obj = machineset.machine_set(live.pool, live.machine, set_name(live, zone), base, replicas, pool_marks(live))
+    obj["metadata"]["annotations"] |= capacity.overrides(live) | (rolling.annotations if rolling else {})
+    return obj
+
+
+def _write(world: World, wanted: Obj | None, current: Obj | None, replicas: int, rolling: bool) -> Iterator[Step]:
+    """A preview takes the steps of a roll as routine, so that they are no drift. In a run each restarts the timeout."""
+    preview = world.run.preview
+    if wanted:
+        stored, template = (without_defaults(dig(each, "spec", "template")) for each in (current, wanted))
+        stepping = (rolling or roll.is_noted_on(current)) and contains(stored, template)
+        yield Apply(MACHINE_SET, wanted, guarded=True, routine=preview and stepping)
+        yield from progress.of_set(world, wanted, current)
+    elif current and (replicas_of(current) or replicas or sets(world).in_set(current)):
+        yield Patch(MACHINE_SET, current, {"spec": {"replicas": replicas}}, routine=preview and rolling)
+        yield from () if replicas else [Waiting(ref(current), "it is scaling to zero")]
+    elif current:
+        yield Delete(MACHINE_SET, current)
+
+
+def _mark_leaving(machines: list[Obj], going: list[Obj]) -> Iterator[Step]:
+    """Say which Machines the set is to delete. A mark that a killed run left on another is taken off."""
+    if len(going) in (0, len(machines)):
+        return
+    for machine in machines:
+        if annotations_of(machine).get(sizing.DELETE_FIRST, "") in ("", sizing.OUR_MARK):
+            mark = sizing.OUR_MARK if machine in going else None
+            if mark or sizing.DELETE_FIRST in annotations_of(machine):
+                yield Patch(MACHINE, machine, {"metadata": {"annotations": {sizing.DELETE_FIRST: mark}}}, routine=True)
