@@ -7,7 +7,7 @@ from ...components.base import Component
 from ...components.nodes import LAYOUT_LABELS, marks_for, taint_clearance
 from ...components.sweep import left_in_place
 from ...components.world import LivePool, World
-from ...manifests.marks import claim_patch, taint_id
+from ...manifests.marks import NodeMarks, claim_patch, taint_id
 from ...model.findings import Finding, info, warning
 from ...model.kinds import (
     CLUSTER_VERSION,
@@ -129,7 +129,9 @@ def _marks(live: LivePool, machine: Obj) -> Iterator[Step]:
     kept = set(map(taint_id, marks.taints))
     lifted = [taint for taint in dig(machine, "spec", "taints", default=()) if taint_id(taint) not in kept]
     node = live.world.nodes.get(node_of(machine))
-    if node and (claim := claim_patch(node, dropped, lifted)):  # a node that no run has seen yet has no note of them
+    had = set(map(taint_id, dig(machine, "spec", "taints", default=())))
+    arriving = NodeMarks(marks.without(*have).labels, [taint for taint in marks.taints if taint_id(taint) not in had])
+    if node and (claim := claim_patch(node, dropped, lifted, arriving)):  # a node that no run has seen has no note
         yield Patch(NODE, node, claim, routine=True)
     labels = dict.fromkeys(dropped) | marks.labels
     yield Patch(MACHINE, machine, {"spec": {"metadata": {"labels": labels}, "taints": marks.taints or None}})
