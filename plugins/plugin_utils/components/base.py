@@ -10,7 +10,7 @@ from ..model.kinds import NAMESPACE
 from ..model.labels import is_ours, ours
 from ..model.objects import contains, is_deleting, labels_of, merged
 from ..model.steps import Apply, Need, Step
-from . import node_selector
+from . import adoption, node_selector
 
 if TYPE_CHECKING:
     from .world import World
@@ -78,4 +78,4 @@ def namespace(world: "World", name: str, labels: dict[str, str] | None = None) -
         wanted = NAMESPACE.new(name, labels={**ours(), **(labels or {})})
         yield Apply(NAMESPACE, merged(wanted, node_selector.exemption(world, live)))
     elif not contains(labels_of(live), labels or {}):
-        yield Apply(NAMESPACE, NAMESPACE.new(name, labels=labels), force=False)
+        yield from adoption.add_labels(world, NAMESPACE, live, labels or {})
