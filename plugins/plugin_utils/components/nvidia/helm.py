@@ -124,6 +124,10 @@ class ChartPolicy(policy.Policy):
         else:
             yield from super().steps(world)
 
+    def removal(self, world: World) -> Iterator[Step]:
+        if not CHART.owns(world):
+            yield from super().removal(world)
+
     def _corrections(self, world: World, live: Obj) -> Iterator[Step]:
         """Helm reverts no hand edit to a custom resource, and the chart drops any value that it does not know."""
         values = CHART.release_spec(world)["values"]

@@ -10,6 +10,7 @@ from ...model.kinds import CLUSTER_POLICY, DAEMON_SET, DEPLOYMENT, GPU_CLUSTER, 
 from ...model.labels import is_ours, ours
 from ...model.objects import Obj, contains, dig, digest, merged, name_of, ref
 from ...model.steps import OWN, READ, Apply, Need, Step
+from .. import adoption
 from ..base import Component
 from ..nfd import CAUSE_NEEDS
 from ..nodes import taints_of
@@ -44,6 +45,7 @@ def required_fields(world: World, live: Obj | None) -> Obj:
         or is_ours(live)
         or tolerating(taints, [GPU_TOLERATION]) != [GPU_TOLERATION]
         or tolerating(taints, have) != have
+        or adoption.is_changed(live, "spec", "daemonsets", "tolerations")  # taking one away restarts every driver
     ):
         spec = merged(spec, {"daemonsets": {"tolerations": tolerating(taints, have)}})
     if live is None or is_ours(live) or world.spec.mig_strategy:
@@ -63,6 +65,15 @@ def with_overrides(world: World, live: Obj | None, spec: Obj) -> Obj:
     if isinstance(listed, list) and all(isinstance(each, dict) for each in listed):
         result = merged(result, {"daemonsets": {"tolerations": _tolerations(world, live)}})
     return result
+
+
+def _adopted_spec(world: World, live: Obj) -> Obj:
+    """Return the fields to set in somebody else's ClusterPolicy. The driver version `default` blanks their pin."""
+    spec = with_overrides(world, live, required_fields(world, live))
+    unpinned = "version" in world.spec.section("driver") and not dig(spec, "driver", "version")
+    if unpinned and dig(adoption.as_found(live), "spec", "driver", "version"):
+        return merged(spec, {"driver": dict.fromkeys(("version", "repository", "image"), "")})
+    return spec
 
 
 class Policy(Component):
@@ -120,18 +131,19 @@ class Policy(Component):
             yield error("unmanaged-differs", ref(live), message, f"Add this to its spec where it is managed: {lacking}")
         yield from readiness(world, live)
 
+    def removal(self, world: World) -> Iterator[Step]:
+        for adopted in (each for each in world.cluster.find(CLUSTER_POLICY) if not is_ours(each)):
+            yield from adoption.restore(world, CLUSTER_POLICY, adopted, adoption.unmanaged(world, "cluster_policy"))
+
     def _writes(self, world: World, live: Obj | None) -> Iterator[Step]:
-        own = live is None or is_ours(live)
-        spec = with_overrides(world, live, merged(cluster_policy.DEFAULTS if own else {}, required_fields(world, live)))
-        unpinned = "version" in world.spec.section("driver") and not dig(spec, "driver", "version")
-        if live and unpinned and dig(live, "spec", "driver", "version") and not own:
-            spec = merged(spec, {"driver": dict.fromkeys(("version", "repository", "image"), "")})  # another's pin
         yield from drivers.steps(world)
-        if live is None:
-            yield Apply(CLUSTER_POLICY, CLUSTER_POLICY.new(cluster_policy.NAME, labels=ours(), spec=spec))
-        elif spec or any(entry.get("manager") == "gpuready" for entry in live["metadata"].get("managedFields", ())):
-            obj = CLUSTER_POLICY.new(name_of(live), labels=ours() if own else None) | ({"spec": spec} if spec else {})
-            yield Apply(CLUSTER_POLICY, obj, force=own or "cluster_policy" in world.spec.take_ownership)
+        if live is None or is_ours(live):
+            spec = with_overrides(world, live, merged(cluster_policy.DEFAULTS, required_fields(world, live)))
+            name = name_of(live) if live else cluster_policy.NAME
+            yield Apply(CLUSTER_POLICY, CLUSTER_POLICY.new(name, labels=ours(), spec=spec))
+        else:
+            fields, force = {"spec": _adopted_spec(world, live)}, "cluster_policy" in world.spec.take_ownership
+            yield from adoption.apply(world, CLUSTER_POLICY, live, fields, force, prune=True)
         yield from drivers.leftovers(world)  # last, so that they stay while the ClusterPolicy's change waits
 
 
