@@ -48,26 +48,17 @@ def test_a_selected_node_stays_selected_through_maintenance_and_gets_its_own_bac
 def test_adopted_objects_get_their_values_back(start_cluster):
     cluster = openshift(start_cluster)
     api, automatic = cluster.lab.api, {"channel": "stable", "installPlanApproval": "Automatic"}
-    subscribe(cluster.lab.kube, "nfd", "openshift-nfd", "redhat-operators", **automatic)
-    subscription = subscribe(
-        cluster.lab.kube, "gpu-operator-certified", GPU_NAMESPACE, "certified-operators", **automatic
-    )
-    for where in ("openshift-nfd", GPU_NAMESPACE):
-        eventually(
-            lambda where=where: any(
-                each["metadata"]["name"] in ("gpu-operator", "nfd-controller-manager")
-                for each in api.items("apps/v1", "Deployment", where)
-            )
-        )
-    driver = {"version": "580.82.07", "repository": "nvcr.io/nvidia", "image": "driver"}
+    kube = cluster.lab.kube
+    subscribe(kube, "nfd", "openshift-nfd", "redhat-operators", **automatic)
+    subscription = subscribe(kube, "gpu-operator-certified", GPU_NAMESPACE, "certified-operators", **automatic)
+    eventually(lambda: all(api.items("apps/v1", "Deployment", where) for where in ("openshift-nfd", GPU_NAMESPACE)))
+    spec = {part: {} for part in PARTS}
+    spec["driver"] = {"version": "580.82.07", "repository": "nvcr.io/nvidia", "image": "driver"}
     workers = {"workerConfig": {"configData": "sources: {pci: {deviceLabelFields: [vendor]}}"}}
     limits = {"resourceLimits": {"gpus": [{"type": "NVIDIA-L40S-SHARED", "min": 0, "max": 1}]}}
     theirs = [
         subscription,
-        api.create(
-            new("nvidia.com/v1", "ClusterPolicy", "theirs", spec={**{part: {} for part in PARTS}, "driver": driver}),
-            "oc",
-        ),
+        api.create(new("nvidia.com/v1", "ClusterPolicy", "theirs", spec=spec), "oc"),
         api.create(new("nfd.openshift.io/v1", "NodeFeatureDiscovery", "theirs", "openshift-nfd", spec=workers), "oc"),
         api.create(new("autoscaling.openshift.io/v1", "ClusterAutoscaler", "default", spec=limits), "oc"),
         api.get("v1", "Namespace", GPU_NAMESPACE),
@@ -78,7 +69,7 @@ def test_adopted_objects_get_their_values_back(start_cluster):
         return [obj["kind"] for obj, was in zip(theirs, before, strict=True) if content(now(cluster, obj)) != was]
 
     inventory = {
-        **pool(autoscale={"min": 0, "max": 3}, taints=["team=a:NoExecute"]),
+        **pool(autoscale={"min": 0, "max": 3}, taints=["team=a:NoExecute"], labels={"node-role.kubernetes.io/app": ""}),
         "gpuready_operator": {"version": "26.7.0"},
         "gpuready_driver": {"version": "580.105.08"},
         "gpuready_nfd": {"config": {"core": {"sleepInterval": "30s"}}},
