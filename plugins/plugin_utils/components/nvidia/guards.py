@@ -130,6 +130,10 @@ def _selected(world: World, driver: Obj | None) -> dict[str, Obj]:
 def _driver(proposal: Proposal) -> list[Step]:
     world = proposal.world
     before, after = (_selected(world, each) for each in (proposal.change.before, proposal.change.after))
+    policy = active_policy(world.cluster)
+    if proposal.change.verb == "create" and policy and not dig(policy, "spec", "driver", "useNvidiaDriverCRD"):
+        change = "Turning on driver.useNvidiaDriverCRD for a pool's own driver"  # that write follows, for all nodes
+        return _then_hold(proposal, proposal.risks(_nvidia_nodes(world), change), change)
     if proposal.change.verb == "create":  # it takes its nodes from whatever ran their driver until now
         pools = (live for live in world.pools_of("nvidia") if live.pool.name == labels_of(proposal.obj).get(POOL))
         after |= {name_of(node): node for live in pools for node in live.nodes}
