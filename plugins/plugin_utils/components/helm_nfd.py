@@ -9,10 +9,11 @@ from ..manifests.intel import FEATURE_RULE
 from ..manifests.tolerations import tolerating
 from ..model.findings import Finding
 from ..model.kinds import CLUSTER_POLICY, NFD
-from ..model.labels import is_ours
 from ..model.objects import Obj, dig
 from ..model.steps import READ, Need
+from . import dependants
 from .helm import PRIVILEGED, Chart, HelmChart
+from .intel.operator import CHART as INTEL
 from .nfd import is_wanted
 from .nodes import taints_of
 from .nvidia.helm import CHART as GPU_OPERATOR
@@ -47,7 +48,12 @@ class NfdChart(HelmChart):
         return {"worker": {"tolerations": tolerations, "config": worker_config(_as_instance(world))}}
 
     def needs(self, world: World) -> Iterable[Need]:
-        return *super().needs(world), Need(FEATURE_RULE, READ), Need(CLUSTER_POLICY, READ)
+        return (
+            *super().needs(world),
+            Need(FEATURE_RULE, READ),
+            Need(CLUSTER_POLICY, READ),
+            *dependants.needs(dependants.NFD),
+        )
 
     def check(self, world: World) -> Iterator[Finding]:
         yield from super().check(world)
@@ -55,9 +61,7 @@ class NfdChart(HelmChart):
             yield replace(hidden, object="gpuready_nfd.config")
 
     def dependants(self, world: World) -> list[Obj]:
-        going = GPU_OPERATOR.release(world) and not GPU_OPERATOR.dependants(world)
-        rules = [rule for rule in world.cluster.find(FEATURE_RULE) if not is_ours(rule)]
-        return rules if going else [*rules, *world.cluster.find(CLUSTER_POLICY)]
+        return dependants.find(world, dependants.NFD, going=(self, GPU_OPERATOR, INTEL))
 
 
 def _as_instance(world: World) -> Obj:

@@ -5,13 +5,13 @@ from collections.abc import Iterable, Iterator
 from ...manifests import intel, olm
 from ...model.findings import Finding, error
 from ...model.kinds import CRD, DEPLOYMENT, Kind
-from ...model.labels import is_ours
-from ...model.objects import Obj, dig, is_deleting, namespace_of
+from ...model.objects import Obj, dig, is_deleting
 from ...model.steps import READ, Need, Step, Waiting
 from ...model.text import version_key
+from .. import dependants
 from ..helm import PRIVILEGED, Chart, HelmChart
+from ..kueue.charts import CHARTS as QUEUE_CHARTS
 from ..olm import OlmOperator
-from ..olm_removal import others_objects
 from ..platform import HELM, OLM, OPERATORS
 from ..world import World
 from .pools import is_wanted, plugin_spec
@@ -67,10 +67,10 @@ class IntelOperator(OlmOperator):
         return is_wanted(world)
 
     def needs(self, world: World) -> Iterable[Need]:
-        return *super().needs(world), Need(DEPLOYMENT, READ)
+        return *super().needs(world), Need(DEPLOYMENT, READ), *dependants.needs(dependants.INTEL)
 
     def dependants(self, world: World) -> list[Obj]:
-        return others_objects(world, intel.PLUGIN)
+        return dependants.find(world, dependants.INTEL)
 
     def runs_without_olm(self, world: World) -> bool:
         return any(not dig(each, "metadata", "ownerReferences") for each in _deployments(world))
@@ -106,7 +106,7 @@ class IntelChart(HelmChart):
         return [] if ready else [Waiting(_PACKAGE, "it needs cert-manager first")]
 
     def dependants(self, world: World) -> list[Obj]:
-        return [plugin for plugin in world.cluster.find(intel.PLUGIN) if not is_ours(plugin)]
+        return dependants.find(world, dependants.INTEL, going=(self,))
 
     def values(self, world: World) -> Obj:
         return {"manager": {"devices": {"gpu": True}}}
@@ -150,8 +150,9 @@ class CertManagerChart(HelmChart):
         return *super().needs(world), Need(_CERTIFICATE, READ)
 
     def dependants(self, world: World) -> list[Obj]:
-        going = CHART.namespace(world) if CHART.release(world) and not CHART.dependants(world) else None
-        return [each for each in world.cluster.find(_CERTIFICATE) if namespace_of(each) != going]
+        staying = [each for each in (CHART, *QUEUE_CHARTS) if each.release(world) and each.dependants(world)]
+        going = [each for each in (self, CHART, *QUEUE_CHARTS) if each not in staying]
+        return dependants.find(world, dependants.CERT_MANAGER, going)
 
 
 CHART = IntelChart()

@@ -5,14 +5,17 @@ from collections.abc import Iterable, Iterator
 from ...manifests import intel
 from ...model.findings import info
 from ...model.kinds import NFD, Kind
-from ...model.labels import is_ours, ours
-from ...model.objects import dig, namespace_of, ref
+from ...model.labels import OURS, is_ours, ours
+from ...model.objects import Obj, dig, namespace_of, ref
 from ...model.steps import OWN, READ, Apply, Need, Step
-from .. import nfd
+from .. import dependants, nfd
 from ..base import Component
 from ..platform import OLM, OPERATORS
+from ..sweep import left_in_place
 from ..world import World
 from .pools import is_wanted
+
+_LABEL_PREFIXES = ("intel.feature.node.kubernetes.io/", "gpu.intel.com/", "gpuready.feature.node.kubernetes.io/")
 
 
 def _place(world: World) -> tuple[Kind, str]:
@@ -21,6 +24,16 @@ def _place(world: World) -> tuple[Kind, str]:
         return intel.FEATURE_RULE, ""
     instance = next(iter(world.cluster.find(NFD)), None)
     return intel.OPENSHIFT_FEATURE_RULE, namespace_of(instance) if instance else nfd.OPERATOR.namespace(world)
+
+
+def _label_users(world: World) -> list[Obj]:
+    """Return other people's plugins that select nodes by a label which the rule may set."""
+    return [
+        plugin
+        for plugin in dependants.find(world, dependants.INTEL)
+        if plugin["kind"] == intel.PLUGIN.name
+        and any(key.startswith(_LABEL_PREFIXES) for key in dig(plugin, "spec", "nodeSelector", default=()))
+    ]
 
 
 class FeatureRules(Component):
@@ -46,6 +59,12 @@ class FeatureRules(Component):
                 yield info("adopted", ref(other), "It was here already, and is used as it is.")
         rules = [rule for rule in intel.intel_rules() if rule["name"] not in taken] + intel.own_rules()
         yield Apply(kind, kind.new(intel.RULES_NAME, namespace, ours(), spec={"rules": rules}))
+
+    def removal(self, world: World) -> Iterator[Step]:
+        kinds = (intel.OPENSHIFT_FEATURE_RULE,) if OLM in world.platform.traits else ()
+        own = [rule for kind in (*kinds, intel.FEATURE_RULE) for rule in world.cluster.find(kind, labels=OURS)]
+        if own and (why := dependants.reason_to_keep(world, _label_users)):
+            yield from (left_in_place(rule, why) for rule in own)
 
 
 COMPONENTS = (FeatureRules(),)

@@ -61,7 +61,6 @@ def api(world: World) -> Api:
 
 
 def others_queues(world: World) -> list[Obj]:
-    """While there are any, teardown leaves Kueue."""
     return [each for each in world.cluster.find(world.once(api).cluster_queues) if not is_ours(each)]
 
 

@@ -6,16 +6,14 @@ from ...manifests.kueue import Api
 from ...manifests.tolerations import tolerating
 from ...model.findings import Finding, warning
 from ...model.kinds import CRD, NODE, Kind
-from ...model.labels import is_ours
-from ...model.objects import Obj, dig, labels_of, name_of, ref
+from ...model.objects import Obj, dig, labels_of, name_of
 from ...model.pods import tolerates
-from ...model.steps import READ, Need, Step
-from ...model.text import some
+from ...model.steps import READ, Need
+from .. import dependants
 from ..helm import Chart, HelmChart
 from ..nodes import lasting_taints
-from ..sweep import left_in_place
 from ..world import World
-from .asked import asked, is_wanted, others_queues
+from .asked import asked, is_wanted
 
 JOBSETS = Kind("jobset.x-k8s.io/v1alpha2", "JobSet", "jobsets")
 _CONTROL_PLANE = "node-role.kubernetes.io/control-plane"
@@ -47,16 +45,6 @@ class _Controller(HelmChart):
         have = dig(self.release(world), "spec", "values", self.values_key, "tolerations", default=[])
         return {self.values_key: {"tolerations": _tolerations(world, have)}}
 
-    def users(self, world: World) -> list[Obj]:
-        """Other people's objects, which would stop or be deleted with the release."""
-        raise NotImplementedError
-
-    def removal(self, world: World) -> Iterator[Step]:
-        if (release := self.release(world)) and (users := self.users(world)):
-            yield left_in_place(release, f"{some(map(ref, users))} is not ours, and needs it")
-        else:
-            yield from super().removal(world)
-
 
 class KueueChart(_Controller):
     name = "kueue-chart"
@@ -83,8 +71,9 @@ class KueueChart(_Controller):
             message = "It is for Red Hat's operator, and Kueue comes from Helm here."
             yield warning("setting-ignored", "gpuready_kueue.config", message, "Use gpuready_kueue.values.")
 
-    def users(self, world: World) -> list[Obj]:
-        return others_queues(world)
+    def dependants(self, world: World) -> list[Obj]:
+        """The chart's CRDs are templates, so uninstalling it would delete these objects too."""
+        return dependants.find(world, dependants.KUEUE, going=(self,))
 
 
 class JobSetChart(_Controller):
@@ -107,8 +96,8 @@ class JobSetChart(_Controller):
     def needs(self, world: World) -> Iterable[Need]:
         return *super().needs(world), Need(NODE, READ), Need(JOBSETS, READ)
 
-    def users(self, world: World) -> list[Obj]:
-        return [each for each in world.cluster.find(JOBSETS) if not is_ours(each)]
+    def dependants(self, world: World) -> list[Obj]:
+        return dependants.find(world, dependants.JOBSET, going=(self,))
 
 
-COMPONENTS = (KueueChart(), JobSetChart())
+CHARTS = COMPONENTS = (KueueChart(), JobSetChart())

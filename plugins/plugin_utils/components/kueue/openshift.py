@@ -10,16 +10,16 @@ from ...model.kinds import CRD, DEPLOYMENT, NAMESPACE, POD, Kind
 from ...model.labels import is_ours, ours
 from ...model.objects import Obj, condition, dig, labels_of, merged, namespace_of, ref
 from ...model.steps import OWN, READ, Apply, Need, Step, Waiting
-from ...model.text import some
 from ...spec.operators import Operator
 from ...spec.teams import teams
+from .. import dependants
 from ..base import Component
 from ..consent import named
 from ..olm import OlmOperator
 from ..platform import OLM
 from ..sweep import deleting, left_in_place
 from ..world import World
-from .asked import controller, is_wanted, others_queues
+from .asked import controller, is_wanted
 
 KUEUE = Kind("kueue.openshift.io/v1", "Kueue", "kueues", False)
 NAME = "cluster"  # the operator accepts no other
@@ -32,8 +32,7 @@ def _upstream_runs(world: World) -> bool:
 
 
 def _users(world: World) -> list[Obj]:
-    """What is not ours and needs Kueue."""
-    return [*(each for each in world.cluster.find(KUEUE) if not is_ours(each)), *others_queues(world)]
+    return dependants.find(world, dependants.KUEUE)
 
 
 class KueueOperator(OlmOperator):
@@ -52,6 +51,7 @@ class KueueOperator(OlmOperator):
             Need(DEPLOYMENT, READ),
             Need(KUEUE, READ),
             Need(Api().cluster_queues, READ),
+            *dependants.needs(dependants.KUEUE),
         )
 
     def runs_without_olm(self, world: World) -> bool:
@@ -62,6 +62,10 @@ class KueueOperator(OlmOperator):
 
 
 OPERATOR = KueueOperator()
+
+
+def _is_installed(world: World) -> bool:
+    return OPERATOR.subscription(world) is not None or world.cluster.get(KUEUE, NAME) is not None
 
 
 def _is_red_hats(world: World) -> bool:
@@ -85,11 +89,14 @@ class CertManagerOperator(OlmOperator):
         return Operator(source=kueue.source, source_namespace=kueue.source_namespace)
 
     def needs(self, world: World) -> Iterable[Need]:
-        return *super().needs(world), Need(DEPLOYMENT, READ), Need(_CERTIFICATE, READ)
+        reads = Need(DEPLOYMENT, READ), Need(_CERTIFICATE, READ)
+        return *super().needs(world), *reads, *dependants.needs(dependants.CERT_MANAGER)
 
     def dependants(self, world: World) -> list[Obj]:
-        kueues = OPERATOR.namespace(world)
-        return [*_users(world), *(each for each in world.cluster.find(_CERTIFICATE) if namespace_of(each) != kueues)]
+        """Red Hat's Kueue needs cert-manager, and keeps its own certificates in its operator's namespace."""
+        kueues, found = OPERATOR.namespace(world), dependants.find(world, dependants.CERT_MANAGER)
+        needing_kueue = _users(world) if _is_installed(world) else []
+        return [*needing_kueue, *(each for each in found if namespace_of(each) != kueues)]
 
     def runs_without_olm(self, world: World) -> bool:
         return controller(world, "cert-manager") is not None
@@ -148,8 +155,8 @@ class KueueInstance(Component):
     def removal(self, world: World) -> Iterator[Step]:
         """Only its operator can clear its finalizer, so it must be gone first."""
         if (live := world.cluster.get(KUEUE, NAME)) and is_ours(live) and world.manages("kueue"):
-            if users := _users(world):
-                yield left_in_place(live, f"{some(map(ref, users))} is not ours, and needs it")
+            if why := dependants.reason_to_keep(world, _users):
+                yield left_in_place(live, why)
             else:
                 yield from deleting(KUEUE, [live])
 
