@@ -49,6 +49,9 @@ rules:
   - apiGroups: [cert-manager.io]
     resources: [certificates]
     verbs: *read
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [validatingadmissionpolicies, validatingadmissionpolicybindings]
+    verbs: *read
   - apiGroups: [nvidia.com, kueue.x-k8s.io, jobset.x-k8s.io]
     resources: ["*"]
     verbs: *read
@@ -85,6 +88,9 @@ rules:
     verbs: *own
   - apiGroups: [kueue.x-k8s.io]
     resources: [clusterqueues, localqueues, resourceflavors, topologies]
+    verbs: *own
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [validatingadmissionpolicies, validatingadmissionpolicybindings]
     verbs: *own
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -127,3 +133,13 @@ rules:
   - apiGroups: ["*"]
     resources: ["*"]
     verbs: [list]
+  # teardown removes an operator only once it has seen that nobody else has objects of its kinds.
+  - apiGroups:
+      - acme.cert-manager.io
+      - cert-manager.io
+      - deviceplugin.intel.com
+      - fpga.intel.com
+      - nfd.k8s-sigs.io
+      - resource.nvidia.com
+    resources: ["*"]
+    verbs: [watch]

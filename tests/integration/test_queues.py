@@ -57,7 +57,11 @@ def test_queues_separate_pools_and_lend_on_a_fully_tainted_cluster(start_cluster
 
     api.patch(api.get(KUEUE, "ClusterQueue", "gpuready-blue"), {"spec": {"stopPolicy": "Hold"}})
     held = cluster.run(variables)
-    assert (held.verdict, held.writes, held.ids("warning")) == ("unverified", [], ["queue-stopped"])
+    assert (held.verdict, held.writes, set(held.ids("warning"))) == (
+        "unverified",
+        [],
+        {"quota-shared-name", "queue-stopped"},
+    )
 
     cluster.lab.faults.add("kueue-webhook-down")
     eventually(lambda: "failed calling webhook" in refusal(cluster, "red", {}))

@@ -6,7 +6,7 @@ from ansible_collections.gpuready.cluster.plugins.plugin_utils.manifests import 
 STACK = tcpx.Tcpx("v3.1.9", "v2.0.12", "example.com/tcpx", "injector", "pause", ("vpc1", "vpc2", "vpc3", "vpc4"))
 SPECS = {
     "node": proof.pod("p", "home", "pool", "run", "node", "nvidia.com/gpu", proof.Workload("image", units=8))["spec"],
-    "quota": quota.excess_pod({"metadata": {"name": "team"}}, {"nvidia.com/gpu": 8})["spec"],
+    "quota": quota.trial_pod("trial", {"metadata": {"name": "team"}}, {"nvidia.com/gpu": 8})["spec"],
     "nccl": nccl.with_cpu_and_memory(tcpx.equipped(STACK, nccl.rank_template(STACK, "nccl", "pool")))["spec"],
 }
 

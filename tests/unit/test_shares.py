@@ -9,6 +9,7 @@ from ansible_collections.gpuready.cluster.plugins.plugin_utils.components.kueue.
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.components.kueue.charts import KueueChart
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.components.kueue.openshift import KUEUE, KueueInstance
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.components.kueue.queues import Queues
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.components.quota.confine import Confine
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.components.quota.quotas import NoQuotas, Quotas
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.components.world import Run, World
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.engine.session import all_platforms
@@ -86,9 +87,39 @@ def test_what_other_nodes_advertise_is_capped_at_zero():
 def test_pools_with_one_name_add_up_and_are_warned_of():
     pools, team = {"a": L4, "b": A100}, {"quota": {"a": 1, "b": 4}}
     assert hard(world_of(pools, {"red": team})) == {GPU: 5}
-    assert "`queue: true`" in found(world_of(pools, {"red": team}))["quota-shared-name"].next_step
-    assert "quota-shared-name" in found(world_of(pools, {"red": {"quota": {"a": 1}}}))
-    assert found(world_of(pools, {"red": {**team, "queue": True}})) == {}
+    for queue in (False, True):
+        warned = found(world_of(pools, {"red": {"quota": {"a": 1}, "queue": queue}}))["quota-shared-name"]
+        assert "`confine: true`" in warned.next_step
+    assert found(world_of(pools, {"red": {"quota": {"a": 1, "b": 0}, "confine": True}})) == {}
+    assert "for each pool" in found(world_of(pools, {"red": {**team, "confine": True}}))["quota-shared-name"].next_step
+
+
+def test_a_node_of_no_pool_that_offers_the_same_name_is_warned_of():
+    team, foreign = {"quota": {"a": 1}}, [node("h100", {GPU: "8"})]
+    assert "outside the pools" in found(world_of({"a": L4}, {"red": team}, foreign))["quota-shared-name"].message
+    assert found(world_of({"a": L4}, {"red": {**team, "confine": True}}, foreign)) == {}
+
+
+def test_a_team_is_confined_to_the_pools_that_it_has_or_borrows_some_of():
+    team = {"quota": {"a": 1, "b": 0, "waiting": 1}, "borrow": {"c": 1}, "queue": True, "confine": True}
+    pools = {"a": L4, "b": L4, "c": L4, "d": L4, "waiting": {"node_selector": "a=b", "vendor": "intel"}}
+    (policy,) = applied(Confine(), world_of(pools, {"red": team}), "ValidatingAdmissionPolicy")
+    assert policy["spec"]["variables"][0] == {"name": "pools", "expression": '["a", "c", "waiting"]'}
+
+
+def test_confine_is_refused_by_name_where_the_cluster_has_no_admission_policies():
+    world = world_of({"a": L4}, {"red": {"quota": {"a": 1}, "confine": True}})
+    assert list(Confine().check(world)) == []  # saved files, or a cluster that is still to be made
+    world.cluster.address = "https://old"
+    (refused,) = Confine().check(world)
+    assert (refused.object, "Kubernetes 1.30" in refused.next_step) == ("gpuready_teams.red.confine", True)
+
+
+def test_policies_are_not_even_read_until_a_team_is_confined():
+    world = world_of({"a": L4}, {"red": {"quota": {"a": 1}}})
+    assert (Confine().wanted(world), world.cluster.listings) == (False, {})
+    for later in ({"confine": False}, {"state": "absent"}):
+        assert Confine().wanted(world_of({"a": L4}, {"red": later}, recorded={"red": {"confine": True}}))
 
 
 def test_overcommitment_is_a_warning_with_figures():

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from ..model.findings import Finding, warning
-from ..model.labels import is_gpu_resource
-from ..model.objects import dig, name_of
+from ..model.labels import POOL, is_gpu_resource
+from ..model.objects import dig, labels_of, name_of
 from ..model.pods import allocatable, total
 from ..model.text import nearest, some
 from ..spec.mig import per_gpu
@@ -40,6 +40,13 @@ class Grant:
     @property
     def pools(self) -> list[str]:
         return sorted({*self.own, *self.borrowed})
+
+    @property
+    def usable(self) -> list[str]:
+        """Return the pools in which the team may hold a GPU. A share of zero gives it none."""
+        shares = (*self.team.quota.items(), *(self.team.borrow.items() if self.team.queue else ()))
+        given = {pool for pool, share in shares if (any(share.values()) if isinstance(share, dict) else share)}
+        return sorted(given & {*self.pools, *self.pending})
 
     @property
     def most(self) -> dict[str, int]:
@@ -160,6 +167,13 @@ def _mps_shared(pool: str, names: list[str], replicas: int) -> Finding:
     )
     next_step = f"Give each team its own pool, or use time_slicing: {replicas}."
     return warning("mps-shared-by-teams", f"pool {pool}", message, next_step)
+
+
+def outside_pools(world: World) -> set[str]:
+    """Return the GPU resources that nodes of no pool offer."""
+    pooled = {name_of(node) for pool in world.spec.pools for node in world.live(pool).nodes}
+    others = (node for name, node in world.nodes.items() if name not in pooled and POOL not in labels_of(node))
+    return {name for node in others for name in allocatable(node)}
 
 
 def advertised(world: World) -> set[str]:

@@ -1,10 +1,10 @@
-"""A team's ResourceQuota, and the pod that tests it."""
+"""A team's ResourceQuota, and the pod that tests admission."""
 
 from collections.abc import Mapping
 
 from ..model import quota
 from ..model.kinds import POD, RESOURCE_QUOTA
-from ..model.labels import ours
+from ..model.labels import POOL, ours
 from ..model.objects import Obj
 from .proof import SAMPLE_IMAGE, Workload, resources
 from .proof import pod as proof_pod
@@ -34,8 +34,10 @@ def in_namespace(spec: Obj, namespace: Obj, gpus: Mapping[str, int]) -> Obj:
     return {**spec, "containers": [container], "securityContext": security}
 
 
-def excess_pod(namespace: Obj, gpus: Mapping[str, int], image: str = "") -> Obj:
-    """Only ever sent as a dry run."""
-    name, where = "gpuready-over-quota", namespace["metadata"]["name"]
+def trial_pod(name: str, namespace: Obj, gpus: Mapping[str, int], image: str = "", pool: str = "") -> Obj:
+    """Return a pod that is only ever sent as a dry run."""
+    where = namespace["metadata"]["name"]
     spec = proof_pod(name, where, "", "", "", "", Workload(image or SAMPLE_IMAGE))["spec"]
+    if pool:
+        spec["nodeSelector"] = {POOL: pool}
     return POD.new(name, where, ours(), spec=in_namespace(spec, namespace, gpus))

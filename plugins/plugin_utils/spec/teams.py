@@ -58,6 +58,11 @@ _TEAM = Section(
         "borrow": Leaf(
             _shares, "With a queue: how much more it may take while other queues leave theirs idle. `{}` clears it."
         ),
+        "confine": Leaf(
+            values.boolean,
+            "Admit the team's GPU pods only if they select one of its pools. Needs Kubernetes 1.30 or OpenShift 4.17. "
+            "Default: false.",
+        ),
         "state": STATE,
     },
     "One team.",
@@ -77,6 +82,7 @@ class Team:
     quota: Shares
     borrow: Shares
     queue: bool
+    confine: bool
     absent: bool
     declared: frozenset[str]  # the keys that the inventory gives; the rest are known only from the record
 
@@ -93,6 +99,7 @@ def all_teams(spec: "Spec") -> list[Team]:
             quota=given.get("quota", {}),
             borrow=given.get("borrow", {}),
             queue=given.get("queue", False),
+            confine=given.get("confine", False),
             absent=given.get("state") == "absent",
             declared=frozenset(declared.get(name, ())),
         )

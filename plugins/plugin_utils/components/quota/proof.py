@@ -5,7 +5,8 @@ import time
 from collections.abc import Iterable, Iterator
 
 from ...clients.kube import NOT_YET
-from ...manifests.quota import NAME, excess_pod
+from ...manifests.confinement import is_refusal
+from ...manifests.quota import NAME, trial_pod
 from ...model.findings import Finding, error, warning
 from ...model.kinds import NAMESPACE, NODE, POD, RESOURCE_QUOTA
 from ...model.objects import Obj, dig, digest, ref
@@ -19,7 +20,7 @@ from ..shares import Grant, grants
 from ..world import World
 from .quotas import live_quotas, namespaces, report, wanted_limits
 
-_CATCH_UP_SECONDS = 20  # admission reads quotas from a cache of its own, which may be behind ours
+CATCH_UP_SECONDS = 20  # admission reads quotas and policies from a cache of its own, which may be behind ours
 
 
 def selected_grants(world: World) -> list[Grant]:
@@ -44,15 +45,20 @@ def _limited(refusal: str) -> dict[str, int]:
     return gpu_limits(dict(pair.partition("=")[::2] for pair in found[1].split(","))) if found else {}
 
 
-def _unenforced(world: World, namespace: Obj, limits: dict[str, int]) -> tuple[list[str], str | None]:
+def _unenforced(world: World, grant: Grant, limits: dict[str, int]) -> tuple[list[str], str | None]:
     """The resources whose limit was not seen to hold, and admission's last answer.
 
     One pod tests them all, unless another quota in the namespace answers first for some.
     """
     left, refusal = dict(limits), None
+    namespace = world.once(namespaces)[grant.team.name]
+    pool = next(iter(grant.usable), "") if grant.team.confine else ""
     while left:
-        pod = excess_pod(namespace, {name: count + 1 for name, count in left.items()}, world.spec.verify.image)
+        excess = {name: count + 1 for name, count in left.items()}
+        pod = trial_pod("gpuready-over-quota", namespace, excess, world.spec.verify.image, pool)
         refusal = world.cluster.refusal(POD, pod)
+        if grant.team.confine and not pool and is_refusal(refusal, grant.team.name):
+            return [], refusal  # the team has no pool, so its policy refuses every GPU pod before the quota can
         held = [name for name, limit in _limited(refusal or "").items() if limit <= left.get(name, -1)]
         if not held:
             break
@@ -60,21 +66,21 @@ def _unenforced(world: World, namespace: Obj, limits: dict[str, int]) -> tuple[l
     return sorted(left), refusal
 
 
-def _tested(world: World, team: str, live: Obj, limits: dict[str, int], as_wanted: bool) -> Iterator[Step]:
-    memo = world.run.memo.setdefault("quota-proofs", {})
+def _tested(world: World, grant: Grant, live: Obj, limits: dict[str, int], as_wanted: bool) -> Iterator[Step]:
+    team, memo = grant.team.name, world.run.memo.setdefault("quota-proofs", {})
     state = digest([team, limits, live["metadata"]["uid"], live["spec"]])
     if memo.get(state) is True:
         return
-    left, refusal = _unenforced(world, world.once(namespaces)[team], limits)
+    left, refusal = _unenforced(world, grant, limits)
     if not left:
         memo[state] = True
-    elif refusal and is_passing(refusal):
+    elif refusal and (is_passing(refusal) or (is_refusal(refusal, team) and "confine" in world.run.components)):
         yield not_yet(world, ref(live), f"admission cannot answer yet ({refusal})")
     elif refusal and not _limited(refusal):
         message = "The test pod was refused for another reason, so the limits are unproven."
         next_step = "Let the pod gpuready-over-quota past that rule. It is a dry run, and is never created."
         yield warning("quota-unproven", ref(live), message, next_step, refusal, unproven=True)
-    elif as_wanted and (world.run.preview or time.time() - memo.setdefault(state, time.time()) < _CATCH_UP_SECONDS):
+    elif as_wanted and (world.run.preview or time.time() - memo.setdefault(state, time.time()) < CATCH_UP_SECONDS):
         yield not_yet(world, ref(live), "admission does not enforce it yet")
     else:
         message = f"It does not hold team {team} to {some(f'{limits[name]} {name}' for name in left)}."
@@ -95,7 +101,7 @@ def _prove(world: World, grant: Grant) -> Iterator[Step]:
     elif not _is_counted(live):
         yield not_yet(world, subject, "the quota controller has not counted it yet")
     else:
-        yield from (found := list(_tested(world, team, live, limits, as_wanted)))
+        yield from (found := list(_tested(world, grant, live, limits, as_wanted)))
         if not found and not as_wanted:
             message = "Its limits are not those of the inventory."
             yield warning("quota-differs", subject, message, "Run site.yml.", unproven=True)
@@ -112,7 +118,7 @@ class QuotaProof(Component):
     roles = ("verify",)
     order = 10
     requires = frozenset({NODES})
-    after = ("quota", "verify")
+    after = ("quota", "confine", "verify", "confine-proof")
 
     def wanted(self, world: World) -> bool:
         return bool(teams(world.spec))

@@ -17,7 +17,7 @@ from ...spec.teams import Team, all_teams
 from .. import node_selector
 from ..base import Component
 from ..platform import NODES, OLM
-from ..shares import Grant, grants, limits, supplies
+from ..shares import Grant, grants, limits, outside_pools, supplies
 from ..world import World
 
 NAMESPACE_NEED = Need(NAMESPACE, (*READ, "create", "patch"))
@@ -70,15 +70,22 @@ def report(world: World) -> Result:
 
 
 def _shared_names(world: World, grant: Grant) -> Iterator[Finding]:
+    """Yield a warning for each resource that the team can use where it was not meant to. A pod can skip a queue."""
+    team = grant.team
     for name, count in grant.most.items():
         pools = [pool for pool, supply in world.once(supplies).items() if name in supply.names]
-        if count and len(pools) > 1 and not grant.team.queue:
+        places = [f"pool {pool}" for pool in pools if pool in grant.usable or not team.confine]
+        if not team.confine and name in world.once(outside_pools):
+            places.append("nodes outside the pools")
+        if count and len(places) > 1:
             message = (
-                f"Pools {some(pools)} all offer {name}, and a ResourceQuota cannot tell them apart. Team "
-                f"{grant.team.name} is limited to the sum of its shares, {count}, on any of them."
+                f"A ResourceQuota cannot tell apart the {name} of {some(places)}. Team {team.name} is limited to the "
+                f"sum of its shares, {count}, on any of them."
             )
-            next_step = "Only `queue: true` separates them."
-            yield warning("quota-shared-name", f"team {grant.team.name}", message, next_step)
+            next_step = "Set `confine: true` to keep the team in its own pools."
+            if len(places) == len(set(pools) & set(grant.usable)):
+                next_step = "To cap each pool's share, use a namespace with `confine: true` for each pool."
+            yield warning("quota-shared-name", f"team {team.name}", message, next_step)
 
 
 def _overcommitted(world: World) -> Iterator[Finding]:

@@ -3,9 +3,11 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
+from ...manifests.confinement import is_placed
+from ...manifests.workload import templates_in
 from ...model.charges import pod_templates
 from ...model.findings import Finding, error
-from ...model.objects import namespace_of
+from ...model.objects import namespace_of, ref
 from ...model.pods import gpu_requests
 from ...model.text import some
 from ...spec.teams import teams
@@ -25,7 +27,22 @@ def _excess(demand: Demand, room: dict[str, dict[str, int]], noun: str, next_ste
             yield error("workloads-too-large", f"{noun} {place}", message, next_step)
 
 
+def _outside_their_pools(world: World, present: list[Planned]) -> Iterator[Finding]:
+    """Yield an error for each workload whose pods its team's admission policy would refuse."""
+    confined = {grant.team.name: grant.usable for grant in world.once(grants) if grant.team.confine}
+    for planned in present if confined else ():
+        for template in templates_in([obj for _, obj in planned.objects]):
+            team = namespace_of(template.owner)
+            if team not in confined or not gpu_requests(template.spec) or is_placed(template.spec, confined[team]):
+                continue
+            fault = "sets nodeName" if template.spec.get("nodeName") else f"runs on pool {planned.live.pool.name}"
+            message = f"{ref(template.owner)} {fault}, and team {team} is confined to: {some(confined[team])}."
+            next_step = "Use one of those pools and no nodeName, or give the team a share of the pool."
+            yield error("workload-outside-pools", f"workload {planned.workload.name}", message, next_step)
+
+
 def misfits(world: World, present: list[Planned]) -> Iterator[Finding]:
+    yield from _outside_their_pools(world, present)
     by_pool: Demand = defaultdict(Counter)
     by_team: Demand = defaultdict(Counter)
     for planned in present:
