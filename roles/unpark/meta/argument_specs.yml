@@ -95,7 +95,7 @@ argument_specs:
         type: raw
         description:
           - GPU quotas and queues, by namespace.
-          - 'Keys: quota, queue, borrow, state.'
+          - 'Keys: quota, queue, borrow, confine, state.'
       gpuready_kueue:
         type: raw
         description:
