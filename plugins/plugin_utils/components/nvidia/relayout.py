@@ -137,6 +137,7 @@ def _preview(world: World, due: list[Move], hit: list[Move]) -> Iterator[Step]:
         yield warning("layout-disrupts", _subject(hit), message, nodes=tuple(move.name for move in hit))
     for move in (move for move in due if not move.harmless):
         yield Effect("restart", ref(move.node), move.reason)
+    yield from consent.evictions(world, [move.name for move in hit], "its node's GPU layout changes")
     yield from (move.relabel() if move.edits else Waiting(ref(move.node), "its MIG manager failed") for move in due)
 
 

@@ -143,6 +143,7 @@ class _Edit:
         self.steps += (step for step in held if isinstance(step, Finding))
         if self.world.run.preview:
             self.afterwards += (effect for entry in old for effect in effects.of_removing(self.world, entry))
+            self.afterwards += consent.evictions(self.world, nodes, "its node pool is replaced")
 
     def _is_proven(self, pool: Pool, standing: Standing) -> bool:
         world, live = self.world, self.world.live(pool)
