@@ -190,3 +190,16 @@ def test_the_page_and_the_summary_carry_the_effects():
     assert document.summary(report)["effects"] == {"buy": 2, "evict": 1}
     for words in ("2 machines to buy, 1 pod to evict", "buy 2 machines for pool p", "evict Pod a/&lt;b&gt;"):
         assert words in page(report)
+
+
+@pytest.mark.parametrize(("replicas", "harmless"), [(8, True), (2, False)])
+def test_only_more_time_slices_pass_the_gate_and_restart_nothing(replicas, harmless):
+    cluster = pooled()
+
+    def steps(count):
+        return list(Relayout().steps(world_of(cluster, {"p": {**SELECTED["p"], "time_slicing": count}}, preview())))
+
+    (first,) = (step for step in steps(4) if isinstance(step, Write))
+    cluster.edit("Node", "gpu-0", **first.patch)
+    (patch,) = (step for step in steps(replicas) if isinstance(step, Write))
+    assert (first.vetted, patch.vetted, shown(steps(replicas)) == []) == (False, harmless, harmless)

@@ -55,7 +55,7 @@ class Move:
     world: World
     node: Obj
     wanted: layout.Labels
-    live: LivePool | None  # None: it has left its pool, and gets its whole GPUs back
+    live: LivePool | None  # None: it has left its pool, and gets its earlier layout or its whole GPUs back
 
     @property
     def name(self) -> str:
@@ -167,4 +167,5 @@ class Move:
     def relabel(self) -> Patch:
         """The state label goes too, or the last layout's `success` would pass for this one's."""
         labels = {**self.edits, **({STATE: None} if MIG_CONFIG in self.edits else {})}
-        return Patch(NODE, self.node, {"metadata": {"labels": self.edits if self.world.run.preview else labels}})
+        patch = {"metadata": {"labels": self.edits if self.world.run.preview else labels}}
+        return Patch(NODE, self.node, patch, vetted=self.harmless)

@@ -10,6 +10,7 @@ from ...health import mig as health
 from ...health.mig import CHANGING
 from ...health.nfd import shows_nvidia
 from ...manifests.layout import DISABLED, is_our_entry
+from ...manifests.marks import LAYOUT_BEFORE, earlier_layout, layout_note
 from ...model.findings import Finding, warning
 from ...model.kinds import CLUSTER_POLICY, CONFIG_MAP, DAEMON_SET, DEPLOYMENT, MACHINE, MACHINE_API, NODE, POD
 from ...model.labels import CORDONED, HARDWARE, MIG_CONFIG, PLUGIN_CONFIG, POOL
@@ -31,14 +32,15 @@ NAME = "relayout"
 
 
 def _has_our_labels(node: Obj) -> bool:
-    return any(is_our_entry(labels_of(node).get(key)) for key in READERS)
+    return any(is_our_entry(labels_of(node).get(key)) for key in READERS) or LAYOUT_BEFORE in annotations_of(node)
 
 
 def _released(world: World, node: Obj) -> Move:
-    mig, plugin = labels_of(node).get(MIG_CONFIG), labels_of(node).get(PLUGIN_CONFIG)
+    """Return the move of a node that has left its pool: to the layout that it came with, or else to whole GPUs."""
+    mig, plugin, earlier = labels_of(node).get(MIG_CONFIG), labels_of(node).get(PLUGIN_CONFIG), earlier_layout(node)
     wanted = {
-        MIG_CONFIG: DISABLED if is_our_entry(mig) else mig,
-        PLUGIN_CONFIG: None if is_our_entry(plugin) else plugin,
+        MIG_CONFIG: earlier.get(MIG_CONFIG, DISABLED) if is_our_entry(mig) or mig == DISABLED else mig,
+        PLUGIN_CONFIG: earlier.get(PLUGIN_CONFIG) if is_our_entry(plugin) or plugin is None else plugin,
     }
     return Move(world, node, wanted, None)
 
@@ -83,7 +85,9 @@ def _is_prepared(move: Move) -> bool:
 def _end(world: World, node: Obj, keeps_note: bool = True) -> Patch:
     """One write, so that no kill can leave a node cordoned and unmarked."""
     cordoned = annotations_of(node).get(CORDONED) == NAME
-    annotations = dict.fromkeys([CHANGING, *[CORDONED] * cordoned, *[HARDWARE] * (not keeps_note)])
+    annotations = dict.fromkeys([CHANGING, *[CORDONED] * cordoned])
+    if not keeps_note:
+        annotations |= dict.fromkeys((HARDWARE, LAYOUT_BEFORE))
     patch = {"metadata": {"annotations": annotations}, **({"spec": {"unschedulable": None}} if cordoned else {})}
     return Patch(NODE, node, patch, routine=True)
 
@@ -92,7 +96,8 @@ def _begin(move: Move) -> Patch:
     """A node that somebody else cordoned is theirs to uncordon."""
     offers = allocatable(move.node) or move.world.gpu_pods.get(move.name)
     cordon = move.due and not move.harmless and offers and not dig(move.node, "spec", "unschedulable")
-    note = layout.hardware_note(move.node) if move.live and move.live.pool.node_selector else {}
+    selected = move.live and move.live.pool.node_selector
+    note = {**layout.hardware_note(move.node), **layout_note(move.node, move.edits)} if selected else {}
     annotations = {CHANGING: "true", **note, **({CORDONED: NAME} if cordon else {})}
     patch = {"metadata": {"annotations": annotations}, **({"spec": {"unschedulable": True}} if cordon else {})}
     return Patch(NODE, move.node, patch, routine=True)
@@ -118,6 +123,13 @@ def _follow(move: Move) -> list[Step]:
     if not lost and move.world.once(stack).policy and (lag := move.lag()):
         return [Waiting(ref(move.node), lag)]
     return [*move.on_machine(move.wanted), _end(move.world, move.node, keeps_note=move.live is not None)]
+
+
+def _spent_notes(moves: list[Move]) -> Iterator[Step]:
+    """Remove our notes from nodes that have left their pool and have their earlier layout already."""
+    for move in moves:
+        if move.live is None and not move.due and not move.begun:
+            yield _end(move.world, move.node, keeps_note=False)
 
 
 def _described(world: World, moves: list[Move]) -> str:
@@ -174,6 +186,7 @@ class Relayout(Component):
         for name, node in world.nodes.items():
             if CHANGING in annotations_of(node) and name not in judged and not world.spec.broken:
                 yield _end(world, node)
+        yield from _spent_notes(moves)
         due = [move for move in moves if move.due]
         hit = [move for move in due if not move.harmless and world.gpu_pods.get(move.name)]
         remarks += (finding for move in due for finding in move.contested())
