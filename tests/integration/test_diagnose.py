@@ -33,7 +33,9 @@ def test_a_live_cluster_and_its_snapshot_tell_the_same(start_cluster):
     cluster.lab.api.create(asking("careless"))
     run = eventually(lambda: (run := cluster.run({}, "diagnose")).failed and run)
     assert run.ids() == ["pod-taint-not-tolerated"]
-    assert "Pod default/careless: It is Pending because it does not tolerate nvidia.com/gpu=NVIDIA-L40S" in run.output
+    assert (
+        "Pod default/careless: The pod is Pending because it does not tolerate nvidia.com/gpu=NVIDIA-L40S" in run.output
+    )
 
     cluster.lab.api.create(new("v1", "Secret", "pull", "nvidia-gpu-operator", stringData={"a": "kept-in-a-secret"}))
     proxies = {"HTTPS_PROXY": "http://bob:pr0xy-pass@proxy:3128", "http_proxy": "bob:pr0xy-pass@proxy:3128"}

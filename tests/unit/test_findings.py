@@ -112,7 +112,7 @@ def test_one_cause_on_many_nodes_is_one_finding_and_another_is_not_hidden(tmp_pa
     assert alarms(run) == ["machine-quota", "driver-secure-boot", "fabric-manager-down"]
     assert run.finding("machine-quota")["object"].count("Machine ") == 3
     assert run.finding("driver-secure-boot")["nodes"] == ["gpu-0", "gpu-2", "gpu-3"]
-    assert run.finding("pod-selector-mismatch")["next_step"].startswith("Mend the errors above first")
+    assert run.finding("pod-selector-mismatch")["next_step"].startswith("Fix the errors above first")
 
 
 def test_what_is_new_is_given_time_by_the_snapshots_own_clock(tmp_path):

@@ -1,1 +1,1 @@
-"""Pure functions from a Snapshot to findings. A module joins in by listing its rules in RULES."""
+"""Pure functions from a Snapshot to findings. A module registers its rules by listing them in RULES."""

@@ -12,8 +12,8 @@ from .parts import is_nvidia_type
 from .rules import Rule
 from .view import View
 
-AUTOSCALED = "machine.openshift.io/cluster-api-autoscaler-node-group-max-size"  # annotates a set that is scaled
-_MOST_UNREADY, _MOST_UNREADY_SHARE = 3, 0.45  # with more than both, the autoscaler does nothing at all
+AUTOSCALED = "machine.openshift.io/cluster-api-autoscaler-node-group-max-size"  # on an autoscaled MachineSet
+_MOST_UNREADY, _MOST_UNREADY_SHARE = 3, 0.45  # the autoscaler halts when both are exceeded
 
 
 def blind_autoscaling(view: View) -> Iterator[Finding]:
@@ -23,7 +23,10 @@ def blind_autoscaling(view: View) -> Iterator[Finding]:
         autoscaled = name_of(each) in scaled or AUTOSCALED in annotations_of(each)
         gpus = is_nvidia_type(dig(spec, "providerSpec", "value", "instanceType", default=""))
         if autoscaled and gpus and not is_ours(each) and not dig(spec, "metadata", "labels", ACCELERATOR):
-            message = f"The set's nodes lack {ACCELERATOR}, so the autoscaler buys more while drivers are built."
+            message = (
+                f"The MachineSet's nodes lack {ACCELERATOR}, so the autoscaler adds more machines while drivers "
+                "are built."
+            )
             next_step = "Set that label in spec.template.spec.metadata.labels."
             yield warning("autoscaler-label-missing", ref(each), message, next_step)
     for autoscaler in view.seen(CLUSTER_AUTOSCALER):
@@ -35,7 +38,10 @@ def blind_autoscaling(view: View) -> Iterator[Finding]:
 
 
 def unready_for_ever(view: View) -> Iterator[Finding]:
-    """The autoscaler takes a labelled node to be installing its driver until it offers nvidia.com/gpu."""
+    """Warn when so many nodes count as unready that the autoscaler halts.
+
+    The autoscaler counts a node with the accelerator label as unready until nvidia.com/gpu is allocatable.
+    """
     for autoscaler in view.seen(CLUSTER_AUTOSCALER):
         nodes = [
             name

@@ -1,4 +1,4 @@
-"""Causes that are known by their wording, in a log, an event or a condition. The first row that matches wins."""
+"""Known causes, matched against the text of a log, an event or a condition. The first row that matches wins."""
 
 import re
 from collections.abc import Iterable
@@ -20,7 +20,7 @@ class Cause:
     pattern: str
     message: str
     next_step: str
-    patience: Patience = "long"  # how long a pod must keep failing of it to end a wait
+    patience: Patience = "long"  # how long a pod must keep failing this way to end a wait
     severity: Severity = "error"
 
     def finding(self, subject: str, said: str, **more: Any) -> Finding:
@@ -46,7 +46,8 @@ DRIVER = (
         "driver-in-use",
         r"(could not|unable to|failed to) unload (the )?(NVIDIA )?driver|Module nvidia\w* is in use",
         "The old driver cannot be unloaded, because something still uses it.",
-        "Stop the GPU pods there (gpuready_disruption: drain does) and any GPU process on the host, or reboot it.",
+        "Stop the GPU pods there (or set gpuready_disruption: drain) and any GPU process on the host, or reboot the "
+        "node.",
     ),
     Cause(
         "driver-kernel-headers",
@@ -89,7 +90,7 @@ RUNTIME = (
     Cause(
         "gpu-xid",
         r"XidCriticalError: Xid=\d+.*unhealthy|GPU has fallen off the bus",
-        "A GPU has failed with an Xid error, and is no longer offered.",
+        "A GPU has failed with an Xid error, and is no longer allocatable.",
         "Look the number up in NVIDIA's Xid catalogue. Drain and reboot the node; if the error returns, replace it.",
     ),
     Cause(
@@ -152,7 +153,7 @@ STACK = (
     Cause(
         "mig-strategy-mismatch",
         r"same migEnabled value|more than one MIG device type",
-        "The MIG strategy is single, and the node's GPUs are not all sliced alike.",
+        "The MIG strategy is single, and the node's GPUs do not all have the same MIG profile.",
         "Give every GPU of the node one and the same profile, or set gpuready_mig_strategy to mixed.",
         patience="medium",
     ),
@@ -180,7 +181,7 @@ STACK = (
         "sharing-config-invalid",
         r"unable to parse config file",
         "The device plugin cannot read its configuration.",
-        f"Correct what it names in the ConfigMap. {_RETRY}",
+        f"Fix the ConfigMap as the evidence says. {_RETRY}",
         patience="medium",
     ),
     Cause(
@@ -207,8 +208,8 @@ WORKLOAD = (
     Cause(
         "pod-shared-request",
         r"maximum request size for shared resources",
-        "It asks for more than one share of a GPU, which the sharing configuration forbids.",
-        "Ask for 1: more shares would not be more compute.",
+        "The pod asks for more than one share of a GPU, which the sharing configuration forbids.",
+        "Request 1: more shares do not give more compute.",
     ),
 )
 # Why a controller cannot create its pods.
@@ -216,45 +217,51 @@ CREATION = (
     Cause(
         "priority-quota-missing",
         r"insufficient quota to match these scopes",
-        "Its namespace has no ResourceQuota for the system-critical priority classes, so no pod is admitted.",
+        "The namespace has no ResourceQuota for the system-critical priority classes, so no pod is admitted.",
         "Create a ResourceQuota there whose scopeSelector has system-node-critical and system-cluster-critical.",
     ),
     Cause(
         "quota-exceeded",
         r"exceeded quota",
-        "The namespace's quota has no room for its pods, so they are never created.",
+        "The namespace's quota has no room for the controller's pods, so they are never created.",
         "Wait for the team's other pods, ask for less, or raise the quota.",
         severity="warning",
     ),
     Cause(
         "pod-security-refused",
         r"violates PodSecurity|unable to validate against any security context constraint",
-        "The namespace's security policy refuses its pods.",
+        "The namespace's security policy refuses the controller's pods.",
         "For the GPU stack, label the namespace pod-security.kubernetes.io/enforce=privileged, or restore its SCC.",
     ),
     Cause(
         "webhook-unreachable",
         r"failed calling webhook",
-        "An admission webhook does not answer, so its pods are never created.",
+        "An admission webhook does not answer, so the controller's pods are never created.",
         "Get the webhook's own pod running; if its owner was uninstalled, delete the webhook configuration.",
     ),
-    Cause("pods-not-created", r"", "Its pods are refused.", "Correct what the API server names."),
+    Cause(
+        "pods-not-created",
+        r"",
+        "The API server refuses the controller's pods.",
+        "Fix the cause that the API server gives.",
+    ),
 )
 
 
 def lines_of(text: str) -> list[str]:
-    """Without the colours, timestamps and prefixes that log collectors add."""
+    """Return the lines of a log, without the colours, timestamps and prefixes that log collectors add."""
     return [line for each in _COLOUR.sub("", text).splitlines() if (line := _STAMP.sub("", each).strip())]
 
 
 def quote(line: str, at: int = 0) -> str:
-    """A line, cut to the part around `at` where it is long."""
+    """Return the line, shortened to the part around `at` if it is long."""
     start = max(0, min(at - _LONGEST_QUOTE // 4, len(line) - _LONGEST_QUOTE))
-    return "…" * (start > 0) + line[start : start + _LONGEST_QUOTE] + "…" * (len(line) > start + _LONGEST_QUOTE)
+    end = start + _LONGEST_QUOTE
+    return ("…" if start > 0 else "") + line[start:end] + ("…" if len(line) > end else "")
 
 
 def recognised(text: str, causes: Iterable[Cause]) -> tuple[Cause, str] | None:
-    """The first cause that the text shows, and the line that shows it."""
+    """Return the first cause that matches the text, and the matching line."""
     lines = lines_of(text) or [""]
     for cause in causes:
         search = re.compile(cause.pattern, re.I).search
@@ -265,7 +272,7 @@ def recognised(text: str, causes: Iterable[Cause]) -> tuple[Cause, str] | None:
 
 
 def decisive_line(text: str) -> str:
-    """Of a log with no known cause: the last of its gravest lines, or else its last."""
+    """Return the line to quote from a log with no known cause: the last of the most severe, or else the last."""
     lines = lines_of(text)[::-1]
     for alarm in _ALARMS:
         search = re.compile(alarm, re.I).search

@@ -1,4 +1,4 @@
-"""Why a pod does not run, in the words of its status, events and logs."""
+"""Work out why a pod does not run, from its status, events and logs."""
 
 import re
 from collections.abc import Sequence
@@ -39,7 +39,7 @@ def pull_patience(said: str) -> Patience:
 
 
 def pull_failure(pod: Obj) -> tuple[str, bool] | None:
-    """Return what the kubelet said of an image that it cannot pull, and whether every source lacks the image."""
+    """Return the kubelet's message about an image that it cannot pull, and whether every source lacks the image."""
     for status in container_statuses(pod):
         waiting = dig(status, "state", "waiting", default={})
         if waiting.get("reason") in _PULL_FAILED:
@@ -53,7 +53,7 @@ def log_of(view: View, pod: Obj, container: str) -> str:
 
 
 def _crash(status: Obj) -> Obj | None:
-    """How a crashing container last ended."""
+    """Return the last terminated state of a crashing container, or None if it is not crashing."""
     last = dig(status, "lastState", "terminated", default={})
     if dig(status, "state", "terminated", "exitCode"):
         return status["state"]["terminated"]
@@ -74,7 +74,7 @@ def _is_starting(view: View, pod: Obj) -> bool:
 
 
 def trouble(view: View, pod: Obj, causes: Sequence[Cause]) -> Trouble | None:
-    """None for a pod that runs, or merely waits."""
+    """Return what stops a pod, or None if it runs or is only waiting."""
     if not dig(pod, "spec", "nodeName") and (unscheduled := condition(pod, "PodScheduled", "False")):
         return Trouble("unscheduled", quote(unscheduled.get("message") or unscheduled.get("reason", "")))
     statuses = container_statuses(pod)
@@ -108,6 +108,6 @@ def image_of(pod: Obj, container: str) -> str:
 
 
 def held_at(pod: Obj) -> list[str]:
-    """The containers that are running and not ready."""
+    """Return the names of the containers that are running but not ready."""
     statuses = container_statuses(pod)
     return [each["name"] for each in statuses if not each.get("ready") and "running" in (each.get("state") or ())]

@@ -23,7 +23,7 @@ def asks_for_gpus(controller: Obj) -> bool:
 
 
 def _is_short(controller: Obj) -> bool:
-    """Whether it still lacks pods. An event outlives its cause by an hour or more."""
+    """Return whether a controller still lacks pods. An event outlives its cause by an hour or more."""
     status = controller.get("status") or {}
     if controller["kind"] == "DaemonSet":
         return status.get("currentNumberScheduled", 0) < status.get("desiredNumberScheduled", 1)
@@ -39,7 +39,7 @@ def refused(subject: str, said: str) -> Finding:
 
 
 def _refusals(view: View) -> list[tuple[str, Finding]]:
-    """Each with its link."""
+    """Return a finding for each controller whose pods are refused, with the link of CHAIN that it belongs to."""
     known = {(k.name, namespace_of(o), name_of(o)): o for k in CONTROLLERS.values() for o in view.seen(k)}
     told = {key: failed.get("message", "") for key, o in known.items() if (failed := condition(o, "ReplicaFailure"))}
     for (kind, namespace, name), events in view.warnings.items():
@@ -71,8 +71,11 @@ def hung_deletions(view: View) -> Iterator[Finding]:
     for instance in view.seen(NFD):
         if is_deleting(instance) and (finalizers := instance["metadata"].get("finalizers")) and not served:
             explained.add(namespace_of(instance))
-            message = "Its deletion waits for a finalizer that only the NFD operator clears, and so does its namespace."
-            next_step = "Reinstall the operator until it has gone, or remove the finalizer by hand."
+            message = (
+                "The NodeFeatureDiscovery and its namespace cannot finish deleting: only the NFD operator clears "
+                "its finalizer."
+            )
+            next_step = "Reinstall the NFD operator until the object is gone, or remove the finalizer by hand."
             yield error("finalizer-orphaned", ref(instance), message, next_step, f"finalizers: {finalizers}")
     for namespace in view.seen(NAMESPACE):
         name = name_of(namespace)
@@ -84,9 +87,9 @@ def hung_deletions(view: View) -> Iterator[Finding]:
 def stuck_namespace(namespace: Obj) -> Finding | None:
     """Return why a namespace cannot finish deleting, if its conditions say."""
     if held := condition(namespace, "NamespaceFinalizersRemaining"):
-        next_step = "Bring back the controller of the finalizer that it names, or remove that finalizer by hand."
+        next_step = "Bring back the controller of the finalizer in the evidence, or remove that finalizer by hand."
     elif held := condition(namespace, "NamespaceDeletionDiscoveryFailure"):
-        next_step = "Repair or delete the APIService that it names: no namespace can be deleted while one is down."
+        next_step = "Repair or delete the APIService in the evidence: no namespace can be deleted while one is down."
     else:
         return None
     message = "The namespace is stuck in Terminating, so nothing can be created in it."

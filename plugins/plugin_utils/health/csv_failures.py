@@ -17,7 +17,7 @@ _GROUP_REASONS = ("UnsupportedOperatorGroup", "NoOperatorGroup", "NoTargetNamesp
 
 
 def csv_failure(view: View, csv: Obj) -> Finding | None:
-    """Return what stops an operator. OLM sees only that its Deployment is not ready, so its pod is asked first."""
+    """Return what stops an operator. OLM sees only that its Deployment is not ready, so its pod is checked first."""
     if is_deleting(csv) or dig(csv, "status", "phase") in (None, "Succeeded", "Replacing", "Deleting"):
         return None
     failed = _last_failure(csv)
@@ -28,7 +28,10 @@ def csv_failure(view: View, csv: Obj) -> Finding | None:
 
 
 def _last_failure(csv: Obj) -> Obj | None:
-    """A retry goes from Failed through Pending and InstallReady, so the history shows how the last try ended."""
+    """Return the condition of the last install attempt, if that attempt failed.
+
+    A retry goes from Failed through Pending and InstallReady, so only the history shows how the attempt ended.
+    """
     history = (*dig(csv, "status", "conditions", default=()), csv["status"])
     tries = [each for each in history if each.get("phase") in ("Failed", "Installing", "Succeeded")]
     last = tries[-1] if tries else {}
@@ -79,9 +82,11 @@ def _from_pods(view: View, csv: Obj) -> Finding | None:
 
 
 def _from_deployments(view: View, csv: Obj) -> Finding | None:
-    """A quota or a security policy can refuse the operator's pod, so that there is none to ask."""
+    """Return a finding if a quota or a security policy refuses the operator's pod."""
     names = _deployment_names(csv)
-    for deployment in view.seen(DEPLOYMENT, namespace_of(csv)) if names else ():
+    if not names:
+        return None
+    for deployment in view.seen(DEPLOYMENT, namespace_of(csv)):
         if name_of(deployment) in names and (failed := condition(deployment, "ReplicaFailure")):
             return replace(refused(ref(deployment), failed.get("message", "")), patience="medium")
     return None

@@ -32,7 +32,7 @@ def _stack(view: View) -> Stack | None:
 
 
 def _is_current(view: View, pod: Obj) -> bool:
-    """A pod of an earlier driver is about to be replaced, so its failure ends no wait."""
+    """Return whether a pod runs the wanted driver. Any other is about to be replaced, so its failure ends no wait."""
     stack, node = view.once(_stack), view.nodes.get(node_of(pod))
     return bool(stack and node and driver_image(pod).startswith(stack.wanted_driver(node)))
 
@@ -83,7 +83,9 @@ def upgrades(view: View) -> Iterator[Finding]:
         unmoved = set(by_state) == {"upgrade-required"}
         if state == "upgrade-failed":
             message = f"The driver upgrade has failed, and the node stays cordoned. {_obstacles(view, names)}"
-            next_step = "Stop its GPU pods and run the upgrade playbook, or let that do so: gpuready_disruption=drain."
+            next_step = (
+                "Stop the node's GPU pods and run the upgrade playbook, or run it with gpuready_disruption=drain."
+            )
             yield error("driver-upgrade-failed", subject, message, next_step, said, nodes=nodes)
         elif unmoved or (state in _CLEARING and any(name in view.holders for name in names)):
             message = f"The driver upgrade is held at {state}. {_obstacles(view, names)}"

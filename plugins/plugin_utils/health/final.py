@@ -1,4 +1,4 @@
-"""The one rule for "failed for good": a state ends a wait only if its controller never retries it, or it has lasted."""
+"""Decide when a failure ends a wait: only if its controller never retries it, or if it has lasted long enough."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""What Google's refusals mean, and clusters, node pools and GPU networks that are broken."""
+"""Explain Google Cloud's errors, and find broken clusters, node pools and GPU networks."""
 
 import re
 from collections.abc import Iterator
@@ -29,13 +29,13 @@ _CAUSES = (
     (
         STOCK_OUT,
         r"STOCKOUT|RESOURCE_POOL_EXHAUSTED|does not have enough resources",
-        "The zone has no such machine to sell just now.",
+        "The zone has no capacity for this machine type at the moment.",
         "Run again later, or give the pool a reservation, other zones or another instance_type.",
     ),
     (
         "cloud-quota",
         r"(?i)quota.*exceeded|insufficient.*quota",
-        "The project's quota has no room for it.",
+        "The request exceeds the project's quota.",
         "Raise the quota that Google names, under IAM & Admin > Quotas, or ask for less. Then run again.",
     ),
     (
@@ -54,15 +54,16 @@ _CAUSES = (
         "cloud-forbidden",
         r"(?i)permission|does not have access",
         "Google refused this account.",
-        "Grant it a role with the permission that Google names, or check gpuready_gke.project. Then run again.",
+        "Grant the account a role with the permission that Google names, or check gpuready_gke.project. Then run "
+        "again.",
     ),
     (
         "cloud-in-use",
         r"already being used by",
-        "Something that we did not make still uses it.",
+        "The resource is still in use by something that this collection did not create.",
         "Delete or move what Google names, and run again.",
     ),
-    ("cloud-failed", "", "Google could not do it.", "Correct what Google names, and run again."),
+    ("cloud-failed", "", "The request to Google Cloud failed.", "Correct what Google names, and run again."),
 )
 _NETWORK_STEPS = {
     "VPCNotFound": "Run site.yml, which makes the VPC again.",
@@ -85,26 +86,30 @@ def _complaint(obj: Obj) -> str:
 
 def cluster_fault(cluster: Obj) -> Finding | None:
     if state_of(cluster) == "DEGRADED":
-        next_step = "Mend what GKE names."
-        return warning("gke-cluster-degraded", ref(cluster), "GKE calls it degraded.", next_step, _complaint(cluster))
+        next_step = "Fix the cause that GKE gives."
+        return warning(
+            "gke-cluster-degraded", ref(cluster), "GKE reports the cluster as degraded.", next_step, _complaint(cluster)
+        )
     if state_of(cluster) != "ERROR":
         return None
     cause = explained(ref(cluster), _complaint(cluster))
-    next_step = cause.next_step + " If GKE never finished making it, run teardown first." * is_ours(cluster)
+    next_step = cause.next_step
+    if is_ours(cluster):
+        next_step += " If GKE never finished creating the cluster, run teardown first."
     return replace(cause, message=f"The cluster is in ERROR. {cause.message}", next_step=next_step)
 
 
 def pool_fault(node_pool: Obj) -> Finding | None:
-    """A pool that exists may be broken; and one that GKE still calls broken may have got its machines since."""
+    """Return what is wrong with a node pool. One that GKE still calls broken may have got its machines since."""
     missing, said = machines(node_pool, "target") - machines(node_pool, "running"), _complaint(node_pool)
     if operation_on(node_pool) or not said:
         return None
     if missing > 0 or state_of(node_pool) == "ERROR":
         cause = explained(ref(node_pool), said)
-        start = f"It lacks {counted(missing, 'machine')}." if missing > 0 else "It is in ERROR."
+        start = f"The node pool lacks {counted(missing, 'machine')}." if missing > 0 else "The node pool is in ERROR."
         return replace(cause, message=f"{start} {cause.message}")
     if state_of(node_pool) == "RUNNING_WITH_ERROR":
-        message = "It has its machines, but its last operation failed."
+        message = "The node pool has its machines, but its last operation failed."
         return warning("gke-pool-degraded", ref(node_pool), message, "GKE clears this on the pool's next change.", said)
     return None
 
@@ -115,11 +120,12 @@ def lacks_spot_capacity(node_pool: Obj) -> bool:
 
 
 def missing_cluster(google: Snapshot) -> Iterator[Finding]:
-    """It reads all that we made, so a saved snapshot holds that too."""
+    """Report a GKE cluster that does not exist. All managed resources are read, so a saved snapshot has them too."""
     made = [obj for kind in MANAGED_KINDS if google.knows(kind) for obj in google.find(kind, labels=OURS)]
     if not google.find(GKE_CLUSTER):
         next_step = (
-            "Check gpuready_gke's project, region and name. site.yml makes it, and teardown removes what is left."
+            "Check gpuready_gke's project, region and name. site.yml creates the cluster, and teardown removes what "
+            "is left."
         )
         left = f"Made for it: {some(map(ref, made))}" if made else ""
         yield error("gke-cluster-missing", "gpuready_gke", "GKE has no such cluster.", next_step, left)
@@ -137,7 +143,7 @@ def lost_subnets(google: Snapshot) -> Iterator[Finding]:
     for pool in google.find(NODE_POOL):
         for nic in dig(pool, "spec", "networkConfig", "additionalNodeNetworkConfigs", default=()):
             if is_ours(pool) and not google.get(SUBNET, nic["subnetwork"]):
-                message = f"Its nodes need the subnet {nic['subnetwork']}, which has gone."
+                message = f"The pool's nodes need the subnet {nic['subnetwork']}, which no longer exists."
                 yield error("gke-subnet-missing", ref(pool), message, _NETWORK_STEPS["SubnetNotFound"])
 
 

@@ -1,4 +1,4 @@
-"""The note on a node whose driver upgrade we hold back, and the rule that reports an unfinished upgrade."""
+"""The annotation on a node whose driver upgrade is held back, and the rule that reports an unfinished upgrade."""
 
 import json
 from collections.abc import Iterator
@@ -12,8 +12,8 @@ from ..model.text import some
 from .rules import Rule
 from .view import View
 
-HOLD = "gpuready/driver-hold"  # node annotation: the node's skip label is ours
-GATE = "driver-gate"  # the component that moves held nodes on, and the owner of its cordons
+HOLD = "gpuready/driver-hold"  # node annotation: this collection set the node's skip label
+GATE = "driver-gate"  # the component that upgrades held nodes, and owns their cordons
 
 
 class Stage(StrEnum):
@@ -26,7 +26,7 @@ class Stage(StrEnum):
 @dataclass(frozen=True)
 class Hold:
     stage: Stage = Stage.HELD
-    revision: str = ""  # of the driver's DaemonSet before the change: another shows that the operator has reacted
+    revision: str = ""  # of the driver's DaemonSet before the change; it differs once the operator reacts
     driver: str = ""  # the version that worked before the change
     label: str | None = None  # the skip label's earlier value
 
@@ -38,7 +38,7 @@ class Hold:
             noted = json.loads(annotations_of(node)[HOLD])
             return cls(**{**noted, "stage": Stage(noted["stage"])})
         except (ValueError, TypeError, KeyError):
-            return cls()  # a damaged note still says that the label is ours
+            return cls()  # even a damaged annotation shows that we set the label
 
     def annotation(self) -> dict[str, str]:
         return {HOLD: json.dumps(asdict(self), sort_keys=True)}

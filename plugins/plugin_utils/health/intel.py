@@ -1,4 +1,4 @@
-"""Intel GPUs: what each node holds and offers, and the traps of having more than one."""
+"""Intel GPUs: each node's devices and allocatable resources, and the pitfalls of a node with several."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -22,7 +22,7 @@ _NO_DEVICE = re.compile(r"^.*(No VA display found|Failed to initialise VAAPI|ren
 
 
 def devices_on(node: Obj) -> list[str]:
-    """The id of each Intel GPU, from our labels or else from Intel's."""
+    """Return the PCI id of each Intel GPU, from this collection's labels or else from Intel's."""
     labels = labels_of(node)
     if SCANNED in labels:
         return sorted(value for key, value in labels.items() if key.startswith(SLOT))
@@ -57,13 +57,13 @@ def choice_of(plugin: Obj) -> Intel:
 
 
 def plugin_pods(snapshot: Snapshot) -> dict[str, Obj]:
-    """By node."""
+    """Return the device plugin's pod on each node."""
     pods = snapshot.find(POD, labels={"app": "intel-gpu-plugin"})
     return {dig(pod, "spec", "nodeName", default=""): pod for pod in pods if not is_deleting(pod)}
 
 
 def in_force(pod: Obj) -> dict[str, str]:
-    """A plugin pod's flags, under the names of a GpuDevicePlugin's fields."""
+    """Return a plugin pod's flags, keyed by the field names of a GpuDevicePlugin."""
     args = " ".join(dig(pod, "spec", "containers", 0, "args", default=()))
     flags = dict(re.findall(r"(?<!\S)--?([a-z-]+)[ =]([^-\s]\S*)", args))
     return {field: flags.get(flag, "") for field, flag in _FLAGS.items()}
@@ -81,20 +81,20 @@ def missing_driver(node: Obj) -> Finding | None:
     labels = labels_of(node)
     if not devices_on(node) or (DRIVEN if SCANNED in labels else FOUND) in labels or on_offer(node):
         return None
-    message = "It has an Intel GPU, and neither the i915 nor the xe kernel driver is loaded."
+    message = "The node has an Intel GPU, and neither the i915 nor the xe kernel driver is loaded."
     next_step = "Install a kernel and firmware that support the GPU. The device plugin brings no driver."
     said = ", ".join(map(described, sorted(set(devices_on(node)))))
     return error("intel-driver-missing", ref(node), message, next_step, said, nodes=(name_of(node),))
 
 
 def mixture(node: Obj, choice: Intel) -> Finding | None:
-    """Unlike GPUs under one resource name."""
+    """Warn if a node advertises different GPU models under one resource name."""
     by_driver: dict[str, list[str]] = {}
     for device in sorted(set(filter(choice.offers, devices_on(node)))):
         by_driver.setdefault(family.driver if (family := family_of(device)) else "", []).append(device)
     if not (mixed := next((ids for ids in by_driver.values() if len(ids) > 1), None)):
         return None
-    message = f"It offers {' and '.join(map(described, mixed))} under one resource name, so a pod may get either."
+    message = f"The node offers {' and '.join(map(described, mixed))} under one resource name, so a pod may get either."
     next_step = "Set the pool's intel.devices to discrete, to integrated, or to the PCI ids to offer."
     return warning("intel-mixed-node", ref(node), message, next_step, nodes=(name_of(node),))
 
@@ -104,10 +104,12 @@ def _holders(snapshot: Snapshot) -> list[Obj]:
 
 
 def capacity(snapshot: Snapshot, nodes: Iterable[Obj], subject: str) -> Iterator[Finding]:
-    """Allocatable is a total, and is often misread as what is free."""
+    """Report total, requested and free GPUs for each resource. Allocatable is often misread as what is free."""
     offers = {name_of(node): on_offer(node) for node in nodes if on_offer(node)}
     used: dict[str, list[dict[str, int]]] = {name: [] for name in offers}
-    for pod in _holders(snapshot) if offers else ():
+    if not offers:
+        return
+    for pod in _holders(snapshot):
         if not is_finished(pod) and (node := dig(pod, "spec", "nodeName")) in used:
             used[node].append(gpu_requests(pod["spec"]))
     for resource, count in total(offers.values()).items():
@@ -119,7 +121,7 @@ def capacity(snapshot: Snapshot, nodes: Iterable[Obj], subject: str) -> Iterator
 
 
 def _assumption(snapshot: Snapshot, pod: Obj) -> str:
-    """The words that show a container counting on the first render node."""
+    """Return evidence that a container assumes the first render node, or an empty string."""
     failed = {
         status["name"]
         for status in container_statuses(pod)
@@ -142,16 +144,18 @@ def _assumption(snapshot: Snapshot, pod: Obj) -> str:
 def media_trap(snapshot: Snapshot) -> Iterator[Finding]:
     nodes = {name_of(node): node for node in _gpu_nodes(snapshot)}
     several = {name for name, node in nodes.items() if (len(devices_on(node)) or sum(on_offer(node).values())) > 1}
-    for pod in _holders(snapshot) if several else ():
+    if not several:
+        return
+    for pod in _holders(snapshot):
         at_risk = dig(pod, "spec", "nodeName") in several and dig(pod, "status", "phase") != "Succeeded"
         if at_risk and (said := _assumption(snapshot, pod)):
-            message = f"It assumes /dev/dri/{_FIRST_RENDER_NODE}, which only a node's first GPU has."
+            message = f"The pod assumes /dev/dri/{_FIRST_RENDER_NODE}, which only a node's first GPU has."
             next_step = "Look the device up as the container starts: ffmpeg -vaapi_device /dev/dri/renderD*"
             yield warning("intel-render-node", ref(pod), message, next_step, said)
 
 
 def drivers(snapshot: Snapshot) -> Iterator[Finding]:
-    """A GPU that nobody means to use, such as a server's integrated one, needs no driver."""
+    """Report missing drivers on nodes that a plugin selects. An unused GPU, such as an integrated one, needs none."""
     for node in _gpu_nodes(snapshot):
         if (finding := missing_driver(node)) and _plugins_on(snapshot, node):
             yield finding
@@ -169,7 +173,7 @@ def plugins(snapshot: Snapshot) -> Iterator[Finding]:
 
 
 def bare_plugins(snapshot: Snapshot) -> Iterator[Finding]:
-    """The plugin can also run as a plain DaemonSet, with no operator."""
+    """Report mixed GPU models on nodes where the plugin runs as a plain DaemonSet, with no operator."""
     nodes = [node for node in _gpu_nodes(snapshot) if on_offer(node)]
     pods = plugin_pods(snapshot) if nodes else {}
     for node in (node for node in nodes if name_of(node) in pods):

@@ -29,14 +29,17 @@ _CHECK = "not currently applied"  # mig-parted logs this as fatal before every c
 _CAUSES = (  # what the manager's log says, and what to do
     (r"pending (enable|disable)|reboot|reset", "The GPUs need a reset. Reboot the node, or set the pool's mig_reboot."),
     (r"in use", "Stop what holds the GPUs, or set gpuready_disruption to wait or drain. The next run tries again."),
-    (r"not present", "The label names no entry of the manager's ConfigMap. Correct either, or set the pool's mig."),
+    (
+        r"not present",
+        "The node's mig.config label names no entry of the manager's ConfigMap. Correct either, or set the pool's mig.",
+    ),
     (r"orderings|profile", "These GPUs cannot have that layout. Check the model against the mig_profiles filter."),
 )
 
 
 @functools.lru_cache(maxsize=64)
 def parsed(text: str) -> Any:
-    """A YAML file in a ConfigMap; None if it is not YAML."""
+    """Return a ConfigMap's YAML file, parsed, or None if it is not YAML."""
     try:
         return config_file(text)
     except yaml.YAMLError:
@@ -48,7 +51,7 @@ def with_reboot(env: Iterable[Obj]) -> bool:
 
 
 def follows(spec: Obj, policy: Obj | None, key: str) -> bool:
-    """Whether an operand's pod spec has the ConfigMap and the leave to reboot that the policy gives under `key`."""
+    """Return whether an operand's pod spec has the ConfigMap and WITH_REBOOT value of the policy's `key`."""
     name = dig(policy, "spec", key, "config", "name")
     mounted = [dig(volume, "configMap", "name") for volume in spec.get("volumes", ())]
     env = dig(spec, "containers", 0, "env", default=())
@@ -58,7 +61,7 @@ def follows(spec: Obj, policy: Obj | None, key: str) -> bool:
 
 
 def is_current(snapshot: Snapshot, pod: Obj, policy: Obj | None, key: str) -> bool:
-    """Whether it sees today's entries for sure. An edit takes a minute or more to reach a running pod's volume."""
+    """Return whether a pod is certain to see the current ConfigMap. An edit takes a minute or more to reach a pod."""
     name = dig(policy, "spec", key, "config", "name")
     known = name and snapshot.knows(CONFIG_MAP, namespace_of(pod), name)
     metadata = dig(snapshot.get(CONFIG_MAP, name, namespace_of(pod)), "metadata", default={}) if known else {}
@@ -77,7 +80,10 @@ def _last_error(log: str, selected: str) -> str:
 
 
 def failure(snapshot: Snapshot, stack: Stack, node: Obj) -> Finding:
-    """The label outlives a restart of the manager, so it is terminal only where this pod's own log agrees."""
+    """Return the finding for a node whose MIG state is failed.
+
+    The label outlives a restart of the manager, so the finding is terminal only if the current pod's log agrees.
+    """
     pod, selected = stack.pod(node, MANAGER), labels_of(node).get(MIG_CONFIG, "")
     said = _last_error(snapshot.log(namespace_of(pod), name_of(pod), MANAGER), selected) if pod else ""
     next_step = next(
@@ -96,7 +102,7 @@ def failure(snapshot: Snapshot, stack: Stack, node: Obj) -> Finding:
 
 
 def failed_layouts(snapshot: Snapshot) -> Iterator[Finding]:
-    """It ends a run only for a node of a pool, and not while a change is under way: that uncordons first."""
+    """Report failed layouts. One ends a run only on a pool's node, and not during a change, which must uncordon first."""
     nodes = snapshot.find(NODE)
     failed = [node for node in nodes if labels_of(node).get(STATE) == "failed"]
     changing = any(CHANGING in annotations_of(node) for node in nodes)
@@ -117,10 +123,11 @@ def invalid_slices(node: Obj) -> Finding | None:
     if not product.endswith("-MIG-INVALID"):
         return None
     message = (
-        f"It offers no GPUs with the layout {labels_of(node).get(MIG_CONFIG, 'that it has')}. The single strategy "
-        "needs slices of one profile on every GPU, and a profile of another model makes none."
+        f"The node has no allocatable GPUs with the layout {labels_of(node).get(MIG_CONFIG, 'that it has')}. The "
+        "single strategy needs slices of one profile on every GPU, and a profile of another GPU model creates no "
+        "slices."
     )
-    next_step = "Give it one profile that this model has, or set gpuready_mig_strategy: mixed."
+    next_step = "Give the node one profile that this model has, or set gpuready_mig_strategy: mixed."
     return error("mig-invalid", ref(node), message, next_step, f"{PRODUCT}={product}", nodes=(name_of(node),))
 
 

@@ -40,7 +40,7 @@ def worker_config(instance: Obj) -> Obj:
 
 
 def _unpublished(instance: Obj) -> str:
-    """Return the setting that keeps the PCI labels from the nodes; empty if there is none."""
+    """Return the setting that stops NFD from publishing PCI labels; empty if there is none."""
     core = dig(worker_config(instance), "core", default={})
     if dig(core, "noPublish"):
         return "core.noPublish: true"
@@ -65,7 +65,7 @@ def hides_gpus(instance: Obj, nodes: Iterable[Obj] = ()) -> Finding | None:
     classes = dig(pci, "deviceClassWhitelist", default=["03"])
     if fields not in ({"vendor"}, {"class", "vendor"}):
         message, said = "NFD's PCI labels have a shape that the GPU Operator ignores.", f"deviceLabelFields: {given}"
-        next_step = "Set deviceLabelFields to [vendor], once nothing else selects on today's labels."
+        next_step = "Set deviceLabelFields to [vendor], once nothing else selects on the current labels."
     elif not any(display.startswith(str(start)) for start in classes for display in ("0300", "0302")):
         message, said = "NFD does not label GPUs' PCI class.", f"deviceClassWhitelist: {classes}"
         next_step = 'Add "03" to deviceClassWhitelist.'
@@ -84,7 +84,10 @@ def stale_image(snapshot: Snapshot, instance: Obj) -> Finding | None:
     running = openshift_version(snapshot) if tag.startswith("4.") else ""
     if not running or version_key(tag)[:2] == version_key(running)[:2]:
         return None
-    message = f"It pins an operand image for another release than OpenShift {running}, which can crash NFD's pods."
+    message = (
+        f"The NodeFeatureDiscovery pins an operand image for another release than OpenShift {running}, which can "
+        "crash NFD's pods."
+    )
     return warning("nfd-stale-image", ref(instance), message, "Remove spec.operand.image.", image)
 
 

@@ -1,4 +1,4 @@
-"""GPU nodes that are unwell, or that do not offer the GPUs that they have."""
+"""GPU nodes that are unhealthy, or whose GPUs are not all allocatable."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -38,19 +38,28 @@ def unwell_nodes(view: View) -> Iterator[Finding]:
         if is_deleting(node):
             continue
         if silent := condition(node, "Ready", "Unknown"):
-            message, next_step = "Its kubelet has stopped reporting.", "Check that the machine runs, and its network."
+            message, next_step = (
+                "The node's kubelet has stopped reporting.",
+                "Check that the machine is running and can reach the API server.",
+            )
             yield error("node-unreachable", ref(node), message, next_step, _said(silent), nodes=(name,))
         elif unready := condition(node, "Ready", "False"):
-            next_step = "Mend what the kubelet names: nothing of the GPU stack runs until then."
-            finding = error("node-not-ready", ref(node), "It is not Ready.", next_step, _said(unready), nodes=(name,))
+            next_step = "Fix the cause that the kubelet gives. No GPU pod runs on the node until then."
+            finding = error(
+                "node-not-ready", ref(node), "The node is not Ready.", next_step, _said(unready), nodes=(name,)
+            )
             yield view.lagging(finding, node)
         elif pressed := next(filter(None, (condition(node, kind) for kind in _PRESSURES)), None):
-            message = f"It is under {pressed['type']}, so the kubelet evicts pods and admits few."
-            next_step = "Free some up. GPU images are large: for a full disk, raise the pool's disk_gb."
+            message = f"The node is under {pressed['type']}, so the kubelet evicts pods and admits few."
+            next_step = (
+                "Free that resource on the node. GPU images are large: for a full disk, raise the pool's disk_gb."
+            )
             yield error("node-pressure", ref(node), message, next_step, _said(pressed), nodes=(name,))
         elif dig(node, "spec", "unschedulable") and not _is_upgrading(node) and not is_in_turn(node):
-            message = "It is cordoned, so its GPUs take no new pods."
-            yield info("node-cordoned", ref(node), message, "Uncordon it when its maintenance is over.", nodes=(name,))
+            message = "The node is cordoned, so its GPUs take no new pods."
+            yield info(
+                "node-cordoned", ref(node), message, "Uncordon the node when its maintenance is over.", nodes=(name,)
+            )
 
 
 def _is_upgrading(node: Obj) -> bool:
@@ -62,7 +71,7 @@ def _is_changing(node: Obj) -> bool:
 
 
 def labelled_devices(node: Obj) -> dict[str, tuple[int, int]]:
-    """What GPU feature discovery counted: for each resource, its devices and the shares of each."""
+    """Return GPU feature discovery's counts: for each resource, the devices and the replicas of each."""
     labels, found = labels_of(node), {}
     for label, count in labels.items():
         resource = label.removesuffix(".count")
@@ -70,12 +79,12 @@ def labelled_devices(node: Obj) -> dict[str, tuple[int, int]]:
             shares = labels.get(f"{resource}.replicas", "")
             found[resource] = int(count), max(1, int(shares) if shares.isdigit() else 1)
     if any(name.startswith("nvidia.com/mig-") for name in (*found, *allocatable(node))):
-        found.pop(GPU, None)  # beside slices, releases differ on whether it counts the sliced GPUs
+        found.pop(GPU, None)  # with MIG, releases differ on whether this counts the sliced GPUs
     return found
 
 
 def shortfall(node: Obj) -> str:
-    """How what a node offers falls short of what it has."""
+    """Return evidence that fewer GPUs are allocatable than the node has, or an empty string."""
     offered, capacity = allocatable(node), dig(node, "status", "capacity", default={})
     if not dig(node, "status", "allocatable"):
         return ""
@@ -89,7 +98,7 @@ def shortfall(node: Obj) -> str:
 
 
 def failed_gpus(view: View) -> Iterator[Finding]:
-    """The device plugin withdraws a GPU that fails, stays Ready, and says why in its log alone."""
+    """Report failed GPUs from the device plugin's log. The plugin withdraws such a GPU but stays Ready."""
     for name, node in view.once(gpu_nodes).items():
         if _is_changing(node) or (allocatable(node) and not shortfall(node)):
             continue
@@ -113,7 +122,7 @@ def risky_drivers(view: View) -> Iterator[Finding]:
 def _unlabelled(node: Obj) -> Finding:
     labels = labels_of(node)
     if label := pci_label(node):
-        message = "Its PCI labels have a shape that the GPU Operator ignores."
+        message = "The node's PCI labels have a shape that the GPU Operator ignores."
         return error("nfd-label-shape", ref(node), message, "Set NFD's deviceLabelFields to [vendor].", label)
     said = f"{INSTANCE_TYPE}={labels[INSTANCE_TYPE]}" if INSTANCE_TYPE in labels else ""
     if is_scanned(node):
@@ -126,12 +135,12 @@ def _unlabelled(node: Obj) -> Finding:
 
 
 def _first_gap(view: View, node: Obj) -> Finding | None:
-    """The first thing that a node with no GPUs on offer lacks."""
+    """Return the first thing that is missing on a node with no allocatable GPUs."""
     labels, policy, pods = labels_of(node), view.once(policy_of), view.once(operands).get(name_of(node), [])
     if policy and not shows_nvidia(node) and labels.get("nvidia.com/gpu.present") != "true":
         return _unlabelled(node)
     if not policy and not pods and view.whole(CLUSTER_POLICY) and view.whole(POD):
-        message = "Nothing runs a driver or device plugin for its GPUs: there is no ClusterPolicy."
+        message = "Nothing runs a driver or device plugin for the node's GPUs: there is no ClusterPolicy."
         return error("cluster-policy-missing", ref(node), message, "Run site.yml, which installs the GPU stack.")
     for essential, key, label in _ESSENTIAL:
         own = [pod for part, pod in pods if part.name == essential]
@@ -145,14 +154,14 @@ def _first_gap(view: View, node: Obj) -> Finding | None:
                 return error("operand-paused", ref(node), message, "Set the label back to true.", said)
             if deployed == "true" and view.whole(POD):
                 next_step = "Read the GPU Operator's log, and compare the DaemonSet's node selector with the node."
-                return error("operand-missing", ref(node), f"It has no {essential} pod.", next_step)
+                return error("operand-missing", ref(node), f"The node has no {essential} pod.", next_step)
     if not policy and not pods and not shows_nvidia(node) and pci_label(node):
         return _unlabelled(node)
     if not dig(node, "status", "allocatable"):
         return None
     next_step = "Read the logs of the node's driver and device plugin pods."
     said = f"allocatable {GPU}: {dig(node, 'status', 'allocatable', GPU, default='absent')}"
-    return error("no-gpus-offered", ref(node), "It has GPUs, and offers none.", next_step, said)
+    return error("no-gpus-offered", ref(node), "The node has GPUs, but none is allocatable.", next_step, said)
 
 
 def _not_ready(view: View, name: str, pod: Obj) -> Finding:
@@ -162,7 +171,7 @@ def _not_ready(view: View, name: str, pod: Obj) -> Finding:
 
 
 def _by_design(view: View, node: Obj) -> bool:
-    """Whether a node's GPUs are meant to be offered some other way, or not at all."""
+    """Return whether a node's GPUs are meant to be exposed some other way, or not at all."""
     labels = labels_of(node)
     return (
         "false" in (labels.get(OPTED_OUT), labels.get("nvidia.com/gpu.deploy.device-plugin"))
@@ -179,13 +188,19 @@ def missing_gpus(view: View) -> Iterator[Finding]:
         if is_deleting(node) or _is_upgrading(node) or _by_design(view, node) or condition(node, "Ready", "False"):
             continue
         if state in ("pending", "rebooting"):
-            next_step = "If it stays so, read the MIG manager's log: GPU pods or a reboot may be holding it up."
-            finding = warning("mig-pending", ref(node), "Its GPUs are being sliced.", next_step, f"{MIG_STATE}={state}")
+            next_step = "If this lasts, read the MIG manager's log: GPU pods or a reboot may be holding it up."
+            finding = warning(
+                "mig-pending",
+                ref(node),
+                "The MIG manager is changing the layout of the node's GPUs.",
+                next_step,
+                f"{MIG_STATE}={state}",
+            )
         elif not allocatable(node) and has_nvidia(node):
             finding = _first_gap(view, node)
         elif said := shortfall(node):
             next_step = "Look for Xid in the device plugin's log and the node's dmesg."
-            finding = error("gpus-missing", ref(node), "It offers fewer GPUs than it has.", next_step, said)
+            finding = error("gpus-missing", ref(node), "Fewer GPUs are allocatable than the node has.", next_step, said)
         elif waiting := [(part, pod) for part, pod in pods if part.needed and condition(pod, "Ready", "False")]:
             finding = _not_ready(view, waiting[0][0].name, waiting[0][1])
         if finding:
@@ -193,23 +208,28 @@ def missing_gpus(view: View) -> Iterator[Finding]:
 
 
 def idle_policy(view: View) -> Iterator[Finding]:
-    """The policy's own word, where nothing better is known. It says `ready` with no GPU in sight, too."""
+    """Report the ClusterPolicy's own status when no GPU node is known. The policy says `ready` even with no GPUs."""
     policy = view.once(policy_of)
     if policy is None or view.once(gpu_nodes):
         return
     ready, failed = condition(policy, "Ready") or {}, condition(policy, "Error") or {}
     if ready.get("reason") == "NFDLabelsMissing":
         next_step = "Check that NFD is installed and has an instance."
-        message = "It says ready, but NFD has labelled no node, so no GPU is set up."
+        message = "The ClusterPolicy says ready, but NFD has labelled no node, so no GPU is set up."
         yield view.lagging(error("nfd-not-scanned", ref(policy), message, next_step, _said(ready)), policy)
     elif ready.get("reason") == "NoGPUNodes":
-        message = "It says ready, but knows of no GPU node."
-        next_step = "That is right for pools at zero. Otherwise check that the machines exist, and NFD's PCI labels."
+        message = "The ClusterPolicy says ready, but knows of no GPU node."
+        next_step = (
+            "This is expected if the pools are scaled to zero. Otherwise check that the machines exist, and "
+            "NFD's PCI labels."
+        )
         yield info("no-gpu-nodes", ref(policy), message, next_step, _said(ready))
     elif dig(policy, "status", "state") == "notReady" and not view.once(operands) and not view.whole(NODE):
         next_step = "Add the nodes, and the operator's pods and logs, to the snapshot to learn why."
         said = _said(failed) if failed else "state: notReady"
-        yield view.lagging(error("cluster-policy-not-ready", ref(policy), "It is not ready.", next_step, said), policy)
+        yield view.lagging(
+            error("cluster-policy-not-ready", ref(policy), "The ClusterPolicy is not ready.", next_step, said), policy
+        )
 
 
 RULES = (

@@ -33,7 +33,7 @@ _OPERANDS = {
 
 
 def active_policy(snapshot: Snapshot) -> Obj | None:
-    """The ClusterPolicy in force, whatever its name. The operator gives the others no status."""
+    """Return the ClusterPolicy in force, whatever its name. The operator gives the others no status."""
     policies = snapshot.find(CLUSTER_POLICY)
     return min(
         policies,
@@ -43,7 +43,7 @@ def active_policy(snapshot: Snapshot) -> Obj | None:
 
 
 def operator_deployment(snapshot: Snapshot) -> Obj | None:
-    """By name, in any namespace: OLM's Deployment carries none of the labels that Helm's does."""
+    """Return the operator's Deployment, found by name in any namespace: OLM and Helm label it differently."""
     return next(iter(snapshot.find(DEPLOYMENT, name="gpu-operator")), None)
 
 
@@ -57,18 +57,18 @@ def operator_version(snapshot: Snapshot) -> tuple[int, ...]:
 
 
 def is_skipped(node: Obj) -> bool:
-    """Whether the operator leaves the node at upgrade-required."""
+    """Return whether the operator leaves the node at upgrade-required."""
     return labels_of(node).get(SKIP) == "true"
 
 
 def default_driver_image(snapshot: Snapshot) -> str:
-    """Under OLM, the image that an unpinned driver gets."""
+    """Return the image that an unpinned driver gets under OLM."""
     env = dig(operator_deployment(snapshot), "spec", "template", "spec", "containers", 0, "env", default=())
     return next((variable.get("value", "") for variable in env if variable["name"] == "DRIVER_IMAGE"), "")
 
 
 def operand_of(pod: Obj) -> str:
-    """The driver's DaemonSet has no fixed name."""
+    """Return which operand a pod is. The driver goes by its component label, as its DaemonSet has no fixed name."""
     labels = labels_of(pod)
     return DRIVER if labels.get("app.kubernetes.io/component") == "nvidia-driver" else labels.get("app", "")
 
@@ -79,7 +79,7 @@ def driver_image(pod: Obj | None) -> str:
 
 
 def _pinned_image(spec: Obj) -> str:
-    """The start of the image that a pin asks for: the operator ends a tag with the node's OS."""
+    """Return the prefix of a pinned driver image. The operator appends the node's OS to the tag."""
     if not spec.get("version"):
         return spec.get("image", "")
     separator = "@" if spec["version"].startswith("sha256:") else ":"
@@ -101,9 +101,10 @@ class Stack:
         deployment = operator_deployment(snapshot)
         namespace = dig(policy, "status", "namespace") or (namespace_of(deployment) if deployment else "")
         pods: dict[str, dict[str, Obj]] = {}
-        for pod in snapshot.find(POD, namespace) if namespace else ():
-            if not is_deleting(pod):
-                pods.setdefault(dig(pod, "spec", "nodeName", default=""), {})[operand_of(pod)] = pod
+        if namespace:
+            for pod in snapshot.find(POD, namespace):
+                if not is_deleting(pod):
+                    pods.setdefault(dig(pod, "spec", "nodeName", default=""), {})[operand_of(pod)] = pod
         drivers = snapshot.find(NVIDIA_DRIVER) if dig(policy, "spec", "driver", "useNvidiaDriverCRD") else []
         return cls(policy, pods, drivers, default_driver_image(snapshot), operator_version(snapshot), namespace)
 
@@ -111,7 +112,7 @@ class Stack:
         return self.pods.get(name_of(node), {}).get(operand)
 
     def operands(self, node: Obj) -> list[str]:
-        """Those that should run on a node, in the order in which they come up."""
+        """Return the operands that should run on a node, in start-up order."""
         labels = labels_of(node)
         return [
             operand
@@ -141,7 +142,7 @@ class Stack:
         return dig(self.policy, "spec", "driver", "upgradePolicy", default={})
 
     def keeps_driver(self, node: Obj) -> bool:
-        """Whether the operator will not replace the node's driver pod: the node opts out, or autoUpgrade is off."""
+        """Return whether the operator will not replace the node's driver pod: the node opts out, or autoUpgrade is off."""
         return is_skipped(node) or not self.upgrade_policy(node).get("autoUpgrade")
 
     def has_other_driver(self, node: Obj) -> bool:
@@ -159,7 +160,7 @@ class Stack:
         return None
 
     def lag(self, node: Obj) -> str | None:
-        """The first thing that a node's GPUs still wait for. The policy's own `ready` says nothing of a node."""
+        """Return why a node's GPUs are not ready, or None. The policy's own `ready` says nothing about a node."""
         labels = labels_of(node)
         if not shows_nvidia(node):
             return "NFD has found no NVIDIA GPU on it" if is_scanned(node) else "NFD has not scanned it yet"

@@ -29,7 +29,7 @@ def csvs(snapshot: Snapshot, package: str) -> list[Obj]:
 
 
 def csv_names(subscription: Obj) -> list[str]:
-    """Return the names of the CSV that is installed and of the one that OLM is heading for, where it has them."""
+    """Return the names of the CSV that is installed and of the one that OLM is installing, where it has them."""
     names = (dig(subscription, "status", key) for key in ("installedCSV", "currentCSV"))
     return list(dict.fromkeys(filter(None, names)))
 
@@ -40,7 +40,7 @@ def installed_csv(snapshot: Snapshot, subscription: Obj) -> Obj | None:
 
 
 def has_lost_its_csv(snapshot: Snapshot, subscription: Obj) -> bool:
-    """Whether the installed CSV was deleted. OLM does not install it again while the Subscription stays."""
+    """Return whether the installed CSV was deleted. OLM does not install it again while the Subscription stays."""
     if not dig(subscription, "status", "installedCSV"):
         return False
     if any(snapshot.get(CSV, name, namespace_of(subscription)) for name in csv_names(subscription)):

@@ -48,14 +48,14 @@ def _unresolved(subscription: Obj) -> Finding | None:
         return replace(orphan(subject, left[1], said), patience="short")
     if failed.get("reason") == "ErrorPreventedResolution":
         catalog = re.search(r"catalogsource ([^\s:]+)", said, re.I)
-        return replace(dead_catalog(subject, catalog[1] if catalog else "that it names", said), patience="medium")
+        return replace(dead_catalog(subject, catalog[1] if catalog else "in the evidence", said), patience="medium")
     message = "OLM cannot resolve the Subscription."
     next_step = f"Correct the source, channel or version of the Subscription that the evidence names. {_RERUN}"
     return error("subscription-unresolved", subject, message, next_step, said, patience="short")
 
 
 def _not_unpacked(view: View, subscription: Obj) -> Finding | None:
-    """The condition stays True while a new Job unpacks the bundle, so the Jobs decide."""
+    """Return a finding if the bundle cannot be unpacked. The condition stays True during a retry, so the Jobs decide."""
     if not (failed := condition(subscription, "BundleUnpackFailed")):
         return None
     subject, said = ref(subscription), failed.get("message", "")
@@ -114,7 +114,10 @@ def _own_csv(view: View, subscription: Obj) -> Obj | None:
 
 
 def _broken(view: View, subscription: Obj) -> Finding | None:
-    """While the installed CSV exists, only it is judged: every in-place upgrade sets ResolutionFailed for a while."""
+    """Return what is wrong with a Subscription's operator.
+
+    While the installed CSV exists, only the CSV is checked: every in-place upgrade sets ResolutionFailed for a while.
+    """
     csv, namespace = _own_csv(view, subscription), namespace_of(subscription)
     if dig(csv, "status", "phase") == "Succeeded":
         return None
@@ -142,7 +145,7 @@ def unsubscribed_failures(view: View) -> Iterator[Finding]:
 
 
 def _waits(view: View, subscription: Obj) -> Iterator[Finding]:
-    """Installs and upgrades that stand still with no condition to say so."""
+    """Report installs and upgrades that are stalled although no condition says so."""
     subject, spec, status = ref(subscription), subscription["spec"], subscription.get("status") or {}
     installed, namespace = status.get("installedCSV"), namespace_of(subscription)
     source = view.one(CATALOG_SOURCE, spec.get("source", "-"), spec.get("sourceNamespace", "-"))
@@ -161,18 +164,18 @@ def _waits(view: View, subscription: Obj) -> Iterator[Finding]:
             yield info("upgrade-available", subject, message, "The upgrade playbook approves it.", said)
         else:
             message = "The first InstallPlan has not been approved, so the operator is not installed."
-            next_step = f"Set spec.approved on {ref(plan)}; site.yml does."
+            next_step = f"Set spec.approved on {ref(plan)}, or run site.yml."
             yield view.lagging(error("install-plan-unapproved", subject, message, next_step, said), plan)
     start = spec.get("startingCSV")
     if start and installed and installed != start and spec.get("installPlanApproval") != "Manual":
-        message = f"startingCSV pins nothing: under Automatic approval it has moved on to {installed}."
+        message = f"startingCSV pins nothing: under Automatic approval the operator has moved on to {installed}."
         next_step = "To hold a version, set installPlanApproval to Manual."
         yield info("operator-version-moved", subject, message, next_step, f"startingCSV: {start}")
     csv = _own_csv(view, subscription)
     if csv and dig(csv, "status", "reason") == "RequirementsNotMet":
         unmet = (r for r in dig(csv, "status", "requirementStatus", default=()) if r.get("status") != "Present")
         said = "; ".join(f"{r.get('kind')} {r.get('name')}: {r.get('message', '')}" for r in unmet)[:400]
-        message, next_step = "The operator waits for something that it requires.", "Provide what it names."
+        message, next_step = "The operator waits for something that it requires.", "Provide what the evidence lists."
         yield view.lagging(error("csv-requirements", ref(csv), message, next_step, said or "RequirementsNotMet"), csv)
 
 

@@ -1,4 +1,4 @@
-"""Telling the pods and nodes of a GPU stack from all others, whoever installed it."""
+"""Recognize the pods and nodes of a GPU stack, whoever installed it."""
 
 import functools
 import re
@@ -60,7 +60,7 @@ def part_named(name: str) -> Part | None:
 
 
 def part_of(obj: Obj) -> Part | None:
-    """For a pod, or the controller of one."""
+    """Return the part of the GPU stack that a pod or its controller belongs to, if any."""
     labels = labels_of(obj)
     if labels.get("app.kubernetes.io/component") == "nvidia-driver":
         return part_named("nvidia-driver-daemonset")
@@ -68,7 +68,7 @@ def part_of(obj: Obj) -> Part | None:
 
 
 def node_of(pod: Obj) -> str:
-    """A DaemonSet's pod names its node before it is scheduled."""
+    """Return a pod's node. An unscheduled DaemonSet pod names it in its node affinity."""
     terms = dig(pod, "spec", "affinity", "nodeAffinity", "requiredDuringSchedulingIgnoredDuringExecution")
     return dig(pod, "spec", "nodeName") or dig(terms, "nodeSelectorTerms", 0, "matchFields", 0, "values", 0, default="")
 
@@ -78,7 +78,7 @@ def policy_of(view: View) -> Obj | None:
 
 
 def stack_pods(view: View) -> list[tuple[Part, Obj]]:
-    """In the order of PARTS. A wait reads the GPU Operator's namespace alone."""
+    """Return the GPU stack's pods in the order of PARTS. A wait reads only the GPU Operator's namespace."""
     if view.outlook.watching:
         namespace = dig(view.once(policy_of), "status", "namespace")
         pods = view.seen(POD, namespace) if namespace else []
@@ -90,7 +90,7 @@ def stack_pods(view: View) -> list[tuple[Part, Obj]]:
 
 
 def operands(view: View) -> dict[str, list[tuple[Part, Obj]]]:
-    """Each node's pods, from its driver on."""
+    """Return each node's GPU stack pods, starting with the driver."""
     by_node: dict[str, list[tuple[Part, Obj]]] = {}
     for part, pod in view.once(stack_pods):
         if part.per_node and part.link != "nfd":
@@ -103,7 +103,7 @@ def is_nvidia_type(instance_type: str) -> bool:
 
 
 def pci_label(node: Obj) -> str:
-    """NFD's label for an NVIDIA GPU, in whatever shape."""
+    """Return NFD's PCI label for an NVIDIA GPU, whichever fields it is built from."""
     return next(filter(_NVIDIA_PCI.match, labels_of(node)), "")
 
 

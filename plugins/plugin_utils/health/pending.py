@@ -18,11 +18,11 @@ from .policy import is_lasting
 from .rules import Rule
 from .view import View
 
-_MOST_SHAPES = 100  # each is compared with every node. For further ones the scheduler's message has to do.
+_MOST_SHAPES = 100  # each is compared with every node; the rest get only the scheduler's message
 _MOST_LOGS = 50
 _ASIDES = re.compile(r" (?:preemption:|no new claims to deallocate)")
 _KNOWN = (*causes.WORKLOAD, *causes.RUNTIME)
-# What broken nodes would also bring about.
+# Findings that broken nodes would also cause.
 _SYMPTOMS = (
     "pod-resource-not-offered",
     "pod-too-large",
@@ -64,20 +64,20 @@ def _offers(view: View) -> list[tuple[Obj, dict[str, int]]]:
 
 
 def _obstacle(view: View, spec: Obj, asked: dict[str, int]) -> Finding | None:
-    """Narrow the nodes down as the scheduler does, and name the step that leaves none."""
+    """Filter the nodes as the scheduler does, and return a finding for the filter that leaves none."""
     wanted = some(f"{count} {name}" for name, count in asked.items())
     offers = [(node, has) for node, has in view.once(_offers) if asked.keys() <= has.keys()]
     if not offers:
         others = some(sorted({name for _, has in view.once(_offers) for name in has}))
-        message = f"It is Pending because no node offers {' with '.join(asked)}. On offer: {others}."
+        message = f"The pod is Pending because no node offers {' with '.join(asked)}. On offer: {others}."
         return error("pod-resource-not-offered", "", message, "Ask for one of those, or add a pool that has it.")
     largest = some(f"{max(has[name] for _, has in offers)} {name}" for name in asked)
     if not (offers := [(node, has) for node, has in offers if all(has[name] >= n for name, n in asked.items())]):
-        message = f"It is Pending because it asks for {wanted}, and the largest node has {largest}."
+        message = f"The pod is Pending because it asks for {wanted}, and the largest node has {largest}."
         return error("pod-too-large", "", message, "A pod cannot span nodes: split it, or add a larger machine type.")
     if not (offers := [(node, has) for node, has in offers if _selects(spec, node)]):
         selector = json.dumps(spec.get("nodeSelector") or _affinity(spec))
-        message = f"It is Pending because no node with {wanted} matches its selector, {causes.quote(selector)}."
+        message = f"The pod is Pending because no node with {wanted} matches its selector, {causes.quote(selector)}."
         return error("pod-selector-mismatch", "", message, "Correct its nodeSelector or node affinity.")
     tolerations = spec.get("tolerations") or ()
     barred = [
@@ -86,13 +86,18 @@ def _obstacle(view: View, spec: Obj, asked: dict[str, int]) -> Finding | None:
     ]
     if all(barred):
         taints = some(f"{t['key']}={t.get('value', '')}:{t['effect']}" for t in min(barred, key=len))
-        message = f"It is Pending because it does not tolerate {taints}, which the nodes with its GPUs have."
-        return error("pod-taint-not-tolerated", "", message, "Add the toleration; the gpu_workload filter does.")
+        message = f"The pod is Pending because it does not tolerate {taints}, which the nodes with its GPUs have."
+        return error(
+            "pod-taint-not-tolerated",
+            "",
+            message,
+            "Add the toleration, or build the pod with the gpu_workload filter, which adds it.",
+        )
     offers = [offer for offer, taints in zip(offers, barred, strict=True) if not taints]
     if not (
         offers := [(node, has) for node, has in offers if is_ready(node) and not dig(node, "spec", "unschedulable")]
     ):
-        message = f"It is Pending because every node with {wanted} for it is cordoned or not Ready."
+        message = f"The pod is Pending because every node with {wanted} for it is cordoned or not Ready."
         return error("pod-nodes-cordoned", "", message, "Uncordon one, or wait for its maintenance to end.")
     free = [
         {name: has[name] - dig(view.used, name_of(node), name, default=0) for name in asked} for node, has in offers
@@ -105,19 +110,21 @@ def _obstacle(view: View, spec: Obj, asked: dict[str, int]) -> Finding | None:
 
 def _busy(reason: str) -> Finding:
     next_step = "Wait for a pod to finish, enlarge the pool, or share its GPUs by MIG or time-slicing."
-    return warning("pod-gpus-busy", "", f"It is Pending because {reason}.", next_step)
+    return warning("pod-gpus-busy", "", f"The pod is Pending because {reason}.", next_step)
 
 
 def _as_told(said: str, asked: dict[str, int]) -> Finding:
     if lacking := re.findall(r"Insufficient (cpu|memory|ephemeral-storage)", said):
-        message = f"It is Pending because nodes lack the {' and '.join(dict.fromkeys(lacking))} that it asks for."
+        message = f"The pod is Pending because nodes lack the {' and '.join(dict.fromkeys(lacking))} that it asks for."
         return warning("pod-cpu-memory", "", message, "Request less, or move other pods off the GPU nodes.")
     if re.search(r"PersistentVolume|volume node affinity", said, re.I):
-        message = "It is Pending because its volume is not bound, or is in another zone than the GPUs."
+        message = "The pod is Pending because its volume is not bound, or is in another zone than the GPUs."
         return error("pod-volume", "", message, "Check the claim; a WaitForFirstConsumer class follows the pod's zone.")
     if short := [name for name in asked if re.search(rf"Insufficient {re.escape(name)}(?![\w-]|\.\w)", said)]:
         return _busy(f"no node that it may run on has enough {short[0]} free")
-    return warning("pod-unschedulable", "", "It is Pending: the scheduler finds no node.", "Act on what it says.")
+    return warning(
+        "pod-unschedulable", "", "The pod is Pending: the scheduler finds no node.", "Act on the scheduler's message."
+    )
 
 
 def _unscheduled(view: View) -> list[Finding]:
@@ -128,9 +135,11 @@ def _unscheduled(view: View) -> list[Finding]:
         if spec.get("nodeName") or is_finished(pod) or is_deleting(pod):
             continue
         if gates := [gate.get("name", "") for gate in spec.get("schedulingGates") or ()]:
-            if not all(gate.startswith("kueue.x-k8s.io/") for gate in gates):  # its Workload tells of those
-                message = "It is Pending because a scheduling gate holds it back from the scheduler."
-                found.append(warning("pod-gated", ref(pod), message, "Ask the gate's controller why.", some(gates)))
+            if not all(gate.startswith("kueue.x-k8s.io/") for gate in gates):  # reported through the pod's Workload
+                message = "The pod is Pending because a scheduling gate holds it back from the scheduler."
+                found.append(
+                    warning("pod-gated", ref(pod), message, "Check the controller that owns the gate.", some(gates))
+                )
             continue
         said = dig(condition(pod, "PodScheduled", "False"), "message") or view.warning(pod, "FailedScheduling")
         counted = re.match(r"0/(\d+) nodes", said)
@@ -140,7 +149,7 @@ def _unscheduled(view: View) -> list[Finding]:
             by_shape[shape] = _obstacle(view, spec, asked)
         if said:
             obstacle = by_shape.get(shape)
-            # Nodes that are not in the snapshot could have what these lack, but a taint is borne out by the scheduler.
+            # Nodes missing from the snapshot could fit the pod, but the scheduler's message confirms a taint.
             trusted = every_node or (obstacle and obstacle.id == "pod-taint-not-tolerated" and "taint" in said)
             finding = (trusted and obstacle) or _as_told(said, asked)
             found.append(replace(finding, object=ref(pod), evidence=causes.quote(_ASIDES.split(said)[0])))
@@ -152,7 +161,7 @@ def unscheduled_pods(symptom: bool, view: View) -> Iterator[Finding]:
 
 
 def failing_pods(view: View) -> Iterator[Finding]:
-    """A workload's own bug is no fault of the cluster's, so without a known cause these are warnings."""
+    """Report GPU pods that fail. Without a known cause these are warnings, since the workload may be at fault."""
     limit = len(view.logs) + _MOST_LOGS
     for pod, _ in view.gpu_pods:
         node = dig(pod, "spec", "nodeName")
@@ -163,19 +172,23 @@ def failing_pods(view: View) -> Iterator[Finding]:
             if known := causes.recognised(said, causes.WORKLOAD):
                 yield known[0].finding(ref(pod), known[1], nodes=(node,))
             else:
-                message = "The kubelet rejected it, having no healthy GPU to give at that moment."
-                next_step = "Delete it. This is usual just after a reboot, before the device plugin is back."
+                message = "The kubelet rejected the pod, because no healthy GPU was available at that moment."
+                next_step = "Delete the pod. This is usual just after a reboot, before the device plugin is back."
                 yield warning("pod-admission-failed", ref(pod), message, next_step, causes.quote(said), nodes=(node,))
         elif not is_finished(pod) and len(view.logs) < limit and (found := trouble(view, pod, _KNOWN)):
             if found.cause:
                 yield found.cause.finding(ref(pod), found.said, nodes=(node,))
             elif found.kind == "pull":
-                message = f"It holds GPUs, and its image {image_of(pod, found.container)} cannot be pulled."
+                message = f"The pod holds GPUs, and its image {image_of(pod, found.container)} cannot be pulled."
                 next_step = "Check the image's name and the pull secret."
                 yield warning("pod-image-pull", ref(pod), message, next_step, found.said, nodes=(node,))
             else:
-                message = f"It holds GPUs, and {f'its container {found.container}' if found.container else 'it'} fails."
-                yield warning("pod-failing", ref(pod), message, "Read its log and events.", found.said, nodes=(node,))
+                message = (
+                    f"The pod holds GPUs, and {f'its container {found.container}' if found.container else 'it'} fails."
+                )
+                yield warning(
+                    "pod-failing", ref(pod), message, "Read the pod's log and events.", found.said, nodes=(node,)
+                )
 
 
 RULES = (

@@ -1,4 +1,4 @@
-"""ClusterPolicies and NVIDIADrivers that the operator cannot carry out."""
+"""ClusterPolicies and NVIDIADrivers that the operator cannot reconcile."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -23,13 +23,15 @@ def partial_pin(policy: Obj) -> Finding | None:
     driver = dig(policy, "spec", "driver", default={})
     if not driver.get("version") or (driver.get("repository") and driver.get("image")):
         return None
-    message = "It pins driver.version without a repository and image, which makes a malformed image path."
-    next_step = "Set all three; gpuready_driver does."
+    message = (
+        "The ClusterPolicy pins driver.version without a repository and image, which makes a malformed image path."
+    )
+    next_step = "Set repository, image and version, or use gpuready_driver, which sets all three."
     return error("driver-pin-incomplete", ref(policy), message, next_step, f"version: {driver['version']}")
 
 
 def refusal(obj: Obj) -> Finding | None:
-    """An Error condition that is more than a summary of operands which are not ready."""
+    """Return a finding for an Error condition, unless it only says that operands are not ready."""
     failed = condition(obj, "Error")
     if not failed or failed.get("reason") in ("OperandNotReady", "DriverNotReady", "Reconciled"):
         return None
@@ -50,7 +52,7 @@ def bad_policies(view: View) -> Iterator[Finding]:
             said = f"state: {dig(other, 'status', 'state', default='none')}"
             yield warning("cluster-policy-ignored", ref(other), message, "Move its settings over and delete it.", said)
     if rival := next(iter(view.seen(GPU_CLUSTER)), None):
-        message = f"It cannot exist beside {ref(rival)}, so the operator has stopped reconciling it."
+        message = f"The ClusterPolicy cannot exist beside {ref(rival)}, so the operator has stopped reconciling it."
         said = dig(condition(policy, "Error"), "message", default="")
         yield error("gpu-cluster-conflict", ref(policy), message, "Delete one of the two.", said)
     elif dig(policy, "spec", "driver", "enabled", default=True) and (pin := partial_pin(policy)):
@@ -82,7 +84,7 @@ def is_lasting(taint: Obj) -> bool:
 
 
 def skipped_nodes(view: View) -> Iterator[Finding]:
-    """A DaemonSet skips such a node, so nothing is Pending and nothing complains."""
+    """Report nodes that the operands skip, by a label or a taint. Nothing is Pending then, so nothing else shows it."""
     if (policy := view.once(policy_of)) is None:
         return
     plugin = view.one(DAEMON_SET, "nvidia-device-plugin-daemonset", dig(policy, "status", "namespace", default="-"))
@@ -93,14 +95,19 @@ def skipped_nodes(view: View) -> Iterator[Finding]:
     )
     for name, node in view.once(gpu_nodes).items():
         if labels_of(node).get(OPTED_OUT) == "false":
-            message, next_step = "It is opted out of the GPU Operator.", "Remove the label, if its GPUs are wanted."
+            message, next_step = (
+                "The node is opted out of the GPU Operator.",
+                "Remove the label, if its GPUs are wanted.",
+            )
             yield info("node-opted-out", ref(node), message, next_step, f"{OPTED_OUT}=false", nodes=(name,))
             continue
         for taint in filter(is_lasting, dig(node, "spec", "taints", default=()) if shows_nvidia(node) else ()):
             if not tolerates(tolerations, taint):
                 said = f"{taint['key']}:{taint['effect']}"
                 message = f"The operands do not tolerate the taint {said}, so they skip the node."
-                next_step = "List it in the pool's taints, or add it to daemonsets.tolerations beside nvidia.com/gpu."
+                next_step = (
+                    "List the taint in the pool's taints, or add it to daemonsets.tolerations beside nvidia.com/gpu."
+                )
                 # Operands that were there before the taint run on, until they are next replaced.
                 severity: Severity = "warning" if allocatable(node) else "error"
                 yield Finding("taint-not-tolerated", severity, ref(policy), message, next_step, said, (name,))

@@ -21,39 +21,39 @@ _INADMISSIBLE = (
     Cause(
         "queue-resource-uncovered",
         r"resource \S+ unavailable in ClusterQueue",
-        "It asks for a resource that its ClusterQueue does not cover, so it is never admitted.",
+        "The workload asks for a resource that its ClusterQueue does not cover, so it is never admitted.",
         "Add that resource to the queue's coveredResources. A GPU queue needs cpu and memory too.",
     ),
     Cause(
         "queue-missing",
         r"(Local|Cluster)Queue \S+ (doesn't exist|not found|is terminating or missing)",
-        "It was sent to a queue that does not exist.",
+        "The workload was sent to a queue that does not exist.",
         "Correct the job's kueue.x-k8s.io/queue-name label, or create the queue.",
     ),
     Cause(
         "queue-inactive",
         r"Queue \S+ is (inactive|stopped)",
-        "Its queue admits nothing.",
+        "The workload's queue is inactive, so it admits nothing.",
         "Read the Active condition of the ClusterQueue.",
     ),
     Cause(
         "queue-namespace-excluded",
         r"namespace doesn't match ClusterQueue selector",
-        "Its ClusterQueue does not admit its namespace.",
+        "The ClusterQueue does not admit the workload's namespace.",
         "Correct the queue's namespaceSelector: left out it admits no namespace, and {} admits all.",
     ),
     Cause(
         "queue-full",
         r"insufficient unused quota",
-        "It waits its turn: its queue's quota is in use.",
+        "The workload is waiting, because its queue's quota is in use.",
         "Wait, raise the quota, or let the queue borrow from a cohort.",
         severity="warning",
     ),
-    # Kueue gives a reason for each flavor. These two come first, as another flavor's lack of quota is no news.
+    # Kueue gives a reason for each flavor. These two come first, because another flavor's lack of quota is expected.
     Cause(
         "queue-topology",
         r"topology \S+ (doesn't allow|allows) to fit",
-        "No one block of nodes has room for all its pods.",
+        "No single block of nodes has room for all of the workload's pods.",
         "Wait, or prefer the topology level in place of requiring it.",
         severity="warning",
     ),
@@ -65,22 +65,24 @@ _INADMISSIBLE = (
     ),
     Cause(
         "queue-too-small",
-        r"insufficient quota for (?!\S+ in flavor gpuready,)",  # that flavor of ours never has a GPU
-        "It asks for more than its queue could ever give.",
+        r"insufficient quota for (?!\S+ in flavor gpuready,)",  # our own flavor of that name has no GPUs
+        "The workload asks for more than its queue could ever give.",
         "Ask for less, or raise the queue's nominalQuota or borrowingLimit.",
     ),
     Cause(
         "queue-flavor-mismatch",
         r"untolerated taint|doesn't match node affinity",
-        "No ResourceFlavor of its queue suits its tolerations and node selector.",
+        "No ResourceFlavor of the queue matches the workload's tolerations and node selector.",
         "Tolerate the flavor's nodeTaints, and select nothing that contradicts its nodeLabels.",
     ),
-    Cause("workload-waiting", r"", "Kueue has not admitted it.", "Act on what Kueue says.", severity="warning"),
+    Cause(
+        "workload-waiting", r"", "Kueue has not admitted the workload.", "Act on what Kueue says.", severity="warning"
+    ),
 )
 
 
 def kueue_objects(view: View, kind: Kind) -> list[Obj]:
-    """Kueue before 0.15 serves v1beta1 alone."""
+    """Return Kueue's objects of a kind, falling back to v1beta1, which is all that Kueue serves before 0.15."""
     found = view.seen(kind)
     return found if view.serves(kind) else view.seen(replace(kind, api_version="kueue.x-k8s.io/v1beta1"))
 
@@ -96,7 +98,9 @@ def toothless_quotas(view: View) -> Iterator[Finding]:
                 message = f"The key {key} limits nothing: only requests.{name} is counted."
                 yield warning("quota-key-ignored", ref(quota), message, "Rename the key.", f"{key}: {count}")
             elif f"{name}.shared" in offered and (namespace_of(quota), f"requests.{name}.shared") not in limited:
-                message = f"It limits {name}, and not {name}.shared, under which nodes offer shared GPUs."
+                message = (
+                    f"The ResourceQuota limits {name}, and not {name}.shared, under which nodes offer shared GPUs."
+                )
                 next_step = f"Add the key requests.{name}.shared."
                 yield warning("quota-misses-shared", ref(quota), message, next_step, f"{key}: {count}")
 
@@ -118,14 +122,15 @@ def _held_workloads(view: View) -> Iterator[Finding]:
             yield _inadmissible(ref(workload), pending.get("message", ""))
         elif checks:
             said = quote(f"{checks[0].get('name')} is {checks[0].get('state')}: {checks[0].get('message', '')}")
-            message = "It has its quota, and waits for an admission check."
+            message = "The workload has its quota, and waits for an admission check."
             next_step = "For queued provisioning, read the conditions of its ProvisioningRequest."
             yield warning("admission-check-pending", ref(workload), message, next_step, said)
         elif said := view.warning(workload, "Pending"):
             yield _inadmissible(ref(workload), said)
-    for (kind, namespace, name), events in view.warnings.items() if not workloads else ():
-        if kind == "Workload" and "unavailable in" in events[0].get("message", "") and not view.whole(WORKLOAD):
-            yield _inadmissible(f"Workload {namespace}/{name}", events[0]["message"])
+    if not workloads:
+        for (kind, namespace, name), events in view.warnings.items():
+            if kind == "Workload" and "unavailable in" in events[0].get("message", "") and not view.whole(WORKLOAD):
+                yield _inadmissible(f"Workload {namespace}/{name}", events[0]["message"])
 
 
 def stuck_queues(view: View) -> Iterator[Finding]:
@@ -138,11 +143,22 @@ def stuck_queues(view: View) -> Iterator[Finding]:
             continue
         if stopped := condition(queue, "Active", "False"):
             inactive = True
-            next_step = "Create the flavor, topology or check that it names; or if it was stopped, clear stopPolicy."
-            finding = error("queue-inactive", ref(queue), "It admits nothing.", next_step, stopped.get("message", ""))
+            next_step = (
+                "Create the flavor, topology or check that the evidence names. If the queue was stopped, clear "
+                "stopPolicy."
+            )
+            finding = error(
+                "queue-inactive",
+                ref(queue),
+                "The ClusterQueue is inactive, so it admits nothing.",
+                next_step,
+                stopped.get("message", ""),
+            )
             yield replace(finding, severity="warning") if stopped.get("reason") == "Stopped" else finding
         elif covered and not {"cpu", "memory"} <= set(covered) and not stranded:
-            message = "It does not cover both cpu and memory, so a job that requests them is never admitted."
+            message = (
+                "The ClusterQueue does not cover both cpu and memory, so a job that requests them is never admitted."
+            )
             next_step = "Cover them, unless Kueue's excludeResourcePrefixes hides them."
             yield info("queue-gpus-only", ref(queue), message, next_step, f"coveredResources: {covered}")
     yield from (each for each in held if not (inactive and each.id == "queue-inactive"))

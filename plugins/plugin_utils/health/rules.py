@@ -27,8 +27,8 @@ CHAIN = (
     "pod",
 )
 _SHARED = ("operator", "nfd", "policy")  # one fault here can stop every node
-_USERS = ("quota", "pod")  # faults here stop somebody's workload, and never a run of ours
-_VAGUE = "pod-failing"  # it gives way to any rule that knows more of the same pod
+_USERS = ("quota", "pod")  # faults here stop users' workloads, but never a run
+_VAGUE = "pod-failing"  # dropped if another rule reports on the same pod
 _RANK = ("error", "warning", "info")
 
 
@@ -36,9 +36,9 @@ _RANK = ("error", "warning", "info")
 class Rule:
     link: str  # where in CHAIN its findings lie
     check: Callable[[View], Iterable[Finding]]
-    watched: bool = False  # it can find a state that ends a wait, so it runs on every pass of a wait
-    symptom: bool = False  # it sees that something is missing and not why, so it yields to any cause that is found
-    api: str = CLUSTER  # another is read only by diagnosis, on a platform that has a trait of that name
+    watched: bool = False  # can end a wait, so it runs on every pass of one
+    symptom: bool = False  # finds what is missing but not why, so a known cause replaces its finding
+    api: str = CLUSTER  # other APIs are read only by diagnosis, on a platform with that capability
 
 
 def all_rules() -> list[Rule]:
@@ -46,7 +46,7 @@ def all_rules() -> list[Rule]:
 
 
 def findings(snapshot: Snapshot, watched_only: bool = False, overdue: bool = False) -> list[Finding]:
-    """What stands between the cluster and working GPUs, root causes first."""
+    """Return what keeps the cluster's GPUs from working, root causes first."""
     views = {CLUSTER: View(snapshot, Outlook(watching=watched_only, overdue=overdue))}
     if watched_only:
         return list(_walk(views, [rule for rule in all_rules() if rule.watched]))
@@ -54,14 +54,14 @@ def findings(snapshot: Snapshot, watched_only: bool = False, overdue: bool = Fal
 
 
 def diagnosis(views: Mapping[str, View]) -> list[Finding]:
-    """The whole chain, down to users' queues and pods. `views` is by API."""
+    """Return the findings of every rule, including users' queues and pods. `views` is keyed by API."""
     found = list(_walk(views, all_rules()))
     explained = {finding.object for finding in found if finding.id != _VAGUE}
     return merged(finding for finding in found if finding.id != _VAGUE or finding.object not in explained)
 
 
 def merged(found: Iterable[Finding]) -> list[Finding]:
-    """Each cause once, with all its objects and nodes, and errors first."""
+    """Return one finding for each id and message, listing all its objects and nodes. Errors come first."""
     by_cause: dict[tuple[str, str], list[Finding]] = {}
     for finding in found:
         by_cause.setdefault((finding.id, finding.message), []).append(finding)
@@ -75,7 +75,7 @@ def merged(found: Iterable[Finding]) -> list[Finding]:
 
 
 def _walk(views: Mapping[str, View], rules: Iterable[Rule]) -> Iterator[Finding]:
-    """Follow the chain. Once a node has a broken link, nothing further is said of that node."""
+    """Run the rules in the order of CHAIN. After a node's first error, later findings about that node are dropped."""
     broken: set[str] = set()
     stopped = False  # something that every node depends on is broken
     short = False  # the cluster has fewer GPUs than it should
@@ -84,12 +84,14 @@ def _walk(views: Mapping[str, View], rules: Iterable[Rule]) -> Iterator[Finding]
         for finding in _checked(view, rule):
             nodes = tuple(node for node in finding.nodes if node not in broken)
             if rule.symptom and rule.link in _USERS and short:
-                next_step = f"Mend the errors above first: it may need those nodes. Otherwise: {finding.next_step}"
+                next_step = f"Fix the errors above first: the pod may need those nodes. Otherwise: {finding.next_step}"
                 found.append(replace(finding, severity="info", next_step=next_step))
             elif (nodes or not finding.nodes) and not (rule.symptom and stopped):
                 found.append(replace(finding, nodes=nodes))
         yield from found
-        for finding in found if rule.link not in _USERS else ():
+        if rule.link in _USERS:
+            continue
+        for finding in found:
             decisive = finding.can_end_wait if view.outlook.watching else finding.severity == "error"
             broken.update(finding.nodes if decisive or rule.symptom else ())
             stopped = stopped or (decisive and not finding.nodes and rule.link in _SHARED)
@@ -98,7 +100,7 @@ def _walk(views: Mapping[str, View], rules: Iterable[Rule]) -> Iterator[Finding]
 
 @contextmanager
 def contained(what: str, found: list[Finding]) -> Iterator[None]:
-    """What needs something unknown stops there. One odd object must not cost the rest of a diagnosis."""
+    """End a check, but not the diagnosis, if data is unreadable or an object is malformed. The latter adds a warning."""
     try:
         yield
     except Unknown:

@@ -39,11 +39,13 @@ def _parsed(text: str) -> Any:
     try:
         return config_file(text)
     except yaml.YAMLError:
-        return None  # the plugin crashes of it, and says why
+        return None  # the plugin crashes on it and logs why
 
 
 def _misplaced(value: Any, path: tuple[str, ...] = ()) -> Iterator[tuple[str, str]]:
-    for key, child in value.items() if isinstance(value, dict) and len(path) < 4 else ():
+    if not isinstance(value, dict) or len(path) >= 4:
+        return
+    for key, child in value.items():
         if key in _PLACES and ".".join(path) not in _PLACES[key]:
             yield ".".join((*path, key)), " or ".join(_PLACES[key])
         else:
@@ -78,12 +80,14 @@ def ignored_settings(view: View) -> Iterator[Finding]:
         label = labels_of(node).get(PLUGIN_CONFIG)
         key = label or settings.get("default")
         if policy and label and not settings.get("name"):
-            message = "Nodes ask for a sharing configuration, and it names no ConfigMap of them."
+            message = (
+                "Nodes ask for a sharing configuration, but the ClusterPolicy names no ConfigMap for the device plugin."
+            )
             next_step, said = "Set devicePlugin.config.name.", f"{PLUGIN_CONFIG}={label}"
             yield warning("sharing-config-unused", ref(policy), message, next_step, said, nodes=(name,))
         elif config and key and key not in documents:
-            message = f"It has no key {key}, which the node asks for."
-            next_step = f"Add it, or correct the node's {PLUGIN_CONFIG} label."
+            message = f"The device plugin's ConfigMap has no key {key}, which the node asks for."
+            next_step = f"Add the key, or correct the node's {PLUGIN_CONFIG} label."
             yield error("sharing-config-missing", ref(config), message, next_step, key, nodes=(name,))
         elif config and key and documents[key] and (said := _unapplied(node, documents[key])):
             message = f"The node does not offer what {key} describes."

@@ -1,4 +1,4 @@
-"""Pods of the GPU stack that crash, cannot be pulled or cannot start: on each node, the first of them."""
+"""Pods of the GPU stack that crash, cannot be pulled or cannot start. Only the first on each node is reported."""
 
 from collections.abc import Collection, Iterator
 from dataclasses import replace
@@ -41,7 +41,7 @@ def _generic(part: Part, pod: Obj, found: Trouble) -> Finding:
         message = f"The {part.name} is killed for exceeding its memory limit."
         return error("out-of-memory", subject, message, "Raise the limit: a large cluster needs more.", said)
     if found.kind == "unscheduled":
-        next_step = "Make room for it, or let it tolerate the taints that the scheduler names."
+        next_step = "Make room for the pod, or let it tolerate the taints that the scheduler names."
         return error("stack-pod-unschedulable", subject, f"The {part.name} pod fits on no node.", next_step, said)
     if found.kind == "start":
         message = f"The {part.name} pod cannot start."
@@ -78,16 +78,20 @@ def failure(view: View, part: Part, pod: Obj) -> Finding | None:
 
 
 def _told(view: View, part: Part, pod: Obj, known: tuple[causes.Cause, ...]) -> Finding | None:
-    """A known cause in a container that retries without crashing, or that builds the driver for another."""
-    builds = part.link == "driver" and image_of(pod, _BUILDER)
-    for container in () if view.outlook.watching else (*held_at(pod), *[_BUILDER] * bool(builds)):
+    """Return a known cause from the log of a container that retries without crashing, or that builds the driver."""
+    if view.outlook.watching:
+        return None
+    containers = held_at(pod)
+    if part.link == "driver" and image_of(pod, _BUILDER):
+        containers.append(_BUILDER)
+    for container in containers:
         if found := causes.recognised(log_of(view, pod, container), known):
             return found[0].finding(ref(pod), found[1])
     return None
 
 
 def is_awaited(node: Obj | None) -> bool:
-    """Whether a run waits for the node's pods: it is a pool's and in service, or in its turn of a driver upgrade."""
+    """Return whether a run waits for a node's pods: it is in a pool and in service, or its driver is being upgraded."""
     if node is None or not is_ready(node) or is_deleting(node):
         return False
     if stage := stage_of(node):  # in the other stages its driver pod is about to be replaced
@@ -98,13 +102,16 @@ def is_awaited(node: Obj | None) -> bool:
 
 
 def is_readable(view: View, pod: Obj) -> bool:
-    """Whether a pass of a wait looks into this pod. Each look may cost a log, so there are few."""
+    """Return whether this pass of a wait may inspect a pod. Each may cost a log read, so the number is limited."""
     awaited = is_awaited(view.nodes.get(node_of(pod))) and labels_of(pod).get("app") != "nvidia-node-status-exporter"
     return awaited and len(view.logs) < _WATCHED_LOGS
 
 
 def _first_on_node(view: View, name: str, pods: list[tuple[Part, Obj]]) -> Iterator[tuple[Part, Finding]]:
-    """What follows a driver or toolkit that is not up, or slices that are not made, fails as a matter of course."""
+    """Yield a node's failing pods, up to the first error.
+
+    Pods that depend on an unready driver, toolkit or MIG layout are skipped, because they are expected to fail.
+    """
     labels, watching = labels_of(view.nodes[name]) if name in view.nodes else {}, view.outlook.watching
     unset = "" if watching and is_our_entry(labels.get(MIG_CONFIG)) else "success"
     slicing = labels.get(MIG_STATE, unset) != "success"
@@ -125,7 +132,7 @@ def first_failures(view: View) -> list[tuple[Part, Finding]]:
 
 
 def broken_operands(link: str, view: View) -> Iterator[Finding]:
-    """While layouts change node by node, one that does not fit the new strategy may only be waiting its turn."""
+    """Report failing operands. While layouts change node by node, a wait ignores failures due to the old layout."""
     for part, finding in view.once(first_failures):
         passing = view.outlook.watching and finding.id in _LAYOUT_CAUSES and view.once(_is_changing_layouts)
         if part.link == link and not passing:
@@ -145,7 +152,7 @@ def broken_controllers(link: str, view: View) -> Iterator[Finding]:
 
 
 def broken_scanners(view: View) -> Iterator[Finding]:
-    """A node keeps the labels that it has, so a broken worker stops only a node that it never scanned."""
+    """Report failing NFD workers. A node keeps its labels, so this is an error only if it was never scanned."""
     for part, pod in view.once(stack_pods):
         if part.link != "nfd" or not part.per_node:
             continue
@@ -156,7 +163,7 @@ def broken_scanners(view: View) -> Iterator[Finding]:
 
 
 def scan_failures(snapshot: Snapshot, nodes: Collection[str]) -> Iterator[Finding]:
-    """For a wait on these nodes' first scan: what is wrong with NFD's workers there, or with all its masters."""
+    """Report failing NFD workers on these nodes, and NFD's masters if none is ready. Used while awaiting a first scan."""
     view = View(snapshot, Outlook(watching=True))
     listed = (pod for labels in _NFD_PODS for pod in view.seen(POD, labels=labels)) if nodes else ()
     pods = [(part, pod) for pod in listed if not is_deleting(pod) and (part := part_of(pod)) and part.needed]

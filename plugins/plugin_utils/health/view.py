@@ -1,4 +1,4 @@
-"""A Snapshot as the rules see it: each listing is read once, and what is absent is never taken for what is broken."""
+"""A Snapshot as the rules see it: each listing is read once, and missing data is never reported as a fault."""
 
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
@@ -23,7 +23,7 @@ class Outlook:
     """The circumstances in which the rules run."""
 
     watching: bool = False  # on each pass of a wait, so little may be read
-    overdue: bool = False  # a wait has run out: being new excuses nothing
+    overdue: bool = False  # a wait has timed out, so new objects get no grace period
     now: datetime = field(default_factory=lambda: datetime.now(UTC))
     whole: Callable[[Kind], bool] = lambda kind: True  # whether a listing leaves nothing out
     namespaces: Sequence[str] = ()  # where to look, for a user who may not list across namespaces
@@ -71,7 +71,7 @@ class View(Snapshot):
         return self.logs[namespace, pod, container]
 
     def seen(self, kind: Kind, namespace: str = "", labels: Selector | None = None) -> list[Obj]:
-        """The objects that are known, which may not be all."""
+        """Return the objects that can be read, which may not be all."""
         try:
             return self.find(kind, namespace, labels)
         except Unknown:
@@ -84,7 +84,7 @@ class View(Snapshot):
             return None
 
     def whole(self, kind: Kind) -> bool:
-        """Whether an object that is not seen does not exist."""
+        """Return whether the listing of a kind is complete, so that an object not in it does not exist."""
         return self.outlook.whole(kind) and self.knows(kind)
 
     def once(self, work: Callable[["View"], T]) -> T:
@@ -93,22 +93,24 @@ class View(Snapshot):
         return self._remembered[work]
 
     def lagging(self, finding: Finding, *objects: Obj | None) -> Finding:
-        """The finding; as a mere warning while any of the objects is so new that it may still be on its way."""
-        for obj in () if self.outlook.overdue else objects:
+        """Return the finding, lowered to a warning if any of the objects is so new that it may still be starting."""
+        if self.outlook.overdue:
+            return finding
+        for obj in objects:
             with suppress(TypeError, ValueError):
                 if self.outlook.now - datetime.fromisoformat(dig(obj, "metadata", "creationTimestamp")) < SETTLING:
-                    next_step = f"It is new, and may only need time. Otherwise: {finding.next_step}"
+                    next_step = f"The object is new, and may only need time. Otherwise: {finding.next_step}"
                     return replace(finding, severity="warning", next_step=next_step)
         return finding
 
     @property
     def kinds(self) -> list[Kind]:
-        """Those that have been listed."""
+        """Return the kinds that have been listed."""
         return list(dict.fromkeys(kind for kind, _, _ in self.found))
 
     @cached_property
     def sees_pods(self) -> bool:
-        """Whether what is in use can be told. Files may hold the operator's pods alone."""
+        """Return whether GPU usage can be counted. Saved files may hold only the operator's pods."""
         return self.whole(POD) or bool(self.gpu_pods)
 
     @cached_property
@@ -117,12 +119,12 @@ class View(Snapshot):
 
     @cached_property
     def gpu_pods(self) -> list[tuple[Obj, dict[str, int]]]:
-        """Every pod that asks for GPUs, and what it asks for."""
+        """Return every pod that asks for GPUs, and what it asks for."""
         return [(pod, asked) for pod in self.seen(POD) if (asked := gpu_requests(pod.get("spec") or {}))]
 
     @cached_property
     def holders(self) -> dict[str, list[Obj]]:
-        """The pods that hold GPUs, by node."""
+        """Return the pods that hold GPUs, by node."""
         by_node: dict[str, list[Obj]] = {}
         for pod, _ in self.gpu_pods:
             if (node := dig(pod, "spec", "nodeName")) and not is_finished(pod):
@@ -135,7 +137,7 @@ class View(Snapshot):
 
     @cached_property
     def warnings(self) -> _Events:
-        """All warning events. A wait does not list them across the cluster, so it gets none here."""
+        """Return all warning events. During a wait this is empty, to avoid a cluster-wide listing."""
         events = [] if self.outlook.watching else self.seen(EVENT)
         return _by_object(each for each in events if each.get("type") != "Normal")
 

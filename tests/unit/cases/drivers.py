@@ -138,7 +138,7 @@ case(
     lambda c, said: c.log(PLUGIN, "nvidia-device-plugin", said),
 )
 case("gpus-missing", "capacity 8, allocatable 7", patch("Node", "gpu-0", status={"allocatable": {GPU: "7"}}))
-case("no-gpus-offered", "offers none", offer({}))
+case("no-gpus-offered", "none is allocatable", offer({}))
 case("operand-missing", "no driver pod", bare)
 case(
     "operand-paused",
