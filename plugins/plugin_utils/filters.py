@@ -1,4 +1,4 @@
-"""The edge between Jinja and a function on plain data."""
+"""Wrap a function on plain data as a Jinja filter."""
 
 import inspect
 from collections.abc import Callable
@@ -10,7 +10,7 @@ from .plain import plain
 
 
 def as_filter(name: str, function: Callable[..., Any]) -> Callable[..., Any]:
-    """Missing arguments and a ValueError become an error that names the filter."""
+    """Return `function` as a filter. Missing arguments and a ValueError become an error that names the filter."""
 
     def run(*arguments: Any, **keywords: Any) -> Any:
         try:

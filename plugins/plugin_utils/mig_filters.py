@@ -26,7 +26,7 @@ def _one(given: Any) -> str | Layout:
 
 
 def _node(given: Any, gpu: Gpu, count: Any) -> list[Layout]:
-    """Each GPU's layout, from any form of a pool's `mig` or from a plain list of layouts."""
+    """Return each GPU's layout, from any form of a pool's `mig` or from a plain list of layouts."""
     gpus = None if count is None else values.integer(1, 64)(count)
     if not isinstance(given, list):
         return spec.per_gpu(_one(given), gpu, gpus or 1)
@@ -58,7 +58,7 @@ def layout(given: Any, gpu: Any) -> Layout:
 
 def fits(given: Any, gpu: Any) -> bool:
     model, wanted = _gpu(gpu), _one(given)
-    mig.profiles_of(model)  # where they are not known, neither is the answer
+    mig.profiles_of(model)  # raises if the model's profiles are not known
     for name in [wanted] if isinstance(wanted, str) else wanted:
         if not _is_some_gpus(name, isinstance(wanted, str)):
             mig.resolve(name if isinstance(wanted, str) else {name: 1}, model)
@@ -71,7 +71,7 @@ def _names(gpu: Gpu) -> set[str]:
 
 
 def _is_some_gpus(name: str, or_layout: bool) -> bool:
-    """A profile or layout of another model does not fit. One of no model is a typing mistake."""
+    """Return whether any GPU model has this profile or layout. If none does, the name is a typo."""
     return any(gpu.profile(name) or (or_layout and name in _names(gpu)) for gpu in GPUS)
 
 
@@ -80,7 +80,7 @@ def pack(demand: Any, gpu: Any) -> list[Layout]:
         raise ValueError(f"Expected a count for each profile, got {values.shown(demand)}.")
     wanted = spec.counts(demand, MOST_SLICES)
     if sum(wanted.values()) > MOST_SLICES:
-        raise ValueError(f"It asks for {sum(wanted.values())} slices, and the limit is {MOST_SLICES}.")
+        raise ValueError(f"The demand is {sum(wanted.values())} slices, and the limit is {MOST_SLICES}.")
     return packing.pack(wanted, _gpu(gpu))
 
 

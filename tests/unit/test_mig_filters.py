@@ -176,7 +176,7 @@ def test_a_config_is_named_after_its_content():
         (mig.layout, ({"4g.20gb": 1, "1g.5gb": 4}, "A100-40GB"), "8 compute slices.*{4g.20gb: 1, 1g.5gb: 3}"),
         (mig.layout, ({"1g.10gb": 7}, "A100-40GB"), "at most 4 of 1g.10gb"),
         (mig.layout, ("all-1g.5gb", "A100-80GB"), "The nearest is 1g.10gb"),
-        (mig.layout, ("1g.5gb", "L40S"), "no MIG. Share it with time_slicing"),
+        (mig.layout, ("1g.5gb", "L40S"), "no MIG. Share the GPU with time_slicing"),
         (mig.layout, ("mixed-1", "H100-80GB"), "use all-balanced"),
         (mig.layout, ("balanced", "H200"), "The nearest is all-balanced"),
         (mig.layout, (True, "H200"), "Expected a layout's name"),

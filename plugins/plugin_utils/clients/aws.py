@@ -24,7 +24,7 @@ def _reason(problem: Exception) -> str:
 
 
 class AwsSnapshot(Snapshot):
-    """boto3 is optional and slow to load, so it is imported by the first read."""
+    """A Snapshot of AWS. boto3 is optional and slow to load, so it is imported on the first read."""
 
     def __init__(self) -> None:
         super().__init__()

@@ -58,7 +58,7 @@ def _options_from_environment() -> Obj:
 
 
 def old_client_advice() -> str:
-    """Return what to do if the `kubernetes` package is too old to connect as kubectl would, and else nothing."""
+    """Return what to do if the `kubernetes` package is too old to connect as kubectl would, or else an empty string."""
     if version_key(kubernetes.__version__) >= (OLDEST_CLIENT,):
         return ""
     return (
@@ -73,7 +73,10 @@ def _basic(login: str) -> str:
 
 
 class Connection:
-    """Explicit `options` replace `K8S_AUTH_*` entirely: kubernetes.core would let those override a context."""
+    """A connection to one API server.
+
+    Explicit `options` replace `K8S_AUTH_*` entirely: kubernetes.core would let those override a context.
+    """
 
     def __init__(self, options: Obj | None, secrets: Secrets, variable: str = "gpuready_connection") -> None:
         if MISSING:
@@ -144,7 +147,10 @@ class Connection:
         return headers
 
     def _proxy_headers(self, proxy: str) -> dict[str, str]:
-        """urllib3 ignores a login in the proxy's URL, which kubectl and Helm use."""
+        """Return the proxy's headers.
+
+        They include a login from its URL, which kubectl and Helm use but urllib3 ignores.
+        """
         url, given = urlsplit(proxy), self._auth.get("proxy_headers", {})
         if url.username:
             given = {"proxy_basic_auth": f"{unquote(url.username)}:{unquote(url.password or '')}", **given}
@@ -154,7 +160,7 @@ class Connection:
         return headers | urllib3.make_headers(user_agent=given.get("user_agent"))
 
     def _check_text(self) -> None:
-        """Refuse what no request can carry, before a library quotes it in an error."""
+        """Refuse settings with control characters, before a library quotes it in an error."""
         given = {AUTH_ARG_MAP[name]: self._auth.get(name) for name in ("host", "proxy", "username", "password")}
         for name, value in (*given.items(), *self._auth.get("proxy_headers", {}).items(), *self._impersonate):
             if isinstance(value, str) and not value.strip().isprintable():

@@ -32,7 +32,7 @@ class Truncated(ValueError):
 
 
 def _plain(text: str) -> Any:
-    """As Kubernetes writes scalars: text that could be taken for anything else is quoted."""
+    """Parse an unquoted YAML scalar. Kubernetes quotes any text that could be read as another type."""
     if text in _WORDS:
         return _WORDS[text]
     try:
@@ -42,8 +42,10 @@ def _plain(text: str) -> Any:
 
 
 def _yaml_documents(data: bytes) -> list[Any]:
-    """Built from libyaml's events. `yaml.load` makes a tree of nodes first, which for a cluster's pods takes
-    several times as long and gigabytes. Equal strings are shared, and timestamps stay text."""
+    """Parse YAML documents from libyaml's events. Equal strings are shared, and timestamps stay text.
+
+    `yaml.load` builds a node tree first, which for a cluster's pods takes several times as long and gigabytes.
+    """
     if b"\nitems:\n- apiVersion: " in data[:100]:
         data = _BULK.sub(lambda block: b"\n" * block[0].count(b"\n"), data)  # errors keep their line numbers
     documents: list[Any] = []
@@ -83,7 +85,7 @@ def _yaml_documents(data: bytes) -> list[Any]:
 
 
 def _checked(obj: Obj) -> Obj:
-    """Without the bulk that nothing reads. Raises where it is not shaped as its kind is."""
+    """Return the object without bulky fields that nothing reads. Raises if it is malformed for its kind."""
     metadata = obj["metadata"]
     for entry in metadata.get("managedFields") or ():
         entry.pop("fieldsV1", None)
@@ -121,7 +123,7 @@ def _objects(document: Any, of_list: Obj) -> Iterator[Obj]:
 
 
 def read(data: bytes) -> tuple[list[Obj], set[tuple[str, str]]]:
-    """The objects, and the group and name of each kind that the file is a list of. Raises ValueError."""
+    """Return the objects, and the group and name of each kind that the file is a list of. Raises ValueError."""
     try:
         try:
             documents = [json.loads(data)]

@@ -28,7 +28,7 @@ def to_yaml(data: Any) -> str:
 
 
 def write_file(path: Path, text: str, private: bool = False) -> None:
-    """A `private` file can be read by its owner alone."""
+    """Write a file atomically. A `private` file is readable only by its owner."""
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         partial = path.with_name(f".{path.name}.{os.getpid()}")
@@ -38,5 +38,5 @@ def write_file(path: Path, text: str, private: bool = False) -> None:
     except OSError as problem:
         next_step = "Set gpuready_output_dir to a folder that you can write."
         raise Failure(
-            error("output-unwritable", str(path), "It cannot be written.", next_step, str(problem))
+            error("output-unwritable", str(path), f"{path} cannot be written.", next_step, str(problem))
         ) from problem

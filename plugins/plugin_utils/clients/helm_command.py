@@ -25,7 +25,7 @@ _INSTALL = "Put Helm 3 (3.13 or later) or Helm 4 on PATH where ansible-playbook 
 
 
 class HelmError(Exception):
-    """Helm's own words."""
+    """A failed `helm` command. The text is Helm's error output."""
 
 
 def absence() -> Finding | None:
@@ -44,7 +44,11 @@ def major_version() -> int:
         found = None
     version = version_key(found[1]) if found else ()
     if version < OLDEST or version[0] not in UPGRADE_FLAGS:
-        message = f"This is Helm {found[1]}, which is not supported." if found else "Helm does not tell its version."
+        message = (
+            f"This is Helm {found[1]}, which is not supported."
+            if found
+            else "The version of Helm cannot be determined."
+        )
         raise Failure(error("helm-unsupported", shutil.which("helm") or "helm", message, _INSTALL))
     return version[0]
 
@@ -53,7 +57,7 @@ def run(*arguments: str, connection: Connection | None = None, stdin: str = "") 
     """Return Helm's output. With no `connection`, Helm knows no cluster."""
     if connection is None:
         return _run(arguments, {"KUBECONFIG": os.devnull}, stdin)
-    connection.renew()  # Helm cannot, and may run for minutes
+    connection.renew()  # Helm cannot renew a token, and may run for minutes
     headers = connection.headers()
     scheme, _, token = headers.get("Authorization", "").partition(" ")
     no_proxy = os.environ.get("NO_PROXY") or os.environ.get("no_proxy", "")

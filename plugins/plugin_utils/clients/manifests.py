@@ -9,12 +9,12 @@ import yaml
 
 from ..model.size import DEEPEST, MOST_BYTES, Allowance, TooLarge
 
-_TOO_LARGE = f"It is larger than the limit of {MOST_BYTES // 1_000_000} MB."
-_TOO_DEEP = f"It is nested deeper than the limit of {DEEPEST} levels."
+_TOO_LARGE = f"The manifest is larger than the limit of {MOST_BYTES // 1000000} MB."
+_TOO_DEEP = f"The manifest is nested deeper than the limit of {DEEPEST} levels."
 
 
 class _Loader(yaml.CSafeLoader):
-    """As Kubernetes reads YAML: dates, times and `=` are text, and a key stands once."""
+    """Reads YAML as Kubernetes does: dates, times and `=` are text, and duplicate keys are refused."""
 
     def __init__(self, stream: str | bytes) -> None:
         super().__init__(stream)
@@ -68,7 +68,7 @@ def _check_keys(node: yaml.MappingNode) -> None:
 
 
 def _check_nesting(text: str | bytes) -> None:
-    """Before the loader runs, as it recurses in C."""
+    """Refuse YAML that is nested too deeply. This runs before the loader, which recurses in C."""
     depth = 0
     for event in yaml.parse(text, yaml.CSafeLoader):
         depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
@@ -77,7 +77,7 @@ def _check_nesting(text: str | bytes) -> None:
 
 
 def parse(text: str | bytes) -> list[Any]:
-    """The documents of YAML text, which JSON is too."""
+    """Return the documents of YAML text, which JSON is too."""
     if len(text) > MOST_BYTES:
         raise ValueError(_TOO_LARGE)
     try:
@@ -88,11 +88,11 @@ def parse(text: str | bytes) -> list[Any]:
     except yaml.MarkedYAMLError as problem:
         line = f" at line {problem.problem_mark.line + 1}" if problem.problem_mark else ""
         said = "a value starts with !; put it in quotes" if "tag" in str(problem.problem) else problem.problem
-        raise ValueError(f"It is not usable YAML{line}: {said}.") from None
+        raise ValueError(f"The manifest is not usable YAML{line}: {said}.") from None
     except yaml.YAMLError:
-        raise ValueError("It is not text. Save it as UTF-8.") from None
+        raise ValueError("The manifest is not text. Save it as UTF-8.") from None
     except (ValueError, TypeError, KeyError):
-        raise ValueError("It holds a value that JSON cannot, such as .inf or a set.") from None
+        raise ValueError("The manifest holds a value that JSON cannot, such as .inf or a set.") from None
 
 
 def config_file(text: str) -> Any:
@@ -132,4 +132,4 @@ def _json(content: bytes) -> Any:
     except RecursionError:
         raise ValueError(_TOO_DEEP) from None
     except json.JSONDecodeError as problem:
-        raise ValueError(f"It is not usable JSON at line {problem.lineno}: {problem.msg}.") from None
+        raise ValueError(f"The manifest is not usable JSON at line {problem.lineno}: {problem.msg}.") from None

@@ -14,7 +14,7 @@ from . import documents
 
 STAMP = "timestamp"  # as `oc adm must-gather` writes it
 STAMP_FORMAT = "%Y-%m-%d %H:%M:%S %z"
-MARK = "gpuready-snapshot"  # in a folder of ours, where a list leaves nothing out
+MARK = "gpuready-snapshot"  # marks a folder from the snapshot playbook, whose lists are complete
 LARGEST_FILE = 1 << 30
 _LOG_BYTES = 64 << 10
 _GATHERED = {"cluster-scoped-resources", "namespaces"}  # where a must-gather keeps objects
@@ -31,7 +31,7 @@ def _tail(path: Path) -> str:
 
 
 def _log_key(parts: tuple[str, ...]) -> tuple[str, ...] | None:
-    """The namespace, pod and container whose log a path is."""
+    """Return the namespace, pod and container whose log a path is."""
     match parts:
         case (*_, "namespaces", namespace, "pods", pod, container, _, "logs", _):
             return namespace, pod, container
@@ -44,7 +44,7 @@ def _log_key(parts: tuple[str, ...]) -> tuple[str, ...] | None:
 
 @contextmanager
 def _uncollected() -> Iterator[None]:
-    """Parsed objects hold no cycles, and looking for them among millions takes longer than the parsing."""
+    """Pause garbage collection. Parsed objects hold no cycles, and scanning millions takes longer than parsing them."""
     gc.disable()
     try:
         yield
@@ -87,7 +87,7 @@ class SavedSnapshot(Objects):
                 raise ValueError(f"it is larger than the limit of {LARGEST_FILE >> 30} GiB: save one namespace a file")
             objects, listed = documents.read(path.read_bytes())
         except (ValueError, OSError) as problem:
-            # A must-gather holds much else, which is no news to its owner.
+            # A must-gather holds many other files, which are not worth a warning.
             if not self._gather or _GATHERED & set(parts) or isinstance(problem, documents.Truncated):
                 message = f"The file {'/'.join(parts)} cannot be read as Kubernetes objects, so it was skipped."
                 next_step = "Save it again, with -o yaml or -o json, if it matters."
@@ -98,7 +98,7 @@ class SavedSnapshot(Objects):
         return [obj for obj in objects if obj["kind"] != "Secret"]
 
     def whole(self, kind: Kind) -> bool:
-        """Whether the files are known to hold every object of a kind that bears on GPUs."""
+        """Return whether the files are known to hold every object of a kind that bears on GPUs."""
         return (kind.group, kind.name) in self._listed
 
     def load(self, query: Query) -> Listing:

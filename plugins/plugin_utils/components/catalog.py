@@ -23,13 +23,16 @@ class Offer:
 
 
 def entries(channel: Obj) -> dict[str, str]:
-    """The CSV of each version in a channel."""
+    """Return the CSV of each version in a channel."""
     head = {"name": channel.get("currentCSV"), "version": dig(channel, "currentCSVDesc", "version")}
     return {entry["version"]: entry["name"] for entry in (head, *channel.get("entries", ())) if entry.get("version")}
 
 
 def manifest(cluster: Snapshot, package: Package, source: str, namespace: str) -> Obj:
-    """A name can be in several catalogs, and a GET answers with any of them, so this lists by catalog."""
+    """Return a package's PackageManifest from one catalog, or raise Failure.
+
+    A name can be in several catalogs, and a GET returns any of them, so this lists by catalog.
+    """
     offered = cluster.find(PACKAGE_MANIFEST, namespace, {"catalog": source}, name=package.name)
     if found := next(iter(offered), None):
         return found
@@ -48,7 +51,10 @@ def manifest(cluster: Snapshot, package: Package, source: str, namespace: str) -
         have = some(map(name_of, cluster.find(CATALOG_SOURCE, namespace)))
         raise Failure(
             error(
-                "catalog-missing", variable, f"There is no catalog {source} in {namespace}. It has: {have}.", next_step
+                "catalog-missing",
+                variable,
+                f"There is no catalog {source} in {namespace}. The catalogs there are: {have}.",
+                next_step,
             )
         )
     state = dig(catalog, "status", "connectionState", "lastObservedState", default="unknown")
@@ -59,7 +65,7 @@ def manifest(cluster: Snapshot, package: Package, source: str, namespace: str) -
 
 
 def dead_catalogs(cluster: Snapshot, namespace: str) -> Iterator[Finding]:
-    """OLM reads every catalog of the marketplace and of the operator's namespace before it plans anything."""
+    """Report unreachable catalogs in the marketplace and the operator's namespace. OLM reads all before any install."""
     for where in dict.fromkeys((MARKETPLACE, namespace)):
         for catalog in cluster.find(CATALOG_SOURCE, where):
             if (state := dig(catalog, "status", "connectionState", "lastObservedState")) == "TRANSIENT_FAILURE":
@@ -67,13 +73,13 @@ def dead_catalogs(cluster: Snapshot, namespace: str) -> Iterator[Finding]:
 
 
 def assumed(package: Package, wanted: Operator) -> Offer:
-    """With no catalog to ask, what the inventory says. OLM takes the default channel where none is named."""
+    """Return an offer from the inventory alone, when no catalog can be read. With no channel, OLM uses the default."""
     where = wanted.source or package.source, wanted.source_namespace or MARKETPLACE
     return Offer(*where, wanted.channel, f"{package.name}.v{wanted.version}", wanted.version)
 
 
 def offer(cluster: Snapshot, package: Package, wanted: Operator) -> Offer:
-    """What a new Subscription should ask for. Raises Failure where the catalog does not have it."""
+    """Return what a new Subscription should ask for. Raises Failure where the catalog does not have it."""
     source, namespace = wanted.source or package.source, wanted.source_namespace or MARKETPLACE
     status = manifest(cluster, package, source, namespace)["status"]
     channels = {channel["name"]: channel for channel in status.get("channels", ())}
@@ -82,7 +88,7 @@ def offer(cluster: Snapshot, package: Package, wanted: Operator) -> Offer:
         message = f"{package.name} has no channel {wanted.channel} in {source}."
         raise Failure(error("channel-missing", f"{variable}.channel", message, f"Choose one of {some(channels, 20)}."))
     names = [wanted.channel] if wanted.channel else sorted(channels, key=lambda n: n != status.get("defaultChannel"))
-    if wanted.version:  # the channel that ends soonest after it, where OLM has least to offer
+    if wanted.version:  # prefer the channel with the lowest head, where OLM has the fewest upgrades to offer
         names.sort(key=lambda name: version_key(next(iter(entries(channels[name])), "")))
     for name in names:
         versions = entries(channels[name])

@@ -1,4 +1,4 @@
-"""The error for a pod of ours, or of a listed workload, that keeps crashing."""
+"""The error for a managed pod, or of a listed workload, that keeps crashing."""
 
 from collections.abc import Iterable
 

@@ -1,4 +1,4 @@
-"""Whether a namespace that we made can be deleted: it must hold nothing of anybody else's, and be able to finish."""
+"""Decide whether a managed namespace can be deleted: it must hold no one else's objects, and must not hang."""
 
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
@@ -44,7 +44,7 @@ _ACCOUNT_SECRET = ("kubernetes.io/service-account.name", "openshift.io/internal-
 
 
 def reason_to_stay(ledger: "Ledger", world: World, namespace: str) -> str:
-    """Return why a namespace must not be deleted; nothing if it may be."""
+    """Return why a namespace must not be deleted, or an empty string if it may be."""
     if namespace in world.spec.section("teams"):
         return "it is a team's"
     cluster, read_before = world.cluster, set(world.cluster.listings)
@@ -62,12 +62,12 @@ def reason_to_stay(ledger: "Ledger", world: World, namespace: str) -> str:
             return f"{unread.object} is down, so the namespace is not known to be empty"
         return f"this user may not read {unread.object}, so it is not known to be empty"
     finally:
-        for query in set(cluster.listings) - read_before:  # or each would be watched
+        for query in set(cluster.listings) - read_before:  # otherwise each would be watched
             del cluster.listings[query]
 
 
 def _why_it_would_hang(world: World, namespace: str) -> str:
-    """A namespace that hangs in Terminating would refuse every later run. One that stays costs nothing."""
+    """Return why deleting a namespace would hang. One stuck in Terminating blocks later runs, so it is better kept."""
     hang = "so the namespace would hang in Terminating. Run teardown again once that is fixed"
     down = [ref(each) for each in world.cluster.find(API_SERVICE) if condition(each, "Available", "False")]
     if down:
@@ -98,7 +98,7 @@ def _is_anothers(ledger: "Ledger", cluster: Snapshot, obj: Obj) -> bool:
 
 
 def _owns_from_outside(ledger: "Ledger", cluster: Snapshot, owner: Obj) -> bool:
-    """An owner within the namespace is judged by itself."""
+    """Return whether an owner is cluster-scoped and will stay. An owner inside the namespace is checked on its own."""
     kind = cluster.kind_for(owner["apiVersion"], owner["kind"])
     found = cluster.get(kind, owner["name"]) if kind and not kind.namespaced and kind.name != "Node" else None
     return found is not None and not ledger.takes(found)

@@ -1,4 +1,4 @@
-"""The error for an image that a pod of ours, or of a listed workload, cannot pull."""
+"""The error for an image that a managed pod, or of a listed workload, cannot pull."""
 
 from collections.abc import Iterable
 
@@ -8,7 +8,7 @@ from ..model.objects import Obj
 
 
 def pull_error(id: str, subject: str, pods: Iterable[Obj], next_step: str) -> Finding | None:
-    """The kubelet retries every pull, so even a registry's clear refusal ends a wait only once it has lasted."""
+    """Return the error for an image that cannot be pulled. The kubelet retries, so it ends a wait only if it lasts."""
     failures = [failure for failure in map(pull_failure, pods) if failure]
     if not failures:
         return None

@@ -1,4 +1,4 @@
-"""How far each pool has got. Verification waits on this, and the report shows it."""
+"""The state of each pool and its nodes. Verification waits on this, and the report shows it."""
 
 from contextlib import suppress
 from dataclasses import replace
@@ -18,7 +18,7 @@ from .world import LivePool, World
 
 
 def mark_now(live: LivePool, node: Obj) -> Mark:
-    """What a proof of the node would hold for today."""
+    """Return the driver, layout and resources that a proof run now would cover."""
     layout = " ".join(labels_of(node)[label] for label in (MIG_CONFIG, PLUGIN_CONFIG) if label in labels_of(node))
     return Mark(live.vendor.driver(live, node), layout, live.resources(node), live.world.run.id)
 
@@ -28,7 +28,7 @@ def _used(world: World, node: Obj) -> dict[str, int]:
 
 
 def free(world: World, node: Obj) -> dict[str, int]:
-    """Return what a proof could get. MPS serves one UID at a time, so there any GPU pod would block it."""
+    """Return the GPUs that are free for a proof. MPS serves one UID at a time, so there any GPU pod would block it."""
     used = _used(world, node)
     if used and labels_of(node).get("nvidia.com/gpu.sharing-strategy") == "mps":
         return dict.fromkeys(allocatable(node), 0)
@@ -36,7 +36,7 @@ def free(world: World, node: Obj) -> dict[str, int]:
 
 
 def is_cordoned(live: LivePool, node: Obj) -> bool:
-    """Whether a cordon keeps the proof away."""
+    """Return whether a cordon keeps the proof away."""
     return bool(dig(node, "spec", "unschedulable")) and not live.vendor.proves_cordoned(node)
 
 
@@ -78,7 +78,7 @@ def node_state(live: LivePool, node: Obj) -> NodeState:
 
 
 def _gpus(live: LivePool, node: Obj, expected: dict[str, int]) -> list[Obj]:
-    """As the pool describes them, where that accounts for what the node should offer."""
+    """Return a node's GPUs for the report: as the pool declares them if that matches `expected`, else inferred."""
     hardware = live.hardware if live.pool.instance_type else live.vendor.hardware(live, node)
     with suppress(HardwareError):
         if hardware and hardware.gpu and not live.is_stale(node):
@@ -90,7 +90,7 @@ def _gpus(live: LivePool, node: Obj, expected: dict[str, int]) -> list[Obj]:
 
 
 def _pictured(live: LivePool, node: Obj) -> NodeState:
-    """Use costs a list of every pod, so a preview goes without it."""
+    """Return a node's state with its GPUs and their usage. A preview omits usage, which needs a list of every pod."""
     state = node_state(live, node)
     used: dict[str, int] | None = None if state.allocatable else {}
     with suppress(Unknown):
@@ -112,7 +112,7 @@ def _is_cpu_only(live: LivePool) -> bool:
 
 
 def pool_states(world: World) -> list[PoolState]:
-    """For the GPU pools that this run looks at."""
+    """Return the state of each GPU pool that this run selects."""
     return [
         PoolState(
             name=live.pool.name,

@@ -1,4 +1,4 @@
-"""What differs between makers of GPUs, and between an operator's stack and a platform's own."""
+"""What differs between GPU vendors, and between an operator's GPU stack and a platform's built-in one."""
 
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 class Vendor:
-    """A maker whose GPUs we install nothing for and cannot prove. A module joins in by listing its own in VENDORS."""
+    """The base class: a vendor for which nothing is installed and no proof exists. Modules list theirs in VENDORS."""
 
     requires: frozenset[str] = frozenset()
 
@@ -25,38 +25,40 @@ class Vendor:
         self.name = name
 
     def shows_gpu(self, world: "World", node: Obj) -> bool | None:
-        """Whether a node has such a GPU; None while that is not known."""
+        """Return whether a node has such a GPU; None while that is not known."""
         return True
 
     def hardware(self, live: "LivePool", node: Obj | None) -> Hardware | None:
-        """What a selector pool's node holds; with no node, what the inventory says that each does."""
+        """Return the hardware of a selector pool's node, or with no node, the hardware that the inventory declares."""
         if not live.pool.gpu_model:
             return None
         return Hardware(gpu_named(live.pool.gpu_model, self.name), live.pool.gpu_count)
 
     def check(self, live: "LivePool") -> Iterator[Finding]:
-        """Preflight: settings that these GPUs cannot have."""
+        """Yield a preflight error for each pool setting that these GPUs do not support."""
         for key in ("mig", "time_slicing", "mps", "driver"):
             if live.pool.settings.get(key):
-                yield live.pool.fault(key, "It is for NVIDIA GPUs, and this pool has none.", f"Set {key} to false.")
+                yield live.pool.fault(
+                    key, f"{key} needs NVIDIA GPUs, and pool {live.pool.name} has none.", f"Set {key} to false."
+                )
 
     def labels(self, live: "LivePool") -> dict[str, str]:
-        """The node labels that configure the GPUs."""
+        """Return the node labels that configure the GPUs."""
         return {}
 
     def resource_name(self, live: "LivePool", profile: str = "") -> str:
-        """What a pod asks for, to get a whole GPU or a slice of that profile."""
+        """Return the resource that a pod requests to get a whole GPU, or a slice of that profile."""
         return ""
 
     def resources(self, live: "LivePool", hardware: Hardware, node: Obj | None) -> dict[str, int]:
         return {}
 
     def lag(self, live: "LivePool", node: Obj) -> str | None:
-        """The first thing that a Ready node's GPUs still wait for, short of being allocatable."""
+        """Return why a Ready node's GPUs are not ready, or None. The caller checks the allocatable counts."""
         return None
 
     def driver(self, live: "LivePool", node: Obj) -> str:
-        """What identifies the node's driver. A proof holds for that driver alone."""
+        """Return the identity of the node's driver. A proof is valid only for that driver."""
         return (
             dig(node, "status", "nodeInfo", "osImage", default="")
             + " "
@@ -64,31 +66,31 @@ class Vendor:
         )
 
     def earlier_driver(self, live: "LivePool", node: Obj) -> str:
-        """What release 0.1.0 stored in place of `driver`, where that said less."""
+        """Return the less specific driver identity that release 0.1.0 stored in place of `driver`."""
         return ""
 
     def proves_cordoned(self, node: Obj) -> bool:
-        """Whether the node is cordoned only until it has been proven."""
+        """Return whether the node is cordoned only until it has been proven."""
         return False
 
     def is_left_out(self, live: "LivePool", node: Obj) -> bool:
-        """Whether another component has reported that this run goes on without the node."""
+        """Return whether another component has reported that this run goes on without the node."""
         return False
 
     def warnings(self, live: "LivePool", node: Obj) -> Iterator[Finding]:
-        """What the user should know of a node that is ready."""
+        """Yield warnings about a node that is ready."""
         yield from ()
 
     def workloads(self, live: "LivePool", node: Obj, resource: str, free: int) -> list[Workload]:
-        """The proof for one resource: a pod for each of these, holding its `units`."""
+        """Return the proof workloads for one resource. Each becomes a pod that requests its `units`."""
         return []
 
     def devices_seen(self, world: "World", pod: Obj) -> list[str]:
-        """The devices that a proof pod which has passed says that it got."""
+        """Return the devices that a passed proof pod reports."""
         return []
 
     def judge(self, world: "World", pod: Obj) -> Finding | None:
-        """What is wrong, given a proof pod that has finished."""
+        """Return an error if a finished proof pod failed, or else None."""
         if dig(pod, "status", "phase") == "Succeeded":
             return None
         ended = dig(pod, "status", "containerStatuses", 0, "state", "terminated", default={})
@@ -97,7 +99,7 @@ class Vendor:
         decisive = [line for line in lines if "fail" in line.lower() or "error" in line.lower()] or lines[-1:]
         said = decisive[0] if decisive else dig(pod, "status", "message") or f"exit code {ended.get('exitCode')}"
         next_step = "Look for Xid errors in the driver's log on that node; if the GPU is at fault, replace the node."
-        message = "The GPU workload failed, although the node offers the GPU."
+        message = "The GPU workload failed, although the GPU is allocatable on the node."
         return error(
             "proof-failed",
             ref(pod),

@@ -1,4 +1,4 @@
-"""Ready means proven: exact counts, and a GPU workload that passed on each new or changed node."""
+"""Verify each pool: exact GPU counts, and a GPU workload (the proof) that passes on each new or changed node."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -29,7 +29,7 @@ _CORDON = {"key": "node.kubernetes.io/unschedulable", "effect": "NoSchedule"}
 
 
 def _pods_to_run(live: LivePool, node: Obj) -> dict[str, list[Obj]]:
-    """The proof pods that a node needs now, by resource. Their names are this run's, so it never trusts a leftover."""
+    """Return the proof pods that a node needs now, by resource. Names are unique to the run, so no leftover counts."""
     world, was, now = live.world, Mark.on(node), mark_now(live, node)
     again = world.spec.verify.nodes == "all" and was.run != now.run
     pending = [resource for resource in now.resources if again or resource not in proven(live, node)]
@@ -49,7 +49,10 @@ def _pods_to_run(live: LivePool, node: Obj) -> dict[str, list[Obj]]:
 
 
 def not_starting(world: World, pod: Obj) -> Finding | None:
-    """Return why a proof pod's container cannot be pulled or created. The kubelet retries, so it has a patience."""
+    """Return why a proof pod's container cannot be pulled or created.
+
+    The kubelet retries, so the finding has a patience.
+    """
     found = trouble(View(world.cluster, Outlook(watching=True)), pod, causes.RUNTIME)
     if found is None or found.kind not in ("pull", "start"):
         return None
@@ -90,7 +93,7 @@ def _prove(live: LivePool, node: Obj, wanted: dict[str, list[Obj]], existing: di
 def _remarks(world: World, state: PoolState) -> Iterator[Finding]:
     subject = f"pool {state.name}"
     if state.note:
-        yield warning("pool-unverified", subject, f"It is unverified: {state.note}.", unproven=True)
+        yield warning("pool-unverified", subject, f"Pool {state.name} is unverified: {state.note}.", unproven=True)
     for node in state.nodes:
         if node.status == "in use":
             message = f"Nodes of {subject} are in use, so no workload could be run there."
@@ -127,18 +130,24 @@ class Verify(Component):
             steps += self._pool(live, state, existing)
         if any(isinstance(step, Apply) for step in steps):
             yield from namespace(world, world.platform.home)
-        yield from sorted(steps, key=lambda step: isinstance(step, Finding))  # an error ends the writing
+        # findings go last, because an error stops further writes
+        yield from sorted(steps, key=lambda step: isinstance(step, Finding))
         yield from (Delete(POD, pod, routine=True) for pod in existing.values())
         yield Result("pools", [state.to_report() for state in states])
 
     def _pool(self, live: LivePool, state: PoolState, unwanted: dict[str, Obj]) -> Iterator[Step]:
-        """Takes the pods that it still wants out of `unwanted`."""
+        """Yield the steps that verify one pool, and remove the proof pods that it still needs from `unwanted`."""
         subject = f"pool {state.name}"
         alone = "record" not in live.world.run.components
         if alone and not state.nodes and not live.world.platform.exists(live.world, live.pool):
-            yield error("pool-missing", subject, "The cluster has nothing of it to verify.", "Run site.yml first.")
+            yield error(
+                "pool-missing",
+                subject,
+                f"Pool {state.name} does not exist in the cluster, so there is nothing to verify.",
+                "Run site.yml first.",
+            )
         elif live.pool.node_selector and not state.nodes:
-            message = f"None of the nodes that it selects has a GPU of vendor {live.vendor.name}."
+            message = f"None of the nodes that pool {state.name} selects has a GPU of vendor {live.vendor.name}."
             yield error("pool-empty", subject, message, "Correct node_selector, or check how NFD labels PCI devices.")
         elif len(state.nodes) != state.size:
             yield Waiting(subject, f"it has {counted(len(state.nodes), 'node')}, and should have {state.size}")

@@ -1,4 +1,4 @@
-"""EC2's GPU instance types and the quotas that they draw on."""
+"""EC2's GPU instance types and the quotas that they count against."""
 
 import re
 
@@ -48,6 +48,6 @@ _QUOTAS = (  # the families as a pattern, whether as spot, and the Service Quota
 
 
 def quota_code(instance_type: str, spot: bool) -> str | None:
-    """Return the quota that a type draws on, or None where that is not known for sure."""
+    """Return the quota that a type counts against, or None where that is not known for sure."""
     codes = (code for families, is_spot, code in _QUOTAS if is_spot == spot and re.match(families, instance_type))
     return next(codes, None)

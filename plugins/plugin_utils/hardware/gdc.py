@@ -3,7 +3,7 @@
 from .gpus import find_gpu
 from .machines import Hardware
 
-# What ends a resource name, for each model.
+# The suffix of a resource name, for each model.
 PRODUCTS = {
     "A100-40GB": "NVIDIA_A100_PCIE_40GB",
     "A100-80GB": "NVIDIA_A100_80GB_PCIE",

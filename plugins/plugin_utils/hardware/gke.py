@@ -47,7 +47,7 @@ SHAPES = {
     "a3-ultragpu-8g": shape("H200", 8, 32, "RDMA"),
     "a4-highgpu-8g": shape("B200", 8, 32, "RDMA"),
 }
-# The types that Google does not sell on demand, and the pool settings that can buy each. Flex-start would too.
+# The types that Google does not sell on demand, and the pool settings that can provision each. Flex-start can too.
 NOT_ON_DEMAND = {
     **{f"a3-highgpu-{n}g": ("spot",) for n in (1, 2, 4)},
     **dict.fromkeys(("a3-ultragpu-8g", "a4-highgpu-8g"), ("reservation", "spot")),
@@ -60,6 +60,6 @@ _OLDEST_PATCHES = {(1, 34): "1.34.5-gke.1153000", (1, 35): "1.35.2-gke.1485000"}
 
 
 def needed_for_tcpx(version: str) -> str:
-    """The GKE version that TCPX needs, where this one is too old."""
+    """Return the GKE version that TCPX needs if this one is too old, or else an empty string."""
     oldest = _OLDEST_PATCHES.get(version_key(version)[:2], _OLDEST_MINOR)  # type: ignore[arg-type]
     return oldest if version_key(version) < version_key(oldest) else ""

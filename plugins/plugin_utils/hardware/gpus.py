@@ -7,7 +7,7 @@ from ..model.text import nearest
 
 
 class HardwareError(ValueError):
-    """A model, machine type or layout that cannot be. The text says why, and names the nearest that can."""
+    """An unknown or impossible model, machine type or layout. The text says why, and names the nearest valid one."""
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Gpu:
 
 
 def _seven(small: int, double: int, two: int, half: int, whole: int) -> tuple[Profile, ...]:
-    """7 compute and 8 memory slices. The arguments are the GB in each profile's name."""
+    """Return the profiles of a GPU with 7 compute and 8 memory slices. The arguments are the GB in their names."""
     return (
         Profile(f"1g.{small}gb", 1, 1, tuple(range(7)), 7),
         Profile(f"1g.{small}gb+me", 1, 1, tuple(range(7)), 1),
@@ -48,7 +48,7 @@ def _seven(small: int, double: int, two: int, half: int, whole: int) -> tuple[Pr
 
 
 def _four(slice_gb: int, variants: dict[int, tuple[str, ...]]) -> tuple[Profile, ...]:
-    """4 compute and 4 memory slices. Only one instance can hold the media engines."""
+    """Return the profiles of a GPU with 4 compute and 4 memory slices. Only one instance gets the media engines."""
     return tuple(
         Profile(f"{n}g.{n * slice_gb}gb{variant}", n, n, tuple(range(0, 4, n)), 1 if "+me" in variant else 4 // n)
         for n in (1, 2, 4)
@@ -94,12 +94,12 @@ LAST_BRANCH_BEFORE_TURING = 580  # later drivers, and CUDA 13, drop Maxwell, Pas
 
 
 def is_before_turing(model: str) -> bool:
-    """Whether a model's name or product string is that of a Maxwell, Pascal or Volta data centre GPU."""
+    """Return whether a model's name or product string is that of a Maxwell, Pascal or Volta data centre GPU."""
     return bool(re.match(r"(NVIDIA\W)?(TESLA\W)?(V100|P100|P40?\b|P6\b|M[146]0\b)", model.upper()))
 
 
 def known_gpu(text: str) -> Gpu | None:
-    """The model that a name or a vendor's product string means, in any letter case and with any separators."""
+    """Return the model that a name or a vendor's product string means, in any letter case and with any separators."""
     key = re.sub(r"^(NVIDIA)?(TESLA)?", "", re.sub(r"[^A-Z0-9]", "", text.upper()[:100]))
     return next((gpu for gpu in GPUS if re.fullmatch(gpu.product, key)), None)
 
@@ -115,6 +115,6 @@ def find_gpu(text: str) -> Gpu:
 
 
 def gpu_named(text: str, vendor: str = "nvidia") -> Gpu:
-    """A known model, or one that has only its name: enough to use it whole."""
+    """Return the known model, or a name-only model, which is enough to use the GPU without MIG."""
     name = re.sub(r"[^A-Za-z0-9]+", "-", text).strip("-").removeprefix("NVIDIA-")[:40]
     return known_gpu(text) or Gpu(name, f"NVIDIA-{name}" if vendor == "nvidia" else name, vendor=vendor)

@@ -54,7 +54,7 @@ def _by_id() -> dict[str, Family]:
 
 
 def family_of(device: str) -> Family | None:
-    """For an id of four lower-case hex digits. One that is not listed is never guessed."""
+    """Return the family of a PCI id (four lower-case hex digits), or None if it is not listed."""
     return _by_id().get(device) or (_OLDER if device.startswith(_OLDER_STARTS) else None)
 
 

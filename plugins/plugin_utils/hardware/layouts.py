@@ -25,7 +25,7 @@ def _counted(digits: str, gpu: Gpu) -> Layout:
 
 
 def gdc_schemes(gpu: Gpu) -> dict[str, Layout]:
-    """Every scheme that Google publishes for the model. One `mixed-N` differs from model to model."""
+    """Return every scheme that Google publishes for the model. The meaning of `mixed-N` varies by model."""
     if gpu.name not in _GDC:
         return {}
     lacking, mixed = _GDC[gpu.name]
@@ -37,13 +37,13 @@ def gdc_schemes(gpu: Gpu) -> dict[str, Layout]:
 
 
 def gdc_scheme(layout: Mapping[str, int], gpu: Gpu) -> str | None:
-    """The name of the scheme that has exactly these counts."""
+    """Return the name of the scheme that has exactly these counts."""
     counts = {name: count for name, count in layout.items() if count}
     return next((name for name, scheme in gdc_schemes(gpu).items() if scheme == counts), None)
 
 
 def nearest_gdc_schemes(layout: Mapping[str, int], gpu: Gpu, most: int = 3) -> dict[str, Layout]:
-    """Nearest first: those that lack the fewest of the compute slices asked for, then those that add the fewest."""
+    """Return the closest schemes, ranked by fewest missing compute slices, then by fewest extra ones."""
 
     def distance(scheme: Layout) -> tuple[int, int]:
         gaps = [(layout.get(p.name, 0) - scheme.get(p.name, 0)) * p.compute for p in gpu.profiles]
@@ -53,7 +53,7 @@ def nearest_gdc_schemes(layout: Mapping[str, int], gpu: Gpu, most: int = 3) -> d
 
 
 def nvidia_layouts(gpu: Gpu) -> dict[str, Layout]:
-    """The names of mig-parted's default configuration. They are label values, so a `+` is written `.`."""
+    """Return mig-parted's default layouts by name. The names are label values, so `+` is written `.`."""
     single = {f"all-{p.name.replace('+', '.')}": {p.name: p.most} for p in gpu.profiles}
     balanced = "3211" if any(profile.compute == 7 for profile in gpu.profiles) else "211"
     return {"all-disabled": {}, **single, **({"all-balanced": _counted(balanced, gpu)} if gpu.profiles else {})}

@@ -1,4 +1,4 @@
-"""What one node of a pool holds."""
+"""The hardware of one node of a pool."""
 
 from dataclasses import dataclass
 

@@ -9,12 +9,12 @@ from ..model.text import nearest
 from .gpus import Gpu, HardwareError, Profile
 from .layouts import GDC_MODELS, Layout, gdc_schemes, nvidia_layouts
 
-_SHARE_INSTEAD = "Share it with time_slicing or mps instead."
+_SHARE_INSTEAD = "Share the GPU with time_slicing or mps instead."
 
 
 @functools.cache
 def _placeable(instances: tuple[Profile, ...], taken: int = 0) -> bool:
-    """Whether each instance can have one of its placements. `taken` has a bit for each memory slice in use."""
+    """Return whether each instance can have one of its placements. `taken` has a bit for each memory slice in use."""
     if not instances:
         return True
     spans = (((1 << instances[0].memory) - 1) << start for start in instances[0].starts)
@@ -22,7 +22,7 @@ def _placeable(instances: tuple[Profile, ...], taken: int = 0) -> bool:
 
 
 def misfit(layout: Mapping[str, int], gpu: Gpu) -> str | None:
-    """Why a layout of the GPU's own profiles is impossible; None if it fits."""
+    """Return why a layout of the GPU's own profiles is impossible, or None if it fits."""
     counts = {profile: layout[profile.name] for profile in gpu.profiles if layout.get(profile.name)}
     whole = max(gpu.profiles, key=lambda profile: profile.compute)
     for profile, count in counts.items():
@@ -47,7 +47,7 @@ def profiles_of(gpu: Gpu) -> tuple[Profile, ...]:
 
 
 def is_uniform(layouts: Sequence[Layout]) -> bool:
-    """Whether a node's GPUs can all go under one resource name."""
+    """Return whether a node's GPUs can all go under one resource name."""
     return all(len(layout) <= 1 and layout == layouts[0] for layout in layouts)
 
 
@@ -72,7 +72,7 @@ def fits(layout: Mapping[str, int], gpu: Gpu) -> bool:
 
 
 def checked(layout: Mapping[str, int], gpu: Gpu) -> Layout:
-    """The layout, largest profile first. An impossible one is an error that names the nearest that fits."""
+    """Return the layout, largest profile first. An impossible one is an error that names the nearest that fits."""
     profiles = sorted((profile_named(name, gpu) for name in layout), key=lambda p: (-p.compute, -p.memory, p.name))
     ordered = {profile.name: layout[profile.name] for profile in profiles if layout[profile.name]}
     if reason := misfit(ordered, gpu):
@@ -91,7 +91,7 @@ def checked(layout: Mapping[str, int], gpu: Gpu) -> Layout:
 
 
 def resolve(layout: str | Mapping[str, int], gpu: Gpu) -> Layout:
-    """Counts for one GPU, from counts, a named layout, or a profile's name, which means as many as fit."""
+    """Return counts for one GPU, from counts, a named layout, or a profile's name, which means as many as fit."""
     if not isinstance(layout, str):
         return checked(layout, gpu)
     schemes = gdc_schemes(gpu)

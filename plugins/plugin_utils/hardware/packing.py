@@ -24,7 +24,7 @@ _Filling = tuple[int, tuple[str, ...]]  # a bit for each memory slice in use, an
 
 
 def _order(gpu: Gpu) -> list[tuple[Profile, int]]:
-    """Each profile with each of its places."""
+    """Return each profile with each of its start positions, in placement order."""
     of_2g = {start for profile in gpu.profiles if profile.compute == 2 for start in profile.starts}
 
     def rank(profile: Profile, start: int) -> tuple[int, ...]:
@@ -40,18 +40,19 @@ def _fill(demand: Mapping[str, int], gpu: Gpu, count: int) -> Counter[_Filling] 
     groups: Counter[_Filling] = Counter({(0, ()): count})
     for profile, start in _order(gpu):
         span = ((1 << profile.memory) - 1) << start
-        for (taken, held), size in sorted((+groups).items()) if left.get(profile.name) else ():
-            if taken & span or ("+me" in profile.name and any("+me" in name for name in held)):
-                continue
-            placed = min(size, left[profile.name])
-            left[profile.name] -= placed
-            groups[taken, held] -= placed
-            groups[taken | span, (*held, profile.name)] += placed
+        if left.get(profile.name):
+            for (taken, held), size in sorted((+groups).items()):
+                if taken & span or ("+me" in profile.name and any("+me" in name for name in held)):
+                    continue
+                placed = min(size, left[profile.name])
+                left[profile.name] -= placed
+                groups[taken, held] -= placed
+                groups[taken | span, (*held, profile.name)] += placed
     return None if any(left.values()) else +groups
 
 
 def pack(demand: Mapping[str, int], gpu: Gpu) -> list[Layout]:
-    """One layout for each GPU, holding exactly the demand between them. Raises HardwareError."""
+    """Return one layout for each GPU, which together hold exactly the demand. Raises HardwareError."""
     for name in demand:
         profile_named(name, gpu)
     enough = range(sum(demand.values()) + 1)

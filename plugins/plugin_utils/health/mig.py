@@ -102,7 +102,10 @@ def failure(snapshot: Snapshot, stack: Stack, node: Obj) -> Finding:
 
 
 def failed_layouts(snapshot: Snapshot) -> Iterator[Finding]:
-    """Report failed layouts. One ends a run only on a pool's node, and not during a change, which must uncordon first."""
+    """Report failed layouts.
+
+    One ends a run only on a pool's node, and not during a change, which must uncordon first.
+    """
     nodes = snapshot.find(NODE)
     failed = [node for node in nodes if labels_of(node).get(STATE) == "failed"]
     changing = any(CHANGING in annotations_of(node) for node in nodes)

@@ -55,7 +55,10 @@ def _unresolved(subscription: Obj) -> Finding | None:
 
 
 def _not_unpacked(view: View, subscription: Obj) -> Finding | None:
-    """Return a finding if the bundle cannot be unpacked. The condition stays True during a retry, so the Jobs decide."""
+    """Return a finding if the bundle cannot be unpacked.
+
+    The condition stays True during a retry, so the Jobs decide.
+    """
     if not (failed := condition(subscription, "BundleUnpackFailed")):
         return None
     subject, said = ref(subscription), failed.get("message", "")

@@ -100,7 +100,10 @@ def _walk(views: Mapping[str, View], rules: Iterable[Rule]) -> Iterator[Finding]
 
 @contextmanager
 def contained(what: str, found: list[Finding]) -> Iterator[None]:
-    """End a check, but not the diagnosis, if data is unreadable or an object is malformed. The latter adds a warning."""
+    """End a check, but not the diagnosis, if data is unreadable or an object is malformed.
+
+    The latter adds a warning.
+    """
     try:
         yield
     except Unknown:

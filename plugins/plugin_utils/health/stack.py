@@ -163,7 +163,10 @@ def broken_scanners(view: View) -> Iterator[Finding]:
 
 
 def scan_failures(snapshot: Snapshot, nodes: Collection[str]) -> Iterator[Finding]:
-    """Report failing NFD workers on these nodes, and NFD's masters if none is ready. Used while awaiting a first scan."""
+    """Report failing NFD workers on these nodes, and NFD's masters if none is ready.
+
+    Used while awaiting a first scan.
+    """
     view = View(snapshot, Outlook(watching=True))
     listed = (pod for labels in _NFD_PODS for pod in view.seen(POD, labels=labels)) if nodes else ()
     pods = [(part, pod) for pod in listed if not is_deleting(pod) and (part := part_of(pod)) and part.needed]

@@ -34,7 +34,7 @@ def title(obj: Obj) -> str:
 
 
 def objects_in(manifests: Any) -> list[Obj]:
-    """The objects of one manifest, a List, or a list of either. Empty documents are passed over."""
+    """Return the objects of one manifest, a List, or a list of either. Empty documents are passed over."""
     found: list[Obj] = []
     pending = [manifests]
     while pending:
@@ -55,7 +55,7 @@ def objects_in(manifests: Any) -> list[Obj]:
 
 
 def pod_templates(manifests: Any) -> list[Template]:
-    """Every pod template in the objects. Kinds that are not in WORKLOAD_KINDS have none."""
+    """Return every pod template in the objects. Kinds that are not in WORKLOAD_KINDS have none."""
     found = []
     for obj in objects_in(manifests):
         for pod, count in _templates(obj):
@@ -69,7 +69,7 @@ def pod_templates(manifests: Any) -> list[Template]:
 
 
 def charged(manifests: Any) -> dict[str, int]:
-    """The GPU resources that the objects hold while all of them run. A suspended Job counts as running."""
+    """Return the GPU resources that the objects hold while all of them run. A suspended Job counts as running."""
     if manifests is None:
         raise ValueError("Expected a Kubernetes object or a list of them, got nothing.")
     objects = objects_in(manifests)
@@ -113,7 +113,7 @@ def _templates(obj: Obj) -> Iterator[tuple[Any, int | None]]:
 
 
 def _job(owner: Obj, job: Any) -> tuple[Any, int]:
-    """A Job never runs more pods than it has completions to make."""
+    """Return a Job's pod template and how many pods run at once, which is never more than its completions."""
     spec = dig(job, "spec")
     parallelism = _count(owner, spec, "parallelism")
     return dig(spec, "template"), min(parallelism, _count(owner, spec, "completions", parallelism))
@@ -127,7 +127,7 @@ def _count(owner: Obj, holder: Any, key: str, default: int = 1) -> int:
 
 
 def _check_resources(subject: str, container: Obj) -> None:
-    """The API server refuses a GPU request that is not matched by an equal limit."""
+    """Raise ValueError if a container's resources are malformed, or a GPU request lacks an equal limit."""
     resources = container.get("resources") or {}
     if not isinstance(resources, dict):
         raise ValueError(f"{subject}: resources must be a mapping.")
@@ -146,7 +146,7 @@ def _amounts(subject: str, given: Any) -> dict[str, int]:
 
 
 def units(subject: str, value: Any) -> int:
-    """A quantity of GPUs or slices."""
+    """Return a quantity of GPUs or slices."""
     try:
         amount = quantity(value)
         if amount >= 0 and amount % 1 == 0:

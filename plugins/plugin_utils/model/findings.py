@@ -1,4 +1,4 @@
-"""What a run has to say about an object, and the exception that ends a run with it."""
+"""A finding about an object, and the exception that ends a run with it."""
 
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -12,9 +12,9 @@ class Finding:
     id: str  # stable: users' scripts match on it
     severity: Severity
     object: str
-    message: str  # our own conclusion
+    message: str  # what is wrong, naming its subject
     next_step: str = ""
-    evidence: str = ""  # the cluster's own words
+    evidence: str = ""  # quoted from the cluster
     nodes: tuple[str, ...] = ()
     terminal: bool = False  # from a health rule: the controller never retries this state
     unproven: bool = False  # the run cannot end `verified`
@@ -42,7 +42,7 @@ def skipped(check: str, reason: str) -> Finding:
 
 
 class Failure(Exception):
-    """Ends a run. The edge turns it into a failed task and a report."""
+    """Ends a run. The action plugin turns it into a failed task and a report."""
 
     def __init__(self, *findings: Finding) -> None:
         super().__init__("; ".join(f"{finding.object}: {finding.message}" for finding in findings))
@@ -50,4 +50,4 @@ class Failure(Exception):
 
 
 class Unknown(Failure):
-    """A Snapshot cannot say: the read was forbidden, or the saved files do not hold it. Never the same as empty."""
+    """Data is unavailable: the read was forbidden, or the saved files do not hold it. Never the same as empty."""

@@ -9,7 +9,7 @@ Obj = dict[str, Any]
 
 
 def dig(value: Any, *path: str | int, default: Any = None) -> Any:
-    """The value at a path, or `default` where any step is missing or null."""
+    """Return the value at a path, or `default` where any step is missing or null."""
     for step in path:
         try:
             value = value[step]
@@ -39,12 +39,12 @@ def is_deleting(obj: Obj) -> bool:
 
 
 def ref(obj: Obj) -> str:
-    """How messages name an object: `Kind namespace/name`."""
+    """Return an object's name for messages: `Kind namespace/name`."""
     return f"{obj['kind']} {namespace_of(obj)}/{name_of(obj)}" if namespace_of(obj) else f"{obj['kind']} {name_of(obj)}"
 
 
 def condition(obj: Obj, kind: str, status: str = "True", at: tuple[str, ...] = ("status",)) -> Obj | None:
-    """The condition of that type, if it has that status."""
+    """Return the condition of that type, if it has that status."""
     conditions = dig(obj, *at, "conditions", default=())
     return next((c for c in conditions if c.get("type") == kind and c.get("status") == status), None)
 
@@ -54,7 +54,7 @@ def matches(labels: Mapping[str, str], selector: Mapping[str, str]) -> bool:
 
 
 def merged(base: Any, over: Any) -> Any:
-    """JSON merge patch: mappings merge key by key, null removes a key, and anything else replaces."""
+    """Apply a JSON merge patch: mappings merge key by key, null removes a key, and anything else replaces."""
     if not isinstance(over, dict):
         return over
     result = dict(base) if isinstance(base, dict) else {}
@@ -67,7 +67,7 @@ def merged(base: Any, over: Any) -> Any:
 
 
 def contains(whole: Any, part: Any) -> bool:
-    """Whether every field of `part` is in `whole` with the same value."""
+    """Return whether every field of `part` is in `whole` with the same value."""
     if isinstance(part, dict):
         return isinstance(whole, dict) and all(contains(whole.get(key), value) for key, value in part.items())
     return bool(whole == part)
@@ -82,5 +82,5 @@ def digest(value: Any, length: int = 16) -> str:
 
 
 def short_name(name: str, limit: int = 63) -> str:
-    """`name`, or where it is too long its start and a hash of the whole."""
+    """Return `name`, or if it is too long, its start and a hash of the whole."""
     return name if len(name) <= limit else f"{name[: limit - 7].rstrip('-.')}-{digest(name, 6)}"

@@ -15,7 +15,7 @@ _RESOURCE = re.compile(r"([a-z0-9.-]+/)?[A-Za-z0-9][\w.-]*")
 
 
 def count_text(count: int) -> str:
-    """A count as Kubernetes writes it back, so that it never looks changed."""
+    """Return a count as Kubernetes writes it back, so that it never looks changed."""
     for suffix, size in (("M", 10**6), ("k", 10**3)):
         if count and count % size == 0:
             return f"{count // size}{suffix}"
@@ -23,7 +23,7 @@ def count_text(count: int) -> str:
 
 
 def hard(counts: Any, zero: Iterable[str] = ()) -> dict[str, str]:
-    """A ResourceQuota's `spec.hard`. Resources in `zero` that have no count are capped at nothing."""
+    """Return a ResourceQuota's `spec.hard`. Resources in `zero` that have no count are limited to 0."""
     if not isinstance(counts, Mapping):
         raise ValueError("Expected a mapping from resource names to counts, such as {nvidia.com/gpu: 4}.")
     limits = {_key(name): _limit(name, count) for name, count in counts.items()}
@@ -53,13 +53,13 @@ def _limit(name: str, count: Any) -> str:
 
 
 def gpu_limits(keys: Mapping[str, Any] | None) -> dict[str, int]:
-    """The GPU resources in a quota's `hard` or `used`."""
+    """Return the GPU resources in a quota's `hard` or `used`."""
     named = ((key, key.removeprefix(PREFIX), value) for key, value in (keys or {}).items() if key.startswith(PREFIX))
     return {name: units(key, value) for key, name, value in named if is_gpu_resource(name)}
 
 
 def fit(workloads: Any, quota: Any, used: Any = None) -> Obj:
-    """Whether the workloads' GPUs fit a ResourceQuota, its `hard`, or plain counts."""
+    """Return whether the workloads' GPUs fit a ResourceQuota, its `hard`, or plain counts."""
     if not isinstance(quota, Mapping) or quota.get("kind", "ResourceQuota") != "ResourceQuota":
         raise ValueError("Expected the quota as a ResourceQuota, or as a mapping from resource names to counts.")
     if dig(quota, "spec", "scopes") or dig(quota, "spec", "scopeSelector"):

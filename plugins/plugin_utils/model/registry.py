@@ -9,7 +9,7 @@ from typing import Any
 
 @functools.cache
 def gathered(package: ModuleType, attribute: str) -> tuple[Any, ...]:
-    """The items of `attribute` in each module of a package and its subpackages, in name order."""
+    """Return the items of `attribute` in each module of a package and its subpackages, in name order."""
     found: list[Any] = []
     for entry in sorted(pkgutil.iter_modules(package.__path__), key=lambda entry: entry.name):
         module = importlib.import_module(f"{package.__name__}.{entry.name}")

@@ -12,7 +12,7 @@ SECRET = Kind("v1", "Secret", "secrets")  # where Helm keeps releases
 
 
 def is_packaged(chart: str) -> bool:
-    """Whether a chart's reference is to one archive or folder, and so to one version."""
+    """Return whether a chart's reference is to one archive or folder, and so to one version."""
     return chart.startswith(("/", "http://", "https://"))
 
 
@@ -21,7 +21,7 @@ def same_version(one: str, other: str) -> bool:
 
 
 def is_current(live: Obj | None, spec: Obj) -> bool:
-    """Whether a release is as `spec` says. Where its chart came from does not matter."""
+    """Return whether a release is as `spec` says. Where its chart came from does not matter."""
     return (
         live is not None
         and dig(live, "status", "phase") == "deployed"

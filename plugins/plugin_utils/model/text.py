@@ -13,13 +13,13 @@ _UNPRINTABLE = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u20
 
 
 def nearest(word: str, choices: Iterable[str]) -> str:
-    """The choice that is spelt most like `word`."""
+    """Return the choice that is spelt most like `word`."""
     by_lower = {choice.lower(): choice for choice in choices}
     return by_lower[difflib.get_close_matches(word.lower()[:100], by_lower, n=1, cutoff=0)[0]]
 
 
 def some(names: Iterable[str], most: int = 8) -> str:
-    """A list of names that stays short."""
+    """Join names with commas, listing at most `most` and counting the rest."""
     listed = list(names)
     rest = f" and {len(listed) - most} more" if len(listed) > most else ""
     return ", ".join(listed[:most]) + rest if listed else "none"

@@ -16,7 +16,7 @@ from ..report import survey
 from ..spec.record import Record
 from .base import Operation
 
-# Only these say which cluster is meant. A fault in the pools must not keep anyone from a diagnosis.
+# Errors in these variables do not stop a diagnosis, because they do not affect which cluster is read.
 _DESIRED = ("gpuready_pools", "gpuready_teams", "gpuready_workloads")
 
 
@@ -27,7 +27,10 @@ class Diagnosis:
 
 
 def _introduce(session: Session) -> None:
-    """Say where we are, and refuse the wrong cluster. The record is not read: there may be none, or no leave to."""
+    """Identify the cluster, and refuse the wrong one.
+
+    Skip the record: it may not exist, or the user may not be allowed to read it.
+    """
     run = Run(session.journal.run, session.task.host, session.journal.operation, preview=True)
     try:
         world = World(session.spec, Record(), session.platform, run, lambda api: session.backend(api).snapshot)
@@ -75,18 +78,25 @@ def forbidden_kinds(view: View) -> list[str]:
 
 
 def _blind_spots(session: Session, view: View) -> Iterator[Finding]:
-    """Silence about what could not be read would pass for health."""
+    """Report what could not be read, so that a skipped check is not mistaken for a passed one."""
     if session.spec.snapshot:
         if missing := [kind.plural for kind in (NODE, POD, EVENT) if not view.knows(kind)]:
-            message = f"It holds no {' or '.join(missing)}, so the checks that need them were skipped."
-            yield info("snapshot-partial", "the snapshot", message, "The snapshot playbook saves all that is read.")
+            message = f"The snapshot holds no {' or '.join(missing)}, so the checks that need them were skipped."
+            yield info(
+                "snapshot-partial",
+                "the snapshot",
+                message,
+                "Use the snapshot playbook, which saves everything that diagnosis reads.",
+            )
         return
     yield from unavailable_apis(view)
     if forbidden := forbidden_kinds(view):
         kinds = some(forbidden, 20)
         if not (view.nodes or any(view.knows(POD, each) for each in ("", *view.outlook.namespaces))):
             message = "This user may read neither nodes nor pods, so nothing could be diagnosed."
-            yield error("forbidden", f"user {session.journal.user}", message, "Grant list on them.", kinds)
+            yield error(
+                "forbidden", f"user {session.journal.user}", message, "Grant the user list on nodes and pods.", kinds
+            )
         else:
             message = f"This user may not list {kinds} across the cluster, so some checks were skipped."
             yield info("access-partial", f"user {session.journal.user}", message, "Connect as a cluster reader.")

@@ -19,7 +19,7 @@ from ..spec.fields import Through
 from .base import Operation
 
 _HEADER = "# Written by gpuready.cluster's render playbook, which replaces this file.\n"
-_combined = Through().overlay  # unlike applying one, this keeps the nulls
+_combined = Through().overlay  # unlike a merge patch, this keeps the nulls
 
 
 def _file_name(obj: Obj) -> str:
@@ -33,7 +33,7 @@ def _has_masked_places(obj: Obj) -> bool:
 
 
 def _about_secrets(session: Session, objects: dict[Path, Obj], private: set[Path]) -> Iterator[Finding]:
-    """The files are meant to be applied, so they hold real values, and never a snapshot's mask in place of one."""
+    """Report masked or sensitive values in rendered files. The files are meant to be applied, so need real values."""
     for obj in objects.values():
         if session.spec.snapshot and MASK in to_yaml(obj):
             message = f"{ref(obj)} needs a value that the snapshot masks, so its file could not be applied."
@@ -82,14 +82,15 @@ def render(session: Session) -> None:
 
 
 def _sync(folder: Path, wanted: dict[Path, str], private: set[Path], check: bool) -> bool:
-    """Make the folder hold these files, and no others of ours. Whether that changes anything."""
+    """Write these files, delete earlier rendered ones, and return whether anything changes."""
     found = {path.relative_to(folder): path.read_text(errors="replace") for path in folder.rglob("*.yaml")}
     outdated = [path for path, content in found.items() if content.startswith(_HEADER) and path not in wanted]
     different = [path for path, content in wanted.items() if found.get(path) != content]
-    for path in () if check else different:
-        write_file(folder / path, wanted[path], path in private)
-    for path in () if check else outdated:
-        (folder / path).unlink()
+    if not check:
+        for path in different:
+            write_file(folder / path, wanted[path], path in private)
+        for path in outdated:
+            (folder / path).unlink()
     return bool(outdated or different)
 
 

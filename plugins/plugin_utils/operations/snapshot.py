@@ -59,7 +59,7 @@ def _config_maps(view: View) -> Iterator[Obj | None]:
 
 
 def _chosen(view: View) -> dict[Kind, list[Obj]]:
-    """Of users' own objects, only those that ask for GPUs."""
+    """Return the objects to save, by kind. Users' own objects are included only if they request GPUs."""
     chosen = {kind: view.seen(kind) for kind in (*_WHOLE, *view.kinds)}
     chosen |= {kind: kueue_objects(view, kind) for kind in (CLUSTER_QUEUE, LOCAL_QUEUE, WORKLOAD)}
     chosen[WORKLOAD] = [
@@ -89,7 +89,7 @@ def _chosen(view: View) -> dict[Kind, list[Obj]]:
 
 
 def _list_file(kind: Kind, objects: list[Obj], whole: bool) -> str:
-    """JSON, which is quick to read and shows when it has been cut short; with an object a line, for grep."""
+    """Return a list as JSON, with one object a line for grep. JSON parses quickly, and truncation is detectable."""
     head = (
         {"apiVersion": kind.api_version, "kind": f"{kind.name}List"} if whole else {"apiVersion": "v1", "kind": "List"}
     )
@@ -124,7 +124,7 @@ def _files(session: Session, views: dict[str, View]) -> dict[Path, str]:
 
 
 def _replace(folder: Path, files: dict[Path, str]) -> None:
-    """The old folder goes only once the new one is whole, so that two moments are never mixed."""
+    """Write the new folder in full, then swap it in, so that two snapshots are never mixed."""
     new, old = (folder.with_name(f".{folder.name}.{which}") for which in ("new", "old"))
     for leftover in (new, old):
         shutil.rmtree(leftover, ignore_errors=True)
@@ -143,7 +143,10 @@ def snapshot(session: Session) -> None:
         next_step = "Leave it unset: a snapshot is saved under gpuready_output_dir."
         raise Failure(fault(("snapshot",), "Only render and diagnose can work from saved files.", next_step))
     if folder.exists() and not (folder / MARK).exists():
-        message, next_step = "It is in the way, and is not a snapshot of ours.", "Move it, or set gpuready_output_dir."
+        message, next_step = (
+            f"{folder} exists, and was not written by the snapshot playbook.",
+            "Move it, or set gpuready_output_dir.",
+        )
         raise Failure(error("output-unwritable", str(folder), message, next_step))
     views = examine(session).views
     files = _files(session, views)

@@ -17,11 +17,12 @@ def _preinstalled(value: Any) -> list[str]:
 
 _PREINSTALLED = Leaf(
     _preinstalled,
-    "Which of NVIDIA's driver and toolkit the nodes bring; true: both. Sets our own Helm release, and warns elsewhere.",
+    "Which of NVIDIA's `driver` and `toolkit` are already on the nodes; `true` means both. Applied to a Helm release "
+    "that this collection installed; otherwise a mismatch is a warning.",
 )
 _REPOSITORY = Leaf(
     values.matching(r"(https?|oci)://\S+", "an http://, https:// or oci:// URL"),
-    "With Helm: a mirror that holds every chart. An operator's own `repository` or `chart` wins.",
+    "With Helm: a mirror that holds every chart. An operator's own `repository` or `chart` takes precedence.",
     recorded=False,
 )
 VARIABLES = [("chart_repository", _REPOSITORY), ("preinstalled", _PREINSTALLED)]

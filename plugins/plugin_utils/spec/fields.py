@@ -30,14 +30,14 @@ def is_unset(value: Any) -> bool:
 
 @dataclass(frozen=True)
 class Leaf:
-    """One setting, which replaces its recorded value whole."""
+    """One setting. A new value replaces the recorded one entirely."""
 
     convert: Callable[[Any], Any]  # raises ValueError, saying what is expected
     doc: str
-    recorded: bool = True  # false: it is about this run or this machine, or may hold a secret
+    recorded: bool = True  # false: applies only to this run or this machine, or may hold a secret
 
     def parse(self, value: Any, path: Path, faults: list[Finding]) -> Any:
-        """The normal form; None where the value is unset or at fault."""
+        """Return the normalized value, or None if it is unset or invalid."""
         if is_unset(value):
             return None
         try:
@@ -53,13 +53,13 @@ class Leaf:
         return value
 
     def flat(self) -> Iterator[Path]:
-        """The paths below this one that have a flat form."""
+        """Yield the paths under this field that can be set by a flat variable."""
         yield ()
 
 
 @dataclass(frozen=True)
 class Through(Leaf):
-    """A mapping that is merged into an object unread. Keys add up over runs; null removes one, and `{}` all."""
+    """A mapping that is merged into an object without validation. Keys add up over runs; null removes one, `{}` all."""
 
     convert: Callable[[Any], Any] = values.mapping
     doc: str = ""
@@ -138,7 +138,7 @@ class Named:
             faults.append(fault(path, "Expected a mapping from each name to its settings, not a list or text."))
             return None
         if len(value) > self.limit:
-            faults.append(fault(path, f"It has {len(value)} entries, and the limit is {self.limit}."))
+            faults.append(fault(path, f"The mapping has {len(value)} entries, and the limit is {self.limit}."))
             return None
         parsed = {}
         for name, item in value.items():
@@ -160,4 +160,7 @@ class Named:
 
 
 Field = Leaf | Section | Named
-STATE = Leaf(values.one_of("present", "absent"), "`absent` removes it. Leaving it out of the inventory never does.")
+STATE = Leaf(
+    values.one_of("present", "absent"),
+    "`present` (default) or `absent`, which removes it. Leaving an entry out of the inventory removes nothing.",
+)

@@ -107,8 +107,14 @@ _PROJECT = values.matching(r"[a-z][-a-z0-9]{4,28}[a-z0-9]", "a project's id, whi
 
 def _account(doc: str, suffix: str, **more: Leaf) -> Section:
     fields = {
-        "name": Leaf(_name(30, 6), f"Default: `<name>-{suffix}`. One that exists is used as it is."),
-        "roles": Leaf(values.list_of(_role), "Its roles on the project. Default: the blueprint's."),
+        "name": Leaf(
+            _name(30, 6),
+            f"The service account's name. Default: `<name>-{suffix}`. An existing account is used unchanged.",
+        ),
+        "roles": Leaf(
+            values.list_of(_role),
+            "The service account's IAM roles on the project. Default: those of the A3 High blueprint.",
+        ),
     }
     return Section(fields | more, doc)
 
@@ -116,55 +122,65 @@ def _account(doc: str, suffix: str, **more: Leaf) -> Section:
 _MAINTENANCE = {
     "start_time": Leaf(
         values.matching(r"([01]\d|2[0-3]):[0-5]\d", 'a time in quotes, such as "09:00"'),
-        "The daily window, in UTC. Default: 09:00.",
+        "The start of the daily maintenance window, in UTC. Default: 09:00.",
     ),
-    "exclusion": Leaf(values.or_off(values.dns_label), "The exclusion's name. `false` removes it."),
+    "exclusion": Leaf(
+        values.or_off(values.dns_label), "The name of the maintenance exclusion. `false` removes the exclusion."
+    ),
     "scope": Leaf(
         values.one_of("NO_UPGRADES", "NO_MINOR_UPGRADES", "NO_MINOR_OR_NODE_UPGRADES"),
-        "What it holds back. Default: NO_MINOR_OR_NODE_UPGRADES.",
+        "The upgrades that the exclusion blocks. Default: NO_MINOR_OR_NODE_UPGRADES.",
     ),
     "until": Leaf(
         values.or_off(values.matching(r"20\d\d-(0[1-9]|1[0-2])-(0[1-9]|[12]\d|3[01])", "a date as YYYY-MM-DD")),
-        "The day on which it ends. Default: the end of the version's support.",
+        "The day on which the exclusion ends. Default: the end of the version's support.",
     ),
 }
 _NETWORK = {
-    "name": Leaf(_name(36), "Default: `<name>-net`. One that exists is used as it is."),
-    "subnet": Leaf(_name(63), "Default: `<name>-subnet`. One that exists needs the ranges `pods` and `services`."),
-    "mtu": Leaf(_mtu, "Default: 8244."),
-    "cidr": Leaf(_cidr, "The nodes' range. Default: 192.168.0.0/18."),
-    "pods_cidr": Leaf(_cidr, "Default: 10.4.0.0/14."),
-    "services_cidr": Leaf(_cidr, "Default: 10.0.32.0/20."),
-    "nat_addresses": Leaf(values.integer(0, 50), "Cloud NAT's fixed addresses; with 0 Google picks. Default: 6."),
+    "name": Leaf(_name(36), "The VPC's name. Default: `<name>-net`. An existing VPC is used unchanged."),
+    "subnet": Leaf(
+        _name(63),
+        "The subnet's name. Default: `<name>-subnet`. An existing one needs the secondary ranges `pods` and "
+        "`services`.",
+    ),
+    "mtu": Leaf(_mtu, "The VPC's MTU. Default: 8244."),
+    "cidr": Leaf(_cidr, "The nodes' IP range. Default: 192.168.0.0/18."),
+    "pods_cidr": Leaf(_cidr, "The pods' IP range. Default: 10.4.0.0/14."),
+    "services_cidr": Leaf(_cidr, "The Services' IP range. Default: 10.0.32.0/20."),
+    "nat_addresses": Leaf(
+        values.integer(0, 50), "The number of static Cloud NAT addresses; with 0, Google allocates them. Default: 6."
+    ),
 }
 _GPU_NETWORKS = {
-    "prefix": Leaf(_name(48), "They are named `<prefix>-0` and up. Default: `<name>-gpunet`."),
-    "cidr": Leaf(_cidr, "The range that their subnets are cut from. Default: 192.168.64.0/18."),
-    "prefix_length": Leaf(values.integer(8, 29), "The size of each subnet. Default: 20."),
-    "mtu": Leaf(_mtu, "Default: 8244."),
-    "kubernetes_prefix": Leaf(_name(30), "Starts the names of their Network objects. Default: vpc."),
+    "prefix": Leaf(_name(48), "The GPU VPCs are named `<prefix>-0` and up. Default: `<name>-gpunet`."),
+    "cidr": Leaf(_cidr, "The range that the GPU subnets are allocated from. Default: 192.168.64.0/18."),
+    "prefix_length": Leaf(values.integer(8, 29), "The prefix length of each subnet. Default: 20."),
+    "mtu": Leaf(_mtu, "The GPU VPCs' MTU. Default: 8244."),
+    "kubernetes_prefix": Leaf(_name(30), "The name prefix of the Kubernetes Network objects. Default: vpc."),
     "kubernetes_start": Leaf(values.integer(0, 100), "The number of the first Network object. Default: 1."),
 }
 _SYSTEM_POOL = {
-    "instance_type": Leaf(values.dns_label, "Default: e2-standard-4."),
-    "min": Leaf(values.integer(1, 1000), "Nodes in total. Default: 2."),
-    "max": Leaf(values.integer(1, 1000), "Default: 10."),
-    "disk_gb": Leaf(values.integer(20, 65536), "Default: 100."),
-    "taint": Leaf(values.boolean, "Keep ordinary pods off its nodes. Default: true."),
+    "instance_type": Leaf(values.dns_label, "The machine type. Default: e2-standard-4."),
+    "min": Leaf(values.integer(1, 1000), "The minimum number of nodes, over all zones. Default: 2."),
+    "max": Leaf(values.integer(1, 1000), "The maximum number of nodes, over all zones. Default: 10."),
+    "disk_gb": Leaf(values.integer(20, 65536), "The boot disk size, in GB. Default: 100."),
+    "taint": Leaf(values.boolean, "Taint the system nodes, to keep ordinary pods off them. Default: true."),
 }
 _TCPX = {
-    "version": Leaf(_tag, "The NCCL plugin's installer. Default: v3.1.9."),
-    "sidecar_version": Leaf(values.or_off(_tag), "Default: the one that Google pairs with the installer."),
-    "repository": Leaf(values.image, "A mirror that holds both images."),
+    "version": Leaf(_tag, "The version of the NCCL plugin's installer. Default: v3.1.9."),
+    "sidecar_version": Leaf(
+        values.or_off(_tag), "The version of the TCPX sidecar. Default: the one that Google pairs with the installer."
+    ),
+    "repository": Leaf(values.image, "A mirror that holds the installer and sidecar images."),
     "injector_image": Leaf(values.image, "A mirror of the NRI device injector."),
     "pause_image": Leaf(values.image, "A mirror of the image in which the installer idles."),
 }
 GKE = Section(
     {
-        "project": Leaf(_PROJECT, "Default: `GCP_PROJECT`.", recorded=False),
+        "project": Leaf(_PROJECT, "The Google Cloud project id. Default: `GCP_PROJECT`.", recorded=False),
         "name": Leaf(
             _name(40),
-            "The cluster, which is made unless it exists. It also starts the other names. Default: gke-a3-high.",
+            "The cluster's name, and the prefix of other resources' names. Created if missing. Default: gke-a3-high.",
             recorded=False,
         ),
         "region": Leaf(
@@ -174,31 +190,50 @@ GKE = Section(
         ),
         "zone": Leaf(
             values.matching(rf"{_REGION}-[a-z]", "a zone such as us-central1-c", values.lower),
-            "For pools that name no zones. Default in us-central1: us-central1-c.",
+            "The zone for pools that name no zones. Default in us-central1: us-central1-c.",
         ),
         "authorized_cidrs": Leaf(
-            values.list_of(_authorized), "Who may reach the API server, this machine included. A new cluster needs it."
+            values.list_of(_authorized),
+            "The IP ranges that may reach the API server, including this machine's. Required for a new cluster.",
         ),
-        "authorized_name": Leaf(values.label_name, "Their display name. Default: kubectl-access-network."),
-        "google_cloud_access": Leaf(values.boolean, "Also admit every public Google Cloud address. Default: false."),
+        "authorized_name": Leaf(
+            values.label_name, "The display name of `authorized_cidrs`. Default: kubectl-access-network."
+        ),
+        "google_cloud_access": Leaf(
+            values.boolean, "Also let every public Google Cloud address reach the API server. Default: false."
+        ),
         "private_endpoint": Leaf(values.boolean, "Give the API server no public address. Default: false."),
-        "control_plane_cidr": Leaf(_cidr, "A /28. Default: 172.16.0.32/28."),
-        "release_channel": Leaf(values.one_of("RAPID", "REGULAR", "STABLE", "EXTENDED"), "Default: REGULAR."),
-        "version_prefix": Leaf(_version_prefix, "A new cluster gets the channel's newest match. Default: `1.35.`"),
+        "control_plane_cidr": Leaf(_cidr, "The control plane's IP range, a /28. Default: 172.16.0.32/28."),
+        "release_channel": Leaf(
+            values.one_of("RAPID", "REGULAR", "STABLE", "EXTENDED"),
+            "The GKE release channel: RAPID, REGULAR, STABLE or EXTENDED. Default: REGULAR.",
+        ),
+        "version_prefix": Leaf(
+            _version_prefix, "A new cluster gets the channel's newest version with this prefix. Default: `1.35.`"
+        ),
         "maintenance": Section(_MAINTENANCE, "When GKE may upgrade the cluster."),
         "network": Section(_NETWORK, "The main VPC."),
-        "gpu_networks": Section(_GPU_NETWORKS, "The VPCs of the GPUs' own NICs, made for pools that use TCPX."),
-        "system_pool": Section(_SYSTEM_POOL, "The CPU nodes of a cluster that we make."),
+        "gpu_networks": Section(_GPU_NETWORKS, "The VPCs of the GPUs' own NICs, created for pools that use TCPX."),
+        "system_pool": Section(_SYSTEM_POOL, "The CPU nodes of a cluster that this collection creates."),
         "node_account": _account("The service account of nodes.", "gke-np-sa"),
         "workload_account": _account(
             "The service account of pods, through workload identity.",
             "gke-wl-sa",
-            kubernetes_name=Leaf(values.dns_name, "Its ServiceAccount. Default: workload-identity-k8s-sa."),
+            kubernetes_name=Leaf(
+                values.dns_name, "The matching Kubernetes ServiceAccount. Default: workload-identity-k8s-sa."
+            ),
         ),
-        "namespace": Leaf(values.dns_label, "Holds that ServiceAccount, the queue and NCCL's tests. Default: default."),
+        "namespace": Leaf(
+            values.dns_label,
+            "The namespace of the workload ServiceAccount, the queue and NCCL's tests. Default: default.",
+        ),
         "tcpx": Section(_TCPX, "GPUDirect-TCPX."),
-        "queue": Leaf(values.boolean, "Install Kueue and JobSet, with a queue for each pool. Default: with TCPX."),
-        "min_bus_bandwidth": Leaf(_bandwidth, "Fail if the all-reduce averages fewer GB/s. Default: 0."),
+        "queue": Leaf(
+            values.boolean, "Install Kueue and JobSet, with a queue for each pool. Default: true if a pool uses TCPX."
+        ),
+        "min_bus_bandwidth": Leaf(
+            _bandwidth, "Fail if the NCCL all-reduce test averages less than this, in GB/s. Default: 0."
+        ),
     },
     "The cluster on Google Kubernetes Engine, and what it needs in Google Cloud.",
 )
@@ -210,6 +245,6 @@ POOL_SECTION = Section(
         "compact": Leaf(values.boolean, "Place the nodes close together. Default: false."),
         "placement_policy": Leaf(values.or_off(values.dns_label), "An existing compact placement policy."),
     },
-    "Settings for GKE alone.",
+    "Pool settings that apply only on GKE.",
 )
 VARIABLES = (("gke", GKE),)

@@ -18,7 +18,7 @@ _HIGHEST_CARD = 255
 
 
 def pci_id(value: Any) -> str:
-    """Four lower-case hex digits."""
+    """Return a PCI device id as four lower-case hex digits."""
     if isinstance(value, int | float) and not isinstance(value, bool) and value > _HIGHEST_CARD:
         raise ValueError(f"YAML read this PCI id as the number {value}. Put it in quotes.")
     typed = values.lower(value).strip("[]")
@@ -58,8 +58,10 @@ def _monitoring(value: Any) -> bool | str:
 
 POOL_SECTION = Section(
     {
-        "devices": Leaf(_devices, "all (default), discrete, integrated, or the PCI ids to offer."),
-        "deny": Leaf(_ids, "In place of `devices`: the PCI ids to hold back. `[]` clears them."),
+        "devices": Leaf(
+            _devices, "The GPUs that pods can get: all (default), discrete, integrated, or a list of PCI ids."
+        ),
+        "deny": Leaf(_ids, "In place of `devices`: the PCI ids to hide from pods. `[]` clears them."),
         "shared": Leaf(values.integer(1, 1000), "How many containers share each GPU, with no isolation. Default: 1."),
         "policy": Leaf(
             values.one_of("none", "packed", "balanced"), "Which shared GPU the next container gets. Default: none."
@@ -69,7 +71,8 @@ POOL_SECTION = Section(
         ),
         "monitoring": Leaf(_monitoring, "Offer a resource that holds all of a node's GPUs; `split`: one per driver."),
         "kernel_driver": Leaf(
-            values.one_of("i915", "xe"), "Names the resource where no node can be looked at. Default: i915."
+            values.one_of("i915", "xe"),
+            "The kernel driver that the resource is named after, when there is no node to read it from. Default: i915.",
         ),
     },
     "Which Intel GPUs the pool offers, and how.",
@@ -102,7 +105,7 @@ class Intel:
         return device in self.allow if self.allow else device not in self.deny
 
     def contradictions(self) -> Iterator[tuple[str, str, str]]:
-        """The rules of the operator's webhook, each as a key, a message and a next step."""
+        """Yield a key, a message and a next step for each rule of the operator's webhook that these settings break."""
         if self.deny and (self.allow or self.form != "all"):
             yield "deny", "The plugin takes a list to allow or a list to deny, never both.", "Keep devices or deny."
         if self.policy != "none" and self.shared == 1:

@@ -14,13 +14,13 @@ Mig = str | dict[str, int] | list[Obj]
 
 
 def counts(value: Obj, most: int = 64) -> Layout:
-    """A count for each profile, less the zeros."""
+    """Return a count for each profile, less the zeros."""
     found = total({values.lower(name): values.integer(0, most)(count)} for name, count in value.items())
     return {name: count for name, count in found.items() if count}
 
 
 def layout(value: Any, most: int = 64) -> str | Layout:
-    """A name, or a count for each profile. A survey gives counts as text: `3g.20gb=1, 1g.5gb=4`."""
+    """Parse a layout: a name, or a count for each profile. A survey gives counts as text: `3g.20gb=1, 1g.5gb=4`."""
     if isinstance(value, dict):
         return counts(value, most)
     if values.is_off(value):
@@ -49,7 +49,7 @@ def parse(value: Any) -> Mig | bool:
 
 
 def per_gpu(setting: Mig | None, gpu: Gpu, count: int) -> list[Layout]:
-    """One layout for each GPU of a node. Raises HardwareError."""
+    """Return one layout for each GPU of a node. Raises HardwareError."""
     if not isinstance(setting, list):
         return [mig.resolve(setting, gpu) if setting else {}] * count
     layouts: dict[int, Layout] = {}

@@ -22,12 +22,15 @@ def operator(doc: str, **more: Field) -> Section:
         "channel": Leaf(values.version, "The OLM channel. Default: the catalog's, or one that holds `version`."),
         "version": Leaf(_operator_version, "The version to install and stay on. `default` unpins."),
         "source": Leaf(values.dns_name, "The CatalogSource; name your own for a mirrored catalog."),
-        "source_namespace": Leaf(values.dns_label, "Its namespace. Default: openshift-marketplace."),
-        "namespace": Leaf(values.dns_label, "Where a new install goes."),
-        "approval": Leaf(values.one_of("Manual", "Automatic"), "Manual (default), or Automatic to let OLM upgrade it."),
+        "source_namespace": Leaf(values.dns_label, "The CatalogSource's namespace. Default: openshift-marketplace."),
+        "namespace": Leaf(values.dns_label, "The namespace for a new install."),
+        "approval": Leaf(
+            values.one_of("Manual", "Automatic"),
+            "InstallPlan approval: Manual (default), or Automatic to let OLM upgrade the operator.",
+        ),
         "chart": Leaf(values.text, "With Helm: the chart, as an `oci://` or archive URL or a path."),
         "repository": Leaf(values.text, "With Helm: a chart repository to use in place of upstream's."),
-        "values": Through(doc="With Helm: values, merged over ours."),
+        "values": Through(doc="With Helm: chart values, merged over those that this collection sets."),
     }
     return Section({**fields, **more}, doc)
 
@@ -58,15 +61,15 @@ def driver(doc: str) -> Section:
     )
     fields = {
         "version": Leaf(version, "A driver version or `sha256:` digest. `default` unpins."),
-        "repository": Leaf(values.image, "Default: nvcr.io/nvidia."),
-        "image": Leaf(values.image, "Default: driver."),
+        "repository": Leaf(values.image, "The driver image's repository. Default: nvcr.io/nvidia."),
+        "image": Leaf(values.image, "The driver image's name. Default: driver."),
     }
     return Section(fields, doc, shorthand="version", clearable=True)
 
 
 @dataclass(frozen=True)
 class Driver:
-    """A pin. An OLM install has no defaults for these fields, so all three are always written together."""
+    """A pinned driver. An OLM install has no defaults for these fields, so all three are always written together."""
 
     version: str
     repository: str = "nvcr.io/nvidia"

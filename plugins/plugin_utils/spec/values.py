@@ -19,7 +19,7 @@ LONGEST_LIST = 1000
 
 
 def shown(value: Any) -> str:
-    """A wrong value, for a message. Only short scalars are quoted, as anything else may hold a secret."""
+    """Describe a bad value for a message. Only short scalars are quoted, as anything else may hold a secret."""
     if isinstance(value, dict | list):
         return "a mapping" if isinstance(value, dict) else "a list"
     return repr(value) if len(str(value)) <= 100 else f"{len(str(value))} characters of text"
@@ -109,7 +109,10 @@ def decoded(value: Any) -> Any:
 
 
 def list_of(convert: Callable[[Any], T]) -> Callable[[Any], list[T]]:
-    """A list, a lone item, or text separated by commas or line breaks. Repeats count once, and `none` is no item."""
+    """Return a converter that accepts a list, one item, or text separated by commas or line breaks.
+
+    Duplicates are dropped, and `none` means an empty list.
+    """
 
     def check(value: Any) -> list[T]:
         value = decoded(value)
@@ -121,7 +124,7 @@ def list_of(convert: Callable[[Any], T]) -> Callable[[Any], list[T]]:
             value = [part.strip() for part in re.split(r"[,\n]", value) if part.strip()]
         items = value if isinstance(value, list) else [value]
         if len(items) > LONGEST_LIST:
-            raise ValueError(f"It has {len(items)} items, and the limit is {LONGEST_LIST}.")
+            raise ValueError(f"The list has {len(items)} items, and the limit is {LONGEST_LIST}.")
         converted = [convert(item) for item in items]
         return [item for index, item in enumerate(converted) if item not in converted[:index]]
 
@@ -154,7 +157,7 @@ def label_value(key: str, value: Any) -> str:
 
 
 def labels(value: Any) -> dict[str, str]:
-    """A mapping, or `key=value` items."""
+    """Parse labels from a mapping, or from `key=value` items."""
     value = decoded(value)
     if not isinstance(value, dict):
         value = dict(item.partition("=")[::2] for item in list_of(text)(value))
@@ -162,7 +165,7 @@ def labels(value: Any) -> dict[str, str]:
 
 
 def taint(value: Any) -> dict[str, str]:
-    """`{key, value, effect}`, or `key=value:effect`."""
+    """Parse a taint from `{key, value, effect}` or `key=value:effect`."""
     if isinstance(value, str):
         pair, _, effect = value.partition(":")
         value = dict(zip(("key", "value", "effect"), (*pair.partition("=")[::2], effect), strict=True))

@@ -24,11 +24,19 @@ WORKLOAD = Section(
     {
         "src": Leaf(values.text, "A YAML or JSON file, relative to where ansible-playbook was started."),
         "definition": Leaf(_definition, "In place of a file: an object, a list of them, or YAML text."),
-        "namespace": Leaf(values.dns_label, "Default: the manifest's own, else `default`, or the Sandbox's project."),
-        "pool": Leaf(pool_name, "Default: the only GPU pool."),
-        "gpus": Leaf(values.integer(1, 1000), "For each GPU container. Default: what it asks for, else 1."),
-        "profile": Leaf(values.lower, "The MIG slice, on a pool that offers several."),
-        "container": Leaf(values.dns_label, "The container that gets GPUs, where there are several and none asks."),
+        "namespace": Leaf(
+            values.dns_label,
+            "The namespace to deploy in. Default: the manifest's own, else `default`, or the Sandbox's project.",
+        ),
+        "pool": Leaf(pool_name, "The pool to run on. Default: the only GPU pool."),
+        "gpus": Leaf(
+            values.integer(1, 1000),
+            "The number of GPUs for each GPU container. Default: what the container requests, else 1.",
+        ),
+        "profile": Leaf(values.lower, "The MIG profile to request, on a pool that offers several."),
+        "container": Leaf(
+            values.dns_label, "The container that gets GPUs, if the pod has several and none requests a GPU."
+        ),
         "state": STATE,
     },
     "One workload.",
@@ -58,5 +66,5 @@ class Workload:
 
 
 def all_workloads(spec: "Spec") -> list[Workload]:
-    """Absent ones too."""
+    """Return every listed workload, including absent ones."""
     return [Workload(name, **given) for name, given in sorted(spec.section("workloads").items())]

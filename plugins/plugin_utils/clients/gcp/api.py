@@ -23,7 +23,10 @@ _LOG_IN = (
 
 
 class Refusal(Exception):
-    """An error answer. Its text ends in Google's reason codes, which each service puts somewhere else."""
+    """An error response from Google.
+
+    Its text ends in the reason codes, which each service puts in a different field.
+    """
 
     def __init__(self, status: int, body: str) -> None:
         try:
@@ -37,7 +40,7 @@ class Refusal(Exception):
 
 
 def _credentials(secrets: Secrets) -> Any:
-    """As google.cloud's modules and AAP give them; else Application Default Credentials."""
+    """Return credentials from the variables of google.cloud's modules and AAP, else Application Default Credentials."""
     import google.auth
     from google.oauth2 import credentials, service_account
 
@@ -52,7 +55,11 @@ def _credentials(secrets: Secrets) -> Any:
         return google.auth.default(_SCOPES)[0]
     except (google.auth.exceptions.GoogleAuthError, OSError, ValueError, AttributeError) as problem:
         said = str(problem.args[0] if isinstance(problem, ValueError) else problem)
-        raise Failure(error("cloud-no-credentials", "Google Cloud", "No credentials work.", _LOG_IN, said)) from problem
+        raise Failure(
+            error(
+                "cloud-no-credentials", "Google Cloud", "No usable Google Cloud credentials were found.", _LOG_IN, said
+            )
+        ) from problem
 
 
 class Api:
@@ -62,7 +69,13 @@ class Api:
         except ImportError as problem:
             next_step = "Install google-auth and requests with pip; this collection's requirements.txt lists them."
             raise Failure(
-                error("missing-dependency", "google-auth", "It cannot be loaded.", next_step, str(problem))
+                error(
+                    "missing-dependency",
+                    "google-auth",
+                    "The google-auth or requests Python package cannot be loaded.",
+                    next_step,
+                    str(problem),
+                )
             ) from problem
         self._secrets = secrets
         self._credentials = _credentials(secrets)
@@ -75,7 +88,7 @@ class Api:
         return getattr(self._credentials, "service_account_email", "") or getattr(self._credentials, "account", "")
 
     def token(self, subject: str, renew: bool = False) -> str:
-        """GKE's API servers take the same token as Google's APIs."""
+        """Return a valid access token. GKE's API servers take the same token as Google's APIs."""
         if renew or not self._credentials.valid:
             with self._signed_in(subject):
                 self._credentials.refresh(self._transport)
@@ -83,7 +96,10 @@ class Api:
         return self._credentials.token
 
     def call(self, service: str, method: str, path: str, body: Obj | None = None, **query: str) -> Obj:
-        """Raises Refusal. A repeated write is refused as a duplicate or changes nothing, so all are retried."""
+        """Send a request and return its JSON, or raise Refusal.
+
+        Writes are retried too: a repeat is refused or a no-op.
+        """
         from requests import RequestException
 
         override = os.environ.get(f"CLOUDSDK_API_ENDPOINT_OVERRIDES_{service.upper()}")
@@ -143,4 +159,4 @@ def _unauthorized(subject: str, said: object) -> Failure:
 
 def _unreachable(subject: str, problem: Exception) -> Failure:
     next_step = "Check the network, HTTPS_PROXY, and any CLOUDSDK_API_ENDPOINT_OVERRIDES_* variable."
-    return Failure(error("unreachable", subject, "It cannot be reached.", next_step, str(problem)))
+    return Failure(error("unreachable", subject, f"{subject} cannot be reached.", next_step, str(problem)))

@@ -1,4 +1,4 @@
-"""The API server of a GKE cluster that may be still to come, or gone."""
+"""The API server of a GKE cluster that may not exist yet, or may have been deleted."""
 
 import threading
 from collections.abc import Iterable
@@ -21,7 +21,7 @@ _SERVING = ("RUNNING", "RECONCILING", "DEGRADED")
 
 
 class _Connection(Connection):
-    """Google's token lasts an hour, and a run can last longer."""
+    """A connection that renews Google's token, which lasts an hour, while a run can last longer."""
 
     def __init__(self, google: Google, cluster: Obj, options: Obj, secrets: Secrets) -> None:
         self._google = google
@@ -47,7 +47,7 @@ class _Connection(Connection):
 
 
 class AwaitedCluster(Backend):
-    """Empty, and refusing every write as too early, for as long as GKE serves no such cluster."""
+    """A backend that reads as empty, and raises NotYet on writes, until GKE serves the cluster."""
 
     def __init__(self, google: Google, options: Obj, secrets: Secrets) -> None:
         super().__init__(Objects(complete=True))
@@ -94,7 +94,10 @@ class AwaitedCluster(Backend):
             self._reach(self._kube, cluster)
 
     def _reach(self, kube: Kube, cluster: Obj) -> None:
-        """The record is in the cluster, so a run that is locked out cannot know enough to let itself in."""
+        """Check that the API server answers, and explain authorized networks if it does not.
+
+        A run that is locked out cannot authorize itself, because it needs the record, which is in the cluster.
+        """
         try:
             kube.user()
         except Failure as failure:

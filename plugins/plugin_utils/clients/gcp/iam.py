@@ -7,7 +7,7 @@ from collections.abc import Callable
 from ...model.objects import Obj
 from .api import IAM, PROJECTS, Api, Refusal
 
-_VERSION = 3  # in any other, Google leaves the conditions out
+_VERSION = 3  # with any other version, Google omits conditions
 _ATTEMPTS = 10
 
 
@@ -41,7 +41,7 @@ def granted(current: Obj, grant: Obj) -> list[Obj]:
 
 
 def revoked(current: Obj, grant: Obj) -> list[Obj]:
-    """The members lose every role, since a binding would outlive its account as a `deleted:` entry."""
+    """Return the bindings without the grant's members. All their roles go, or they would stay as `deleted:` entries."""
     kept = (
         {**binding, "members": [member for member in binding.get("members", ()) if member not in grant["members"]]}
         for binding in current.get("bindings", ())

@@ -11,13 +11,14 @@ from .api import COMPUTE, CONTAINER, Api, Refusal
 
 Target = tuple[Kind, str]
 _KINDS = {kind.plural: kind for kind in (*COMPUTE_KINDS, GKE_CLUSTER, NODE_POOL)}
-_GKES_OWN = ("UPGRADE_MASTER", "REPAIR_CLUSTER", "AUTO_", "RESIZE_CLUSTER")  # nothing of ours waits for these
+# started by GKE itself, and never waited for
+_GKES_OWN = ("UPGRADE_MASTER", "REPAIR_CLUSTER", "AUTO_", "RESIZE_CLUSTER")
 _SLOWEST_POLL = 10
 
 
 @dataclass
 class Pace:
-    """Asks often at first, and less often the longer that it has taken."""
+    """Polls often at first, and less often the longer an operation takes."""
 
     began: float = field(default_factory=time.monotonic)
     last: float = field(default_factory=time.monotonic)
@@ -38,12 +39,12 @@ class _Running:
 
 
 def path_in(link: str) -> str:
-    """A link names Google's own host, even behind another endpoint. So only its path is ever used."""
+    """Return the path of a resource link. The host is dropped: it is Google's own, even behind another endpoint."""
     return re.sub(r"^https://[\w.]+\.googleapis\.com/(compute/)?v1/", "", link)
 
 
 def _error(operation: Obj) -> str:
-    """DONE does not mean success."""
+    """Return a finished operation's errors, or an empty string. DONE does not mean success."""
     errors = dig(operation, "error", "errors", default=[operation["error"]] if operation.get("error") else [])
     return "; ".join(f"{each.get('message', '')} ({each.get('code')})" for each in errors)
 
@@ -86,7 +87,7 @@ class Operations:
                 self.follow((_KINDS[plural], name), operation)
 
     def poll(self) -> set[Kind]:
-        """The kinds on which an operation has ended."""
+        """Return the kinds on which an operation has ended."""
         ended = set()
         for target, running in list(self._running.items()):
             if running.pace.is_due():

@@ -1,4 +1,4 @@
-"""What each kind of Google resource depends on, how it differs from what is wanted, and the request that mends it."""
+"""What each kind of Google resource depends on, how it differs from what is wanted, and the request that fixes it."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -24,7 +24,10 @@ from .api import COMPUTE, CONTAINER, IAM
 
 
 def same(want: Any, have: Any) -> bool:
-    """Whether `have` holds what is wanted. Google adds fields, reorders lists, and omits what is false or empty."""
+    """Return whether `have` holds what is wanted.
+
+    Google adds fields, reorders lists, and omits what is false or empty.
+    """
     if isinstance(want, dict):
         return all(same(value, dig(have, key)) for key, value in want.items())
     if isinstance(want, list):
@@ -33,7 +36,7 @@ def same(want: Any, have: Any) -> bool:
 
 
 def cleaned(value: Any) -> Any:
-    """Without the nulls, which say that a live field is to go."""
+    """Return the value without nulls, which mark live fields to remove."""
     if isinstance(value, dict):
         return {key: cleaned(item) for key, item in value.items() if item is not None}
     return [cleaned(item) for item in value] if isinstance(value, list) else value
@@ -97,12 +100,12 @@ def is_editable(kind: Kind) -> bool:
 
 
 def edits(kind: Kind, want: Obj, live: Obj) -> list[Edit]:
-    """Those that a live resource needs. A field that is not wanted is left alone."""
+    """Return the edits that a live resource needs. A field that `want` leaves unset is left alone."""
     return [e for e in _EDITS.get(kind, ()) if e.of(want) is not None and not same(e.of(want), e.of(live))]
 
 
 def address(place: Place, kind: Kind, name: str) -> tuple[str, str, str]:
-    """A resource's service, its collection and its own path."""
+    """Return a resource's service, its collection and its own path."""
     if kind == ACCOUNT:
         service, collection, name = IAM, f"projects/{place.project}/serviceAccounts", place.email(name)
     elif kind in (GKE_CLUSTER, NODE_POOL):
@@ -128,7 +131,7 @@ def permission(kind: Kind, name: str, verb: str) -> str:
 
 
 def dependencies(place: Place, kind: Kind, obj: Obj) -> Iterator[tuple[Kind, str]]:
-    """What must be there before a resource is made, and must outlast it."""
+    """Yield the resources that must be created before this one, and deleted after it."""
     spec = obj["spec"]
     if kind in (SUBNET, FIREWALL, ROUTER):
         yield VPC, last_part(spec["network"])

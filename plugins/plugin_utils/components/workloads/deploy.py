@@ -29,13 +29,16 @@ def _removing(world: World, name: str, addresses: Iterable[Address]) -> Iterator
 
 
 def _dropped(world: World, planned: Planned, entry: Entry) -> list[Address]:
-    """What an earlier manifest of the workload made, and this one leaves out."""
+    """Return the objects that an earlier manifest of the workload created and this one leaves out."""
     listed = {Address.of(kind, obj).ref for kind, obj in planned.objects}
     return [each for each in entry.objects if each.ref not in listed and each.live(world, planned.workload.name)]
 
 
 def _strategy_switch(world: World, deployment: Obj) -> Patch | None:
-    """An apply cannot drop the defaulted `rollingUpdate`, which the API server refuses beside Recreate."""
+    """Return a patch that switches a Deployment's strategy, if it differs.
+
+    An apply cannot drop the defaulted `rollingUpdate`, which the API server refuses together with Recreate.
+    """
     live = world.cluster.get(DEPLOYMENT, name_of(deployment), namespace_of(deployment))
     wanted = dig(deployment, "spec", "strategy", "type", default="RollingUpdate")
     if not live or WORKLOAD not in labels_of(live) or dig(live, "spec", "strategy", "type") == wanted:
@@ -48,7 +51,7 @@ def _applying(world: World, planned: Planned) -> Iterator[Step]:
         if kind == DEPLOYMENT and world.run.operation != "render" and (switch := _strategy_switch(world, obj)):
             yield switch
             continue  # the next pass applies the rest
-        # As routine, a Secret reaches no diff and no rendered file.
+        # A routine write appears in no diff and no rendered file, which keeps Secrets out of both.
         yield Apply(kind, obj, force=WORKLOAD in labels_of(obj), routine=kind == SECRET)
         if kind == SECRET and world.run.operation == "render":
             yield info("secret-not-rendered", Address.of(kind, obj).ref, "Secrets are not written to files.")
@@ -57,7 +60,11 @@ def _applying(world: World, planned: Planned) -> Iterator[Step]:
 def _watching(world: World, planned: Planned) -> Iterator[Step]:
     pool = planned.live.pool
     if pool.instance_type and pool.most == 0:
-        yield info("workload-idle", f"workload {planned.workload.name}", f"The pool {pool.name} has no nodes for it.")
+        yield info(
+            "workload-idle",
+            f"workload {planned.workload.name}",
+            f"The pool {pool.name} has no nodes for this workload.",
+        )
     elif not world.run.preview:
         for kind, obj in planned.objects:
             live = world.cluster.get(kind, name_of(obj), namespace_of(obj))
@@ -97,7 +104,7 @@ class Workloads(Component):
             name = planned.workload.name
             for namespace in sorted({namespace_of(obj) for _, obj in planned.objects} - made):
                 if world.cluster.address and not world.cluster.get(NAMESPACE, namespace):
-                    next_step = "Make it, list it in gpuready_teams, or add it to the manifest."
+                    next_step = "Create the namespace, list it in gpuready_teams, or add it to the manifest."
                     yield planned.workload.fault(f"There is no namespace {namespace}.", next_step)
             for subject in planned.outdated:
                 message = f"{subject} lacks settings that new GPU pods get here, as adding them would restart its pods."
@@ -106,7 +113,7 @@ class Workloads(Component):
                 message = f"No longer in its manifest, and kept: {some(each.ref for each in dropped)}."
                 yield info("workload-kept", f"workload {name}", message, "Delete them, or the whole workload.")
         for name in sorted(known.keys() - world.spec.section("workloads").keys()):
-            message = "It is not in the inventory, and is kept as it is."
+            message = f"The workload {name} is not in the inventory, and is left unchanged."
             yield info("workload-kept", f"workload {name}", message, "To remove it, give it state: absent.")
 
     def steps(self, world: World) -> Iterator[Step]:
@@ -126,7 +133,7 @@ class Workloads(Component):
             entries[name] = Entry.of(planned, _dropped(world, planned, entries.get(name, Entry())))
         yield from index.write(world, entries)
         yield from removing
-        if not removing or world.run.preview:  # the new may need the GPUs of the old
+        if not removing or world.run.preview:  # new workloads may need the GPUs of removed ones
             for step in (_applying, _watching):
                 for planned in wanted.present:
                     yield from step(world, planned)

@@ -1,4 +1,4 @@
-"""The record's page for workloads: the names of their objects, and nothing of what those hold."""
+"""The record's ConfigMap for workloads. It stores the names of their objects, never the contents."""
 
 import json
 from collections.abc import Iterator
@@ -37,7 +37,7 @@ class Address:
         return ref(self.kind.new(self.name, self.namespace))
 
     def live(self, world: World, workload: str) -> Obj | None:
-        """The object, while it is still that workload's."""
+        """Return the object, while it is still that workload's."""
         found = world.cluster.get(self.kind, self.name, self.namespace)
         return found if found and labels_of(found).get(WORKLOAD) == workload else None
 
@@ -45,7 +45,7 @@ class Address:
 @dataclass(frozen=True)
 class Entry:
     objects: list[Address] = field(default_factory=list)
-    digest: str = ""  # it tells an edited manifest from drift
+    digest: str = ""  # tells an edited manifest from drift
 
     @classmethod
     def of(cls, planned: Planned, kept: list[Address]) -> "Entry":
@@ -63,7 +63,7 @@ def read(world: World) -> dict[str, Entry]:
         parsed = {name: json.loads(text) for name, text in (page.get("data") or {}).items()}
         return {name: Entry([Address(**a) for a in each["objects"]], each["digest"]) for name, each in parsed.items()}
     except (ValueError, TypeError, KeyError) as problem:
-        message = "It was edited by hand, or written by a newer release."
+        message = f"{ref(page)} was edited by hand, or written by a newer release."
         next_step = "Upgrade gpuready.cluster; or delete the ConfigMap and run with every workload listed."
         raise Failure(error("record-unreadable", ref(page), message, next_step, repr(problem))) from problem
 

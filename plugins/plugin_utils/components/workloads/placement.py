@@ -15,7 +15,7 @@ _SLICE = re.compile(r"nvidia\.com/mig-(\d+g\.\d+gb)")
 
 
 def pool_of(world: World, workload: Workload) -> LivePool:
-    """Raises ValueError."""
+    """Return the pool that a workload runs on. Raises ValueError."""
     pools = {pool.name: world.live(pool) for pool in world.platform.workload_pools(world)}
     with_gpus = [name for name, live in pools.items() if live.machine is None or live.machine.gpu]
     if workload.pool and workload.pool not in pools:
@@ -34,14 +34,14 @@ class _Target:
 
     @cached_property
     def _offered(self) -> dict[str, int]:
-        """The most of each resource that one node has; empty while that is not known."""
+        """Return the most of each resource that one node has, or nothing while that is not known."""
         live = self._live
         offers = [live.resources(), *(live.resources(node) for node in live.nodes if not live.is_stale(node))]
         return {name: max(each.get(name, 0) for each in offers) for offer in offers for name in offer}
 
     @cached_property
     def _profiles(self) -> list[str]:
-        """With "" for a whole GPU. Empty while the pool's slices are not known."""
+        """Return the pool's MIG profiles, with "" for a whole GPU, or nothing while they are not known."""
         pool, hardware = self._live.pool, self._live.hardware
         if pool.mig and hardware and hardware.gpu and hardware.gpu.profiles:
             layouts = per_gpu(pool.mig, hardware.gpu, hardware.count)
@@ -77,5 +77,5 @@ def _profile_in(resource: str) -> str:
 
 
 def placed(live: LivePool, workload: Workload, manifests: Any, additions: bool = True) -> Any:
-    """The manifests, rewritten for the pool. Raises ValueError, or a platform's Failure."""
+    """Return the manifests, rewritten for the pool. Raises ValueError, or a platform's Failure."""
     return rewritten(manifests, workload, _Target(live, workload.profile, additions))

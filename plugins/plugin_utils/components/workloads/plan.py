@@ -1,4 +1,4 @@
-"""The objects that each listed workload comes to."""
+"""Turn each listed workload into the objects to apply."""
 
 import base64
 from dataclasses import dataclass, field
@@ -51,7 +51,7 @@ class Plan:
 
 
 def plan(world: World) -> Plan:
-    """Use it through `world.once`."""
+    """Return the objects and input errors of all listed workloads. Call it through `world.once`."""
     result = Plan()
     claimed: dict[str, str] = {}
     for workload in all_workloads(world.spec):
@@ -162,7 +162,7 @@ def _prepare(world: World, workload: Workload, kind: Kind, obj: Obj) -> None:
         metadata["namespace"] = _namespace(world, workload, obj)
     else:
         metadata.pop("namespace", None)
-    if kind != NAMESPACE:  # deleting one would take others' objects with it, so it is never marked as ours
+    if kind != NAMESPACE:  # deleting a namespace would delete others' objects, so it is never labelled as managed
         metadata["labels"] = {**metadata.get("labels", {}), **ours(), WORKLOAD: workload.name}
     if kind == SECRET:
         obj["data"] = _secret_data(obj)
@@ -174,7 +174,10 @@ def _prepare(world: World, workload: Workload, kind: Kind, obj: Obj) -> None:
 
 
 def _secret_data(secret: Obj) -> dict[str, str]:
-    """Checked here, as the API server's refusal would quote a value. An apply cannot drop a key of stringData."""
+    """Return a Secret's data with stringData folded in, because an apply cannot drop a key of stringData.
+
+    The values are checked here, because the API server's error would quote them.
+    """
     data, text = secret.get("data") or {}, secret.get("stringData") or {}
     for part, values in (("data", data), ("stringData", text)):
         if not isinstance(values, dict):

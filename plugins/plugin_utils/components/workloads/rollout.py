@@ -47,7 +47,7 @@ def _lag(live: Obj) -> str | None:
 
 
 def _refusal(world: World, live: Obj, pods: list[Obj]) -> str | None:
-    """Why its pods cannot be made. Asked again in a dry run, as the controller's condition may be an old one."""
+    """Return why an object's pods are refused. A dry run confirms it, as the controller's condition may be stale."""
     failure = condition(live, "ReplicaFailure")
     in_flux = any(map(is_deleting, world.cluster.find(POD, namespace_of(live))))
     if not failure or in_flux or any(annotations_of(pod).get(TEMPLATE) != template_digest(live) for pod in pods):
@@ -68,7 +68,9 @@ def _pod_fault(subject: str, pods: list[Obj]) -> Finding | None:
 def progress(world: World, live: Obj) -> Iterator[Step]:
     subject = ref(live)
     if condition(live, "Failed") or dig(live, "status", "phase") == "Failed":
-        yield warning("workload-failed", subject, "It has failed.", "Read its logs. Delete it to have it run again.")
+        yield warning(
+            "workload-failed", subject, f"{subject} has failed.", "Read its logs. Delete it to have it run again."
+        )
     if not (lag := _lag(live)):
         return
     pods = pods_of(world, namespace_of(live), subject)
