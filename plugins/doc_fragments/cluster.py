@@ -17,7 +17,7 @@ attributes:
     description: Shows each object before and after, with secrets masked.
     support: full
 notes:
-  - It runs on the control node, and reads the host's C(gpuready_*) variables itself.
-  - It rewrites the host's C(report.json), also when it fails.
-  - It publishes a summary as the statistic C(gpuready_result).
+  - The action runs on the control node, and reads the host's C(gpuready_*) variables itself.
+  - The action rewrites the host's C(report.json), also when it fails.
+  - The action publishes a summary as the statistic C(gpuready_result).
 """

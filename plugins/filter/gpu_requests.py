@@ -15,7 +15,7 @@ short_description: The GPUs that quota admission charges for workloads
 description:
   - Totals NVIDIA's and Intel's GPU resources over Pods, Deployments, StatefulSets, ReplicaSets, Jobs, CronJobs and
     JobSets. Objects that hold no GPU, such as a Service, count for nothing.
-  - A pod is charged its containers and sidecars, or its dearest init container with the sidecars before it if that is
+  - A pod is charged its containers and sidecars, or its largest init container with the sidecars before it if that is
     more, and its overhead. A limit alone stands for an equal request.
   - A Job counts its parallelism, or its completions if they are fewer, even while it is suspended. A CronJob counts one
     Job. A Deployment counts its replicas, without the surge of a rollout. A finished Pod counts for nothing.

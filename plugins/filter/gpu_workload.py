@@ -19,7 +19,7 @@ description:
   - A container that asks for V(nvidia.com/gpu), or any other GPU resource, is translated. Pod templates without a GPU
     container, and other objects, are left as they are.
   - Keys that are indented wrongly, such as C(limits) beside C(resources), are an error that names each one.
-  - It reads no cluster. Any further keyword is an inventory variable without its C(gpuready_) prefix, such as
+  - The filter reads no cluster. Any further keyword is an inventory variable without its C(gpuready_) prefix, such as
     C(mig_strategy), C(sandbox) or C(gke).
 positional: pool, gpus
 options:

@@ -11,7 +11,8 @@ name: mig_fits
 short_description: Tell whether a MIG layout fits one GPU
 description:
   - Follows compute slices, memory slices, placements and each profile's maximum count.
-  - A profile of another model does not fit, and nothing fits a GPU that has no MIG. A name of no model is an error.
+  - A profile of another model does not fit, and nothing fits a GPU that has no MIG.
+  - A name that no model has is an error.
 positional: gpu
 options:
   _input:
@@ -35,7 +36,7 @@ EXAMPLES = r"""
 
 RETURN = r"""
 _value:
-  description: Whether it fits.
+  description: Whether the layout fits.
   type: bool
 """
 

@@ -13,7 +13,7 @@ DOCUMENTATION = r"""
 name: quota_check
 short_description: Whether workloads fit a GPU quota, and by how much they miss
 description:
-  - Charges the workloads as P(gpuready.cluster.gpu_requests#filter) does, and holds that against a quota's GPU limits.
+  - Charges the workloads as P(gpuready.cluster.gpu_requests#filter) does, and compares that with a quota's GPU limits.
   - CPU, memory and object counts are not checked. Neither is a bare or C(limits.) GPU key in a ResourceQuota, as
     Kubernetes ignores it too. The result names them all.
 positional: quota, used

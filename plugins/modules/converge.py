@@ -6,7 +6,7 @@ short_description: Bring one role's part of a GPU cluster to what the inventory 
 description:
   - Checks the part, writes what differs, and waits until it is ready. The wait also keeps moving whatever
     earlier tasks started with C(gpuready_wait=false).
-  - It does nothing on a platform that has no use for the part.
+  - Does nothing on a platform that has no use for the part.
 options:
   role:
     description: The name of the role whose part it is, such as V(machineset), V(nfd) or V(verify).
@@ -23,7 +23,7 @@ EXAMPLES = r"""
 
 RETURN = r"""
 verdict:
-  description: How the run stands after this task.
+  description: The run's verdict after this task.
   returned: always
   type: str
   choices: [verified, unverified, failed]

@@ -21,7 +21,7 @@ EXAMPLES = r"""
 
 RETURN = r"""
 verdict:
-  description: How the run stands after this task.
+  description: The run's verdict after this task.
   returned: always
   type: str
   choices: [verified, unverified, failed]

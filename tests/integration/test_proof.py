@@ -70,7 +70,7 @@ def test_a_hand_edit_is_drift_and_the_next_run_reverts_it(start_cluster):
         "gpuready_cluster_policy": {"dcgm": {"enabled": True}},
         "gpuready_pool_aws_provider_spec": {"ami": None},
     }
-    cluster.run({**pool(), **misplaced}, env=NO_AWS).refused("The API server refused it", "ami")
+    cluster.run({**pool(), **misplaced}, env=NO_AWS).refused("The API server refused the write", "ami")
 
 
 @pytest.mark.slow

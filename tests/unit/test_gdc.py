@@ -38,7 +38,7 @@ def test_other_spellings_become_a_scheme():
 @pytest.mark.parametrize(
     ("machine_type", "mig", "words"),
     [
-        ("a2-highgpu-1g-gdc", "mixed-9", r"no layout mixed-9.*schemes for it are 1g.5gb.*mixed-8\."),
+        ("a2-highgpu-1g-gdc", "mixed-9", r"no layout mixed-9.*schemes for this GPU are 1g.5gb.*mixed-8\."),
         ("a2-highgpu-1g-gdc", "4g.20gb", "no scheme for {4g.20gb: 1}.*nearest schemes are mixed-"),
         ("a3-highgpu-1g-gdc", {"4g.47gb": 1, "1g.12gb": 2}, "nearest schemes are mixed-3 {4g.47gb: 1, 1g.12gb: 3}"),
         ("a3-highgpu-1g-gdc", {"4g.47gb": 2}, "does not fit.*nearest schemes are"),

@@ -20,7 +20,7 @@ _NOISE = ("managedFields", "resourceVersion", "generation", "creationTimestamp",
 
 
 def comparable(obj: Obj) -> Obj:
-    """An object without what the server keeps for itself."""
+    """Return an object without what the server keeps for itself."""
     metadata = {key: value for key, value in obj["metadata"].items() if key not in _NOISE}
     return {**{key: value for key, value in obj.items() if key != "status"}, "metadata": metadata}
 
@@ -98,7 +98,7 @@ class Kube(Backend):
             raise NotYet("it is still being deleted")
         managers = {entry.get("manager") for entry in live["metadata"].get("managedFields", ())}
         if is_ours(write.obj) and not is_ours(live) and MANAGER not in managers:
-            message = "An object of that name exists, and we did not make it."
+            message = f"{ref(live)} already exists, and we did not make it."
             raise Failure(error("name-taken", ref(live), message, "Rename or delete it, or choose another name."))
         body = _at_version(write.obj, live) if write.guarded else write.obj
         contested = False
@@ -173,9 +173,15 @@ class Kube(Backend):
         if refusal.status == 429 or any(sign in said for sign in NOT_YET):
             return NotYet(said)
         if refusal.status == 403 and " cannot " in said:
-            return Failure(error("forbidden", subject, "This user may not write it.", "Grant the permission.", said))
-        next_step = "Correct what it names; settings that are merged through unread are the usual cause."
-        return Failure(error("write-refused", subject, "The API server refused it.", next_step, said))
+            return Failure(
+                error("forbidden", subject, f"This user may not write {subject}.", "Grant the permission.", said)
+            )
+        next_step = (
+            "Fix what the evidence names. The usual cause is a setting that is passed through without validation."
+        )
+        return Failure(
+            error("write-refused", subject, f"The API server refused the write to {subject}.", next_step, said)
+        )
 
     def _allowed(self, attributes: Obj) -> bool:
         spec = {"resourceAttributes": attributes}
@@ -184,7 +190,7 @@ class Kube(Backend):
         except ApiError as refusal:
             next_step = "Check that the kubeconfig's user has credentials."
             raise Failure(
-                error("forbidden", self.address, "It refused an access review.", next_step, str(refusal))
+                error("forbidden", self.address, "The API server refused an access review.", next_step, str(refusal))
             ) from refusal
 
     def _review(self, api_version: str, kind: str, **body: Obj) -> Obj:

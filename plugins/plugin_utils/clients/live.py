@@ -41,7 +41,7 @@ def trimmed(obj: Obj, kind: Kind) -> Obj:
 
 
 def _sharing(value: Any, like: Any) -> Any:
-    """`value`, reusing every part that `like` has too. Neighbours, such as a DaemonSet's pods, differ little."""
+    """Return `value`, sharing every part that equals `like`'s, to save memory. A DaemonSet's pods differ little."""
     if type(value) is not type(like):
         return value
     if value == like:
@@ -95,8 +95,10 @@ class LiveSnapshot(Snapshot):
         where = f"{query.kind.plural} in {query.namespace}" if query.namespace else query.kind.plural
         if refusal.status == 403:
             next_step = "Grant list and watch on them, or connect as another user."
-            return Listing(gap=error("forbidden", where, "This user may not read them.", next_step, str(refusal)))
-        raise Failure(error("api-error", where, f"Listing them failed with {refusal.status}.", evidence=str(refusal)))
+            return Listing(gap=error("forbidden", where, f"This user may not read {where}.", next_step, str(refusal)))
+        raise Failure(
+            error("api-error", where, f"Listing {where} failed with {refusal.status}.", evidence=str(refusal))
+        )
 
     def log(self, namespace: str, pod: str, container: str) -> str:
         if (namespace, pod, container) not in self._logs:
@@ -104,7 +106,7 @@ class LiveSnapshot(Snapshot):
         return self._logs[namespace, pod, container]
 
     def _read_log(self, namespace: str, name: str, container: str) -> bytes:
-        """Retry for a pod that has passed, whose log may be a proof. Any other pod's node may be down: try once."""
+        """Read a log. Retries only for a succeeded pod, whose log may be a proof; any other's node may be down."""
         pod, path = self.get(POD, name, namespace), f"{path_of(POD, namespace, name)}/log"
         node = dig(pod, "spec", "nodeName", default="")
         try:
@@ -200,14 +202,15 @@ class LiveSnapshot(Snapshot):
         options = {"watch": 1, "allowWatchBookmarks": "true", "resourceVersion": version, **_selectors(query)}
         response = self._http.stream(path_of(query.kind, query.namespace), WATCH_SECONDS, SILENCE_SECONDS, **options)
         with contextlib.closing(response):
-            for line in response if response.status == 200 else ():
-                event = json.loads(line)
-                if event["type"] == "ERROR" or self._is_unwanted(query, listing):
-                    return ""
-                version = event["object"]["metadata"]["resourceVersion"]
-                if event["type"] != "BOOKMARK":
-                    self._events.put((query, listing, event))
-                    changed.set()
+            if response.status == 200:
+                for line in response:
+                    event = json.loads(line)
+                    if event["type"] == "ERROR" or self._is_unwanted(query, listing):
+                        return ""
+                    version = event["object"]["metadata"]["resourceVersion"]
+                    if event["type"] != "BOOKMARK":
+                        self._events.put((query, listing, event))
+                        changed.set()
         return "" if time.monotonic() - began < WATCH_SECONDS or self._is_unwanted(query, listing) else version
 
     def _is_unwanted(self, query: Query, listing: Listing) -> bool:

@@ -38,20 +38,21 @@ class Component:
     name: str
     roles: tuple[str, ...]  # the roles that run it. The first gives its place in a pass.
     order = 0  # its place among that role's components
-    requires: frozenset[str] = frozenset()  # the traits that a platform must have for it to run there
+    # the capabilities (`Platform.traits`) that a platform must have for it to run there
+    requires: frozenset[str] = frozenset()
     records: tuple[str, ...] = ()  # the variables that are written to the record when it runs
     after: tuple[str, ...] = ()  # it holds back while any of these components, earlier or later, has work left
 
     def wanted(self, world: "World") -> bool:
-        """Whether the inventory asks for it at all."""
+        """Return whether the inventory asks for it at all."""
         return True
 
     def needs(self, world: "World") -> Iterable[Need]:
-        """Every permission that it may use."""
+        """Return every permission that it may use."""
         return ()
 
     def check(self, world: "World") -> Iterable[Finding]:
-        """Preflight: what would stop it. Runs once, so it may be slow. It is not planned if this finds an error."""
+        """Yield preflight findings. Runs once, so it may be slow. After an error, the component is not planned."""
         return ()
 
     def steps(self, world: "World") -> Iterable[Step]:
@@ -65,12 +66,12 @@ class Component:
         return ()
 
     def removal(self, world: "World") -> Iterable[Step]:
-        """Teardown, for what deleting labelled objects of the kinds in `needs` would not undo. Like `steps`."""
+        """Yield the teardown steps that deleting labelled objects of the kinds in `needs` would not cover."""
         return ()
 
 
 def namespace(world: "World", name: str, labels: dict[str, str] | None = None) -> Iterator[Step]:
-    """Make a namespace; or give one that somebody else made just the labels, and never our own mark."""
+    """Create a namespace, or add the labels to an existing one, which is never labelled as managed."""
     live = world.cluster.get(NAMESPACE, name)
     if live and is_deleting(live) and (stuck := stuck_namespace(live)):
         yield replace(stuck, patience="medium")

@@ -24,7 +24,7 @@ def version_of(csv: Obj) -> str:
 
 
 def moves_others(world: World, subscription: Obj, plan: Obj) -> Finding | None:
-    """OLM makes one plan for a whole namespace."""
+    """Return an error if approving a plan would upgrade other operators. OLM makes one plan for a whole namespace."""
     names = plan["spec"]["clusterServiceVersionNames"]
     others = [
         ref(other)
@@ -33,8 +33,8 @@ def moves_others(world: World, subscription: Obj, plan: Obj) -> Finding | None:
         and dig(other, "status", "currentCSV") in names
         and dig(other, "status", "installedCSV") not in (None, *names)
     ]
-    message = f"Approving it would also upgrade {', '.join(others)}."
-    next_step = "Approve it yourself, or install in a namespace of its own."
+    message = f"Approving {ref(plan)} would also upgrade {', '.join(others)}."
+    next_step = "Approve the plan yourself, or install the operator in a namespace of its own."
     return error("install-plan-shared", ref(plan), message, next_step) if others else None
 
 
@@ -47,15 +47,18 @@ class Upgrade:
     target: Offer
 
     def held(self) -> list[Step]:
-        """Why nothing may be written. A new GPU Operator restarts every driver, even a pinned one."""
+        """Return the steps that block the upgrade. A new GPU Operator restarts every driver, even a pinned one."""
         subject, running, wanted = ref(self.subscription), version_of(self.csv), self.target.version
         variable = f"gpuready_{self.package.variable}"
         if version_key(wanted) < version_key(running):
-            message = f"It runs {running}, and OLM cannot go back to {wanted}."
+            message = f"{subject} runs {running}, and OLM cannot go back to {wanted}."
             return [error("downgrade-refused", subject, message, f"Set {variable} to {running} or later.")]
         channel = self.world.spec.operator(self.package.variable).channel or self.subscription["spec"].get("channel")
         if not is_ours(self.subscription) and channel not in (None, "", self.target.channel):
-            message = f"Its channel {channel} does not hold {wanted}, and it is not ours to change unasked."
+            message = (
+                f"The channel {channel} of {subject} does not have {wanted}. An adopted Subscription's channel is "
+                "changed only if the inventory sets it."
+            )
             return [error("channel-missing", subject, message, f"Set {variable}.channel to {self.target.channel}.")]
         if self.package != olm.GPU_OPERATOR:
             return []
@@ -65,7 +68,11 @@ class Upgrade:
         subject, plan = ref(self.subscription), health.install_plan(self.world.cluster, self.subscription)
         offered = health.version_in(dig(self.subscription, "status", "currentCSV", default=""))
         if self.world.run.preview:
-            yield info("upgrade-planned", subject, f"It would go from {version_of(self.csv)} to {self.target.version}.")
+            yield info(
+                "upgrade-planned",
+                subject,
+                f"{subject} would be upgraded from {version_of(self.csv)} to {self.target.version}.",
+            )
         if dig(self.csv, "status", "phase") != "Succeeded":
             yield Waiting(ref(self.csv), health.csv_progress(self.csv))
         elif failure := install_failure(View(self.world.cluster, Outlook(watching=True)), self.subscription):
@@ -81,8 +88,11 @@ class Upgrade:
             yield Waiting(subject, f"OLM is upgrading the operator to {offered}")
 
     def _overshoot(self, plan: Obj, offered: str) -> Iterator[Step]:
-        """OLM leaps to a channel's head where it can, and never withdraws a plan. Only a new Subscription names a
-        version. The operator's custom resources and operands stay as they are meanwhile."""
+        """Handle a plan for a version past the wanted one, by subscribing again or with an error.
+
+        OLM jumps to a channel's head where it can, and never withdraws a plan. Only a new Subscription can name a
+        version. The operator's custom resources and operands are untouched meanwhile.
+        """
         if is_ours(self.subscription):
             yield from uninstall(self.world, self.package, self.subscription)
             return

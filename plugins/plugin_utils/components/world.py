@@ -48,11 +48,11 @@ class World:
         return self.source(CLUSTER)
 
     def afresh(self) -> "World":
-        """The same, less all that it has worked out: after a write that may no longer hold."""
+        """Return a copy without cached results, which a write may have made stale."""
         return replace(self, _remembered={})
 
     def once(self, work: Callable[["World"], T]) -> T:
-        """`work(self)`, worked out once in this pass."""
+        """Return `work(self)`, computed once in this pass."""
         if work not in self._remembered:
             self._remembered[work] = work(self)
         return self._remembered[work]
@@ -72,7 +72,7 @@ class World:
 
     @cached_property
     def gpu_pods(self) -> dict[str, list[Obj]]:
-        """Users' pods that hold GPUs, by node. This lists every pod, so ask only when it matters."""
+        """Return users' pods that hold GPUs, by node. This lists every pod, so ask only when it matters."""
         by_node: dict[str, list[Obj]] = {}
         for pod in self.cluster.find(POD):
             node = dig(pod, "spec", "nodeName")
@@ -95,7 +95,7 @@ class LivePool:
 
     @cached_property
     def machine(self) -> Hardware | None:
-        """What its machine type holds. None with a selector, or where the type is unknown."""
+        """Return the hardware of the pool's machine type, or None for a selector pool or an unknown type."""
         return self.world.platform.hardware(self.world, self.pool) if self.pool.instance_type else None
 
     @cached_property
@@ -105,7 +105,7 @@ class LivePool:
 
     @cached_property
     def hardware(self) -> Hardware | None:
-        """What one node holds. None while a selector pool's nodes have not been looked at."""
+        """Return one node's hardware, or None while a selector pool's nodes have not been scanned."""
         if self.pool.instance_type:
             return self.machine
         return next(filter(None, (self.vendor.hardware(self, node) for node in (None, *self.nodes))), None)
@@ -128,22 +128,25 @@ class LivePool:
         labels = {**self.pool.labels, POOL: self.pool.name, **self.vendor.labels(self)}
         if self.accelerator:
             labels[ACCELERATOR] = self.accelerator
-        taint = {"key": GPU, **({"value": self.accelerator} if self.accelerator else {}), "effect": "NoSchedule"}
-        return NodeMarks(labels, [*[taint] * (self.pool.gpu_taint and self.vendor.name == "nvidia"), *self.pool.taints])
+        taints = list(self.pool.taints)
+        if self.pool.gpu_taint and self.vendor.name == "nvidia":
+            value = {"value": self.accelerator} if self.accelerator else {}
+            taints.insert(0, {"key": GPU, **value, "effect": "NoSchedule"})
+        return NodeMarks(labels, taints)
 
     def is_stale(self, node: Obj) -> bool:
-        """Whether a node is of an earlier machine type. It is left as it is until it is replaced."""
+        """Return whether a node is of an earlier machine type. It is left as it is until it is replaced."""
         return self.world.platform.is_stale(self.world, self.pool, node)
 
     def resources(self, node: Obj | None = None) -> dict[str, int]:
-        """What a node should offer; with none given, what a new one will."""
+        """Return the GPU resources that should be allocatable on a node, or with no node, on a new one."""
         if node and self.is_stale(node):
             return allocatable(node)
         hardware = self.vendor.hardware(self, node) if node and not self.pool.instance_type else self.hardware
         return self.vendor.resources(self, hardware, node) if hardware else {}
 
     def placed(self, spec: Obj) -> Obj:
-        """A pod spec that runs on this pool: its selector, its tolerations and what the platform needs besides."""
+        """Return the pod spec with this pool's selector and tolerations, and whatever else the platform needs."""
         selector = {**spec.get("nodeSelector", {}), POOL: self.pool.name}
         tolerations = tolerating(self.marks.taints, spec.get("tolerations", ()))
         spec = {**spec, "nodeSelector": selector, **({"tolerations": tolerations} if tolerations else {})}

@@ -37,7 +37,10 @@ def _world(variables: Obj) -> World:
 
 
 def place(given: Any, wishes: Obj, variables: Obj) -> Any:
-    """`wishes` are a workload's keys, and `variables` an inventory. Raises Failure or ValueError."""
+    """Return the manifests rewritten for a pool. Raises Failure or ValueError.
+
+    `wishes` are a workload's keys, and `variables` an inventory.
+    """
     faults: list[Finding] = []
     workload = Workload("", **WORKLOAD.parse(wishes, ("workload",), faults))
     _refuse(faults)

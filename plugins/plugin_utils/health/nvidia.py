@@ -142,7 +142,7 @@ class Stack:
         return dig(self.policy, "spec", "driver", "upgradePolicy", default={})
 
     def keeps_driver(self, node: Obj) -> bool:
-        """Return whether the operator will not replace the node's driver pod: the node opts out, or autoUpgrade is off."""
+        """Return whether the operator keeps the node's driver pod: the node opts out, or autoUpgrade is off."""
         return is_skipped(node) or not self.upgrade_policy(node).get("autoUpgrade")
 
     def has_other_driver(self, node: Obj) -> bool:

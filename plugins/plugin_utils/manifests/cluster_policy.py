@@ -48,6 +48,6 @@ def pin(driver: Driver) -> Obj:
 
 
 def nvidia_driver(pool: Pool, driver: Driver, tolerations: list[Obj]) -> Obj:
-    """Selected by the pool's label, so that no node can ever match two."""
+    """Return a pool's NVIDIADriver. It selects by the pool's label, so that no node can match two."""
     spec = {"driverType": "gpu", **pin(driver), "nodeSelector": {POOL: pool.name}, "tolerations": tolerations}
     return NVIDIA_DRIVER.new(f"gpuready-{pool.name}", labels=ours(pool.name), spec=spec)

@@ -18,9 +18,9 @@ DRIVERS = ("i915", "xe")
 # Node labels. Intel's own say which ids a node has, but count a whole PCI class under its first id.
 FOUND = "intel.feature.node.kubernetes.io/gpu"
 DEVICE_ID = f"{RESOURCE_PREFIX}device-id."
-# Ours come from one object, so they appear together.
+# This collection's labels come from one object, so they appear together.
 _OURS = "gpuready.feature.node.kubernetes.io/"
-SCANNED = f"{_OURS}intel-scanned"  # on every node, so that no GPU can be told from not looked at yet
+SCANNED = f"{_OURS}intel-scanned"  # on every node, to tell "no GPU" from "not scanned yet"
 DRIVEN = f"{_OURS}intel-driver"
 SLOT = f"{_OURS}intel-gpu-"  # and a number: one for each GPU, whose value is its id
 
@@ -56,7 +56,7 @@ def _driven(name: str, label: str) -> Obj:
 
 
 def _templated(name: str, loop: str, label: str) -> Obj:
-    """Never with matchAny: each alternative would run the template too, and it has matched no device."""
+    """Return a rule with a label template. It must not use matchAny, whose alternatives would run it with no device."""
     return {"name": name, "labelsTemplate": f"{{{{ range {loop} }}}}{label}\n{{{{ end }}}}", "matchFeatures": [_gpus()]}
 
 
@@ -71,7 +71,7 @@ def own_rules() -> list[Obj]:
 
 
 def intel_rules() -> list[Obj]:
-    """They give the labels that Intel documents, which users' own selectors expect."""
+    """Return the rules for the labels that Intel documents, which users' own selectors expect."""
     families = {"A_Series": intel.ARC_A, "Flex_Series": intel.FLEX, "Max_Series": intel.MAX}
     return [
         _driven("intel.gpu", FOUND),
@@ -88,9 +88,10 @@ def intel_rules() -> list[Obj]:
 
 
 def plugin_spec(settings: Intel, present: Iterable[str]) -> Obj:
-    """Only fields that differ from the plugin's defaults, which an older operator lacks. It sets the image itself.
+    """Return a GpuDevicePlugin spec, without default values, whose fields an older operator may lack.
 
-    A form is an allow list, so that a GPU which is not known is never offered. `present` are the ids on the nodes.
+    `discrete` and `integrated` become an allow list, so that an unknown GPU is never advertised. `present` are the ids
+    on the nodes. The operator sets the image.
     """
     allow = set(settings.allow)
     if settings.form != "all":
@@ -107,6 +108,6 @@ def plugin_spec(settings: Intel, present: Iterable[str]) -> Obj:
 
 
 def plugin(pool: str, spec: Obj, tolerations: list[Obj]) -> Obj:
-    """Selected by the pool's label, so that no node can ever run two."""
+    """Return a pool's GpuDevicePlugin. It selects by the pool's label, so that no node can run two."""
     placement = {"nodeSelector": {POOL: pool}, **({"tolerations": tolerations} if tolerations else {})}
     return PLUGIN.new(f"gpuready-{pool}", labels=ours(pool), spec={**placement, **spec})

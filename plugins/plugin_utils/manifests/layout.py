@@ -38,7 +38,7 @@ def slice_resource(profile: str, strategy: str) -> str:
 
 
 def mig_parted(layouts: Sequence[Layout]) -> list[Obj]:
-    """One config of mig-parted's file, given each GPU's layout. A GPU that it left out would stay as it was."""
+    """Return one mig-parted config from each GPU's layout. Every GPU is listed, as one left out keeps its layout."""
     groups: dict[tuple[tuple[str, int], ...], list[int]] = {}
     for index, layout in enumerate(layouts):
         groups.setdefault(tuple(layout.items()), []).append(index)
@@ -56,7 +56,7 @@ def mig_entry(layouts: Sequence[Layout]) -> Entry:
 
 
 def plugin_entry(sharing: Sharing | None, resources: Iterable[str] = ()) -> Entry:
-    """With no sharing, it opts a node out of the cluster's default."""
+    """Return the device plugin's config entry. With no sharing, the entry opts a node out of the cluster's default."""
     if sharing is None:
         return Entry.of("unshared", {"version": "v1"})
     replicated = [{"name": name, "replicas": sharing.replicas} for name in sorted(set(resources))]

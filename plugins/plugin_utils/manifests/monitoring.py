@@ -21,7 +21,7 @@ def _series(metric: str) -> str:
 
 
 def _gpu(metric: str, how: str = "max") -> str:
-    """One series for each GPU, however its pods and MIG slices come and go."""
+    """Return a query with one series for each GPU, whatever its pods and MIG slices."""
     return f"{how} by (Hostname, gpu, UUID) ({_series(metric)})"
 
 
@@ -36,7 +36,7 @@ def _alert(name: str, expr: str, lasting: str, severity: str, summary: str, desc
 
 
 def _alerts(settings: Monitoring) -> list[Obj]:
-    """The XID metric holds the last code for ever, so an ordinary code counts only while it is new."""
+    """Return the alert rules. The XID metric keeps its last code, so an ordinary code alerts only while it is new."""
     fatal = " or ".join(f"{_XID} == {code}" for code in _FATAL_XIDS)
     return [
         _alert(
@@ -88,7 +88,7 @@ def rules(settings: Monitoring, namespace: str) -> Obj:
 
 
 def _panel(kind: str, title: str, expr: str, unit: str = "short", legend: str = "{{Hostname}} GPU {{gpu}}") -> Obj:
-    """The console draws only Grafana's older panel types."""
+    """Return a dashboard panel, in one of Grafana's older types, which are all that the console draws."""
     panel = {"type": kind, "title": title, "targets": [{"expr": expr, "legendFormat": legend, "refId": "A"}]}
     if kind == "singlestat":
         return {**panel, "span": 3, "format": unit, "decimals": 0}

@@ -59,7 +59,7 @@ def scripts(tcpx: Tcpx, namespace: str) -> Obj:
 
 
 def rank_template(tcpx: Tcpx, name: str, pool: str) -> Obj:
-    """An ordinary pod template, which still needs what any user's job is given."""
+    """Return a rank's plain pod template. The caller adds TCPX to it, as for any user's job."""
     hosts = [f"{name}-rank-0-{index}.{name}" for index in range(NODES)]
     container = {
         "name": CONTAINER,
@@ -127,7 +127,10 @@ def is_tcpx(network: str) -> bool:
 
 
 def bandwidth(log: str) -> Bandwidth | None:
-    """None unless the test ran to its end and found no wrong value. A row's two halves each end in busbw and #wrong."""
+    """Return the test's bandwidth, or None unless it finished with no wrong value.
+
+    Each half of a result row ends in busbw and #wrong.
+    """
     average = re.search(r"(?m)^# Avg bus bandwidth\s*:\s*(\d+(?:\.\d+)?)", log)
     rows = re.findall(r"(?m)^\s*\d+\s+\d+\s+\w+\s+\w+\s+-?\d+" + r"\s+\S+\s+\S+\s+(\d+\.\d+)\s+\S+" * 2, log)
     if not (average and rows and re.search(r"(?m)^# Out of bounds values\s*:\s*0 OK", log)):

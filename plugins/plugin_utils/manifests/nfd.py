@@ -13,7 +13,7 @@ _WORKER = {
 
 
 def spec(settings: Obj, tolerations: list[Obj], adopted_config: Obj | None = None) -> Obj:
-    """The whole spec; or, given an adopted instance's worker config, only what the inventory asks for."""
+    """Return the whole spec, or given an adopted instance's worker config, only what the inventory sets."""
     operand = {
         key: value for key, value in (("image", settings.get("image")), ("workerTolerations", tolerations)) if value
     }

@@ -1,4 +1,4 @@
-"""The pod that proves a GPU, and the mark that it leaves on its node."""
+"""The pod that proves a GPU, and the node annotation that stores the result."""
 
 import json
 from collections.abc import Mapping
@@ -30,7 +30,7 @@ class Workload:
 
 @dataclass(frozen=True)
 class Mark:
-    """What a proof holds for. When any of it changes, the node is unproven again."""
+    """A stored proof: the driver, layout and resources that passed. If any changes, the node is unproven again."""
 
     driver: str = ""
     layout: str = ""
@@ -43,10 +43,10 @@ class Mark:
         try:
             return cls(**json.loads(annotations_of(obj).get(PROOF, "{}")))
         except (ValueError, TypeError):
-            return cls()  # a damaged mark proves nothing
+            return cls()  # a damaged annotation proves nothing
 
     def covers(self, now: "Mark") -> dict[str, int]:
-        """The resources of `now` that this mark proves."""
+        """Return the resources of `now` that this mark proves."""
         same = (self.driver, self.layout) == (now.driver, now.layout)
         return {name: count for name, count in now.resources.items() if same and self.resources.get(name) == count}
 
@@ -64,7 +64,7 @@ def resources(gpus: Mapping[str, int]) -> Obj:
 
 
 def pod(name: str, namespace: str, pool: str, run: str, node: str, resource: str, workload: Workload) -> Obj:
-    """It goes through the scheduler and the device plugin, as users' pods do."""
+    """Return a proof pod. It goes through the scheduler and the device plugin, as users' pods do."""
     container: Obj = {
         "name": CONTAINER,
         "image": workload.image,

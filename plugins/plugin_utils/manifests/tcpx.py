@@ -19,7 +19,7 @@ _NICS = [f"eth{number}" for number in range(1, TCPX_NICS + 1)]
 
 
 def _bound(first_socket: str, second_socket: str) -> str:
-    """Two NICs hang off each CPU socket."""
+    """Return the CPU binding of each NIC. Each CPU socket has two NICs."""
     return ";".join(f"{nic}:{(first_socket, second_socket)[index // 2]}" for index, nic in enumerate(_NICS))
 
 
@@ -45,7 +45,7 @@ class Tcpx:
 
     @property
     def environment(self) -> dict[str, str]:
-        """Google's settings for A3 High."""
+        """Return google's settings for A3 High."""
         nccl = {
             "SOCKET_IFNAME": "eth0",
             "ALGO": dig(TCPX_RELEASES, self.version, 1, default="Ring"),
@@ -124,7 +124,7 @@ def injector(tcpx: Tcpx) -> Obj:
 
 
 def _sidecar(tcpx: Tcpx) -> Obj:
-    """A restartable init container, since a Job would never end beside an ordinary one."""
+    """Return the TCPX sidecar: a restartable init container, since an ordinary one would keep a Job from ending."""
     flags = {"gpu_nic_preset": "a3vm", "gpu_shmem_type": "fd", "uds_path": _SOCKET}
     flags["setup_param"] = r"\"--verbose 128 2 0 \""
     mounts = {"libraries": LIBRARIES, "socket": _SOCKET, "sys": "/hostsysfs", "proc-sys": "/hostprocsysfs"}
@@ -140,7 +140,7 @@ def _sidecar(tcpx: Tcpx) -> Obj:
 
 
 def _with(have: list[Obj] | None, more: list[Obj], key: str = "name") -> list[Obj]:
-    """The user's own entries win."""
+    """Return `have` plus the items of `more` that it lacks, so the user's own entries take precedence."""
     taken = {item.get(key) for item in have or ()}
     return [*(have or ()), *(item for item in more if item[key] not in taken)]
 
@@ -168,12 +168,12 @@ def _as_rank(tcpx: Tcpx, container: Obj) -> Obj:
 
 
 def is_rank(container: Obj) -> bool:
-    """TCPX serves one container that holds the whole node."""
+    """Return whether a container requests all of a node's GPUs, as TCPX requires."""
     return gpu_requests({"containers": [container]}).get(GPU) == GPUS
 
 
 def equipped(tcpx: Tcpx, template: Obj) -> Obj:
-    """A pod template with the sidecar, annotations and environment. One that has them comes back the same."""
+    """Return the pod template with TCPX's sidecar, annotations and environment. Applying it twice changes nothing."""
     spec, metadata = template["spec"], template.get("metadata") or {}
     interfaces = zip(["eth0", *_NICS], ["default", *tcpx.networks], strict=True)
     devices = (*(f"nvidia{index}" for index in range(GPUS)), "nvidiactl", "nvidia-uvm")

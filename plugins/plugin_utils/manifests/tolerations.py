@@ -11,7 +11,7 @@ GPU_TOLERATION = {"key": GPU, "operator": "Exists", "effect": "NoSchedule"}
 
 
 def tolerating(taints: Iterable[Obj], have: Iterable[Obj] = ()) -> list[Obj]:
-    """`have`, and after it whatever the taints still need. By key, so that a new value restarts nothing."""
+    """Return `have` plus tolerations for the other taints. They match by key, so that a new value restarts nothing."""
     have = list(have)
     needed = (taint for taint in taints if not tolerates(have, taint))
     return unique([*have, *({"key": t["key"], "operator": "Exists", "effect": t["effect"]} for t in needed)])

@@ -11,7 +11,7 @@ from ..model.text import some
 from ..spec.workloads import Workload
 
 _AMOUNTS = ("requests", "limits")
-# Keys that slip a level when a manifest is pasted, and what each belongs under. A lenient client drops them unseen.
+# Keys that are often indented wrongly, and what each belongs under. A lenient client drops them silently.
 _PARENTS = {
     **dict.fromkeys(_AMOUNTS, "resources"),
     **dict.fromkeys(("seLinuxOptions", "capabilities", "privileged", "runAsUser", "runAsNonRoot"), "securityContext"),
@@ -21,10 +21,13 @@ _SHAPES = {"resources": dict, "securityContext": dict, "nodeSelector": dict, "to
 
 class Target(Protocol):
     def resource(self, asked: str, count: int) -> str:
-        """The name under which a container gets `count` GPUs. `asked` is the one in the manifest, if any."""
+        """Return the resource name under which a container gets `count` GPUs.
+
+        `asked` is the name in the manifest, if any.
+        """
 
     def finished(self, template: Obj) -> Obj:
-        """A pod template with all that it needs besides."""
+        """Return the pod template with everything else that the pool needs."""
 
 
 def containers_of(spec: Obj) -> list[Obj]:
@@ -32,7 +35,7 @@ def containers_of(spec: Obj) -> list[Obj]:
 
 
 def templates_in(objects: list[Obj]) -> list[Template]:
-    """Those of the known kinds, and any that another kind embeds, as a PyTorchJob does."""
+    """Return the pod templates of the known kinds, and any that another kind embeds, as a PyTorchJob does."""
     others = (obj for obj in objects if obj["kind"] not in WORKLOAD_KINDS)
     return [*pod_templates(objects), *(Template(obj, pod, None) for obj in others for pod in _embedded(obj))]
 
@@ -60,13 +63,14 @@ def _misplaced(holder: Obj, is_container: bool) -> Iterator[str]:
             yield f"{key} belongs under {owner}resources.limits"
         elif value is not None and not isinstance(value, _SHAPES.get(key, object)):
             yield f"{key} must be a {'list' if _SHAPES[key] is list else 'mapping'}"
-    for key, value in holder["resources"].items() if isinstance(holder.get("resources"), dict) else ():
-        if is_gpu_resource(key):
-            yield f"{key} belongs under {owner}resources.limits"
-        elif key in _AMOUNTS and not isinstance(value or {}, dict):
-            yield f"resources.{key} must be a mapping"
-        elif key in _AMOUNTS and not is_container and any(map(is_gpu_resource, value or ())):
-            yield f"resources.{key} belongs under a container"
+    if isinstance(holder.get("resources"), dict):
+        for key, value in holder["resources"].items():
+            if is_gpu_resource(key):
+                yield f"{key} belongs under {owner}resources.limits"
+            elif key in _AMOUNTS and not isinstance(value or {}, dict):
+                yield f"resources.{key} must be a mapping"
+            elif key in _AMOUNTS and not is_container and any(map(is_gpu_resource, value or ())):
+                yield f"resources.{key} belongs under a container"
     if not isinstance(dig(holder, "securityContext", "seLinuxOptions", default={}), dict):
         yield "securityContext.seLinuxOptions must be a mapping"
     if isinstance(holder.get("tolerations"), list) and not all(isinstance(t, dict) for t in holder["tolerations"]):
@@ -98,16 +102,16 @@ def _asked(template: Template, container: Obj) -> dict[str, int]:
 
 
 def _chosen(templates: list[Template], wanted: str) -> str | None:
-    """The name of the containers that get GPUs without asking for them."""
+    """Return the name of the containers that get GPUs without asking for them."""
     everyone = [(template, container) for template in templates for container in containers_of(template.spec)]
     names = list(dict.fromkeys(str(container.get("name", "")) for _, container in everyone))
     if wanted and wanted not in names:
-        raise ValueError(f"It has no container named {wanted}. It has {some(names)}.")
+        raise ValueError(f"The manifest has no container named {wanted}. Its containers are {some(names)}.")
     if wanted or any(_asked(*pair) for pair in everyone):
         return wanted or None
     main = list(dict.fromkeys(str(c.get("name", "")) for template in templates for c in template.spec["containers"]))
     if len(main) > 1:
-        raise ValueError(f"None of its containers asks for a GPU. Set container to one of {some(main)}.")
+        raise ValueError(f"None of the manifest's containers asks for a GPU. Set container to one of {some(main)}.")
     return main[0]
 
 
@@ -119,11 +123,11 @@ def _grant(container: Obj, amounts: dict[str, int]) -> None:
 
 
 def rewritten(manifests: Any, workload: Workload, target: Target) -> Any:
-    """A copy of one manifest or several. Only the pod templates that hold a GPU container differ."""
-    result = json.loads(json.dumps(manifests))  # unlike a deep copy, this parts what YAML aliases share
+    """Return a copy of one manifest or several. Only the pod templates that hold a GPU container differ."""
+    result = json.loads(json.dumps(manifests))  # unlike deepcopy, this separates values that YAML aliases share
     templates = [template for template in templates_in(objects_in(result)) if template.spec["containers"]]
     if not templates:
-        raise ValueError("It holds no pod or pod template, so nothing in it can have a GPU.")
+        raise ValueError("The manifest has no pod or pod template, so nothing in it can have a GPU.")
     _check_shape(templates)
     chosen = _chosen(templates, workload.container)
     for template in templates:

@@ -18,7 +18,7 @@ _NO_ACCELERATOR = re.compile(
 
 
 def quantity(value: str | float) -> Decimal:
-    """The number that a Kubernetes quantity stands for."""
+    """Return the number that a Kubernetes quantity stands for."""
     text = str(value)
     suffix = text[len(text.rstrip("mkKMGTPEi")) :]
     return Decimal(text.removesuffix(suffix)) * _SUFFIXES[suffix] if suffix in _SUFFIXES else Decimal(text)
@@ -29,7 +29,7 @@ def _gpus(resources: Obj) -> dict[str, int]:
 
 
 def allocatable(node: Obj) -> dict[str, int]:
-    """The GPU resources that a node offers. The kubelet keeps a withdrawn name at zero, so those are left out."""
+    """Return a node's allocatable GPU resources. Zero counts, which the kubelet keeps for old names, are left out."""
     return {name: count for name, count in _gpus(dig(node, "status", "allocatable", default={})).items() if count}
 
 
@@ -42,7 +42,7 @@ def total(counts: Iterable[dict[str, int]]) -> dict[str, int]:
 
 
 def gpu_requests(spec: Obj) -> dict[str, int]:
-    """What the scheduler and quota charge a pod spec: its containers and sidecars, or its dearest init step."""
+    """Return the GPUs that the scheduler counts for a pod spec: containers and sidecars, or the largest init step."""
 
     def asked(container: Obj) -> dict[str, int]:
         resources = container.get("resources") or {}
@@ -66,7 +66,7 @@ def _may_be_accelerator(resource: str) -> bool:
 
 
 def uses_gpus(spec: Obj) -> bool:
-    """Whether a pod is GPU work: it has a ResourceClaim, or an extended resource not known to be something else."""
+    """Return whether a pod uses GPUs: it has a ResourceClaim, or an extended resource that may be an accelerator."""
     containers = (*(spec.get("initContainers") or ()), *(spec.get("containers") or ()))
     amounts = (dig(each, "resources", part, default={}) for each in containers for part in ("limits", "requests"))
     return bool(spec.get("resourceClaims")) or any(
@@ -79,7 +79,7 @@ def is_finished(pod: Obj) -> bool:
 
 
 def is_ready(obj: Obj) -> bool:
-    """For a pod or a node."""
+    """Return whether a pod or a node is Ready."""
     return condition(obj, "Ready") is not None
 
 
@@ -91,7 +91,7 @@ def container_statuses(pod: Obj) -> list[Obj]:
 
 
 def pod_progress(pod: Obj) -> str:
-    """Where a pod that is not ready stands, in a few words."""
+    """Return why a pod is not ready, in a few words."""
     if unscheduled := condition(pod, "PodScheduled", "False"):
         return f"not scheduled: {unscheduled.get('message', '')}"
     for status in container_statuses(pod):

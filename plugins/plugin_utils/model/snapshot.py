@@ -54,7 +54,7 @@ class Snapshot(ABC):
     def load(self, query: Query) -> Listing: ...
 
     def find(self, kind: Kind, namespace: str = "", labels: Selector | None = None, name: str = "") -> list[Obj]:
-        """Matching objects, in name order. Raises Unknown where the Snapshot cannot say."""
+        """Return matching objects, in name order. Raises Unknown if they cannot be read."""
         query = Query(kind, namespace, name, tuple(sorted((labels or {}).items())))
         objects = self._known(query).objects
         return [objects[key] for key in sorted(objects) if query.admits(objects[key])]
@@ -73,7 +73,7 @@ class Snapshot(ABC):
         return (listed or self._listing(Query(kind, namespace))).served
 
     def has_listed(self, kind: Kind) -> bool:
-        """Whether every object of a kind has been read, so that asking for them costs no request."""
+        """Return whether every object of a kind has been read, so that asking for them costs no request."""
         return Query(kind) in self.listings and not self.listings[Query(kind)].gap
 
     def relist(self, kind: Kind) -> bool:
@@ -81,7 +81,7 @@ class Snapshot(ABC):
         return False
 
     def log(self, namespace: str, pod: str, container: str) -> str:
-        """The end of a container's log; empty where there is none to be had."""
+        """Return the end of a container's log; empty where there is none to be had."""
         return ""
 
     def kind_for(self, api_version: str, kind: str) -> Kind | None:
@@ -89,7 +89,7 @@ class Snapshot(ABC):
         return None
 
     def refusal(self, kind: Kind, obj: Obj) -> str | None:
-        """Why admission would refuse to create an object, from a dry run; None if it would be accepted."""
+        """Return why admission would refuse to create an object, from a dry run, or None if it would be accepted."""
         raise Unknown(info("check-skipped", kind.name, "Skipped: a dry run needs a live cluster."))
 
     def _known(self, query: Query) -> Listing:

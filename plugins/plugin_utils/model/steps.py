@@ -74,7 +74,7 @@ class Effect:
 
 @dataclass(frozen=True)
 class Need:
-    """Permissions that a component uses."""
+    """An RBAC rule that a component needs."""
 
     kind: Kind
     verbs: tuple[str, ...]

@@ -1,4 +1,7 @@
-"""The Google Cloud backend. A write starts an operation and returns, so independent resources go side by side."""
+"""The Google Cloud backend.
+
+A write starts an operation and returns, so independent resources are created in parallel.
+"""
 
 import re
 from functools import cached_property
@@ -64,7 +67,7 @@ class Google(Backend):
         if not dry_run:
             self._hold_back(write)
         live = self.snapshot.get(kind, name)
-        change = _change(write, live) if live is None or is_ours(live) else None  # what we adopted is never written
+        change = _change(write, live) if live is None or is_ours(live) else None  # adopted resources are never written
         if change and dry_run:
             self._check_permission(write, change.verb)
         elif change:
@@ -101,9 +104,13 @@ class Google(Backend):
                 if self.snapshot.knows(kind) and (not self.snapshot.get(kind, name) or self._operations.on(kind, name)):
                     raise NotYet(f"it needs {kind.name} {name}")
             return
-        for kind in MANAGED_KINDS if write.kind != NODE_POOL else ():
+        if write.kind == NODE_POOL:
+            return
+        for kind in MANAGED_KINDS:
             goes_with_it = (kind, write.kind) == (NODE_POOL, GKE_CLUSTER)
-            for user in self.snapshot.find(kind) if not goes_with_it and self.snapshot.knows(kind) else ():
+            if goes_with_it or not self.snapshot.knows(kind):
+                continue
+            for user in self.snapshot.find(kind):
                 if is_ours(user) and target in resources.dependencies(self.place, kind, user):
                     raise NotYet(f"{ref(user)} still uses it")
 
@@ -143,18 +150,19 @@ class Google(Backend):
         needed = resources.permission(write.kind, name_of(write.obj), verb)
         if needed in self._lacking:
             role = next(role for start, role in _ROLES.items() if needed.startswith(start))
-            message = f"{self.user() or 'This account'} may not {verb} it: Google would answer 403."
+            message = f"{self.user() or 'This account'} may not {verb} {ref(write.obj)}: Google would answer 403."
             next_step = f"Grant {needed} on the project {self.place.project}; {role} has it."
             raise Failure(error("cloud-forbidden", ref(write.obj), message, next_step))
 
     @cached_property
     def _lacking(self) -> set[str]:
-        """Google has no dry run, but it says which permissions the caller holds. If it will not, the write tells."""
+        """Return the permissions that the caller lacks, or none if Google will not say. Google has no dry run."""
         asked = {
             resources.permission(kind, name, verb)
             for kind in MANAGED_KINDS
             for name in ("", IDENTITY_GRANT)
-            for verb in ("create", "delete", *["update"] * resources.is_editable(kind))
+            for verb in ("create", "delete", "update")
+            if verb != "update" or resources.is_editable(kind)
         }
         path = f"projects/{self.place.project}:testIamPermissions"
         try:

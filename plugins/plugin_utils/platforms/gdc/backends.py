@@ -19,7 +19,7 @@ from .projects import BINDING
 
 
 class Management(Kube):
-    """The zone's management API server. An apply is a patch, and `user-cluster-admin` may not patch a binding."""
+    """The zone's management API server. Bindings are created by POST, as `user-cluster-admin` may not patch one."""
 
     def write(self, write: Write, dry_run: bool) -> Change | None:
         if not (isinstance(write, Apply) and write.kind == BINDING):
@@ -36,7 +36,9 @@ class Management(Kube):
 
 
 class _ProjectSnapshot(LiveSnapshot):
-    """A user's roles in a project come and go with its namespace, so a refused list may only mean that it is empty."""
+    """A snapshot that reads a forbidden list as empty while a project's namespace and roles are being set up or
+    removed.
+    """
 
     def load(self, query: Query) -> Listing:
         listing = super().load(query)
@@ -76,7 +78,7 @@ class SharedCluster(Kube):
     def write(self, write: Write, dry_run: bool) -> Change | None:
         where = namespace_of(write.obj)
         if isinstance(write, Apply) and write.kind == NAMESPACE and name_of(write.obj) == self._home:
-            raise NotYet("GDC has not made the project's namespace yet")
+            raise NotYet("GDC has not created the project's namespace yet")
         if isinstance(write, Evict) and dry_run and self.denied([Need(POD, ("create",), where, "eviction")]):
             message = f"Draining would evict {ref(write.obj)}, and this user may not evict pods in {where}."
             next_step = f"Set gpuready_disruption to wait, or ask for the role namespace-admin in {where}."

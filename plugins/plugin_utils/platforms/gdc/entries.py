@@ -1,4 +1,4 @@
-"""The Cluster resource's `nodePools`: which entries are ours, and how each compares with its pool."""
+"""The Cluster resource's `nodePools`: which entries are managed, and how each compares with its pool."""
 
 import re
 from dataclasses import dataclass, replace
@@ -16,7 +16,7 @@ from ...spec.gdc import SHARED_CLUSTERS
 from ...spec.pools import Pool
 from .gpus import scheme_of
 
-AIR_GAPPED = "gdc-air-gapped"  # the trait
+AIR_GAPPED = "gdc-air-gapped"  # the platform capability
 MANAGEMENT = "management"
 GDC_CLUSTER = Kind("cluster.gdc.goog/v1", "Cluster", "clusters", api=MANAGEMENT)
 NODE_POOL = "baremetal.cluster.gke.io/node-pool"  # GDC's node label
@@ -28,7 +28,7 @@ def is_configured(world: World) -> bool:
 
 
 def home_of(world: World) -> str:
-    """The namespace of the Cluster resource."""
+    """Return the namespace of the Cluster resource."""
     return world.spec.section("gdc").get("namespace", SHARED_CLUSTERS)
 
 
@@ -70,7 +70,7 @@ def nodes_of(world: World, entry: Obj) -> list[Obj]:
 
 
 def _is_ours(pool: Pool, name: str, labels: dict[str, str]) -> bool:
-    """The label alone would also claim somebody's copy of our entry."""
+    """Return whether an entry belongs to a pool. The name must match too, as someone may have copied the label."""
     return labels.get(POOL) == pool.name and bool(re.fullmatch(rf"{pool.name}(-[0-9a-f]{{6}})?", name))
 
 
@@ -79,7 +79,7 @@ def own_entries(world: World, pool: Pool) -> list[Obj]:
 
 
 def own_nodes(world: World, pool: Pool) -> list[Obj]:
-    """Also those whose entry has gone."""
+    """Return a pool's nodes, including those whose entry has been removed."""
     labelled = ((node, labels_of(node)) for node in world.nodes.values())
     return [node for node, labels in labelled if _is_ours(pool, labels.get(NODE_POOL, ""), labels)]
 
@@ -96,7 +96,7 @@ def new_entry(world: World, pool: Pool, name: str = "") -> Obj:
 
 
 def lacking_taints(entry: Obj, other: Obj) -> list[Obj]:
-    """Those of `entry` that `other` has not."""
+    """Return the taints of `entry` that `other` lacks."""
     held = {(taint_id(taint), taint.get("value") or "") for taint in other.get("taints") or ()}
     return [taint for taint in entry.get("taints") or () if (taint_id(taint), taint.get("value") or "") not in held]
 
@@ -115,7 +115,7 @@ def _scheme(entry: Obj) -> str:
 
 
 def differences(entry: Obj, wanted: Obj) -> list[str]:
-    """What an entry has, should not have, and cannot lose."""
+    """Return how an entry differs from the wanted one, in ways that only replacing it can change."""
     fixed = ((entry.get("machineTypeName"), wanted["machineTypeName"]), (_scheme(entry), _scheme(wanted)))
     labels = (entry.get("labels") or {}).items()
     return [

@@ -31,7 +31,7 @@ _NOT_HERE = {
 
 
 def unconfined(spec: Obj) -> Obj:
-    """A pod spec whose GPU containers, and no others, have the SELinux type that reaches the devices."""
+    """Return the pod spec with the SELinux type that GPU access needs, on its GPU containers only."""
     return spec | {
         key: [merged(each, _UNCONFINED) if gpu_requests({"containers": [each]}) else each for each in spec[key]]
         for key in ("initContainers", "containers")
@@ -40,7 +40,7 @@ def unconfined(spec: Obj) -> Obj:
 
 
 def machine_of(pool: Pool) -> Hardware:
-    """An unlisted type is judged by its name, where `-4g-` means four GPUs, unless the pool describes it."""
+    """Return a pool's hardware. For an unlisted type use the pool's `gpu`, or else the name: `-4g-` is four GPUs."""
     if pool.instance_type in MACHINE_TYPES:
         return MACHINE_TYPES[pool.instance_type]
     size = re.search(r"-(\d+)g-", pool.instance_type)
@@ -55,14 +55,18 @@ def unsupported(pool: Pool) -> Iterator[Finding]:
     if pool.vendor != "nvidia":
         yield pool.fault("vendor", "GDC has NVIDIA GPUs only.", "Remove it.")
     if pool.mig and not pool.instance_type:
-        yield pool.fault("mig", "GDC fixes a scheme when it makes a node pool.", "Remove it; the nodes' own is used.")
+        yield pool.fault(
+            "mig",
+            "GDC sets the partition scheme only when it creates a node pool.",
+            "Remove mig: the nodes' existing scheme is used.",
+        )
     elif pool.mig and machine_of(pool).gpu is None:
         message = f"{pool.instance_type} has no GPUs, so it can have no partition scheme."
         yield pool.fault("mig", message, "Remove it, or choose a GPU type such as a2-highgpu-1g-gdc.")
 
 
 def scheme_of(pool: Pool) -> str:
-    """The pool's `gpuPartitionScheme`; empty for whole GPUs. Raises HardwareError."""
+    """Return the pool's `gpuPartitionScheme`; empty for whole GPUs. Raises HardwareError."""
     machine = machine_of(pool)
     if not pool.mig or machine.gpu is None:
         return ""
@@ -84,7 +88,7 @@ def scheme_of(pool: Pool) -> str:
 
 def _choices(layout: object, gpu: Gpu) -> str:
     if not isinstance(layout, dict):
-        return f"GDC's schemes for it are {', '.join(gdc_schemes(gpu))}."
+        return f"GDC's schemes for this GPU are {', '.join(gdc_schemes(gpu))}."
     near = nearest_gdc_schemes(layout, gpu)
     return f"The nearest schemes are {', '.join(f'{name} {describe(counts)}' for name, counts in near.items())}."
 
@@ -94,7 +98,10 @@ def offers(node: Obj) -> list[re.Match[str]]:
 
 
 class GdcNvidia(Nvidia):
-    """Nodes are the authority on names. The table only says what a node that is still to come will offer."""
+    """NVIDIA GPUs on GDC.
+
+    Resource names come from the nodes; the table is used only for nodes that do not exist yet.
+    """
 
     def shows_gpu(self, world: World, node: Obj) -> bool | None:
         return bool(offers(node))
@@ -120,7 +127,7 @@ class GdcNvidia(Nvidia):
         gpu = live.hardware.gpu if live.hardware else None
         product = next(seen, None) or PRODUCTS.get(gpu.name if gpu else "")
         if not product and live.world.run.operation == "render":
-            message = "Its resource names are not known until it has a node."
+            message = f"The resource names of pool {live.pool.name} are not known until it has a node."
             raise Failure(live.pool.fault("", message, "Describe its GPUs with gpu: {model, count}."))
         product = product or "UNKNOWN"  # until the first node says
         return f"nvidia.com/mig-{profile}-{product}" if profile else f"{WHOLE}{product}"

@@ -1,4 +1,4 @@
-"""Where the record lies on a shared cluster: in the project that the inventory names, or else in `gpuready`."""
+"""Where the record is stored on a shared cluster: in the project that the inventory names, or else in `gpuready`."""
 
 from collections.abc import Iterator
 
@@ -15,7 +15,7 @@ from ...spec import record
 from ...spec.fields import fault
 
 FORMER = Platform.home
-MOVED_TO = "gpuready/record-moved-to"  # on that namespace, which more users may read than what it holds
+MOVED_TO = "gpuready/record-moved-to"  # annotates that namespace, which more users may read than its ConfigMaps
 
 
 def _former_namespace(cluster: Snapshot) -> Obj | None:

@@ -40,13 +40,13 @@ def _names(binding: Obj) -> list[str]:
 
 
 def _is_bound_by_others(world: World, project: str) -> bool:
-    """An empty selector matches every project."""
+    """Return whether an unmanaged binding covers a project. An empty selector matches every project."""
     others = (each for each in _bindings(world) if not is_ours(each))
     return any(project in _names(each) or not dig(each, "spec", "selector") for each in others)
 
 
 def _binding(world: World, project: str) -> Obj:
-    """One for each project, so that its selector is never empty."""
+    """Return the binding for one project. Each project gets its own, so that the selector is never empty."""
     cluster = world.spec.section("gdc")["cluster"]
     spec = {"clusterRef": {"name": cluster}, "selector": {"nameSelector": {"matchNames": [project]}}}
     return BINDING.new(short_name(f"gpuready-{cluster}-{project}"), SHARED_CLUSTERS, ours() | _FOR_USERS, spec=spec)
@@ -91,7 +91,11 @@ def _given_up(world: World) -> dict[str, Obj]:
 
 
 def _unbinding(world: World, project: str, binding: Obj) -> Iterator[Step]:
-    """GDC deletes a project's namespace with its last binding. Pods there need consent, and stored data stops it."""
+    """Yield the steps that unbind a project.
+
+    GDC deletes the namespace with its last binding, so running pods fall under the disruption policy, and a
+    PersistentVolumeClaim keeps the binding.
+    """
     subject = f"team {project}"
     if _is_bound_by_others(world, project) or not world.cluster.get(NAMESPACE, project):
         yield Delete(BINDING, binding)
@@ -144,7 +148,9 @@ class Projects(Component):
 
     def removal(self, world: World) -> Iterator[Step]:
         """Teardown deletes no team's namespace on any platform, so the bindings stay."""
-        for binding in filter(is_ours, _bindings(world)) if has_projects(world) else ():
+        if not has_projects(world):
+            return
+        for binding in filter(is_ours, _bindings(world)):
             yield left_in_place(binding, f"GDC would delete the namespace {some(_names(binding))} with it")
 
 

@@ -29,7 +29,7 @@ def _may_grant(world: World) -> bool:
 
 
 class Access(Component):
-    """It declares no needs, so that the admin and the users whom it names can share one inventory."""
+    """Grants the role. Declares no RBAC rules, so that the admin and the listed users can share one inventory."""
 
     name = "sandbox_access"
     roles = ("gdc_sandbox",)

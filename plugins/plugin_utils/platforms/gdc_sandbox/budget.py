@@ -38,7 +38,7 @@ def _surge_pods(deployment: Obj, replicas: int) -> int:
 
 
 def surge(deployment: Obj, old: list[int]) -> int:
-    """The most GPUs beyond its steady need that an update holds at once. `old` has each outgoing pod's GPUs."""
+    """Return the most extra GPUs that a rolling update holds at once. `old` has each outgoing pod's GPUs."""
     (template,) = pod_templates(deployment)
     replicas, each = template.count or 0, gpus_of(template.spec)
     if not (extra := _surge_pods(deployment, replicas)):
@@ -47,7 +47,7 @@ def surge(deployment: Obj, old: list[int]) -> int:
 
 
 def _as_it_will_run(world: World, kind: Kind, obj: Obj) -> tuple[Obj | None, bool]:
-    """The object, unless it has run to its end; and whether applying it rolls its pods."""
+    """Return the object, or None if it has finished, and whether applying it replaces its pods."""
     live = world.cluster.get(kind, name_of(obj), PROJECT)
     if live and (is_finished(live) or condition(live, "Complete") or condition(live, "Failed")):
         return None, False
@@ -86,15 +86,24 @@ def _excess(world: World) -> Iterator[Finding]:
     gentler = "give the Deployment `strategy: {type: Recreate}`, or maxSurge: 0"
     if wanted.present and (peak := ours + held + sum(now.values())) > cap:
         parts = [f"The workloads need {ours} ({_listed(steady)})."]
-        parts += [f"A rolling update's surge needs {sum(now.values())} more ({_listed(now)})."] * any(now.values())
-        parts += [f"Others hold {held} ({_listed(others)})."] * bool(held)
-        message = f"It may hold {counted(cap, 'GPU')}, and this would take it to {peak}. {' '.join(parts)}"
-        next_step = (
-            f"Ask for fewer{', or stop what holds the rest' * bool(held)}{f', or {gentler}' * any(now.values())}."
+        remedies = ["Ask for fewer"]
+        if any(now.values()):
+            parts.append(f"A rolling update's surge needs {sum(now.values())} more ({_listed(now)}).")
+        if held:
+            parts.append(f"Others hold {held} ({_listed(others)}).")
+            remedies.append("stop what holds the rest")
+        if any(now.values()):
+            remedies.append(gentler)
+        message = (
+            f"Project {PROJECT} may hold {counted(cap, 'GPU')}, and this would take it to {peak}. {' '.join(parts)}"
         )
+        next_step = ", or ".join(remedies) + "."
         yield error("sandbox-full", f"project {PROJECT}", message, next_step)
     elif tight := [name for name, more in later.items() if ours + held + more > cap]:
-        message = f"It has no GPUs to spare for a rolling update of {some(tight)}, so the next one will be refused."
+        message = (
+            f"Project {PROJECT} has no GPUs to spare for a rolling update of {some(tight)}, so the next one will "
+            "be refused."
+        )
         yield warning("sandbox-no-surge", f"project {PROJECT}", message, f"Before then, {gentler}.")
     if world.spec.max_gpus is not None and ours + sum(now.values()) > world.spec.max_gpus:
         message = f"The workloads need {ours + sum(now.values())} GPUs, and the ceiling is {world.spec.max_gpus}."
@@ -116,7 +125,7 @@ class Budget(Component):
         try:
             yield from _excess(world) if world.once(plan).present else ()
         except ValueError as problem:
-            yield error("invalid-input", "gpuready_workloads", f"Their GPUs cannot be counted. {problem}")
+            yield error("invalid-input", "gpuready_workloads", f"The workloads' GPUs cannot be counted. {problem}")
 
 
 COMPONENTS = (Budget(),)

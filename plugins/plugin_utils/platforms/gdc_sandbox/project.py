@@ -13,7 +13,7 @@ from ...spec.fields import fault
 from ...spec.gdc import SANDBOX_GPUS
 from ..gdc.gpus import WHOLE
 
-SANDBOX = "gdc-sandbox"  # the trait
+SANDBOX = "gdc-sandbox"  # the platform capability
 PROJECT = "sandbox-gpu-project"
 ROLE = "sandbox-gpu-admin"
 POOL_NAME = "sandbox"
@@ -22,9 +22,11 @@ _CAP = 4
 
 
 def _quota(world: World) -> dict[str, int]:
-    """The GPU limits that can be read."""
+    """Return the GPU limits that can be read."""
     limits: dict[str, int] = {}
-    for quota in world.cluster.find(RESOURCE_QUOTA, PROJECT) if world.cluster.knows(RESOURCE_QUOTA, PROJECT) else ():
+    if not world.cluster.knows(RESOURCE_QUOTA, PROJECT):
+        return limits
+    for quota in world.cluster.find(RESOURCE_QUOTA, PROJECT):
         for key, value in dig(quota, "spec", "hard", default={}).items():
             if (name := key.removeprefix("requests.")).startswith(WHOLE):
                 limits[name] = min(count := int(quantity(value)), limits.get(name, count))
@@ -37,7 +39,7 @@ def proof_mark(world: World) -> Mark:
 
 
 def _signs(world: World) -> Iterator[tuple[str, Iterable[str]]]:
-    """Each place that may name the project's GPU resource. The last is beyond the role, and seldom needed."""
+    """Yield each source that may name the project's GPU resource. The last, nodes, needs more than the usual role."""
     yield "its quota", (name for name, count in _quota(world).items() if count)
     placed = (pod for pod in world.cluster.find(POD, PROJECT) if dig(pod, "spec", "nodeName"))
     yield "its pods", (name for pod in placed for name in gpu_requests(pod["spec"]))
@@ -47,7 +49,7 @@ def _signs(world: World) -> Iterator[tuple[str, Iterable[str]]]:
 
 
 def discovered(world: World) -> tuple[str, str] | None:
-    """The resource name, and where it was seen."""
+    """Return the resource name, and where it was seen."""
     for where, names in _signs(world):
         if len(found := {name for name in names if name.startswith(WHOLE)}) == 1:
             return found.pop(), where
@@ -61,7 +63,7 @@ def resource(world: World) -> str:
         next_step = f"Set gpuready_sandbox.gpu to {' or '.join(SANDBOX_GPUS)}."
         raise Failure(error("sandbox-gpu-unknown", "gpuready_sandbox.gpu", message, next_step))
     if given and seen and seen[0] != WHOLE + SANDBOX_GPUS[given]:
-        message = f"It says {given}, and going by {seen[1]} the project has {seen[0]}."
+        message = f"gpuready_sandbox.gpu is {given}, but the project has {seen[0]}, according to {seen[1]}."
         raise Failure(fault(("sandbox", "gpu"), message, "Correct it, or leave it out."))
     return seen[0] if seen else WHOLE + SANDBOX_GPUS[given or ""]
 
@@ -75,6 +77,6 @@ def gpus_of(spec: Obj) -> int:
 
 
 def holders(world: World) -> list[Obj]:
-    """The pods that count against the cap, pending ones too; but for proof pods, which soon end."""
+    """Return the pods that count against the cap, including pending ones. Proof pods are left out, as they end soon."""
     pods = world.cluster.find(POD, PROJECT)
     return [pod for pod in pods if not is_finished(pod) and PROOF not in labels_of(pod) and gpus_of(pod["spec"])]

@@ -1,4 +1,4 @@
-"""In the Sandbox, proven means that a CUDA pod passed. No node can be marked, so a ConfigMap of the project is."""
+"""The Sandbox's proof: a CUDA pod that passes. Nodes cannot be annotated, so a ConfigMap stores the result."""
 
 import time
 from collections.abc import Iterable, Iterator
@@ -51,7 +51,7 @@ def _hopeless(world: World, pod: Obj, resource: str) -> Finding | None:
 
 
 def _has_lasted(world: World, failure: Finding) -> bool:
-    """Timed here and not by the engine, since the pod must be deleted in the pass that gives it up."""
+    """Return whether a failure has outlasted its patience. Timed here, so the pod is deleted in the same pass."""
     if failure.patience is None:
         return True
     since = world.run.memo.setdefault("sandbox-proof", {}).setdefault(failure.id, time.time())
@@ -59,7 +59,7 @@ def _has_lasted(world: World, failure: Finding) -> bool:
 
 
 def _report(world: World, status: NodeStatus) -> Result:
-    """The project stands in for the nodes, which cannot be seen."""
+    """Return the report's pool entry. The project stands in for the nodes, which cannot be read."""
     resource = project.resource(world)
     offered = {resource: project.cap(world)}
     gpu = gpu_named(resource.removeprefix(WHOLE)).name
@@ -92,7 +92,7 @@ class Proof(Component):
             yield from () if leftovers else [Apply(POD, pod, routine=True)]
             yield Waiting(f"project {PROJECT}", "its GPU workload has not started yet")
         elif due:
-            message = "Running pods hold all of its GPUs, so no workload could be run."
+            message = "Running pods hold all of the project's GPUs, so no workload could be run."
             yield info("node-in-use", f"project {PROJECT}", message, "Run the verify playbook once a GPU is free.")
         elif not proven:
             yield warning("node-unproven", f"project {PROJECT}", "No workload ran: gpuready_verify.nodes is none.")

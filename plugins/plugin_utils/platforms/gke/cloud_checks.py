@@ -1,4 +1,4 @@
-"""Preflight for the cluster and what it stands on."""
+"""Preflight for the cluster and its networks, accounts and quotas."""
 
 import itertools
 from collections import Counter
@@ -73,22 +73,32 @@ def _own_cluster(site: Site) -> Iterator[Finding]:
     if not settings["control_plane_cidr"].endswith("/28"):
         yield fault(("gke", "control_plane_cidr"), "GKE takes only a /28.")
     if settings["system_pool"]["min"] > settings["system_pool"]["max"]:
-        yield fault(("gke", "system_pool"), "It needs a max no smaller than min.")
+        yield fault(("gke", "system_pool"), "The system pool's max is smaller than its min.")
     if settings["maintenance"]["scope"] == "NO_UPGRADES" and not settings["maintenance"]["until"]:
         yield fault(("gke", "maintenance"), "NO_UPGRADES cannot last until the end of support.", "Set until.")
     if site.account("node_account") == site.account("workload_account"):
-        yield fault(("gke", "workload_account"), "It is the nodes' account too.", "Give each a name of its own.")
+        yield fault(
+            ("gke", "workload_account"),
+            "workload_account has the same name as node_account.",
+            "Give each a name of its own.",
+        )
 
 
 def _adopted_cluster(site: Site) -> Iterator[Finding]:
     assert site.cluster
     subject, spec = ref(site.cluster), site.cluster["spec"]
-    yield info("adopted", subject, "It was here already. It is given pools, and is never changed or deleted.")
+    yield info(
+        "adopted",
+        subject,
+        f"{subject} already exists. Node pools are added to it, but the cluster itself is never changed or deleted.",
+    )
     if ignored := [key for key in _OF_OUR_CLUSTER if key in site.world.spec.declared.get("gke", {})]:
-        message = f"Somebody else made the cluster, so these are not applied: {', '.join(ignored)}."
+        message = (
+            f"This collection did not create the cluster, so these settings are not applied: {', '.join(ignored)}."
+        )
         yield warning("setting-ignored", "gpuready_gke", message, "Change them where the cluster is managed.")
     if site.tcpx_pools and not dig(spec, "networkConfig", "enableMultiNetworking"):
-        message = "TCPX needs multi-networking, which GKE gives a cluster only when it is made."
+        message = "TCPX needs multi-networking, which GKE gives a cluster only when it is created."
         yield error(
             "gke-no-multi-networking", subject, message, "Name a new cluster, or set the pool's gke.tcpx to false."
         )
@@ -102,7 +112,7 @@ def _subnet_ranges(subnet: Obj) -> dict[str, str]:
 
 
 def _ranges(site: Site) -> Iterator[Finding]:
-    """A node has a NIC in every one of these networks, so no two of their ranges may overlap."""
+    """Check that the IP ranges are private and do not overlap. A node has a NIC in every one of these networks."""
     settings = site.settings
     network, subnet = cloud.main_names(site)
     if site.cluster:
@@ -123,7 +133,9 @@ def _ranges(site: Site) -> Iterator[Finding]:
     pairs = [*itertools.combinations(labelled, 2), *itertools.product(labelled, beside.items())]
     clashes = {(a, b): (x, y) for (a, x), (b, y) in reversed(pairs) if IPv4Network(x).overlaps(IPv4Network(y))}
     for (first, second), (one, other) in clashes.items():
-        yield error("ranges-overlap", first, f"{one} overlaps {other} of {second}.", "Give them ranges that are apart.")
+        yield error(
+            "ranges-overlap", first, f"{one} overlaps {other} of {second}.", "Choose ranges that do not overlap."
+        )
     for label, cidr in dict(reversed(labelled)).items():
         if not any(map(IPv4Network(cidr).subnet_of, _PRIVATE)):
             message = f"{cidr} is not private, so nodes cannot reach the hosts that have those addresses."
@@ -140,21 +152,28 @@ def _existing(step: Apply, live: Obj) -> Iterator[Finding]:
     description = dig(live, "spec", "description", default="")
     if is_ours(live):
         if differing:
-            message = f"Its {some(differing)} cannot be changed once it is made."
-            yield error("cloud-immutable", ref(live), message, "Set it back, or run teardown and build anew.", evidence)
+            message = f"The {some(differing)} of {ref(live)} cannot be changed after creation."
+            yield error(
+                "cloud-immutable",
+                ref(live),
+                message,
+                "Restore the earlier value, or run teardown and build again.",
+                evidence,
+            )
     elif description.startswith(MARK_START):
         next_step = "Give this cluster another name: the other one's teardown would delete it."
-        yield error("name-taken", ref(live), "It belongs to another cluster.", next_step, description)
+        yield error("name-taken", ref(live), f"{ref(live)} belongs to another cluster.", next_step, description)
     elif step.kind == SUBNET and ("network" in differing or _range_names(step.obj) - _range_names(live)):
         wanted = f"the network {last_part(step.obj['spec']['network'])}"
-        ranges = f", with the secondary ranges {some(sorted(_range_names(step.obj)))}" * bool(_range_names(step.obj))
-        yield error("name-taken", ref(live), f"It must be in {wanted}{ranges}.", "Name another subnet.", evidence)
+        if ranges := sorted(_range_names(step.obj)):
+            wanted += f", with the secondary ranges {some(ranges)}"
+        yield error("name-taken", ref(live), f"{ref(live)} must be in {wanted}.", "Name another subnet.", evidence)
     elif "mtu" in differing:
-        message = f"It is used as it is, without the MTU of {value(step.obj, 'mtu')}."
+        message = f"{ref(live)} already exists and is used unchanged, without the MTU of {value(step.obj, 'mtu')}."
         yield warning("setting-ignored", ref(live), message, "Change it where it is managed.", evidence)
     else:
-        next_step = "Grant it the roles that it needs." * (step.kind == ACCOUNT)
-        yield info("adopted", ref(live), "It was here already, and is used as it is.", next_step, evidence)
+        next_step = "Grant it the roles that it needs." if step.kind == ACCOUNT else ""
+        yield info("adopted", ref(live), f"{ref(live)} already exists, and is used unchanged.", next_step, evidence)
 
 
 def _range_names(subnet: Obj) -> set[str]:
@@ -165,7 +184,7 @@ def _version(site: Site) -> Iterator[Finding]:
     settings = site.settings
     if not site.version:
         message = f"The channel {settings['release_channel']} has no version {settings['version_prefix']}."
-        yield fault(("gke", "version_prefix"), message, f"It has {some(site.offered_versions)}.")
+        yield fault(("gke", "version_prefix"), message, f"The channel has {some(site.offered_versions)}.")
     elif site.tcpx_pools and (needed := needed_for_tcpx(site.version)):
         subject = ref(site.cluster) if site.cluster else "gpuready_gke.version_prefix"
         next_step = "Upgrade the cluster." if site.cluster else "Choose another version_prefix or release_channel."

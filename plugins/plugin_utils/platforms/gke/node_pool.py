@@ -27,7 +27,7 @@ def autoscaling(least: int, most: int) -> Obj:
 
 
 def common(here: Site) -> Obj:
-    """What the system pool and GPU pools share. Without an account of ours, nodes run as the cluster's others do."""
+    """Return the settings that all node pools share. With no managed account, nodes use that of the other pools."""
     others = (
         dig(each, "spec", "config", "serviceAccount") for each in here.google.find(NODE_POOL) if not is_ours(each)
     )
@@ -50,13 +50,13 @@ def per_zone(pool: Pool, zones: int) -> int:
 
 
 def partition(live: LivePool) -> str:
-    """The one MIG profile of all its GPUs."""
+    """Return the one MIG profile of all its GPUs."""
     assert live.machine and live.machine.gpu
     return next(iter(per_gpu(live.pool.mig, live.machine.gpu, live.machine.count)[0]), "")
 
 
 def _clearing(want: Obj, have: Obj, keys: Iterable[str]) -> Obj:
-    """A null takes a live field away."""
+    """Return `want` with a null for each of `keys` that only the live object has. A null removes the field."""
     return {**{key: None for key in keys if key in have}, **want}
 
 
@@ -84,7 +84,7 @@ def _reservation(here: Site, pool: Pool) -> Obj | None:
 
 
 def sized(pool: Pool, name: str, zones: int, current: Obj | None) -> Obj:
-    """Its size alone. The autoscaler's own count is left to it, but GKE never raises a pool to its minimum."""
+    """Return a NodePool with only its size. An autoscaled pool is resized only below its minimum, which GKE ignores."""
     spec: Obj = {"name": name, "autoscaling": {"enabled": False}, "initialNodeCount": per_zone(pool, zones)}
     if pool.autoscaled:
         spec["autoscaling"] = autoscaling(pool.least, pool.most)
@@ -128,7 +128,7 @@ def wanted(live: LivePool, name: str, current: Obj | None = None) -> Obj:
 
 
 def lasting(node_pool: Obj, with_account: bool) -> Obj:
-    """What only a new node pool can change."""
+    """Return the settings that can be changed only by replacing the node pool."""
     spec = node_pool["spec"]
     config, nics = spec.get("config", {}), dig(spec, "networkConfig", "additionalNodeNetworkConfigs", default=())
     gpus = dig(config, "accelerators", 0, default={})

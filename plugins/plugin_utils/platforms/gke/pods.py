@@ -35,7 +35,10 @@ def check_shares(live: LivePool, spec: Obj) -> None:
 
 
 def _finding_the_driver(container: Obj) -> Obj:
-    """A path that comes from a ConfigMap or Secret cannot be read here, and is left as it is."""
+    """Return the container with the driver's libraries on LD_LIBRARY_PATH.
+
+    A value from a ConfigMap or Secret is kept.
+    """
     env = container.get("env") or []
     own = next((each for each in env if each.get("name") == PATH_VARIABLE), None)
     if own is None and not container.get("envFrom"):

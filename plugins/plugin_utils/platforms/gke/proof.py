@@ -1,4 +1,4 @@
-"""The last proof on GKE: an NCCL all-reduce across two nodes, through the queue. Then how to use the cluster."""
+"""The last proof on GKE: an NCCL all-reduce across two nodes, through the queue. Also prints next steps."""
 
 import json
 import re
@@ -48,7 +48,7 @@ def _software(live: LivePool, node: Obj) -> str:
 
 
 def _measured(live: LivePool) -> Obj | None:
-    """A result that still holds: both of its nodes are there, with the same software, and it is good enough."""
+    """Return a stored result that is still valid: both nodes exist, with the same software, and it was fast enough."""
     world, marks = live.world, []
     for node in live.nodes:
         try:
@@ -58,7 +58,7 @@ def _measured(live: LivePool) -> Obj | None:
             if good and (world.spec.verify.nodes != "all" or mark["run"] == world.run.id):
                 marks.append(mark)
         except (ValueError, TypeError, KeyError):
-            continue  # no mark, or a damaged one, proves nothing
+            continue  # a missing or damaged annotation proves nothing
     marks.sort(key=lambda mark: "network" not in mark)
     return next((mark for mark in marks if marks.count(mark) >= nccl.NODES), None)
 
@@ -76,17 +76,23 @@ def _obstacle(live: LivePool) -> str:
 
 
 def _missing(live: LivePool) -> Iterator[Finding]:
-    """Run alone, verification installs nothing."""
+    """Report objects that the test needs and that are missing. The verify playbook does not install them."""
     world, here = live.world, site(live.world)
-    parts = [(CONFIG_MAP, nccl.SCRIPTS), *[(world.once(api).local_queues, live.pool.name)] * here.queued]
-    for kind, name in parts if "gke-tcpx" not in world.run.components else ():
+    if "gke-tcpx" in world.run.components:
+        return
+    parts = [(CONFIG_MAP, nccl.SCRIPTS)]
+    if here.queued:
+        parts.append((world.once(api).local_queues, live.pool.name))
+    for kind, name in parts:
         if not world.cluster.get(kind, name, here.namespace):
             subject = f"{kind.name} {here.namespace}/{name}"
-            yield error("nccl-missing", subject, "The NCCL test needs it.", "Run site.yml first.")
+            yield error(
+                "nccl-missing", subject, f"{subject} is missing, and the NCCL test needs it.", "Run site.yml first."
+            )
 
 
 def _unmarking(world: World, nodes: Iterable[str]) -> Iterator[Step]:
-    """An earlier pass on the nodes of a failed test no longer counts."""
+    """Remove the stored result from the nodes of a failed test."""
     for node in (node for name, node in world.nodes.items() if name in nodes and MARK in annotations_of(node)):
         yield Patch(NODE, node, {"metadata": {"annotations": {MARK: None}}}, routine=True)
 
@@ -183,7 +189,7 @@ def _judged(live: LivePool, job_set: Obj, entries: list[Obj]) -> Iterator[Step]:
 
 
 def _may_request_cpu_and_memory(live: LivePool) -> bool:
-    """A queue that covers GPUs alone, as Cluster Toolkit's does, admits no job that asks for anything else."""
+    """Return whether the test may request CPU and memory. A GPU-only queue, like Cluster Toolkit's, would refuse it."""
     world, here = live.world, site(live.world)
     if not here.queued or world.manages("kueue"):
         return True
@@ -217,8 +223,9 @@ def _advice(world: World) -> list[str]:
         job = JOB.new("hello-gpu", here.namespace, labels, spec={"template": template})
         text = shlex.quote(json.dumps(job, separators=(",", ":")))
         lines += ["To submit a job:", f"    echo {text} | kubectl create -f -"]
-    adds = "For jobs of your own, gpuready_workloads and the gpu_workload filter add what TCPX needs."
-    return lines + [adds] * bool(here.tcpx_pools)
+    if here.tcpx_pools:
+        lines.append("For jobs of your own, gpuready_workloads and the gpu_workload filter add what TCPX needs.")
+    return lines
 
 
 class NcclProof(Component):
@@ -255,7 +262,7 @@ class NcclProof(Component):
         yield Result("next_steps", [] if failed or world.run.preview else _advice(world))
 
     def _pool(self, live: LivePool, leftovers: dict[str, Obj], entries: list[Obj]) -> Iterator[Step]:
-        """Takes the JobSet that it still wants out of `leftovers`."""
+        """Yield one pool's NCCL test steps, and remove the JobSet that it still needs from `leftovers`."""
         world, subject = live.world, f"pool {live.pool.name}"
         name = f"nccl-{digest([world.run.id, live.pool.name], 10)}"
         mark = _measured(live)

@@ -1,4 +1,4 @@
-"""What GKE asks of Kueue, and the blueprint's priority classes."""
+"""Kueue's settings on GKE, and the blueprint's priority classes."""
 
 from collections.abc import Iterable, Iterator
 
@@ -19,7 +19,7 @@ _TOPOLOGY = Topology("gke-default", (*_LEVELS, "kubernetes.io/hostname"))
 
 
 def asked(world: World) -> Asked:
-    """Kueue places a job by topology only on nodes that exist and have its labels, as fixed 8-GPU pools do."""
+    """Return the queues and topologies for GKE. Only fixed 8-GPU pools get a topology, which needs existing nodes."""
     here, pools = site(world), world.spec.pools
     fixed = (pool for pool in pools if not pool.settings.get("autoscale") and not pool.spot)
     return Asked(

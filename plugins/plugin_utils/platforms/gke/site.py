@@ -1,4 +1,4 @@
-"""What all of GKE's components ask: the settings, the names that follow from them, and the cluster as it stands."""
+"""Shared state for GKE's components: the settings, the names derived from them, and the live cluster."""
 
 import os
 from functools import cached_property
@@ -18,7 +18,7 @@ from ...spec.gke import with_defaults
 from ...spec.model import Spec
 from ...spec.pools import Pool
 
-GKE = "gke"  # the trait
+GKE = "gke"  # the platform capability
 SYSTEM_POOL = "system"
 SYSTEM_TAINT = {"key": "components.gke.io/gke-managed-components", "value": "true", "effect": "NoSchedule"}
 _DEFAULT_ZONES = {"us-central1": "us-central1-c"}
@@ -68,12 +68,15 @@ class Site:
 
     @property
     def adopted(self) -> bool:
-        """Somebody else made the cluster. It is given pools and what they need, and is never changed itself."""
+        """Return whether someone else created the cluster. If so it gets node pools, but is never changed itself."""
         return self.cluster is not None and not is_ours(self.cluster)
 
     @cached_property
     def version(self) -> str:
-        """The control plane's; for a cluster still to be made, the channel's newest match. Empty if there is none."""
+        """Return the control plane's version, or for a new cluster the channel's newest match.
+
+        Empty if there is none.
+        """
         if self.cluster:
             return self.cluster["spec"].get("currentMasterVersion", "")
         wanted = version_key(self.settings["version_prefix"])
@@ -92,12 +95,15 @@ class Site:
         return [f"{self.named('gpu_networks', 'prefix', 'gpunet')}-{index}" for index in range(hardware.TCPX_NICS)]
 
     def account(self, which: str) -> str:
-        """The id of `node_account` or `workload_account`. An adopted cluster has one only if it is asked for."""
+        """Return the id of `node_account` or `workload_account`.
+
+        An adopted cluster has one only if the inventory asks.
+        """
         suffix = {"node_account": "gke-np-sa", "workload_account": "gke-wl-sa"}[which]
         return self.named(which, "name", suffix, 30) if which in self.given or not self.adopted else ""
 
     def node_pools(self, pool: Pool) -> list[Obj]:
-        """One, or two while it is being replaced."""
+        """Return a pool's node pools: one, or two while it is being replaced."""
         return [each for each in self.google.find(NODE_POOL) if labels_of(each).get(POOL) == pool.name]
 
     def zones(self, pool: Pool) -> list[str]:
