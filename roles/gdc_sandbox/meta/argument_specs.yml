@@ -58,12 +58,12 @@ argument_specs:
       gpuready_chart_repository:
         type: raw
         description:
-          - 'With Helm: a mirror that holds every chart. An operator''s own repository or chart wins.'
+          - 'With Helm: a mirror that holds every chart. An operator''s own repository or chart takes precedence.'
       gpuready_preinstalled:
         type: raw
         description:
-          - 'Which of NVIDIA''s driver and toolkit the nodes bring; true: both. Sets our own Helm release, and warns
-            elsewhere.'
+          - Which of NVIDIA's driver and toolkit are already on the nodes; true means both. Applied to a Helm release
+            that this collection installed; otherwise a mismatch is a warning.
       gpuready_gdc:
         type: raw
         description:

@@ -43,8 +43,8 @@ argument_specs:
       gpuready_preinstalled:
         type: raw
         description:
-          - 'Which of NVIDIA''s driver and toolkit the nodes bring; true: both. Sets our own Helm release, and warns
-            elsewhere.'
+          - Which of NVIDIA's driver and toolkit are already on the nodes; true means both. Applied to a Helm release
+            that this collection installed; otherwise a mismatch is a warning.
       gpuready_connection:
         type: raw
         description:
