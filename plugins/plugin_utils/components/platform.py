@@ -8,10 +8,10 @@ from ..clients.connection import Connection
 from ..clients.kube import Kube
 from ..hardware.machines import Hardware
 from ..model.backend import Backend
-from ..model.findings import Finding
+from ..model.findings import Finding, warning
 from ..model.kinds import CLUSTER, CONFIG_MAP, NAMESPACE
-from ..model.labels import POOL
-from ..model.objects import Obj, dig, labels_of, matches
+from ..model.labels import OWNED, POOL
+from ..model.objects import Obj, annotations_of, dig, is_deleting, labels_of, matches, ref
 from ..model.registry import gathered
 from ..model.secrets import Secrets
 from ..model.snapshot import Snapshot
@@ -22,6 +22,7 @@ from .base import namespace
 from .vendor import Vendor
 
 if TYPE_CHECKING:
+    from .recovery.draft import Draft
     from .world import LivePool, World
 
 # Traits that more than one platform has. A platform's own components ask for a trait of its own.
@@ -55,6 +56,9 @@ class Platform:
         """Return one of the record's ConfigMaps."""
         return cluster.get(CONFIG_MAP, name, self.home)
 
+    def recover(self, draft: "Draft") -> None:
+        """Add to a lost record the pools whose machines we bought, and the platform's own settings."""
+
     def record_needs(self, world: "World") -> Iterable[Need]:
         yield Need(CONFIG_MAP, OWN, self.home)
         if NODES in self.traits:
@@ -63,6 +67,11 @@ class Platform:
     def record_steps(self, world: "World", record: Obj) -> Iterable[Step]:
         """Return the steps that write the record, and make its namespace first."""
         if NODES in self.traits:
+            live = world.cluster.get(NAMESPACE, self.home)
+            if world.run.operation == "park" and live and is_deleting(live):  # that can last, and machines bill
+                message = f"The namespace {self.home} is being deleted, so the pools are parked with no record of it."
+                yield warning("record-unwritten", ref(live), message, "Run site.yml once the namespace has gone.")
+                return
             yield from namespace(world, self.home)
         yield Apply(CONFIG_MAP, record)
 
@@ -113,7 +122,14 @@ class Platform:
 
     def exists(self, world: "World", pool: Pool) -> bool:
         """Whether the cluster holds anything of the pool."""
-        return any(labels_of(node).get(POOL) == pool.name for node in world.nodes.values())
+        labelled = [node for node in world.nodes.values() if labels_of(node).get(POOL) == pool.name]
+        if pool.absent and pool.node_selector:  # a label that the user set, to select by, stays on the node
+            return any(OWNED in annotations_of(node) for node in labelled)
+        return bool(labelled)
+
+    def foreign_nodes(self, world: "World") -> frozenset[str]:
+        """Return the names of nodes that have a pool's label only because somebody copied the pool's machines."""
+        return frozenset()
 
     def billing(self, world: "World", pool: Pool) -> list[str]:
         """The names of the pool's machines that cost money now."""

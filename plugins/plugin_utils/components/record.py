@@ -7,7 +7,9 @@ from ..model.objects import Obj
 from ..model.steps import Need, Step
 from ..spec.record import Record
 from ..spec.schema import schema
+from . import unfinished
 from .base import Component
+from .recovery.teams import unknown_quotas
 from .world import World
 
 
@@ -21,6 +23,11 @@ class Recorder(Component):
         return world.platform.record_needs(world)
 
     def check(self, world: World) -> Iterator[Finding]:
+        if "teams" in self._variables:
+            yield from unknown_quotas(world)
+        yield from self._kept_from_record(world)
+
+    def _kept_from_record(self, world: World) -> Iterator[Finding]:
         for pool in world.spec.pools if "pools" in self._variables else ():
             if not pool.declared:
                 next_step = "To remove it, give it state: absent."
@@ -40,7 +47,8 @@ class Recorder(Component):
                 yield _kept(f"gpuready_pools.{pool.name}", kept)
 
     def steps(self, world: World) -> Iterable[Step]:
-        return world.platform.record_steps(world, self.next_record(world).config_map(world.platform.home))
+        config_map = unfinished.noted(world, self.next_record(world).config_map(world.platform.home))
+        return world.platform.record_steps(world, config_map)
 
     def next_record(self, world: World) -> Record:
         now = {name: value for name, value in world.spec.settings.items() if name in self._variables}

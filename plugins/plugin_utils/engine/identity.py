@@ -7,6 +7,7 @@ from ..components.world import World
 from ..model.findings import Failure, Finding, error
 from ..model.kinds import CLUSTER
 from ..model.objects import digest
+from ..report.text import finding_lines
 from .session import Session
 
 
@@ -23,6 +24,9 @@ def establish(session: Session, world: World) -> None:
     if session.spec.cluster_id and session.spec.cluster_id not in names:
         message = f"It names {session.spec.cluster_id}, and the connection leads to {names[0]} ({backend.address})."
         raise Failure(error("wrong-cluster", "gpuready_cluster_id", message, "Correct the connection, or the id."))
+    if (lost := world.record.lost) and lost.id not in journal.findings:
+        journal.note(lost.id, [lost])
+        session.say(*finding_lines(lost))  # at once, so that the user can stop the run before its first write
     if not session.spec.snapshot:
         journal.memo["claim"] = digest(names)
         write_file(session.task.state_dir / journal.memo["claim"] / session.folder_name, session.task.host)

@@ -3,28 +3,72 @@
 from collections.abc import Collection
 from dataclasses import replace
 
+from ..components.recovery.rebuild import rebuilt
 from ..components.world import World
 from ..model.findings import Failure
 from ..model.kinds import CONFIG_MAP
+from ..model.objects import Obj, dig
 from ..model.text import some
 from ..spec import record
 from ..spec.fields import fault
 from ..spec.inventory import DEFAULT_POOL, Inventory
 from ..spec.model import Spec
+from ..spec.pools import POOL
 
 _AS_RECORDED = ("park", "unpark", "teardown")  # these operations apply no setting of a pool
 _UNNAMED = "unnamed-pool"  # in the run's memo, since the run's own writes change the record
+_FIRST_SIZES = "rebuilt-sizes"  # in the memo
+_NOTHING_LOST = "nothing-lost"  # in the memo: the record is missing because this is a first run, or a teardown
 
 
 def with_record(given: World, inventory: Inventory, broken: Collection[str]) -> World:
     """Return `given`, which knows only the inventory, with the record and without the pools in `broken`."""
-    absent = given.spec.snapshot and not given.cluster.knows(CONFIG_MAP)
-    recorded = record.Record.read(None if absent else given.platform.stored(given.cluster, record.NAME))
+    recorded = _read_or_rebuilt(given)
     if inventory.unnamed:
         if _UNNAMED not in given.run.memo:
             given.run.memo[_UNNAMED] = _meant_pool(given, inventory, recorded)
         inventory = inventory.naming(given.run.memo[_UNNAMED])
+    if recorded.lost:
+        recorded = _with_declared_sizes(recorded, inventory)
     return _laid_over(given, inventory, recorded, broken)
+
+
+def _read_or_rebuilt(given: World) -> record.Record:
+    if given.spec.snapshot:  # saved files may just not hold the record
+        known = given.cluster.knows(CONFIG_MAP)
+        return record.Record.read(given.platform.stored(given.cluster, record.NAME) if known else None)
+    memo, stored = given.run.memo, given.platform.stored(given.cluster, record.NAME)
+    if stored is not None and given.run.operation == "teardown":
+        memo[_NOTHING_LOST] = True  # it deletes the record itself
+    if stored is not None or memo.get(_NOTHING_LOST):
+        return record.Record.read(stored)
+    recorded = rebuilt(given)
+    memo[_NOTHING_LOST] = not recorded.lost
+    return _with_first_sizes(recorded, memo) if recorded.lost else recorded
+
+
+def _with_first_sizes(recorded: record.Record, memo: Obj) -> record.Record:
+    """Return a rebuilt record with the sizes that this run first saw. Until it is stored, the run may change them."""
+    pools = recorded.settings.get("pools", {})
+    sizes = {name: _size(settings) for name, settings in pools.items()}
+    first = memo.setdefault(_FIRST_SIZES, {"sizes": sizes, "parked": sorted(recorded.parked)})
+    pools = {name: POOL.overlay(settings, first["sizes"].get(name, {})) for name, settings in pools.items()}
+    return replace(recorded, settings={**recorded.settings, "pools": pools}, parked=frozenset(first["parked"]))
+
+
+def _size(pool: Obj) -> Obj:
+    return {key: pool[key] for key in ("replicas", "autoscale") if key in pool}
+
+
+def _with_declared_sizes(recorded: record.Record, inventory: Inventory) -> record.Record:
+    """Return a rebuilt record in which each pool that has no machines has the inventory's size, for `unpark`."""
+    pools, parked = dict(recorded.settings.get("pools", {})), set(recorded.parked)
+    for name in recorded.parked & pools.keys():
+        size = _size(dig(inventory.settings, "pools", name, default={}))
+        pools[name] = POOL.overlay(pools[name], size)
+        if size.get("replicas") == 0:
+            parked.remove(name)
+    return replace(recorded, settings={**recorded.settings, "pools": pools}, parked=frozenset(parked))
 
 
 def _laid_over(given: World, inventory: Inventory, recorded: record.Record, broken: Collection[str]) -> World:

@@ -21,14 +21,17 @@ from ..spec.schema import schema
 from .base import Operation
 from .stages import POOL_ROLES, carry_out
 
+_NOT_RECOVERED = {"operator", "nfd", "kueue", "jobset", "intel", "monitoring"}  # of a lost record, at least in part
+
 
 class Parked(Component):
     name = "parked"
 
     def steps(self, world: World) -> Iterator[Step]:
         names = [pool.name for pool in world.spec.selected if pool.parked]
-        for node in world.nodes.values():
-            if labels_of(node).get(POOL) in names:
+        foreign = world.platform.foreign_nodes(world)
+        for name, node in world.nodes.items():
+            if labels_of(node).get(POOL) in names and name not in foreign:
                 yield Waiting(ref(node), "it has not gone yet")
         if not world.run.preview:
             yield Result("next_steps", [f"Parked: {some(names)}. Only the unpark playbook brings a pool back."])
@@ -37,6 +40,8 @@ class Parked(Component):
 def _as_recorded(spec: Spec, record: Record) -> Spec:
     """Inventory edits that site.yml has not applied yet stay unapplied."""
     lasting = {name for each in all_components() for name in each.records}
+    if record.lost:  # for what could not be recovered, the inventory is nearer to what was applied than a default is
+        lasting -= _NOT_RECOVERED
     settings = schema().overlay(spec.declared, record.settings)
     settings = {name: value for name, value in settings.items() if name in record.settings or name not in lasting}
     known = {pool.name for pool in spec.all_pools} | spec.broken

@@ -17,6 +17,7 @@ FORMAT = 1
 class Record:
     settings: Obj = field(default_factory=dict)
     parked: frozenset[str] = frozenset()
+    lost: Finding | None = None  # the warning, where the ConfigMap is missing and this was rebuilt from the cluster
 
     @classmethod
     def read(cls, config_map: Obj | None) -> "Record":
@@ -47,5 +48,5 @@ class Record:
 
 def _damaged(config_map: Obj, evidence: str) -> Failure:
     message = "It was edited by hand, or written by a newer release."
-    next_step = "Upgrade gpuready.cluster; or delete the ConfigMap and run with an inventory that names every pool."
+    next_step = "Upgrade gpuready.cluster; or delete the ConfigMap, and the next run rebuilds it from the cluster."
     return Failure(error("record-unreadable", ref(config_map), message, next_step, evidence))

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from ...clients.connection import Connection
 from ...components.helm import HelmPlatform
 from ...components.platform import HELM, NODE_MARKS, NODES
+from ...components.recovery.draft import Draft
 from ...components.vendor import Vendor
 from ...components.world import LivePool, World
 from ...hardware.gdc import MACHINE_TYPES
@@ -23,7 +24,7 @@ from ...spec.gdc import SHARED_CLUSTERS
 from ...spec.model import Spec
 from ...spec.pools import Pool
 from ...spec.teams import all_teams
-from . import entries, home, projects
+from . import entries, home, projects, recovery
 from .backends import Management, SharedCluster
 from .entries import AIR_GAPPED, MANAGEMENT, NODE_POOL
 from .gpus import WHOLE, GdcNvidia, machine_of, offers, unconfined, unsupported
@@ -100,6 +101,9 @@ class Gdc(HelmPlatform):
             yield from _same_cluster(world)
         elif any(pool.instance_type or entries.own_nodes(world, pool) for pool in world.spec.all_pools):
             yield _unconfigured()
+
+    def recover(self, draft: Draft) -> None:
+        recovery.recover(draft)
 
     def vendor(self, name: str) -> Vendor:
         return GdcNvidia() if name == "nvidia" else Vendor(name)

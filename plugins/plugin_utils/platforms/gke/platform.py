@@ -9,6 +9,7 @@ from ...clients.gcp.cluster import AwaitedCluster
 from ...components.helm import HelmPlatform
 from ...components.kueue.asked import Asked, AsksForQueues
 from ...components.platform import HELM, NODES
+from ...components.recovery.draft import Draft
 from ...components.vendor import Nvidia, Vendor
 from ...components.world import LivePool, World
 from ...hardware.gpus import find_gpu
@@ -27,7 +28,7 @@ from ...model.text import counted
 from ...spec.fields import fault
 from ...spec.model import Spec
 from ...spec.pools import Pool
-from . import node_pool, pods, pool_checks, queue
+from . import node_pool, pods, pool_checks, queue, recovery
 from .pools import NODE_POOL_LABEL
 from .site import GKE, place_of, shape_of, site, uses_tcpx
 from .tcpx import pairing_faults
@@ -82,6 +83,9 @@ class Gke(HelmPlatform, AsksForQueues):
     def check(self, world: World) -> Iterator[Finding]:
         for pool in world.spec.pools:
             yield from pool_checks.setting_faults(world, pool)
+
+    def recover(self, draft: Draft) -> None:
+        recovery.recover(draft)
 
     def queueing(self, world: World) -> Asked:
         return queue.asked(world)

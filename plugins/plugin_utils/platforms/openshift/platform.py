@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from ...clients.aws import AwsSnapshot
 from ...components import node_selector
 from ...components.platform import NODE_MARKS, NODES, OLM, OPERATORS, Platform
+from ...components.recovery.draft import Draft
 from ...components.world import World
 from ...hardware.aws import INSTANCE_TYPES
 from ...hardware.machines import Hardware
@@ -19,6 +20,7 @@ from ...model.snapshot import Snapshot
 from ...model.text import counted, nearest
 from ...spec.model import Spec
 from ...spec.pools import Pool
+from . import recovery
 from .sets import MACHINE_SETS, node_of, sets
 
 _SELECT = "then describe those nodes with node_selector in place of instance_type."
@@ -88,6 +90,12 @@ class OpenShift(Platform):
                     next_step += " For a new type, give AWS credentials or describe it with gpu: {model, count}."
                 yield pool.fault("instance_type", f"{pool.instance_type} {problem}.", next_step)
 
+    def recover(self, draft: Draft) -> None:
+        recovery.recover(draft)
+
+    def foreign_nodes(self, world: World) -> frozenset[str]:
+        return sets(world).foreign_nodes
+
     def hardware(self, world: World, pool: Pool) -> Hardware | None:
         return sets(world).hardware(pool)
 
@@ -100,7 +108,9 @@ class OpenShift(Platform):
     def size(self, world: World, pool: Pool) -> int:
         if not pool.instance_type:
             return super().size(world, pool)
-        scaled = sum(map(replicas_of, sets(world).of(pool).values())) if pool.autoscaled else 0
+        # An unfinished shrink or park leaves busy machines, which unpark keeps.
+        follows_sets = pool.autoscaled or pool.parked or world.run.operation == "unpark"
+        scaled = sum(map(replicas_of, sets(world).of(pool).values())) if follows_sets else 0
         return max(pool.least, scaled) - _waiting_for_spot(world, pool)
 
     def shortfall(self, world: World, pool: Pool) -> str:

@@ -1,0 +1,1 @@
+"""Rebuilds a lost record from what the cluster holds."""

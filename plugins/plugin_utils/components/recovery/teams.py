@@ -1,0 +1,94 @@
+"""Recovers teams from their ResourceQuotas and queues."""
+
+from collections.abc import Iterator
+
+from ...manifests.kueue import NAME, quotas_of
+from ...model.findings import Finding
+from ...model.labels import POOL, is_gpu_resource, is_ours
+from ...model.objects import Obj, dig, labels_of
+from ...model.pods import quantity
+from ...model.quota import gpu_limits
+from ...model.text import some
+from ...spec.teams import WHOLE, Shares, teams
+from ..kueue.asked import api
+from ..quota.quotas import live_quotas
+from ..shares import ByPool, Supply, supplies
+from ..world import World
+from .draft import Draft, without_unset
+
+
+def recover(draft: Draft) -> None:
+    """Add each team whose shares can be told. The quota of any other is kept as it is, like any unknown team's."""
+    if not draft.pools:
+        return
+    world, unknown = draft.world(), []
+    for name, quota in (live_quotas(world) | live_quotas(draft.given)).items():
+        found = _from_queue(world, name) or _from_quota(world, quota)
+        if "quota" not in found:
+            found["quota"] = dig(draft.given.spec.declared, "teams", name, "quota")
+        if found["quota"] is None:
+            unknown.append(name)
+        else:
+            draft.settings.setdefault("teams", {})[name] = found
+    if unknown:
+        draft.gaps.append(f"which pools the quota of team {some(unknown)} is for (the quota stays as it is)")
+
+
+def unknown_quotas(world: World) -> Iterator[Finding]:
+    """Yield an error for each team that would lose a live quota, because no record or inventory gives its shares."""
+    for team in teams(world.spec):
+        is_described = "quota" in team.declared or team.name in world.record.settings.get("teams", {})
+        if not is_described and _granted(world.once(live_quotas).get(team.name)):
+            message = f"Team {team.name} has a GPU quota in the cluster, and neither inventory nor record describes it."
+            yield team.fault("quota", message, "Give the team's quota. `{}` takes it away.")
+
+
+def _granted(quota: Obj | None) -> dict[str, int]:
+    return {name: count for name, count in gpu_limits(dig(quota, "spec", "hard")).items() if count}
+
+
+def _from_quota(world: World, quota: Obj) -> Obj:
+    """Return a team's settings; without `quota` unless each of its resources is offered by exactly one pool."""
+    amounts: ByPool = {}
+    for resource, count in _granted(quota).items():
+        pools = [pool for pool, supply in world.once(supplies).items() if resource in supply.names]
+        if len(pools) != 1:
+            return {}
+        amounts.setdefault(pools[0], {})[resource] = count
+    shares = _shares(world, amounts)
+    return {} if shares is None else {"quota": shares}
+
+
+def _from_queue(world: World, team: str) -> Obj:
+    """Return the settings of a team that has a queue, whose flavors say which pool each share is of."""
+    kueue = world.once(api)
+    queue = world.cluster.get(kueue.cluster_queues, f"{NAME}-{team}")
+    if queue is None or not is_ours(queue):
+        return {}
+    own: ByPool = {}
+    borrowed: ByPool = {}
+    for (flavor, resource), limits in quotas_of(queue).items():
+        live = world.cluster.get(kueue.flavors, flavor)
+        pool = labels_of(live).get(POOL) if live else None
+        for amounts, key in ((own, "nominalQuota"), (borrowed, "borrowingLimit")):
+            if pool and is_gpu_resource(resource) and (count := int(quantity(limits.get(key, 0)))):
+                amounts.setdefault(pool, {})[resource] = count
+    quota, borrow = _shares(world, own), _shares(world, borrowed)
+    if quota is None or borrow is None:
+        return {"queue": True}
+    return {"quota": quota, "queue": True, **without_unset({"borrow": borrow})}
+
+
+def _shares(world: World, amounts: ByPool) -> Shares | None:
+    """Return amounts of resources as an inventory writes them; None if a pool does not offer one of them."""
+    offered = world.once(supplies)
+    if any(pool not in offered or set(each) - set(offered[pool].names) for pool, each in amounts.items()):
+        return None
+    return {pool: _share(offered[pool], each) for pool, each in amounts.items()}
+
+
+def _share(supply: Supply, amounts: dict[str, int]) -> int | dict[str, int]:
+    if not supply.profiles:
+        return max(amounts.values())
+    profiles = {resource: profile for profile, resource in supply.profiles.items()}
+    return {profiles.get(resource, WHOLE): count for resource, count in amounts.items()}

@@ -1,0 +1,82 @@
+"""Recovers pools from their MachineSets and MachineAutoscalers."""
+
+from ...components.recovery.draft import Draft, difference
+from ...manifests import machineset
+from ...manifests.machineset import node_labels_of, provider_of, replicas_of, root_disk, zone_of
+from ...manifests.marks import NodeMarks
+from ...model.kinds import MACHINE_API, MACHINE_AUTOSCALER
+from ...model.labels import is_ours
+from ...model.machine_sets import pool_of
+from ...model.objects import Obj, annotations_of, dig, name_of
+from .provider_spec import without_defaults
+from .sets import sets
+
+_ROLL = "gpuready/roll-"  # starts the annotations of a roll, during which a set's size is off by one
+
+
+def recover(draft: Draft) -> None:
+    by_pool: dict[str, list[Obj]] = {}
+    for machine_set in sets(draft.given).own:
+        by_pool.setdefault(pool_of(machine_set), []).append(machine_set)
+    for name, own in by_pool.items():
+        largest = max(own, key=replicas_of)
+        marks = NodeMarks(node_labels_of(largest), dig(largest, "spec", "template", "spec", "taints", default=[]))
+        draft.add_pool(name, _purchase(provider_of(largest)), marks)
+        _size(draft, name, own)
+        _provider_spec(draft, name, own)
+
+
+def _purchase(provider: Obj) -> Obj:
+    return {
+        "instance_type": provider.get("instanceType"),
+        "spot": provider.get("spotMarketOptions") is not None or None,
+        "reservation": provider.get("capacityReservationId"),
+        "aws": {
+            "capacity_block": provider.get("marketType") == "CapacityBlock" or None,
+            "placement_group": provider.get("placementGroupName"),
+            "efa": provider.get("networkInterfaceType") == "EFA" or None,
+        },
+    }
+
+
+def _size(draft: Draft, name: str, own: list[Obj]) -> None:
+    """A pool that names no zones stays in those that it has, so they are noted only to leave one out."""
+    scalers = filter(is_ours, draft.given.cluster.find(MACHINE_AUTOSCALER, MACHINE_API))
+    by_set = {dig(each, "spec", "scaleTargetRef", "name"): each["spec"] for each in scalers}
+    ranges = [by_set[name_of(each)] for each in own if name_of(each) in by_set]
+    count = sum(map(replicas_of, own))
+    if ranges:
+        least, most = (sum(each.get(key, 0) for each in ranges) for key in ("minReplicas", "maxReplicas"))
+        draft.pools[name]["autoscale"] = {"min": least, "max": most}
+        zones = [zone_of(each) for each in own if name_of(each) in by_set or not replicas_of(each)]
+        if len(zones) < len(own):
+            draft.pools[name]["zones"] = sorted(zones)
+    elif any(key.startswith(_ROLL) for each in own for key in annotations_of(each)):
+        draft.add_size(name, max(count, 1))
+        draft.gaps.append(f"the exact size or autoscale range of pool {name}, whose machines were being replaced")
+    else:
+        draft.add_size(name, count)
+
+
+def _provider_spec(draft: Draft, name: str, own: list[Obj]) -> None:
+    """Add the disk's size, and whatever else all the sets have that their worker sets would not give them."""
+    live = draft.live(name)
+    arch = live.machine.arch if live.machine else "amd64"
+    bases = ((each, sets(live.world).base(live.pool, zone_of(each), arch)) for each in own)
+    pairs = [(provider_of(each), base) for each, base in bases if base]
+    for provider, base in pairs:
+        if _disk_gb(provider) not in (None, _disk_gb(machineset.provider_spec(live.pool, base))):
+            draft.pools[name]["disk_gb"] = _disk_gb(provider)
+    pool = draft.live(name).pool
+    added = [
+        difference(without_defaults(provider), without_defaults(machineset.provider_spec(pool, base)))
+        for provider, base in pairs
+    ]
+    shared = {key: value for key, value in next(iter(added), {}).items() if all(a.get(key) == value for a in added)}
+    if shared:
+        draft.pools[name].setdefault("aws", {})["provider_spec"] = shared
+        draft.gaps.append(f"why pool {name} has its own {', '.join(shared)} (kept in aws.provider_spec)")
+
+
+def _disk_gb(provider: Obj) -> int | None:
+    return dig(root_disk(provider), "ebs", "volumeSize")
