@@ -61,7 +61,6 @@ def test_adopted_objects_get_their_values_back(start_cluster):
         api.create(new("nvidia.com/v1", "ClusterPolicy", "theirs", spec=spec), "oc"),
         api.create(new("nfd.openshift.io/v1", "NodeFeatureDiscovery", "theirs", "openshift-nfd", spec=workers), "oc"),
         api.create(new("autoscaling.openshift.io/v1", "ClusterAutoscaler", "default", spec=limits), "oc"),
-        api.get("v1", "Namespace", GPU_NAMESPACE),
     ]
     before = [content(now(cluster, obj)) for obj in theirs]
 
@@ -92,15 +91,18 @@ def test_adopted_objects_get_their_values_back(start_cluster):
 
 
 @pytest.mark.slow
-def test_copies_of_our_objects_outlive_site_and_teardown(start_cluster):
+def test_copies_of_our_objects_stay_and_an_adopted_namespace_loses_our_label(start_cluster):
     cluster = openshift(start_cluster)
     api = cluster.lab.api
+    exempt = {"metadata": {"name": "openshift-nfd", "annotations": {"openshift.io/node-selector": ""}}}
+    theirs = api.create(new("v1", "Namespace", "openshift-nfd") | exempt, "oc")
     inventory = {
         **pool(autoscale={"min": 0, "max": 2}),
         "gpuready_teams": {"ml": {"quota": {"infer": 1}, "queue": True}},
         "gpuready_monitoring": True,
     }
     succeeded(cluster.run(inventory))
+    assert "openshift.io/cluster-monitoring" in now(cluster, theirs)["metadata"]["labels"]
     kinds = [("autoscaling.openshift.io/v1beta1", "MachineAutoscaler"), ("monitoring.coreos.com/v1", "PrometheusRule")]
     kinds += [("v1", "ResourceQuota"), ("v1", "ConfigMap"), ("v1", "Namespace")]
     kinds += [("kueue.x-k8s.io/v1beta2", kind) for kind in ("ResourceFlavor", "ClusterQueue", "LocalQueue")]
@@ -117,6 +119,6 @@ def test_copies_of_our_objects_outlive_site_and_teardown(start_cluster):
     fewer = {**pool(replicas=0), "gpuready_teams": {"ml": {"state": "absent"}}, "gpuready_monitoring": False}
     for run in (cluster.run(fewer), cluster.run(CONFIRMED, "teardown")):
         assert [write for write in succeeded(run).writes if write.endswith("-copy")] == []
-    assert [content(now(cluster, obj)) for obj in copies] == list(map(content, copies))
+    assert [content(now(cluster, obj)) for obj in (theirs, *copies)] == list(map(content, (theirs, *copies)))
     assert [each["metadata"]["name"] for each in api.items(*kinds[0], MACHINE_API)] == [copies[0]["metadata"]["name"]]
     assert "-copy" in "".join(each["object"] for each in run.report["findings"] if each["id"] == "left-in-place")

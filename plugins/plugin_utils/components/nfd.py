@@ -5,11 +5,10 @@ from collections.abc import Iterable, Iterator
 from ..health import nfd as health
 from ..health.olm import csvs
 from ..health.stack import scan_failures
-from ..manifests import intel, nfd, olm
+from ..manifests import nfd, olm
 from ..manifests.tolerations import tolerating
 from ..model.findings import Finding, error, info, skipped
 from ..model.kinds import (
-    CLUSTER_POLICY,
     CLUSTER_VERSION,
     CONFIG_MAP,
     CSV,
@@ -18,19 +17,17 @@ from ..model.kinds import (
     EVENT,
     NFD,
     NODE,
-    NVIDIA_DRIVER,
     POD,
 )
 from ..model.labels import is_ours, ours
 from ..model.objects import Obj, condition, dig, is_deleting, merged, name_of, namespace_of, ref
 from ..model.pods import is_ready
 from ..model.steps import OWN, READ, Apply, Delete, Need, Step, Waiting
-from ..model.text import some, version_key
-from . import adoption
+from ..model.text import version_key
+from . import adoption, dependants
 from .base import Component
 from .nodes import taints_of
 from .olm import OlmOperator
-from .olm_removal import others_objects
 from .olm_upgrade import version_of
 from .platform import OLM
 from .sweep import left_in_place
@@ -57,7 +54,7 @@ def _upstream_runs(world: World) -> bool:
 
 def _label_users(world: World) -> list[Obj]:
     """Return other people's objects that need NFD's labels. Without those, the GPU Operator removes its drivers."""
-    return others_objects(world, CLUSTER_POLICY, NVIDIA_DRIVER, intel.PLUGIN, intel.OPENSHIFT_FEATURE_RULE)
+    return [each for each in dependants.find(world, dependants.NFD) if each["kind"] != NFD.name]
 
 
 class NfdOperator(OlmOperator):
@@ -69,8 +66,11 @@ class NfdOperator(OlmOperator):
     def wanted(self, world: World) -> bool:
         return is_wanted(world)
 
+    def needs(self, world: World) -> Iterable[Need]:
+        return *super().needs(world), *dependants.needs(dependants.NFD)
+
     def dependants(self, world: World) -> list[Obj]:
-        return [*others_objects(world, NFD), *_label_users(world)]
+        return dependants.find(world, dependants.NFD)
 
     def runs_without_olm(self, world: World) -> bool:
         return _upstream_runs(world)
@@ -125,8 +125,8 @@ class NfdInstance(Component):
 
     def removal(self, world: World) -> Iterator[Step]:
         own = [each for each in world.cluster.find(NFD) if is_ours(each)]
-        if own and (users := _label_users(world)):
-            yield from (left_in_place(each, f"its labels are needed by {some(map(ref, users))}") for each in own)
+        if own and (why := dependants.reason_to_keep(world, _label_users)):
+            yield from (left_in_place(each, why) for each in own)
         for adopted in (each for each in world.cluster.find(NFD) if not is_ours(each)):
             yield from adoption.restore(world, NFD, adopted, adoption.unmanaged(world, "nfd"))
 

@@ -16,7 +16,7 @@ from ..model.kinds import (
 from ..model.labels import is_ours, ours
 from ..model.objects import Obj, dig, labels_of, name_of, namespace_of, ref
 from ..model.steps import Patch, Step, Waiting
-from ..model.text import some
+from .dependants import reason_to_keep
 from .sweep import LEFT, deleting, left_in_place
 from .world import World
 
@@ -88,8 +88,9 @@ def _reason_to_stay(
 ) -> str:
     if not world.manages(package.variable):
         return f"{package.variable} is in gpuready_unmanaged"
-    others = dependants(world) if is_ours(subscription) else [subscription]
-    return f"it is needed by {some(map(ref, others))}, which we did not make" if others else ""
+    if not is_ours(subscription):
+        return f"it is needed by {ref(subscription)}, which gpuready did not make"
+    return reason_to_keep(world, dependants)
 
 
 def others_objects(world: World, *kinds: Kind) -> list[Obj]:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from ...components import adoption
 from ...components.base import Component
 from ...components.nodes import pool_marks
-from ...components.sweep import left_in_place
+from ...components.sweep import NOT_MADE_BY_US, left_in_place
 from ...components.world import LivePool, World
 from ...manifests import machineset
 from ...model.findings import Finding, warning
@@ -15,7 +15,7 @@ from ...model.objects import Obj, dig, labels_of, name_of, ref
 from ...model.pods import total
 from ...model.steps import EDIT, OWN, Apply, Delete, Need, Step
 from ...model.text import some
-from . import capacity, roll, sizing
+from . import capacity, roll, room, sizing
 from .machines import Machines
 from .pools import set_name, zones_of
 from .sets import MACHINE_SETS, sets
@@ -60,20 +60,31 @@ class Autoscalers(Component):
                 yield from capacity.corrections(live, machine_set)
         known = {pool.name for pool in world.spec.all_pools}
         for each in world.cluster.find(MACHINE_AUTOSCALER, MACHINE_API):
-            if is_ours(each) and labels_of(each).get(POOL) in known and name_of(each) not in wanted:
+            if (
+                sets(world).is_own_autoscaler(each)
+                and labels_of(each).get(POOL) in known
+                and name_of(each) not in wanted
+            ):
                 yield Delete(MACHINE_AUTOSCALER, each)
         if wanted:
             yield from _own_cluster_autoscaler(world)
         yield from _adopted_cluster_autoscaler(world)
-        yield from (Apply(MACHINE_AUTOSCALER, each) for each in wanted.values())
+        yield from room.autoscalers(world, wanted.values())
 
     def removal(self, world: World) -> Iterator[Step]:
         shared = world.cluster.get(CLUSTER_AUTOSCALER, "default")
-        others = [name_of(each) for each in world.cluster.find(MACHINE_AUTOSCALER, MACHINE_API) if not is_ours(each)]
+        others = list(map(name_of, _others(world)))
+        yield from (left_in_place(each, NOT_MADE_BY_US) for each in _others(world) if is_ours(each))
         if shared and is_ours(shared) and others:
             yield left_in_place(shared, f"others' MachineAutoscalers need it ({some(others)})")
         elif shared and not is_ours(shared):
             yield from adoption.restore(world, CLUSTER_AUTOSCALER, shared, patched=_may_have_raised(world, shared))
+
+
+def _others(world: World) -> list[Obj]:
+    """Return other people's MachineAutoscalers, their copies of ours included."""
+    found = world.cluster.find(MACHINE_AUTOSCALER, MACHINE_API)
+    return [each for each in found if not sets(world).is_own_autoscaler(each)]
 
 
 def _pool_warnings(live: LivePool) -> Iterator[Finding]:
@@ -106,9 +117,7 @@ def _pool_warnings(live: LivePool) -> Iterator[Finding]:
 def _cluster_warnings(world: World, scaled: list[LivePool]) -> Iterator[Finding]:
     current = world.cluster.get(CLUSTER_AUTOSCALER, "default")
     if current is None:
-        if others := [
-            name_of(each) for each in world.cluster.find(MACHINE_AUTOSCALER, MACHINE_API) if not is_ours(each)
-        ]:
+        if others := list(map(name_of, _others(world))):
             message = f"The new ClusterAutoscaler will also act on the MachineAutoscalers {some(others)}, idle so far."
             next_step = "Delete those that should not resize their sets."
             yield warning("autoscaler-wakes-others", "ClusterAutoscaler default", message, next_step)
