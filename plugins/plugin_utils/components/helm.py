@@ -15,11 +15,12 @@ from ..model.pods import container_statuses
 from ..model.releases import HELM_API, RELEASE, SECRET, is_current, is_packaged, same_version
 from ..model.secrets import Secrets
 from ..model.steps import OWN, READ, Apply, Delete, Need, Step, Waiting
-from ..model.text import some, version_key
+from ..model.text import version_key
 from ..spec.fields import Through, fault
 from ..spec.model import Spec
 from ..spec.operators import Operator
 from .base import Component, namespace
+from .dependants import reason_to_keep
 from .platform import HELM, Platform
 from .sweep import deleting, left_in_place
 from .world import World
@@ -195,8 +196,8 @@ class HelmChart(Component):
 
     def removal(self, world: World) -> Iterator[Step]:
         release, where = self.release(world), self.namespace(world)
-        if release and (dependants := self.dependants(world)):
-            yield left_in_place(release, f"it is needed by {some(map(ref, dependants))}")
+        if release and (why := reason_to_keep(world, self.dependants)):
+            yield left_in_place(release, why)
             return
         if release:
             yield Delete(RELEASE, release)

@@ -4,11 +4,12 @@ from collections.abc import Iterable, Iterator
 
 from ...health.nvidia import active_policy, operator_version
 from ...model.findings import Finding, error
-from ...model.kinds import CLUSTER_POLICY, IMAGE_STREAM, NVIDIA_DRIVER
-from ...model.labels import is_ours, ours
+from ...model.kinds import CLUSTER_POLICY, IMAGE_STREAM
+from ...model.labels import ours
 from ...model.objects import Obj, dig, merged, name_of
 from ...model.steps import READ, Apply, Need, Step
 from ...spec.fields import fault
+from .. import dependants
 from ..helm import PRIVILEGED, Chart, HelmChart
 from ..platform import HELM, OPERATORS
 from ..world import World
@@ -84,7 +85,7 @@ class GpuOperatorChart(HelmChart):
         return merged(_ALWAYS, _moved(_fields(world), _RENAMED.items()))
 
     def dependants(self, world: World) -> list[Obj]:
-        return [driver for driver in world.cluster.find(NVIDIA_DRIVER) if not is_ours(driver)]
+        return dependants.find(world, dependants.GPU_OPERATOR, going=(self,))
 
     def is_damaged(self, world: World) -> bool:
         return super().is_damaged(world) or active_policy(world.cluster) is None

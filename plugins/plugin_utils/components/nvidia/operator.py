@@ -6,12 +6,11 @@ from ...health.nfd import openshift_version
 from ...health.nvidia import active_policy, operator_deployment
 from ...manifests import olm
 from ...model.findings import Finding, skipped
-from ...model.kinds import CLUSTER_POLICY, NVIDIA_DRIVER
 from ...model.objects import Obj, dig, labels_of, namespace_of
 from ...model.steps import Step
 from ...model.text import version_key
+from .. import dependants
 from ..olm import OlmOperator
-from ..olm_removal import others_objects
 from ..platform import OLM
 from ..world import World
 from . import support
@@ -56,7 +55,7 @@ class GpuOperator(OlmOperator):
         return is_wanted(world)
 
     def dependants(self, world: World) -> list[Obj]:
-        return others_objects(world, CLUSTER_POLICY, NVIDIA_DRIVER)
+        return dependants.find(world, dependants.GPU_OPERATOR)
 
     def before_subscribing(self, world: World) -> list[Step]:
         return hold(world, self.package.name, "Installing the GPU Operator beside drivers that are running")
