@@ -14,12 +14,13 @@ ROOT = Path(__file__).resolve().parent.parent
 sys.path.insert(0, str(ROOT / "collections"))
 
 from ansible_collections.gpuready.cluster.plugins.plugin_utils import health, operations  # noqa: E402
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.clients import lease  # noqa: E402
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.components import node_selector  # noqa: E402
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.components.olm_removal import BUNDLE_KINDS  # noqa: E402
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.components.record import Recorder  # noqa: E402
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.components.world import Run, World  # noqa: E402
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.engine import session  # noqa: E402
-from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.kinds import CLUSTER, Kind  # noqa: E402
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.kinds import CLUSTER, LEASE, Kind  # noqa: E402
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.snapshot import Objects  # noqa: E402
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.steps import READ, Need  # noqa: E402
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.spec import inventory  # noqa: E402
@@ -29,7 +30,7 @@ from ansible_collections.gpuready.cluster.plugins.plugin_utils.spec.record impor
 NAME = "gpuready"  # of the account, its namespace and its roles
 _RBAC = "rbac.authorization.k8s.io"
 # A Role needs its namespace to exist. The operators' namespaces come later, under names that the inventory may set.
-_EXISTING = (NAME, "openshift", "openshift-config-managed", "openshift-machine-api")
+_EXISTING = (NAME, lease.USUAL_NAMESPACE, "openshift", "openshift-config-managed", "openshift-machine-api")
 _FOR_TEAMS = {"quota", "kueue", "workloads"}  # modules and packages
 _HEADER = """# Written by scripts/generate_rbac.py. For OpenShift: oc apply -f aap/rbac.yml
 # gpuready-teams may start pods in any namespace. Leave it out if you use no gpuready_teams or gpuready_workloads.
@@ -112,19 +113,26 @@ def _cluster_role(name: str, rules: list[dict[str, list[str]]]) -> dict[str, Any
     return {"apiVersion": f"{_RBAC}/v1", "kind": "ClusterRole", "metadata": {"name": name}, "rules": rules}
 
 
+def _lease_rules() -> list[dict[str, list[str]]]:
+    """Across the cluster, a rule must name our Lease: others hold the nodes' heartbeats and elect leaders."""
+    leases = {"apiGroups": [LEASE.group], "resources": [LEASE.plural]}
+    by_name = [verb for verb in lease.VERBS if verb != "create"]
+    return [{**leases, "verbs": ["create"]}, {**leases, "resourceNames": [lease.NAME], "verbs": by_name}]
+
+
 def _for_a_user(needs: Iterable[Need]) -> list[dict[str, Any]]:
     """ClusterRoles alone, which need no namespace to exist. Teardown must see that a namespace is empty."""
     everywhere = _grants((replace(need, namespace="") for need in needs), {})[""]
     leftovers = {(kind.group, kind.plural, "delete") for kind in BUNDLE_KINDS}
     look = {"apiGroups": ["*"], "resources": ["*"], "verbs": ["list", "watch"]}
     return [
-        _cluster_role(f"{NAME}-openshift", _rules(everywhere)),
+        _cluster_role(f"{NAME}-openshift", [*_rules(everywhere), *_lease_rules()]),
         _cluster_role(f"{NAME}-openshift-teardown", [look, *_rules(leftovers)]),
     ]
 
 
 def _for_aap(needs: Iterable[Need], for_teams: Iterable[Need]) -> list[dict[str, Any]]:
-    base = _grants(needs, {})
+    base = _grants([*needs, Need(LEASE, lease.VERBS, lease.USUAL_NAMESPACE, optional=True)], {})
     home = {"name": NAME, "annotations": {node_selector.ANNOTATION: ""}}
     return [
         {"apiVersion": "v1", "kind": "Namespace", "metadata": home},

@@ -5,16 +5,18 @@ import json
 import os
 import subprocess
 import sys
+import threading
 import time
-from contextlib import nullcontext
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
-from unittest import mock
 
 import kubernetes
 import yaml
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.engine import lease_keeper
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.engine import task as engine
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.engine.background import Background
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.engine.session import Task
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.operations.base import all_operations
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.operations.converge import run_role
@@ -60,13 +62,41 @@ def _imported(tasks, variables):
             yield task["ansible.builtin.import_role"]["name"].rpartition(".")[2], given
 
 
+class _Environment:
+    """Sets variables for runs that may overlap in threads. They are put back when the last run ends."""
+
+    def __init__(self):
+        self._lock, self._runs, self._before = threading.Lock(), 0, {}
+
+    @contextmanager
+    def holding(self, variables):
+        with self._lock:
+            self._runs += 1
+            self._before = {name: os.environ.get(name) for name in variables} | self._before
+            os.environ.update(variables)
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._runs -= 1
+                while self._before and not self._runs:
+                    name, value = self._before.popitem()
+                    if value is None:
+                        os.environ.pop(name, None)
+                    else:
+                        os.environ[name] = value
+
+
+_ENVIRONMENT = _Environment()
+
+
 @dataclass
 class Run:
     failed: bool
     changed: bool
     output: str
     report: dict
-    writes: list  # "verb resource/name" for each real write in the API server's audit log
+    writes: list  # "verb resource/name" for each real write in the API server's audit log; see `_written`
     diffs: list
 
     @property
@@ -115,26 +145,46 @@ class Cluster:
         return self.user.for_teardown() if tearing_down else nullcontext()
 
     def run(
-        self, variables, playbook="site", *, roles=None, check=False, env=None, host="lab", abandoned=lambda: False
+        self,
+        variables,
+        playbook="site",
+        *,
+        roles=None,
+        check=False,
+        env=None,
+        host="lab",
+        abandoned=lambda: False,
+        say=lambda line: None,
+        after_task=lambda role: None,
     ):
-        """A playbook's roles, in this process: the same engine as `ansible-playbook`, without its start-up."""
+        """A playbook's roles, in this process: the same engine as `ansible-playbook`, without its start-up.
+
+        Runs may overlap in threads if each has its own `host`. `say` gets each line as it is printed.
+        """
         state = self.folder / f"run-{next(self._runs)}"
         state.mkdir()
         lines, results = [], []
         before = len(self.lab.plane.audit())
-        with mock.patch.dict(os.environ, {**self.lab.env, **(env or {})}), self._rights_for(playbook, *roles or ()):
+
+        def show(line):
+            lines.append(line)
+            say(line)
+
+        with _ENVIRONMENT.holding({**self.lab.env, **(env or {})}), self._rights_for(playbook, *roles or ()):
             for role, parameters in [(role, {}) for role in roles] if roles else roles_of(playbook):
                 given = json.loads(json.dumps({"gpuready_timeout": TIMEOUT, **variables, **parameters}))
                 work = all_operations()[role].run if role in all_operations() else partial(run_role, role=role)
-                task = Task(host, given, state, self.folder, check, lines.append, abandoned, os.environ)
+                task = Task(host, given, state, self.folder, check, show, abandoned, os.environ, (), Background())
                 results.append(engine.run(task, role, work))
                 lines += filter(None, [results[-1].get("exception")])
                 if results[-1].get("failed"):
                     break
+                after_task(role)
+            lease_keeper.release(state, host)  # as the end of ansible-playbook does
         report = json.loads(Path(results[-1]["report"]).read_text())
         changed = any(result["changed"] for result in results)
         diffs = [diff for result in results for diff in result["diff"]]
-        return Run(bool(results[-1].get("failed")), changed, "\n".join(lines), report, self.writes(before), diffs)
+        return Run(bool(results[-1].get("failed")), changed, "\n".join(lines), report, self._written(before), diffs)
 
     def environment(self, env=None):
         merged = {**os.environ, **self.lab.env, "ANSIBLE_HOME": str(self.folder / "ansible"), "ANSIBLE_NOCOLOR": "1"}
@@ -159,14 +209,19 @@ class Cluster:
             )
         report = next((json.loads(path.read_text()) for path in self.folder.glob(f"out/{host or '*'}/report.json")), {})
         changed = "\nchanged: [" in done.stdout
-        return Run(done.returncode != 0, changed, done.stdout, report, self.writes(before), [])
+        return Run(done.returncode != 0, changed, done.stdout, report, self._written(before), [])
 
-    def writes(self, since=0, plane=None):
+    def _written(self, since):
+        """A run's writes. Those to the Lease are listed only if there is no other, so `== []` rules them out too."""
+        return self.writes(since) or self.writes(since, lease=True)
+
+    def writes(self, since=0, plane=None, lease=False):
         return [
             f"{entry['verb']} {entry['objectRef']['resource']}/{entry['objectRef'].get('name', '')}"
             for entry in (plane or self.lab.plane).audit()[since:]
             if entry["verb"] in ("create", "update", "patch", "delete", "deletecollection")
             and "dryRun=All" not in entry["requestURI"]
+            and (lease or entry["objectRef"]["resource"] != "leases")
         ]
 
     @cached_property

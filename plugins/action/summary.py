@@ -5,7 +5,7 @@ from typing import Any
 from ansible.plugins.action import ActionBase
 
 from ..plugin_utils.action import state_dir, stats
-from ..plugin_utils.engine import fleet
+from ..plugin_utils.engine import fleet, lease_keeper
 from ..plugin_utils.model.findings import Failure
 from ..plugin_utils.plain import plain
 
@@ -17,6 +17,7 @@ class ActionModule(ActionBase):
         super().run(tmp, task_vars)
         self.validate_argument_spec({})
         host, hosts = (plain((task_vars or {})[name]) for name in ("inventory_hostname", "ansible_play_hosts_all"))
+        lease_keeper.release(state_dir(), host)
         if (kept := fleet.kept(state_dir(), host)) is None:
             return {"skipped": True, "msg": "No task of gpuready.cluster has run for this host."}
         summary, folder = kept

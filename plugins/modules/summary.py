@@ -7,12 +7,13 @@ description:
   - Publishes the host's latest result as the statistic C(gpuready_result), which AAP gives to a workflow's next node.
     Ansible ignores the statistics of a task that fails, so this task belongs in an C(always) section.
   - In a play of several hosts it also writes C(fleet.html), one page across all of them, in the output folder.
+  - It ends the host's run, so the cluster's Lease is released if the run still holds it.
 options: {}
 author:
   - gpuready maintainers (@gpuready)
 attributes:
   check_mode:
-    description: It does the same in check mode, and never contacts a cluster.
+    description: It does the same in check mode.
     support: full
   diff_mode:
     description: It changes nothing, so there is no difference to show.

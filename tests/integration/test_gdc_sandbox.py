@@ -82,7 +82,7 @@ def test_the_fifth_gpu(start_cluster):
     hold_gpus(cluster, "notebook", PROJECT, SANDBOX_A100, 2)
     cluster.run(web(pod(), 3)).refused("would take it to 5", "need 3 (Pod one 3)", "Others hold 2 (Pod notebook 2)")
     full = cluster.run(web(deployment(replicas=2))).verified()
-    assert full.ids("warning") == ["sandbox-no-surge"]
+    assert full.ids("warning") == ["sandbox-no-surge", "lease-unavailable"]
     assert not cluster.run(web(deployment(replicas=2))).verified().changed
 
     cluster.run(web(deployment(replicas=2, image="nginx:2"))).refused("surge needs 1 more", "Recreate")
@@ -90,7 +90,7 @@ def test_the_fifth_gpu(start_cluster):
     cluster.run({"gpuready_workloads": other}).refused("Pod notebook 2", "Deployment web 2")
     for tag, strategy in enumerate(({"type": "Recreate"}, {"rollingUpdate": {"maxSurge": 0}})):
         gentle = web(deployment(replicas=2, image=f"nginx:{tag}", strategy=strategy))
-        assert cluster.run(gentle).verified().ids("warning") == []
+        assert cluster.run(gentle).verified().ids("warning") == ["lease-unavailable"]
         assert cluster.run(gentle).verified().writes == []
     cluster.run({"gpuready_workloads": {**other, "web": {"state": "absent"}}}).verified()
     assert [each["metadata"]["name"] for each in cluster.items("apps/v1", "Deployment", PROJECT)] == ["api"]
@@ -146,13 +146,14 @@ def test_a_manifest_with_a_secret_from_first_paste_to_removal(start_cluster):
 
     live = cluster.lab.api.get("apps/v1", "Deployment", "web", PROJECT)
     cluster.lab.api.patch(live, {"spec": {"replicas": 2}})
-    assert cluster.run(given).verified().ids("warning") == ["drift"]
+    assert cluster.run(given).verified().ids("warning") == ["drift", "lease-unavailable"]
 
     save(deployment(image="nvcr.io/nvidia/k8s/cuda-sample:none"))
     assert cluster.run(given).ids() == ["workload-image-pull"]
     save(deployment(image="nginx:2"))
     edited = cluster.run(given).verified()
-    assert edited.ids("warning") == [] and f"Secret {PROJECT}/db" in edited.finding("workload-kept")["message"]
+    assert edited.ids("warning") == ["lease-unavailable"]
+    assert f"Secret {PROJECT}/db" in edited.finding("workload-kept")["message"]
     assert [each["image"] for each in containers(cluster)] == ["nginx:2"]
 
     assert cluster.run({}).verified().finding("workload-kept")["object"] == "workload web"

@@ -157,6 +157,7 @@ class Helm(Backend):
 
     def _change(self, release: Obj, *arguments: str, stdin: str = "") -> None:
         http = self._reached()
+        self.before_write()
         try:
             helm_command.run(
                 *arguments, f"--namespace={namespace_of(release)}", connection=http.connection, stdin=stdin

@@ -4,7 +4,7 @@ import contextlib
 import json
 import re
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 from urllib.parse import quote, urlencode
 
@@ -23,6 +23,8 @@ UNPROVEN_PATIENCE = 10
 _SHORT_TRY_SECONDS = 10
 # How the API server words a 503 on behalf of an aggregated API (kube-aggregator, handler_proxy.go).
 _AGGREGATOR = re.compile(r"service unavailable$|[Ee]rror trying to reach service")
+
+Body = Obj | list[Obj] | None
 
 
 class ApiError(Exception):
@@ -51,19 +53,20 @@ class Http:
         self.connection = connection
         self._reached = False
         self._accepted = False  # the server has accepted the credentials
+        self.before_write: Callable[[], None] = lambda: None  # called before each try of a real write
 
     def json(
         self, method: str, path: str, body: Obj | None = None, media: str = "application/json", **query: Any
     ) -> Obj:
         return json.loads(self.send(method, path, body, media, **query))
 
-    def send(
-        self, method: str, path: str, body: Obj | None = None, media: str = "application/json", **query: Any
-    ) -> bytes:
+    def send(self, method: str, path: str, body: Body = None, media: str = "application/json", **query: Any) -> bytes:
         """Return the answer's body. Every request that we make is safe to repeat, so passing faults are retried."""
         began = time.monotonic()
         pause, reloaded = 0.1, False
         while True:
+            if method != "GET" and not query.get("dryRun"):
+                self.before_write()
             try:
                 response = self._request(method, path, query, body, media, read_timeout=70)
             except urllib3.exceptions.HTTPError as problem:
@@ -87,12 +90,20 @@ class Http:
 
     def try_once(self, path: str, **query: Any) -> bytes:
         """GET what a node serves through the API server. No answer within a few seconds raises a 504."""
+        return self.send_once("GET", path, **query)
+
+    def send_once(
+        self, method: str, path: str, body: Body = None, media: str = "application/json", **query: Any
+    ) -> bytes:
+        """Like `send`, but an outage or no answer within a few seconds raises ApiError at once."""
+        if method != "GET" and not query.get("dryRun"):
+            self.before_write()
         try:
-            response = self._request("GET", path, query, read_timeout=_SHORT_TRY_SECONDS)
+            response = self._request(method, path, query, body, media, read_timeout=_SHORT_TRY_SECONDS)
         except urllib3.exceptions.HTTPError as problem:
             raise ApiError(504, str(problem).encode()) from problem
-        if response.status in (401, 429):  # the API server's own answers, which say nothing of the node
-            return self.send("GET", path, **query)
+        if response.status in (401, 429):  # the API server's own answers, which pass soon
+            return self.send(method, path, body, media, **query)
         if response.status >= 300:
             raise ApiError(response.status, response.data)
         return response.data
@@ -106,7 +117,7 @@ class Http:
         method: str,
         path: str,
         query: Mapping[str, Any],
-        body: Obj | None = None,
+        body: Body = None,
         media: str = "application/json",
         *,
         read_timeout: float,

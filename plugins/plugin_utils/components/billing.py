@@ -11,7 +11,7 @@ def still_billing(world: World) -> Iterator[Finding]:
     for pool in world.spec.all_pools:
         if machines := world.platform.billing(world, pool):
             message = f"Still billing: {counted(len(machines), 'machine')} ({some(machines, 50)})."
-            next_step = "Mend the cause and rerun, or stop the cost with the park playbook."
+            next_step = "Fix the cause and rerun, or stop the cost with the park playbook."
             if world.run.operation in ("park", "teardown"):
-                next_step = f"Mend the cause and run {world.run.operation} again."
+                next_step = f"Fix the cause and run {world.run.operation} again."
             yield warning("still-billing", f"pool {pool.name}", message, next_step)

@@ -9,6 +9,8 @@ from ..clients.files import write_file
 from ..model.findings import Finding
 from ..model.objects import Obj
 
+_FACTS = ("run", "operation", "platform", "addresses", "cluster", "user", "whole", "roles", "changes", "timings")
+
 
 @dataclass
 class Journal:
@@ -20,6 +22,10 @@ class Journal:
     cluster: str = ""
     user: str = ""
     plan: str = ""  # a digest of what preflight found to change
+    record_version: str | None = None  # of the record that the plan rests on; empty if there was none
+    writing: bool = False  # the run holds the Lease, or goes on without the right to it
+    whole: bool = False  # the preflight role has checked all roles together
+    roles: list[str] = field(default_factory=list)  # those that have run, in order
     checked: list[str] = field(default_factory=list)  # roles that have passed preflight
     wanted: list[str] = field(default_factory=list)  # their components that the inventory asks for
     changing: list[str] = field(default_factory=list)  # those of them that preflight saw work for
@@ -37,6 +43,10 @@ class Journal:
     def open(cls, path: Path, inventory: str) -> "Journal":
         saved = cls(**json.loads(path.read_text(encoding="utf-8"))) if path.exists() else None
         return saved if saved and saved.inventory == inventory and not saved.failed else cls(inventory)
+
+    def without_plan(self) -> "Journal":
+        """Return a journal that keeps where the run is and what it has done, and nothing that it has worked out."""
+        return Journal(self.inventory, **{name: getattr(self, name) for name in _FACTS})
 
     def save(self, path: Path) -> None:
         write_file(path, json.dumps(vars(self)))

@@ -25,7 +25,9 @@ from ..spec import inventory
 from ..spec.model import Spec
 from ..spec.record import Record
 from . import recall
+from .background import Background, of_this_process
 from .journal import Journal
+from .lease import WriterLease
 
 
 def all_platforms() -> list[Platform]:
@@ -50,6 +52,7 @@ class Task:
     abandoned: Callable[[], bool] = lambda: False  # ansible-playbook has been killed, and this process lives on
     environment: Mapping[str, str] = field(default_factory=dict)
     unreadable: tuple[Finding, ...] = ()  # one for each variable whose value Ansible cannot work out
+    background: Background | None = field(default_factory=of_this_process)  # keeps the Lease between tasks
 
 
 class Session:
@@ -70,6 +73,7 @@ class Session:
         self._journal_path = task.state_dir / f"{self.folder_name}.journal"
         lasting = {name: value for name, value in self.inventory.settings.items() if name != "wait"}
         self.journal = Journal.open(self._journal_path, digest([lasting, task.check, len(self.inventory.faults)]))
+        self.lease = WriterLease(self)
 
     @property
     def folder_name(self) -> str:
@@ -84,6 +88,15 @@ class Session:
 
     def restart(self, operation: str) -> None:
         self.journal = Journal(self.journal.inventory, operation=operation)
+
+    def forget_plan(self) -> None:
+        """Drop all that was read or worked out, so that the task's work can begin again."""
+        for backend in self._backends.values():
+            backend.close()
+        self._backends.clear()
+        self.broken.clear()
+        self.amend = lambda spec: spec
+        self.journal = self.journal.without_plan()
 
     def say(self, *lines: str) -> None:
         if lines:
@@ -136,7 +149,11 @@ class Session:
             raise Failure(
                 error("wrong-cluster", "gpuready_connection", message, "Name a context in gpuready_connection.")
             )
-        return self._backends[api]
+        backend = self._backends[api]
+        backend.before_write = self.lease.hold
+        if http := getattr(backend, "http", None):  # a cluster that is being made gets one later
+            http.before_write = self.lease.hold
+        return backend
 
     def components(self, roles: Iterable[str] = ROLES) -> list[Component]:
         """Those of the roles that this platform has."""
@@ -149,6 +166,7 @@ class Session:
         given = World(self.spec, Record(), self.platform, run, lambda api: self.backend(api).snapshot, self.path)
         world = recall.with_record(given, self.inventory, self.broken)
         self.secrets.collect(world.record.settings)
+        self.lease.note_record()
         return replace(world.afresh(), spec=self.amend(world.spec))
 
     def pause(self, seconds: float) -> None:

@@ -12,9 +12,12 @@ from ..model.objects import Obj
 from ..model.text import counted, printable, some
 from ..report import document, effects, text
 from . import fleet
+from .lease import PlanAgain
 from .session import Session, Task
 
 _OUT_OF_REACH = {"unreachable", "unauthorized", "wrong-cluster", "abandoned"}
+_NOT_ABOUT_MACHINES = {"lease-held", "lease-lost", "fail-on-drift", "fail-on-unverified"}
+_ONLY_LOOK = ("diagnose", "snapshot", "render")
 
 
 def verdict(session: Session, findings: list[Finding]) -> str:
@@ -47,15 +50,15 @@ def run(task: Task, name: str, work: Callable[[Session], None]) -> Obj:
     try:
         if task.unreadable:
             raise Failure(*task.unreadable, *session.inventory.faults)
-        work(session)
+        _work(session, work)
     except Failure as failure:
         _fail(session, failure)
     except Exception as problem:
         next_step = "Please report it, with the output of a run with -vvv."
         _fail(session, Failure(error("internal-error", name, "gpuready.cluster failed.", next_step, repr(problem))))
         result["exception"] = traceback.format_exc()
-    only_looks = session.spec.snapshot or session.journal.operation in ("diagnose", "snapshot")
-    if session.journal.failed and session.journal.cluster and not only_looks:
+    only_looks = task.check or session.spec.snapshot or session.journal.operation in _ONLY_LOOK
+    if session.journal.failed and not only_looks and _leaves_machines_billing(session):
         _note_billing(session)
     session.journal.timings[name] = round(time.monotonic() - began, 3)
     report = _report(session)
@@ -65,6 +68,7 @@ def run(task: Task, name: str, work: Callable[[Session], None]) -> Obj:
     except Failure as failure:
         _fail(session, failure)
         report = _report(session)
+    session.lease.close(run_is_over=session.journal.failed or (session.summarise and not only_looks))
     session.close()
     summary = {**document.summary(report), "check_mode": task.check}
     fleet.keep(task.state_dir, task.host, summary, session.output_dir)
@@ -84,6 +88,17 @@ def run(task: Task, name: str, work: Callable[[Session], None]) -> Obj:
     return {**result, "diff": session.diffs, "summary": summary if final else None}
 
 
+def _work(session: Session, work: Callable[[Session], None]) -> None:
+    """Do the task's work, from its start again if another run got to the cluster first."""
+    while True:
+        try:
+            work(session)
+            return
+        except PlanAgain as reason:
+            session.say(f"planning again: {reason}")
+            session.forget_plan()
+
+
 def _fail(session: Session, failure: Failure) -> None:
     journal = session.journal
     found = list(failure.findings)
@@ -96,14 +111,27 @@ def _fail(session: Session, failure: Failure) -> None:
     journal.findings.update(earlier)
 
 
+def _leaves_machines_billing(session: Session) -> bool:
+    """Return whether a failed run changed the cluster, waited for it in vain, or was meant to stop the cost.
+
+    Any other was refused, and has left the cluster as it was.
+    """
+    journal = session.journal
+    errors = [finding for finding in journal.all_findings() if finding.severity == "error"]
+    ids = {finding.id for finding in errors}
+    if not journal.cluster or ids & _OUT_OF_REACH or ids <= _NOT_ABOUT_MACHINES:
+        return False
+    waited = journal.started and any(finding.id == "timeout" or finding.can_end_wait for finding in errors)
+    return bool(journal.changes or waited) or journal.operation in ("park", "teardown")
+
+
 def _note_billing(session: Session) -> None:
-    """A failed run leaves its machines running, so say what they are."""
-    if not _OUT_OF_REACH & {finding.id for finding in session.journal.all_findings()}:
-        session.broken.clear()
-        session.amend = lambda spec: spec
-        with contextlib.suppress(Exception):  # nothing here may cost the user the report of the real failure
-            session.refresh()
-            session.journal.note("billing", list(still_billing(session.world(preview=True))))
+    """Say which machines a failed run leaves running."""
+    session.broken.clear()
+    session.amend = lambda spec: spec
+    with contextlib.suppress(Exception):  # nothing here may cost the user the report of the real failure
+        session.refresh()
+        session.journal.note("billing", list(still_billing(session.world(preview=True))))
 
 
 def _report(session: Session) -> Obj:

@@ -1,7 +1,7 @@
 """The one read, diff, write and delete interface, for Kubernetes and for anything else that holds state."""
 
 import threading
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -33,6 +33,8 @@ class Backend:
 
     def __init__(self, snapshot: Snapshot) -> None:
         self.snapshot = snapshot
+        # Called just before each real write, and may raise. A backend with an `http` leaves the calls to that.
+        self.before_write: Callable[[], None] = lambda: None
 
     def write(self, write: Write, dry_run: bool) -> Change | None:
         """Make the write, unless it would change nothing. Raises NotYet, Stale or Failure."""

@@ -11,8 +11,20 @@ from .base import Operation
 
 def check_everything(session: Session) -> None:
     session.restart("converge")
-    preflight(session, ROLES)
-    approval.enforce(session)
+    session.journal.whole = True
+    _plan(session)
+
+
+def _plan(session: Session) -> None:
+    """Check whatever the run has come to that has not passed preflight. After a wait for another run, that is all."""
+    journal = session.journal
+    if journal.whole and not journal.checked:
+        preflight(session, ROLES)
+        approval.enforce(session)
+    for role in journal.roles:
+        if role not in journal.checked:
+            preflight(session, [role])
+            approval.enforce(session)
 
 
 def run_role(session: Session, role: str) -> None:
@@ -20,13 +32,13 @@ def run_role(session: Session, role: str) -> None:
     if session.journal.operation != "converge":
         session.restart("converge")
     journal = session.journal
-    if role not in journal.checked:
-        preflight(session, [role])
-        approval.enforce(session)
+    if role not in journal.roles:
+        journal.roles.append(role)
+    _plan(session)
     if rivals := list(identity.rivals(session)):
         raise Failure(*rivals)
     wanted = [each for each in session.components() if each.name in journal.wanted]
-    own = [each for each in wanted if role in each.roles]
+    own = [each for each in wanted if set(journal.roles) & set(each.roles)]
     new = [each for each in own if each.name not in journal.started]
     journal.started += (each.name for each in passes.with_record(session, new))
     if session.task.check:

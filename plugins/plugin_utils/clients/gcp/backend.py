@@ -72,6 +72,7 @@ class Google(Backend):
             self._check_permission(write, change.verb)
         elif change:
             self._check_order(write)
+            self.before_write()
             try:
                 self._send(write, live)
             except Refusal as refusal:
