@@ -12,6 +12,7 @@ from ansible_collections.gpuready.cluster.plugins.plugin_utils.engine import lea
 from lab.objects import new
 from tests.harness import BIN, ROOT, eventually
 from tests.integration.day2_support import machines, names, openshift, pools, succeeded
+from tests.integration.gke_site import Project
 
 LEASES = "coordination.k8s.io/v1", "Lease"
 RBAC = "rbac.authorization.k8s.io/v1"
@@ -32,6 +33,12 @@ def rival_lease(cluster, seconds=30, renewed="2001-01-01T00:00:00.000000Z"):
     spec = {"holderIdentity": RIVAL, "leaseDurationSeconds": seconds, "renewTime": renewed}
     labels = {"app.kubernetes.io/managed-by": "gpuready"}
     return cluster.lab.api.create(new(*LEASES, "gpuready", "default", {"labels": labels}, spec=spec))
+
+
+def renewing(cluster, held):
+    """Return a `say` that renews a rival's Lease once a run waits for it."""
+    renewal = {"spec": {"renewTime": "2001-01-01T00:00:05.000000Z"}}
+    return lambda line: WAITING in line and cluster.lab.api.patch(held, renewal)
 
 
 def sized(replicas, **more):
@@ -109,18 +116,15 @@ def test_a_record_that_moved_after_preflight_is_planned_again_and_its_approval_c
 def test_a_live_holder_stops_a_run_and_a_dead_one_does_not_whatever_their_clocks_say(start_cluster):
     cluster = openshift(start_cluster)
     held = rival_lease(cluster)
-
-    def renew(line):
-        if WAITING in line:
-            cluster.lab.api.patch(held, {"spec": {"renewTime": "2001-01-01T00:00:05.000000Z"}})
-
-    assert succeeded(cluster.run(sized(1), check=True, **MACHINES)).writes == []
-    stopped = cluster.run(sized(1, gpuready_timeout=1), say=renew, **MACHINES).refused(RIVAL)
+    planned = succeeded(cluster.run(sized(1), check=True, **MACHINES))
+    assert planned.writes == []
+    stopped = cluster.run(sized(1, gpuready_timeout=1), say=renewing(cluster, held), **MACHINES).refused(RIVAL)
     assert stopped.ids() == ["lease-held"]
 
     cluster.lab.api.delete(held)
     rival_lease(cluster, seconds=2, renewed="2999-01-01T00:00:00.000000Z")
-    assert RIVAL in succeeded(cluster.run(started(1, gpuready_timeout=1), **MACHINES)).output
+    approved = started(1, gpuready_approved_plan=planned.report["plan"])
+    assert RIVAL in succeeded(cluster.run(approved, **MACHINES)).output
     assert (replicas(cluster), leases(cluster)) == (1, [])
 
 
@@ -149,6 +153,21 @@ def test_an_account_without_the_right_is_warned_and_a_refusal_gives_no_advice_to
     for check in (True, False):
         refused = cluster.run(sized(4, gpuready_max_gpus=2), check=check, **MACHINES).refused("gpuready_max_gpus")
         assert "still-billing" not in refused.ids("warning") and "park playbook" not in refused.output
+
+
+@pytest.mark.slow
+def test_on_gke_the_lease_is_taken_once_the_cluster_exists_and_holds_back_writes_to_google(start_cluster):
+    project = Project(start_cluster)
+    cluster, variables = project.cluster, project.a3(queue=False)
+    made = succeeded(project.run(variables, roles=["gke_cluster"]))
+    assert "lease-not-yet" in made.ids("info") and "lease-unavailable" not in made.ids("warning")
+    assert cluster.writes(lease=True)[0] == "create leases/gpuready" and leases(cluster) == []
+
+    held = rival_lease(cluster)
+    project.teardown({**variables, "gpuready_timeout": 1}, say=renewing(cluster, held)).refused("lease-held")
+    cluster.lab.api.delete(held)
+    succeeded(project.teardown(variables))
+    assert leases(cluster) == []
 
 
 @contextmanager

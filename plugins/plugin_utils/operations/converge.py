@@ -1,7 +1,7 @@
 """What the roles of `site.yml` do."""
 
 from ..components.base import ROLES
-from ..engine import approval, identity, loop, passes
+from ..engine import identity, loop, passes
 from ..engine.preflight import preflight
 from ..engine.session import Session
 from ..engine.task import enforce_fail_on
@@ -20,11 +20,9 @@ def _plan(session: Session) -> None:
     journal = session.journal
     if journal.whole and not journal.checked:
         preflight(session, ROLES)
-        approval.enforce(session)
     for role in journal.roles:
         if role not in journal.checked:
             preflight(session, [role])
-            approval.enforce(session)
 
 
 def run_role(session: Session, role: str) -> None:
