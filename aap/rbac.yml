@@ -118,6 +118,21 @@ subjects:
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
+metadata: {name: gpuready, namespace: default}
+rules:
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [create, delete, get, patch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata: {name: gpuready, namespace: default}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: gpuready}
+subjects:
+  - {kind: ServiceAccount, name: gpuready, namespace: gpuready}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
 metadata: {name: gpuready, namespace: gpuready}
 rules:
   - apiGroups: ['']

@@ -113,6 +113,13 @@ rules:
   - apiGroups: [resource.nvidia.com]
     resources: [computedomains]
     verbs: [list, watch]
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [create]
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    resourceNames: [gpuready]
+    verbs: [delete, get, patch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
