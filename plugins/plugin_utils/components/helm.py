@@ -31,7 +31,7 @@ _CLUSTER_ROLE = Kind("rbac.authorization.k8s.io/v1", "ClusterRole", "clusterrole
 
 
 class HelmPlatform(Platform):
-    """For a platform with the HELM trait. Helm uses the `http` of whatever is its cluster's backend at the time."""
+    """The base class for platforms with the HELM capability. Helm uses the cluster backend's current `http`."""
 
     def connect(self, api: str, spec: Spec, secrets: Secrets, other: Callable[[str], Backend]) -> Backend:
         return Helm(lambda: other(CLUSTER)) if api == HELM_API else super().connect(api, spec, secrets, other)
@@ -55,7 +55,7 @@ def _release_name(obj: Obj) -> str:
 
 
 def _is_behind(deployment: Obj) -> bool:
-    """Whether its status is still that of an earlier spec."""
+    """Return whether its status is still that of an earlier spec."""
     return dig(deployment, "status", "observedGeneration", default=0) < deployment["metadata"].get("generation", 0)
 
 
@@ -68,8 +68,9 @@ def _is_rolled_out(deployment: Obj) -> bool:
 def _pod_reasons(world: World, deployment: Obj) -> Iterator[str]:
     """Yield why each of a Deployment's pods is not ready, where its status says."""
     labels = dig(deployment, "spec", "selector", "matchLabels", default={})
-    known = world.cluster.knows(POD, namespace_of(deployment))
-    for pod in world.cluster.find(POD, namespace_of(deployment), labels) if known else ():
+    if not world.cluster.knows(POD, namespace_of(deployment)):
+        return
+    for pod in world.cluster.find(POD, namespace_of(deployment), labels):
         states = [dig(status, "state", "waiting") for status in container_statuses(pod)]
         for state in filter(None, (condition(pod, "PodScheduled", "False"), *states)):
             yield f"{state.get('reason')}: {state.get('message', '')}".removesuffix(": ")
@@ -93,22 +94,22 @@ def rollout(world: World, deployment: Obj) -> Step:
 
 
 class HelmChart(Component):
-    """Only the upgrade operation moves an installed version. What somebody else installed is never written."""
+    """An operator from a Helm chart. Only `upgrade` changes its version, and an adopted release is never written."""
 
     requires = frozenset({HELM})
     chart: Chart
     namespace_labels: Mapping[str, str] = {}
 
     def values(self, world: World) -> Obj:
-        """Ours. The inventory's are merged over them."""
+        """Return this collection's chart values. The inventory's are merged over them."""
         return {}
 
     def dependants(self, world: World) -> list[Obj]:
-        """Other people's objects that need it. While there are any, teardown leaves the release."""
+        """Return other people's objects that need the operator. While there are any, teardown keeps the release."""
         return []
 
     def deployments(self, world: World) -> list[Obj]:
-        """Those of our release's name come first."""
+        """Return the operator's Deployments, with those of the managed release's name first."""
         found = (each for each in world.cluster.find(DEPLOYMENT, labels=self.chart.labels) if not is_deleting(each))
         return sorted(found, key=lambda each: _release_name(each) != self.chart.name)
 
@@ -121,14 +122,14 @@ class HelmChart(Component):
         return next(filter(None, found), self.chart.namespace)
 
     def release(self, world: World) -> Obj | None:
-        """Ours, if it is there."""
+        """Return the managed release, if it exists."""
         if not world.manages(self.chart.variable) or not self._named_as_ours(world):
             return None
         found = world.source(HELM_API).get(RELEASE, self.chart.name, self.namespace(world))
         return found if found and is_ours(found) else None
 
     def owns(self, world: World) -> bool:
-        """Whether the release is ours, or will be."""
+        """Return whether the release is ours, or will be."""
         if not world.manages(self.chart.variable):
             return False
         if world.spec.snapshot:  # saved files hold no Secrets
@@ -154,7 +155,7 @@ class HelmChart(Component):
         return bool(self.deployments(world)) and all(map(_is_rolled_out, self.deployments(world)))
 
     def needs(self, world: World) -> Iterable[Need]:
-        """Helm also needs whatever the chart holds. Two kinds that every operator's chart has stand for the rest."""
+        """Yield the RBAC rules for the release. Two kinds that every operator's chart has stand for the rest."""
         yield Need(DEPLOYMENT, READ)
         if world.manages(self.chart.variable):
             where = self.settings(world).namespace or self.chart.namespace
@@ -172,7 +173,7 @@ class HelmChart(Component):
                 next_step = "Use `helm registry login`; or `helm repo add NAME`, and set chart to NAME/<chart>."
                 yield fault(path, "A password in a URL would show on Helm's command line.", next_step)
         if given.namespace not in ("", self.namespace(world)):
-            message = f"It stays in {self.namespace(world)}, and does not move to {given.namespace}."
+            message = f"{self.chart.name} stays in {self.namespace(world)}, and does not move to {given.namespace}."
             yield warning("operator-elsewhere", self.chart.name, message)
         if world.run.operation != "render" and self.owns(world) and (missing := absence()):
             yield missing
@@ -182,14 +183,23 @@ class HelmChart(Component):
         if self.owns(world):
             yield from self._own(world)
         elif not deployments:
-            message = f"It is in gpuready_unmanaged, and {self.chart.name} does not run in the cluster."
+            message = (
+                f"{self.chart.variable} is in gpuready_unmanaged, but {self.chart.name} does not run in the cluster."
+            )
             next_step = "Install it first, or take it off that list."
             yield error("unmanaged-missing", f"gpuready_{self.chart.variable}", message, next_step)
         else:
-            yield info("adopted", self.chart.name, "It was here already, and is used as it is.")
+            yield info("adopted", self.chart.name, f"{self.chart.name} was already installed, and is used unchanged.")
             if given.version or given.values:
-                message = "Its version and values are not applied, as somebody else installed it."
-                yield warning("setting-ignored", f"gpuready_{self.chart.variable}", message, "Change them there.")
+                message = (
+                    f"The version and values for {self.chart.name} are not applied, because someone else installed it."
+                )
+                yield warning(
+                    "setting-ignored",
+                    f"gpuready_{self.chart.variable}",
+                    message,
+                    "Change them where the release is managed.",
+                )
         if not deployments:
             yield Waiting(self.chart.name, "Helm has not made its Deployment yet")
         yield from (rollout(world, each) for each in deployments if not _is_rolled_out(each))
@@ -202,31 +212,32 @@ class HelmChart(Component):
         if release:
             yield Delete(RELEASE, release)
         home = world.cluster.get(NAMESPACE, where) if self.chart.leftovers and self.owns(world) else None
-        for name in self.chart.leftovers if home and is_ours(home) else ():
-            yield from deleting(SECRET, filter(None, [world.cluster.get(SECRET, name, where)]))
+        if home and is_ours(home):
+            for name in self.chart.leftovers:
+                yield from deleting(SECRET, filter(None, [world.cluster.get(SECRET, name, where)]))
 
     def _own(self, world: World) -> Iterator[Step]:
         where, release, spec = self.namespace(world), self.release(world), self.release_spec(world)
         yield from namespace(world, where, dict(self.namespace_labels))
         if (pin := self.settings(world).version) and not same_version(pin, spec["version"]):
-            message = f"It runs {spec['version']}, and the inventory asks for {pin}."
-            next_step = "Run the upgrade playbook: nothing else moves an operator."
+            message = f"{self.chart.name} runs {spec['version']}, and the inventory asks for {pin}."
+            next_step = "Run the upgrade playbook: no other playbook changes an operator's version."
             yield warning("upgrade-wanted", self.chart.name, message, next_step)
         if release and self.is_damaged(world) and world.run.operation != "render":
             spec["repair"] = True
         yield Apply(RELEASE, RELEASE.new(self.chart.name, where, ours(), spec=spec))
 
     def is_damaged(self, world: World) -> bool:
-        """Whether something that the chart made has been deleted. Helm does not notice."""
+        """Return whether something that the chart made has been deleted. Helm does not notice."""
         return not self.deployments(world)
 
     def _version(self, world: World, packaged: bool) -> str:
-        """Empty where it is whatever a packaged chart holds."""
+        """Return the chart version to install, or an empty string for whatever a packaged chart holds."""
         pin, installed = self.settings(world).version, dig(self.release(world), "spec", "version", default="")
         if installed and world.run.operation != "upgrade":
             return installed
         if pin or packaged:
-            return "v" * bool(pin and self.chart.version.startswith("v")) + pin
+            return f"v{pin}" if pin and self.chart.version.startswith("v") else pin
         return max(installed, self.chart.version, key=version_key)
 
     def _named_as_ours(self, world: World) -> bool:

@@ -26,7 +26,7 @@ def ours(world: World) -> list[Obj]:
 
 
 def _unpinned(world: World) -> Driver | None:
-    """The driver of a pool with no pin of its own. An NVIDIADriver has no default, so it is spelt out."""
+    """Return the driver for a pool with no pin of its own. An NVIDIADriver has no default, so it must be explicit."""
     live = dig(active_policy(world.cluster), "spec", "driver", default={})
     if world.spec.driver:
         return world.spec.driver
@@ -52,7 +52,7 @@ def _for_pool(world: World, live: LivePool) -> Iterator[Step]:
     )
     if foreign and not dig(foreign, "spec", "default"):
         if live.pool.driver:
-            message = f"{ref(foreign)} selects its nodes too, and no node may have two drivers."
+            message = f"{ref(foreign)} selects this pool's nodes too, and no node may have two drivers."
             yield error(
                 "driver-overlap", subject, message, "Narrow that object's nodeSelector, or drop the pool's driver."
             )
@@ -61,7 +61,12 @@ def _for_pool(world: World, live: LivePool) -> Iterator[Step]:
     if driver is None:
         yield Waiting(subject, "its driver version is the operator's default, which is not known yet")
         if world.run.operation == "render":
-            yield warning("not-rendered", subject, "Its NVIDIADriver needs a version.", "Pin gpuready_driver.")
+            yield warning(
+                "not-rendered",
+                subject,
+                f"The NVIDIADriver of {subject} cannot be rendered without a driver version.",
+                "Pin gpuready_driver.",
+            )
         return
     current = next((each for each in ours(world) if labels_of(each).get(POOL) == live.pool.name), None)
     tolerations = tolerating(taints_of([live]), dig(current, "spec", "tolerations") or [GPU_TOLERATION])
@@ -98,7 +103,7 @@ def steps(world: World) -> Iterator[Step]:
 
 
 def leftovers(world: World) -> Iterator[Step]:
-    """Our NVIDIADrivers that nothing needs: all once no pool pins, and a removed pool's once its nodes have gone."""
+    """Delete managed NVIDIADrivers: all once no pool pins a driver, and a removed pool's once its nodes are gone."""
     kept = {pool.name for pool in world.spec.all_pools if not pool.absent or world.platform.exists(world, pool)}
     for driver in ours(world):
         if labels_of(driver).get(POOL) not in kept or not any(

@@ -33,14 +33,17 @@ from .turns import Turn
 def operator_lag(world: World) -> Iterator[Waiting]:
     """Wait for the operator to run at its new version. Until then, nothing says which images are wanted."""
     deployment = operator_deployment(world.cluster)
-    for subscription in subscriptions(world.cluster, GPU_OPERATOR.name) if OLM in world.platform.traits else ():
-        plan = install_plan(world.cluster, subscription)
-        installing = dig(plan, "spec", "approved") and dig(plan, "status", "phase") not in ("Complete", "Failed")
-        installed = dig(subscription, "status", "installedCSV")
-        offered = dig(subscription, "status", "currentCSV") != installed or condition(subscription, "BundleUnpacking")
-        coming = installing or (offered and not is_manual(subscription))
-        if coming or dig(deployment, "metadata", "labels", "olm.owner") != installed:
-            yield Waiting(ref(subscription), "its new operator is not running yet")
+    if OLM in world.platform.traits:
+        for subscription in subscriptions(world.cluster, GPU_OPERATOR.name):
+            plan = install_plan(world.cluster, subscription)
+            installing = dig(plan, "spec", "approved") and dig(plan, "status", "phase") not in ("Complete", "Failed")
+            installed = dig(subscription, "status", "installedCSV")
+            offered = dig(subscription, "status", "currentCSV") != installed or condition(
+                subscription, "BundleUnpacking"
+            )
+            coming = installing or (offered and not is_manual(subscription))
+            if coming or dig(deployment, "metadata", "labels", "olm.owner") != installed:
+                yield Waiting(ref(subscription), "its new operator is not running yet")
     status = dig(deployment, "status", default={})
     rolling = status.get("replicas") != status.get("updatedReplicas") or not status.get("availableReplicas")
     if deployment and (rolling or not is_observed(deployment)):
@@ -72,7 +75,7 @@ def _turns(world: World) -> list[Turn]:
 
 
 def _queue(turns: Iterable[Turn]) -> list[Turn]:
-    """Return the nodes still to be upgraded. Those that can be proven, and cost the least, come first."""
+    """Return the nodes still to be upgraded. Those that can be proven, and are idle, come first."""
     due = (turn for turn in turns if turn.hold.stage == Stage.HELD and turn.is_due and not turn.obstacle)
     return sorted(due, key=lambda turn: (turn.is_cordoned_by_others or not turn.pool, turn.is_busy, turn.name))
 
@@ -83,7 +86,7 @@ def _refusal(world: World, queue: list[Turn]) -> list[Step]:
 
 
 def _naming_cordons(refusal: list[Step], turns: list[Turn]) -> Iterator[Step]:
-    """A refused run writes nothing, so a node that an earlier run left in its turn stays out of service."""
+    """Add the cordoned nodes to a refusal. A refused run writes nothing, so nodes left mid-upgrade stay cordoned."""
     cordoned = [turn.name for turn in turns if turn.hold.stage != Stage.HELD]
     for step in refusal:
         if cordoned and isinstance(step, Finding):
@@ -137,7 +140,7 @@ class DriverGate(Component):
         return is_wanted(world) and world.run.operation != "render"
 
     def needs(self, world: World) -> Iterable[Need]:
-        """Most runs restart no driver, so the rights that only an upgrade uses are optional."""
+        """Return the RBAC rules. Most runs restart no driver, so those that only an upgrade uses are optional."""
         namespace = world.once(operand_namespace)
         upgrading = (
             *consent.NEEDS,
@@ -158,7 +161,7 @@ class DriverGate(Component):
         begun, queue = [turn for turn in turns if turn.hold.stage != Stage.HELD], _queue(turns)
         for turn in begun:
             yield from turn.advance()
-        # A node whose driver does not work serves nobody, so it need not wait for another.
+        # A node whose driver does not work runs no GPU pods, so it need not wait for another.
         starting = [turn for turn in queue if turn.is_broken and not turn.is_busy]
         relayout = any(CHANGING in annotations_of(node) for node in world.nodes.values())
         if not (begun or starting or relayout):
@@ -173,7 +176,7 @@ class DriverGate(Component):
             yield from (turn.release() for turn in turns if not turn.is_due)
 
     def removal(self, world: World) -> Iterator[Step]:
-        """An operator that stays will upgrade a node once it is released, so that write needs teardown's consent."""
+        """Remove the holds. An operator that stays then upgrades the node, so the disruption policy applies."""
         return (turn.release(routine=not turn.is_due) for turn in _turns(world))
 
 

@@ -1,4 +1,4 @@
-"""Guards for what configures or moves NVIDIA's GPU Operator: its ClusterPolicy, drivers, release and Subscription."""
+"""Guards for writes that affect NVIDIA's GPU Operator: its ClusterPolicy, drivers, release and Subscription."""
 
 from collections.abc import Iterable, Iterator
 
@@ -79,7 +79,7 @@ def _policy_fields(proposal: Proposal, found: Iterable[Difference], upgrade: str
 
 
 def _whole_stack(proposal: Proposal) -> list[Step]:
-    """A new ClusterPolicy's driver manager evicts the GPU pods that it finds, and a deleted one takes its drivers."""
+    """Guard a ClusterPolicy's creation, which evicts GPU pods, and its deletion, which removes drivers."""
     if proposal.change.verb == "create":
         return proposal.risks(_nvidia_nodes(proposal.world), "Installing the GPU Operator's drivers and plugins")
     return proposal.stops(_nvidia_nodes(proposal.world), "Removing the GPU Operator's drivers and plugins")
@@ -145,7 +145,7 @@ def _driver(proposal: Proposal) -> list[Step]:
 
 
 def _subscription(proposal: Proposal) -> list[Step]:
-    """Outside `upgrade`, the run does not know which version OLM will install or when, so all nodes must be free."""
+    """Guard a Subscription change. Outside `upgrade` OLM picks the version and time, so all nodes must be free."""
     if not moves_operator(proposal):
         return []
     world, change = proposal.world, f"{changing(proposal.differences)}, which lets OLM upgrade the operator,"
@@ -155,7 +155,7 @@ def _subscription(proposal: Proposal) -> list[Step]:
 
 
 def _install_plan(proposal: Proposal) -> list[Step]:
-    """The upgrade has held the drivers by now. The MPS daemon cannot be held."""
+    """Guard the approval of an InstallPlan. The drivers are held by now, but the MPS daemon cannot be held."""
     if proposal.world.run.operation != "upgrade" or proposal.change.verb == "delete":
         return []
     return proposal.stops(_mps_nodes(proposal.world), "Upgrading the operator, which restarts the MPS daemon,")

@@ -44,7 +44,7 @@ def as_policy(values: Obj) -> Obj:
 
 
 def _narrowed(data: Obj, shape: Obj) -> Obj:
-    """The part of `data` that `shape` has keys for."""
+    """Return the part of `data` that `shape` has keys for."""
     return {
         key: _narrowed(data[key], part) if isinstance(part, dict) and isinstance(data[key], dict) else data[key]
         for key, part in shape.items()
@@ -53,7 +53,7 @@ def _narrowed(data: Obj, shape: Obj) -> Obj:
 
 
 def _fields(world: World) -> Obj:
-    """What the inventory asks of the ClusterPolicy, which is ours though it bears Helm's labels."""
+    """Return the ClusterPolicy fields that the inventory sets. The policy counts as managed despite Helm's labels."""
     live = active_policy(world.cluster)
     spec = policy.required_fields(world, live and merged(live, {"metadata": {"labels": ours()}}))
     spec = merged(spec, {part: {"enabled": False} for part in world.spec.settings.get("preinstalled", ())})
@@ -130,7 +130,10 @@ class ChartPolicy(policy.Policy):
             yield from super().removal(world)
 
     def _corrections(self, world: World, live: Obj) -> Iterator[Step]:
-        """Helm reverts no hand edit to a custom resource, and the chart drops any value that it does not know."""
+        """Apply the ClusterPolicy's fields directly.
+
+        Helm reverts no hand edit to it, and the chart drops unknown values.
+        """
         values = CHART.release_spec(world)["values"]
         spec = _narrowed(as_policy(values), _fields(world))
         yield Apply(CLUSTER_POLICY, CLUSTER_POLICY.new(name_of(live), spec=spec))

@@ -15,7 +15,7 @@ from .revisions import revisions
 from .vendor import stack
 
 PLANNED = "driver-gate-planned"  # in the run's memo: the nodes that a previewed change would restart
-SINCE = "driver-gate-since"  # in the run's memo: since when the operator has had the change before it
+SINCE = "driver-gate-since"  # in the run's memo: when the operator first could see the change
 
 
 def hold(

@@ -23,12 +23,12 @@ _SHARING = {"time_slicing", "mps"}
 
 
 def policy_as_found(world: World) -> Obj:
-    """The live spec, under gpuready_cluster_policy."""
+    """Return the live ClusterPolicy spec, with gpuready_cluster_policy merged over it."""
     return merged(dig(active_policy(world.cluster), "spec", default={}), world.spec.section("cluster_policy"))
 
 
 def mig_strategy(world: World) -> str:
-    """It renames resources across the cluster, so the live value holds unless the inventory names another."""
+    """Return the MIG strategy. A change renames resources cluster-wide, so the live one is the default."""
     if named := dig(world.spec.section("cluster_policy"), "mig", "strategy") or world.spec.mig_strategy:
         return named
     if policy := active_policy(world.cluster):
@@ -37,15 +37,16 @@ def mig_strategy(world: World) -> str:
 
 
 def default_sharing(world: World) -> str:
-    """The plugin configuration of every node that has no label. Buying machines needs no right to read it."""
+    """Return the plugin configuration of nodes with no label, or an empty string if it is unset or unreadable."""
     config = dig(policy_as_found(world), "devicePlugin", "config") if world.cluster.knows(CLUSTER_POLICY) else None
     return dig(config, "default", default="") if dig(config, "name") else ""
 
 
 def discovered(node: Obj) -> Hardware | None:
-    """What GPU feature discovery saw. Its labels go during a change, and under the single strategy count slices.
+    """Return a node's hardware from GPU feature discovery's labels, or from the annotation that a layout change left.
 
-    So a change notes the hardware on the node first. Others' slices are taken to be as many as fit.
+    The labels vanish during a change, and under the single strategy they count slices. A layout that someone else made
+    is assumed to have as many slices as fit.
     """
     product = re.fullmatch(r"(.+?)(-MIG-(.+?))?(-SHARED)?", labels_of(node).get(PRODUCT, ""))
     count = labels_of(node).get("nvidia.com/gpu.count", "")
@@ -65,7 +66,10 @@ def hardware_note(node: Obj) -> Labels:
 
 
 def layouts(live: LivePool, node: Obj | None = None) -> list[Layout] | None:
-    """Each GPU's layout. None while the hardware is unknown, or cannot have it, which the checks report."""
+    """Return each GPU's layout, or None if the hardware is unknown or the layout does not fit.
+
+    The checks report that.
+    """
     hardware = live.vendor.hardware(live, node) if node and live.pool.node_selector else live.hardware
     try:
         return per_gpu(live.pool.mig, hardware.gpu, hardware.count) if hardware and hardware.gpu else None
@@ -83,7 +87,7 @@ class Choice:
 
 
 def choice(live: LivePool, node: Obj | None = None) -> Choice | None:
-    """None while the layout cannot be worked out."""
+    """Return the MIG and device plugin entries for a pool's node, or None while its layout is not known."""
     each = layouts(live, node) if live.pool.mig else [{}]
     if each is None:
         return None
@@ -95,7 +99,7 @@ def choice(live: LivePool, node: Obj | None = None) -> Choice | None:
 
 
 def describes_sharing(live: LivePool) -> bool:
-    """Nodes that exist already keep the cluster's default sharing, until the pool says otherwise."""
+    """Return whether a pool decides its sharing. Existing nodes keep the cluster's default unless the pool sets one."""
     return bool(live.pool.instance_type or _SHARING & live.pool.settings.keys())
 
 
@@ -108,7 +112,7 @@ def is_sliced(node: Obj) -> bool:
 
 
 def kept(live: LivePool, node: Obj) -> dict[str, str]:
-    """What somebody else gave the node and the pool does not mention, by the pool's key that would replace it."""
+    """Return the MIG layout and sharing that someone else set and the pool does not, keyed by the pool's setting."""
     have, found = labels_of(node), {}
     ours = is_our_entry(have.get(MIG_CONFIG)) or have.get(MIG_CONFIG) == DISABLED
     if "mig" not in live.pool.settings and is_sliced(node) and not ours:
@@ -121,13 +125,16 @@ def kept(live: LivePool, node: Obj) -> dict[str, str]:
 
 
 def labels(live: LivePool) -> dict[str, str]:
-    """Those that a new node is born with."""
+    """Return the MIG and sharing labels for a pool's new nodes."""
     chosen = choice(live) or Choice()
     return {key: entry.name for key, entry in ((MIG_CONFIG, chosen.mig), (PLUGIN_CONFIG, chosen.plugin)) if entry}
 
 
 def target(live: LivePool, node: Obj) -> Labels | None:
-    """The labels that a node should have. Removing the MIG label would leave the slices in place."""
+    """Return the labels that a node should have.
+
+    MIG is turned off by a value, as removing the label keeps the slices.
+    """
     chosen, theirs, have = choice(live, node), kept(live, node), labels_of(node)
     if chosen is None:
         return None
@@ -144,13 +151,16 @@ def differing(node: Obj, wanted: Labels) -> Labels:
 
 
 def mig_map(world: World) -> str:
-    """Ours, from the first MIG pool on: nodes may name its entries long after."""
+    """Return the managed MIG ConfigMap's name if it is needed. Once in use it stays, as nodes may name its entries."""
     in_force = dig(active_policy(world.cluster), "spec", "migManager", "config", "name")
     return MIG_MAP if in_force == MIG_MAP or any(live.pool.mig for live in world.pools_of("nvidia")) else ""
 
 
 def plugin_map(world: World) -> str:
-    """The ConfigMap for our plugin entries. One that is in force takes them as more keys."""
+    """Return the name of the ConfigMap for managed plugin entries.
+
+    They are added to an existing one, if it is in use.
+    """
     in_force = dig(policy_as_found(world), "devicePlugin", "config", "name")
     pools = world.pools_of("nvidia")
     needed = any(live.pool.sharing or (describes_sharing(live) and world.once(default_sharing)) for live in pools)
@@ -158,7 +168,8 @@ def plugin_map(world: World) -> str:
 
 
 def _reboots_by_default(world: World) -> bool:
-    """Whether the MIG manager may reboot although no pool says so: an A100 in a VM may need it to enter MIG mode.
+    """Return whether the MIG manager may reboot although no pool says so: an A100 in a VM may need it to enter MIG
+    mode.
 
     One manager serves all nodes, so every node that it could reboot must be a machine that we bought. The setting is
     first made for a new machine, and then stays for those that replace it.
@@ -180,12 +191,15 @@ def _reboots_by_default(world: World) -> bool:
 
 
 def is_growing(live: LivePool) -> bool:
-    """Whether the pool needs a node that has not been proven yet."""
+    """Return whether the pool needs a node that has not been proven yet."""
     return sum(PROOF in annotations_of(node) for node in live.nodes) < live.size
 
 
 def _manager_env(world: World) -> list[Obj] | None:
-    """The list is replaced whole, so it repeats what others put there."""
+    """Return the MIG manager's env, or None to leave it alone.
+
+    The list is replaced whole, so it keeps others' entries.
+    """
     said = {live.pool.settings.get("mig_reboot") for live in world.pools_of("nvidia")}
     env = dig(policy_as_found(world), "migManager", "env", default=[])
     if said <= {None} and _reboots_by_default(world):

@@ -33,7 +33,10 @@ def _against_strategy(live: LivePool, layouts: list[Layout]) -> Iterator[Finding
     if strategy != "single":
         yield live.pool.fault("mig", f"{where}, so no slice would be offered.", f"{switch}.")
     elif not is_uniform(layouts):
-        message = f"{where}. It needs the same slices of one profile on every GPU of a node, or the node offers none."
+        message = (
+            f"{where}. That strategy needs the same slices of one profile on every GPU of a node, or the node "
+            "offers none."
+        )
         yield live.pool.fault("mig", message, f"{switch}; or use mig: {profiles[0]}.")
 
 
@@ -61,19 +64,24 @@ def _on_nodes(live: LivePool) -> Iterator[Finding]:
     for node in (node for node in live.nodes if not live.is_stale(node)):
         seen, name = layout.discovered(node), (name_of(node),)
         if pool.mig and declared and seen and seen.gpu and seen.gpu.product and seen.gpu != declared:
-            message = f"It says {declared.name}, and these nodes hold the {seen.gpu.name}, so the layout is unchecked."
+            message = (
+                f"The pool's gpu.model is {declared.name}, but these nodes hold the {seen.gpu.name}, so the "
+                "layout is unchecked."
+            )
             yield replace(pool.fault("gpu", message, f"Set model: {seen.gpu.name}, or drop gpu."), nodes=name)
         invalid = invalid_slices(node)
         if invalid and ("mig" in layout.kept(live, node) or not (seen or live.hardware)):
             next_step = "Give the pool its gpu: {model, count}, and a mig layout or mig: false."
             yield replace(invalid, next_step=next_step)
         for key, what in layout.kept(live, node).items():
-            message = f"Its nodes have {what}, which the inventory does not describe."
+            message = f"This pool's nodes have {what}, which the inventory does not describe."
             next_step = f"Describe it with {key}, or remove it with {key}: false."
             if pool.mig or pool.sharing:
                 yield replace(pool.fault(key, message, next_step), nodes=name)
             else:
-                yield info("layout-kept", f"pool {pool.name}", f"{message} It is kept.", next_step, nodes=name)
+                yield info(
+                    "layout-kept", f"pool {pool.name}", f"{message} That setting is kept.", next_step, nodes=name
+                )
 
 
 def _against_policy(live: LivePool) -> Iterator[Finding]:
@@ -86,22 +94,28 @@ def _against_policy(live: LivePool) -> Iterator[Finding]:
             continue
         if dig(world.once(layout.policy_as_found), operand, "enabled") is False:
             next_step = f"Set gpuready_cluster_policy: {{{operand}: {{enabled: true}}}}."
-            yield live.pool.fault(key, f"It needs {operand}, which the ClusterPolicy turns off.", next_step)
+            yield live.pool.fault(
+                key, f"{key} in pool {live.pool.name} needs {operand}, which the ClusterPolicy turns off.", next_step
+            )
         elif operand in fields and not contains(merged(fields, over).get(operand), fields[operand]):
-            message = f"gpuready_cluster_policy overrides what it needs in {operand}: {fields[operand]}."
+            message = f"gpuready_cluster_policy overrides what {key} needs in {operand}: {fields[operand]}."
             yield live.pool.fault(key, message, "Make the two agree, or drop the override.")
 
 
 def faults(live: LivePool) -> Iterator[Finding]:
-    """A selector pool's hardware may be known only once the driver runs, so this is asked again during the run."""
+    """Yield a pool's MIG and sharing errors.
+
+    Also called mid-run, as a selector pool's GPUs may be unknown until then.
+    """
     pool = live.pool
     found = (live.vendor.hardware(live, node) for node in live.nodes if pool.node_selector and pool.mig)
-    for hardware in dict.fromkeys((live.hardware, *found)) if pool.mig else ():
-        try:
-            if hardware and hardware.gpu:
-                yield from _against_strategy(live, per_gpu(pool.mig, hardware.gpu, hardware.count))
-        except HardwareError as problem:
-            yield pool.fault("mig", str(problem))
+    if pool.mig:
+        for hardware in dict.fromkeys((live.hardware, *found)):
+            try:
+                if hardware and hardware.gpu:
+                    yield from _against_strategy(live, per_gpu(pool.mig, hardware.gpu, hardware.count))
+            except HardwareError as problem:
+                yield pool.fault("mig", str(problem))
     yield from _mps(live)
     yield from _against_policy(live)
     yield from _on_nodes(live)

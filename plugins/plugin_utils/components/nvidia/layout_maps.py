@@ -38,7 +38,10 @@ def _configs(source: Obj | None) -> Obj:
     if source is None or text is None:
         return {}
     if not isinstance(configs := dig(parsed(text), "mig-configs"), dict):
-        message = f"Its {MIG_FILE} is not YAML with a mapping under mig-configs, so its entries cannot be kept."
+        message = (
+            f"The {MIG_FILE} of {ref(source)} is not YAML with a mapping under mig-configs, so its entries cannot "
+            "be kept."
+        )
         raise Failure(error("mig-config-unreadable", ref(source), message, "Correct the file."))
     return configs
 
@@ -52,7 +55,7 @@ def _choices(world: World) -> list[layout.Choice]:
 
 
 def _inherited(world: World, in_force: str) -> Obj:
-    """Ours replaces the file in force. With none named, operators from 26.3 on make one for each node."""
+    """Return the entries of the MIG ConfigMap that ours replaces. By default, operators from 26.3 make one per node."""
     configs = dict(_configs(config_map(world, in_force or DEFAULT_MIG_MAP)))
     users = {labels_of(node).get(MIG_CONFIG): name for name, node in world.nodes.items() if not in_force}
     for entry, node in users.items():
@@ -87,7 +90,7 @@ def _plugin(world: World, name: str) -> Iterator[Step]:
 
 
 def holds(world: World, chosen: layout.Choice) -> bool:
-    """Whether the live ConfigMaps have these entries."""
+    """Return whether the live ConfigMaps have these entries."""
     plugins = dig(config_map(world, world.once(layout.plugin_map)), "data", default={}) if chosen.plugin else {}
     return (not chosen.plugin or chosen.plugin.name in plugins) and (
         not chosen.mig or chosen.mig.name in _configs(config_map(world, MIG_MAP))
@@ -95,7 +98,7 @@ def holds(world: World, chosen: layout.Choice) -> bool:
 
 
 class LayoutMaps(Component):
-    """It goes ahead of the operator, since under Helm the release itself switches the ClusterPolicy over."""
+    """Writes the ConfigMaps. Runs before the operator, since under Helm the release itself starts using them."""
 
     name = "layout-maps"
     roles = ("gpu_operator", "cluster_policy")
@@ -118,7 +121,7 @@ class LayoutMaps(Component):
             yield from _plugin(world, name)
 
     def removal(self, world: World) -> Iterator[Step]:
-        """A ClusterPolicy that stays gets its own ConfigMaps back, without our keys."""
+        """Point a ClusterPolicy that stays back at its earlier ConfigMaps, and remove the managed keys from them."""
         policy = active_policy(world.cluster)
         if policy is None:
             return
@@ -135,7 +138,7 @@ class LayoutMaps(Component):
         if patch and world.manages("cluster_policy"):
             yield Patch(CLUSTER_POLICY, policy, {"spec": patch})
         elif patch:
-            message = "It is unmanaged, and names ConfigMaps that teardown would delete."
+            message = f"{ref(policy)} is unmanaged, and names ConfigMaps that teardown would delete."
             yield error("unmanaged-differs", ref(policy), message, f"Unset the config name of {' and '.join(patch)}.")
 
 

@@ -30,12 +30,12 @@ _OPENSHIFT = {
 
 
 def is_wanted(world: World) -> bool:
-    """A role that is run with no pools at all installs its part anyway."""
+    """Return whether to install the operator: there are NVIDIA pools, or a role is run with no pools at all."""
     return not world.spec.all_pools or bool(world.pools_of("nvidia"))
 
 
 def operand_namespace(world: World) -> str:
-    """Where the operator runs, or will."""
+    """Return the namespace where the operator runs, or will run."""
     if found := dig(active_policy(world.cluster), "status", "namespace"):
         return found
     if deployment := operator_deployment(world.cluster):

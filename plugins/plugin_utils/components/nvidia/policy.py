@@ -1,4 +1,4 @@
-"""The ClusterPolicy: ours whole, or on an adopted one just the fields that the inventory needs."""
+"""The ClusterPolicy: the whole of a managed one, or only the fields that the inventory needs in an adopted one."""
 
 from collections.abc import Iterable, Iterator
 
@@ -58,7 +58,10 @@ def required_fields(world: World, live: Obj | None) -> Obj:
 
 
 def with_overrides(world: World, live: Obj | None, spec: Obj) -> Obj:
-    """Return `spec` under gpuready_cluster_policy, whose empty strings unset nothing and whose tolerations add."""
+    """Return `spec` with gpuready_cluster_policy merged over it.
+
+    Empty strings unset nothing, and tolerations add up.
+    """
     given = world.spec.section("cluster_policy")
     result = merged(spec, cluster_policy.without_blanks(given, spec))
     listed = dig(given, "daemonsets", "tolerations")
@@ -107,7 +110,9 @@ class Policy(Component):
         live = active_policy(world.cluster)
         if live and not is_ours(live):
             yield info(
-                "adopted", ref(live), "It was here already, and keeps every field that the inventory does not set."
+                "adopted",
+                ref(live),
+                f"{ref(live)} already exists, and keeps every field that the inventory does not set.",
             )
         if not world.cluster.serves(CLUSTER_POLICY) and "gpu-operator" not in world.run.components:
             yield error(
@@ -119,15 +124,18 @@ class Policy(Component):
         elif world.manages("cluster_policy"):
             yield from self._writes(world, live)
         elif live is None:
-            message = "It is in gpuready_unmanaged, and no ClusterPolicy exists."
+            message = "cluster_policy is in gpuready_unmanaged, but no ClusterPolicy exists."
             yield error(
-                "unmanaged-missing", "gpuready_cluster_policy", message, "Make one first, or take it off that list."
+                "unmanaged-missing",
+                "gpuready_cluster_policy",
+                message,
+                "Create one first, or take cluster_policy off that list.",
             )
         elif not contains(
             live["spec"], needed := required_fields(world, {**live, "metadata": {"name": name_of(live)}})
         ):
             lacking = {key: value for key, value in needed.items() if not contains(live["spec"].get(key), value)}
-            message = "It is unmanaged, and lacks settings that the pools need."
+            message = f"{ref(live)} is unmanaged, and lacks settings that the pools need."
             yield error("unmanaged-differs", ref(live), message, f"Add this to its spec where it is managed: {lacking}")
         yield from readiness(world, live)
 

@@ -22,7 +22,7 @@ def _planned_spec(world: World) -> Obj:
 
 
 class Preinstalled(Component):
-    """Elsewhere the operator may run a driver already, and only `gpuready_cluster_policy` takes that away."""
+    """Only warns: an operator may already run a driver, and only `gpuready_cluster_policy` turns that off."""
 
     name = "preinstalled"
     roles = ("gpu_operator", "cluster_policy")

@@ -1,4 +1,4 @@
-"""Waits until the GPU Operator has carried out the ClusterPolicy on the nodes that the run is about."""
+"""Waits until the GPU Operator has reconciled the ClusterPolicy on the nodes that the run is about."""
 
 import time
 from collections.abc import Iterator
@@ -68,7 +68,7 @@ def _operands(world: World) -> list[Obj]:
 
 
 def _has_reacted(world: World, policy: Obj) -> bool:
-    """Whether the status can be about today's spec. It has no observed generation to say so."""
+    """Return whether the policy's status can reflect its current spec. The status has no observed generation."""
     written = _last_write(policy)
     if _last_write(policy, "status") > written or any(_last_write(each) >= written for each in _operands(world)):
         return True

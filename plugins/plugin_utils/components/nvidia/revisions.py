@@ -14,7 +14,7 @@ _SET_GENERATION = "deprecated.daemonset.template.generation"
 
 
 def is_behind(world: World, pod: Obj | None, container: str, spec: Obj, variable: str) -> bool:
-    """Whether a container lacks the image that the policy, or else the operator itself, now asks for."""
+    """Return whether a container lacks the image that the policy, or else the operator itself, now asks for."""
     env = dig(operator_deployment(world.cluster), "spec", "template", "spec", "containers", 0, "env", default=())
     default = next((each.get("value", "") for each in env if each["name"] == variable), "")
     wanted = spec.get("version") or spec.get("image") or default
@@ -23,7 +23,10 @@ def is_behind(world: World, pod: Obj | None, container: str, spec: Obj, variable
 
 
 def has_old_images(world: World, node: Obj, pod: Obj | None) -> bool:
-    """For a driver pod or its template. With a pinned driver, only the manager's image shows an earlier operator."""
+    """Return whether a driver pod or template has old images.
+
+    With a pinned driver, only the manager's image shows it.
+    """
     found = world.once(stack)
     manager = dig(found.policy, "spec", "driver", "manager", default={})
     return pod is not None and (
@@ -55,14 +58,19 @@ class Revisions:
         return f"{found['metadata']['uid']}/{annotations_of(found).get(_SET_GENERATION)}" if found else ""
 
     def is_outdated(self, node: Obj) -> bool:
-        """Whether the node's driver pod is of an earlier template, or was orphaned by the switch to NVIDIADrivers."""
+        """Return whether the node's driver pod is of an earlier template, or was orphaned by the switch to
+        NVIDIADrivers.
+        """
         pod, daemon_set = self.stack.pod(node, DRIVER), self.daemon_set(node)
         if pod is None or daemon_set is None:
             return pod is not None and not _owner(pod)
         return labels_of(pod).get(REVISION) != self._current_hash(daemon_set)
 
     def _current_hash(self, daemon_set: Obj) -> str:
-        """A template that was put back has a new generation and its old hash, which only the pods' count shows."""
+        """Return the current template's revision hash.
+
+        A reverted template reuses an old one, found by counting pods.
+        """
         pods = [labels_of(pod) for pod in self.pods.get(daemon_set["metadata"]["uid"], ())]
         for labels in pods:
             if labels.get(_POD_GENERATION) == annotations_of(daemon_set).get(_SET_GENERATION):
@@ -72,7 +80,7 @@ class Revisions:
         return fitting[0] if len(fitting) == 1 else ""
 
     def stalls_operator(self) -> bool:
-        """Whether a DaemonSet has a pod that it would not schedule, as on a node that is down.
+        """Return whether a DaemonSet has a pod that it would not schedule, as on a node that is down.
 
         The operator's upgrade controller then moves no node at all.
         """

@@ -1,4 +1,6 @@
-"""Follows a driver rollout that somebody else began, and with consent clears a node on which it is stuck."""
+"""Follows a driver rollout that somebody else began, and if the disruption policy allows, drains a node on which it is
+stuck.
+"""
 
 import json
 from collections.abc import Iterable, Iterator
@@ -29,7 +31,7 @@ def _has_old_driver(world: World, stack: Stack, node: Obj) -> bool:
 
 
 def _is_unstarted(world: World, stack: Stack, node: Obj) -> bool:
-    """Whether the operator is still to upgrade the node, and has not begun."""
+    """Return whether the operator is still to upgrade the node, and has not begun."""
     waiting = labels_of(node).get(UPGRADE_STATE) in (None, REQUIRED, DONE) and not stack.keeps_driver(node)
     return waiting and world.once(revisions).is_outdated(node)
 
@@ -62,12 +64,15 @@ class Rollout(Component):
                     yield from self._follow(world, stack, node)
 
     def _unstick(self, world: World, stack: Stack, node: Obj) -> Iterator[Step]:
-        """The operator gives up on a pod with no controller, an emptyDir or a disruption budget, and never retries."""
+        """Resume a stuck upgrade.
+
+        The operator gives up on a pod with no controller, an emptyDir or a disruption budget.
+        """
         name, state = name_of(node), labels_of(node).get(UPGRADE_STATE)
         pods = consent.pods_on(world, [name]) if state in _CLEARING else []
         if pods and world.spec.disruption == "refuse" and state == FAILED:
             policy = json.dumps(dig(stack.policy, "spec", "driver", "upgradePolicy", default={}), sort_keys=True)
-            message = f"Its driver upgrade has stopped, as the driver is held by {consent.named(pods)}."
+            message = f"The node's driver upgrade has stopped, as the driver is held by {consent.named(pods)}."
             next_step = "Stop them, or set gpuready_disruption to wait or drain, and run upgrade again."
             yield error("driver-upgrade-held", ref(node), message, next_step, f"upgradePolicy: {policy}", nodes=(name,))
         elif pods:
@@ -82,7 +87,7 @@ class Rollout(Component):
                 yield Patch(NODE, node, {"metadata": {"labels": {UPGRADE_STATE: resumed}}}, routine=True)
 
     def _follow(self, world: World, stack: Stack, node: Obj) -> Iterator[Step]:
-        """A node outside the pools is awaited only while the operator is upgrading it."""
+        """Wait for a node's upgrade. A node outside the pools is awaited only while the operator is upgrading it."""
         labels, old = labels_of(node), _has_old_driver(world, stack, node)
         validator = dig(stack.policy, "spec", "validator", default={})
         pooled = not world.spec.all_pools or any(node in live.nodes for live in world.pools_of("nvidia"))

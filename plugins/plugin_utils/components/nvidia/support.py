@@ -26,7 +26,10 @@ _IGNORES_STRAYS_SINCE = (26, 3)
 
 
 def broken_openshift(world: World, installed: bool) -> Iterator[Finding]:
-    """A run that adds nothing is only warned, so that pools can still be shrunk or removed."""
+    """Report an OpenShift version on which no operator works.
+
+    Only a warning if the run adds nothing, so pools can shrink.
+    """
     version = openshift_version(world.cluster)
     if version in _BROKEN_OPENSHIFT:
         message = f"No GPU Operator release works on OpenShift {version}, whose crun fails NVIDIA's container hook."
@@ -49,12 +52,12 @@ def _old_model(live: LivePool) -> str:
 
 
 def lacks_cuda_13(live: LivePool, stack: Stack) -> bool:
-    """Whether the validator's vectorAdd cannot run on the pool's GPUs."""
+    """Return whether the validator's vectorAdd cannot run on the pool's GPUs."""
     return stack.version >= _CUDA_13_SINCE and bool(_old_model(live))
 
 
 def _settings(world: World) -> Obj:
-    """Return the inventory's say in the ClusterPolicy, over what it has now."""
+    """Return the live ClusterPolicy spec with the inventory's settings and chart values merged over it."""
     return merged(layout.policy_as_found(world), world.spec.operator("operator").values)
 
 

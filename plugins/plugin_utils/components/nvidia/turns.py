@@ -43,7 +43,7 @@ class Turn:
 
     @cached_property
     def is_due(self) -> bool:
-        """Whether its driver pod is still to be replaced."""
+        """Return whether its driver pod is still to be replaced."""
         automatic = self.world.once(stack).upgrade_policy(self.node).get("autoUpgrade")
         return bool(automatic) and self.world.once(revisions).is_outdated(self.node)
 
@@ -61,7 +61,7 @@ class Turn:
 
     @property
     def obstacle(self) -> str:
-        """Why the node cannot take its turn in this run; empty if it can."""
+        """Return why the node cannot be upgraded in this run, or an empty string if it can."""
         if not is_ready(self.node):
             return "the node is not Ready"
         if self.world.spec.all_pools and not self.pool and self.is_broken:
@@ -128,7 +128,10 @@ class Turn:
         return Waiting(ref(self.node), f"its driver upgrade waits for {pods} to end")
 
     def _operator_will_act(self) -> bool:
-        """The upgrade controller stops at a node that is down, and at a policy without `podDeletion` or `drain`."""
+        """Return whether the operator will move the node on.
+
+        It stalls on a down node, or without `podDeletion` and `drain`.
+        """
         found = self.world.once(stack)
         if self._state in (None, "", DONE) or self.world.once(revisions).stalls_operator():
             return False
@@ -139,7 +142,7 @@ class Turn:
         return {"metadata": {"labels": labels, "annotations": {_KEEP_CORDON: None}}}
 
     def _prove(self) -> list[Step]:
-        """Where this run starts no workload of its own, the CUDA workload of the operator's validator counts."""
+        """Wait for the node's proof. If this run starts none, the CUDA workload of the operator's validator counts."""
         if self.is_due:
             return self._enter(Stage.DRAINING)
         world, live = self.world, self.pool

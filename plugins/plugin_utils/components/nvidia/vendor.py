@@ -61,7 +61,10 @@ class OperatorNvidia(Nvidia):
         return f"{name}.shared" if live.pool.sharing and live.pool.sharing.rename else name
 
     def resources(self, live: LivePool, hardware: Hardware, node: Obj | None) -> dict[str, int]:
-        """A layout that somebody else chose is taken as the node offers it."""
+        """Return the resources that a node should have.
+
+        With a layout that someone else set, those that are allocatable.
+        """
         sample = node or next(iter(live.nodes if live.pool.node_selector else ()), None)
         if sample and layout.kept(live, sample):
             return allocatable(sample)
@@ -87,7 +90,9 @@ class OperatorNvidia(Nvidia):
         return None
 
     def driver(self, live: LivePool, node: Obj) -> str:
-        """The same image is compiled again for each kernel, and loaded with the settings of each pod revision."""
+        """Return the driver's image, kernel and pod revision, since it is compiled per kernel and configured per
+        revision.
+        """
         revision = dig(live.world.once(stack).pod(node, DRIVER), "metadata", "labels", REVISION, default="")
         kernel = dig(node, "status", "nodeInfo", "kernelVersion", default="")
         return f"{self.earlier_driver(live, node)} {kernel} {revision}"
