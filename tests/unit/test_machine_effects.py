@@ -58,7 +58,8 @@ def test_min_workers_shows_what_it_buys():
 def test_teardown_shows_the_machines_of_a_pool_that_nothing_describes():
     cloud = cloud_with(infer(replicas=2))
     steps = Machines().removal(cloud.world({}, "teardown", preview=True))
-    assert [(step.action, step.object) for step in steps] == [("delete", ref(each)) for each in cloud.all("Machine")]
+    effects = [(step.action, step.object) for step in steps if isinstance(step, Effect)]
+    assert effects == [("delete", ref(each)) for each in cloud.all("Machine")]
 
 
 def _pool(chance):

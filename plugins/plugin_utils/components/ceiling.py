@@ -1,6 +1,7 @@
 """`gpuready_max_gpus`: refuses a plan whose pools could hold more GPUs than that."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 from ..model.findings import Finding, error
 from ..model.text import some
@@ -33,3 +34,30 @@ def faults(world: World) -> Iterator[Finding]:
         shares = some(f"{name} {count}" for name, count in most.items())
         message = f"The pools can hold {sum(most.values())} GPUs ({shares}), and the ceiling is {world.spec.max_gpus}."
         yield error("too-many-gpus", "gpuready_max_gpus", message, "Make a pool smaller, or raise the ceiling.")
+
+
+@dataclass(frozen=True)
+class Group:
+    """The GPUs of machines that a cloud resizes as one, such as a node pool."""
+
+    now: int  # with machines that are still going, and those that an autoscaler may add
+    then: int  # once the run is over
+    replaced: bool = False  # its machines all go before others are bought
+
+
+def overlap(world: World, groups: Sequence[Group]) -> Iterator[Finding]:
+    """Yield a refusal if purchases could exceed the ceiling, on a platform that resizes its groups in any order."""
+    if world.spec.max_gpus is None or any(faults(world)):
+        return
+    buying = [group for group in groups if group.then > group.now or (group.replaced and group.then)]
+    if not buying:
+        return
+    peak = selected_gpus(world) + sum(max(group.now, group.then) for group in groups)
+    peak -= min(max(0, group.now - group.then) for group in buying)  # a group's purchase follows its own deletion
+    if peak > world.spec.max_gpus:
+        message = f"New machines would run side by side with old ones, and hold {peak} GPUs together."
+        next_step = (
+            "Shrink or remove pools in one run and grow others in the next, set gpuready_replace to delete_first, "
+            "or raise the ceiling."
+        )
+        yield refusal(world, message, next_step)

@@ -1,10 +1,10 @@
 """A shrink or a park that timed out must not stop the playbooks that could undo it."""
 
 from ..model.findings import Finding, warning
-from ..model.objects import Obj
+from ..model.objects import Obj, name_of
 from ..spec.pools import Pool
 from . import consent
-from .world import World
+from .world import LivePool, World
 
 
 def is_left_for_later(world: World, pool: Pool) -> bool:
@@ -12,6 +12,13 @@ def is_left_for_later(world: World, pool: Pool) -> bool:
     if world.run.operation == "unpark":
         return True
     return pool.parked and world.run.operation not in ("park", "teardown") and world.spec.disruption != "drain"
+
+
+def kept_for(live: LivePool) -> list[Obj]:
+    """Return the GPU pods for whose sake this run leaves a pool too large, where the cloud picks the nodes that go."""
+    if live.pool.instance_type and is_left_for_later(live.world, live.pool) and len(live.nodes) > live.pool.most:
+        return consent.pods_on(live.world, map(name_of, live.nodes))
+    return []
 
 
 def unfinished(pool: Pool, pods: list[Obj]) -> Finding:

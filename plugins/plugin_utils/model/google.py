@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass
 
 from .kinds import Kind
-from .labels import MANAGER
-from .objects import Obj, dig
+from .labels import MANAGER, POOL
+from .objects import Obj, dig, short_name
 
 GOOGLE = "google"
 _COMPUTE = "compute.googleapis.com/v1"
@@ -31,6 +31,9 @@ CHANNEL = Kind("container.googleapis.com/v1", "GkeChannel", "channels", False, G
 # In the cluster.
 NETWORK = Kind("networking.gke.io/v1", "Network", "networks", False)
 NETWORK_PARAMS = Kind("networking.gke.io/v1", "GKENetworkParamSet", "gkenetworkparamsets", False)
+
+NODE_POOL_LABEL = "cloud.google.com/gke-nodepool"
+LONGEST_POOL_NAME = 40
 
 # What marks a resource as ours. These are stored in users' projects and never change.
 RESOURCE_LABELS = {"managed-by": MANAGER}
@@ -71,6 +74,18 @@ class Place:
         """Of a Compute resource, or with no name of its collection."""
         scope = "global" if kind in (VPC, FIREWALL) else f"regions/{self.region}"
         return f"projects/{self.project}/{scope}/{kind.plural}/{name}".rstrip("/")
+
+
+def is_name_of_pool(name: str, pool: str) -> bool:
+    """Return whether a node pool has a name that we give to this pool's: its own, or that of a replacement."""
+    first = short_name(f"{pool}-0000", LONGEST_POOL_NAME)
+    stem, _, suffix = first.rpartition("-")
+    return name == pool or bool(re.fullmatch(rf"{re.escape(stem)}-[0-9a-f]{{{len(suffix)}}}", name))
+
+
+def is_copied_node(labels: dict[str, str]) -> bool:
+    """Return whether a node has a pool's label only because its node pool is a copy of ours."""
+    return POOL in labels and not is_name_of_pool(labels.get(NODE_POOL_LABEL, labels[POOL]), labels[POOL])
 
 
 def last_part(link: str) -> str:

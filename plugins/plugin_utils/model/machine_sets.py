@@ -2,7 +2,7 @@
 
 from string import ascii_lowercase
 
-from .labels import MANAGER, POOL, is_ours
+from .labels import POOL, is_ours, was_written_by_us
 from .objects import Obj, dig, labels_of, name_of, short_name
 
 CLUSTER_LABEL = "machine.openshift.io/cluster-api-cluster"
@@ -25,8 +25,11 @@ def pool_of(obj: Obj) -> str:
     return labels_of(obj).get(POOL) or dig(obj, "spec", "template", "metadata", "labels", POOL, default="")
 
 
-def was_applied_by_us(obj: Obj) -> bool:
-    return any(entry.get("manager") == MANAGER for entry in obj["metadata"].get("managedFields") or ())
+def _has_our_mark(machine_set: Obj) -> bool:
+    """Return whether a set has our label, or had it until a hand edit took it off."""
+    return is_ours(machine_set) or (
+        bool(machine_set["metadata"].get("managedFields")) and was_written_by_us(machine_set)
+    )
 
 
 def _controller_of(machine: Obj) -> str:
@@ -39,11 +42,16 @@ def set_of(machine: Obj) -> str:
     return _controller_of(machine) or labels_of(machine).get(SET_LABEL, "")
 
 
+def names_our_set(machine: Obj) -> bool:
+    """Return whether the name of a Machine's set is one that we give to the sets of its pool."""
+    zone = dig(machine, "spec", "providerSpec", "value", "placement", "availabilityZone")
+    zone = zone or "-".join(set_of(machine).split("-")[-3:])  # where the Machine names none, as the set's name ends
+    return is_name_in_region(set_of(machine), labels_of(machine).get(CLUSTER_LABEL, ""), pool_of(machine), zone)
+
+
 def is_our_machine(machine: Obj) -> bool:
     """Return whether a Machine has our labels and no copied set controls it, judging by the Machine alone."""
-    owner, cluster = _controller_of(machine), labels_of(machine).get(CLUSTER_LABEL, "")
-    zone = dig(machine, "spec", "providerSpec", "value", "placement", "availabilityZone", default="")
-    return is_ours(machine) and (not owner or is_name_in_region(owner, cluster, pool_of(machine), zone))
+    return is_ours(machine) and (not _controller_of(machine) or names_our_set(machine))
 
 
 def our_sets(machine_sets: list[Obj], cluster: str) -> list[Obj]:
@@ -53,11 +61,11 @@ def our_sets(machine_sets: list[Obj], cluster: str) -> list[Obj]:
     """
     exact: dict[tuple[str, str], Obj] = {}
     moved: dict[tuple[str, str], Obj] = {}
-    for each in (each for each in machine_sets if is_ours(each) or was_applied_by_us(each)):
+    for each in filter(_has_our_mark, machine_sets):
         provider = dig(each, "spec", "template", "spec", "providerSpec", "value")
         pool, zone = pool_of(each), dig(provider, "placement", "availabilityZone", default="")
         if name_of(each) == name_for(cluster, pool, zone):
             exact[pool, zone] = each
-        elif was_applied_by_us(each) and is_name_in_region(name_of(each), cluster, pool, zone):
+        elif was_written_by_us(each) and is_name_in_region(name_of(each), cluster, pool, zone):
             moved.setdefault((pool, zone), each)
     return sorted((moved | exact).values(), key=name_of)

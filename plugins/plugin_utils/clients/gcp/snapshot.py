@@ -102,6 +102,7 @@ class GoogleSnapshot(Snapshot):
         for pool in dig(answer, "nodePools", default=()):
             own = matches(dig(pool, "config", "resourceLabels", default={}), RESOURCE_LABELS)
             name = dig(pool, "config", "labels", POOL)
+            own = own and (not name or google.is_name_of_pool(pool["name"], name))  # a copy has our labels too
             zones = dict(self._zones(pool)) if own and name else {}
             if sizes := sorted({zone["target"] for zone in zones.values()}):
                 pool["initialNodeCount"] = sizes[0] if len(sizes) == 1 else sizes  # GKE's own is not the size now

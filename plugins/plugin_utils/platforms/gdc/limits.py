@@ -2,14 +2,19 @@
 
 from collections.abc import Iterator
 
+from ...components import ceiling
+from ...components.ceiling import Group
+from ...components.nodes import in_scope
 from ...components.world import World
-from ...hardware.gdc import MACHINE_TYPES
 from ...model.findings import Finding, error, warning
+from ...model.labels import POOL
 from ...model.objects import Obj, dig, labels_of, ref
+from ...model.pods import allocatable
 from ...model.text import counted
+from ...spec.pools import Pool
 from . import entries
 from .entries import NODE_POOL, count_of
-from .gpus import machine_of
+from .gpus import WHOLE, machine_of
 
 _DEFAULT_POD_RANGE = 21
 _NODE_RANGE = 24
@@ -17,15 +22,56 @@ _CONTROL_PLANE = "node-role.kubernetes.io/control-plane"
 _FEWEST_WORKERS = 3
 
 
-def _lingering(world: World) -> list[tuple[Obj, int]]:
-    """Outdated entries that stand beside their successors, each with the GPUs of one node."""
-    found = []
-    for pool in (pool for pool in world.spec.pools if pool.instance_type and pool.most):
-        standing = entries.standing(world, pool)
-        for entry in standing.outdated if world.spec.replace != "delete_first" else ():
-            if entry is not standing.serving:
-                found.append((entry, MACHINE_TYPES.get(entry["machineTypeName"], machine_of(pool)).count))
-    return found
+def _lingering(world: World) -> list[Obj]:
+    """Return the outdated entries that stand beside their successors."""
+    if world.spec.replace == "delete_first":
+        return []
+    standings = (entries.standing(world, pool) for pool in world.spec.pools if pool.instance_type and pool.most)
+    return [entry for standing in standings for entry in standing.outdated if entry is not standing.serving]
+
+
+def _each(pool: Pool, machine_type: str) -> int:
+    """Return the GPUs of one node. The pool's description holds only for the pool's own type."""
+    other = Pool.of(pool.name, {"instance_type": machine_type})
+    return machine_of(pool if machine_type == pool.instance_type else other).count
+
+
+def _held(world: World, pool: Pool, entry: Obj) -> int:
+    return _each(pool, entry["machineTypeName"]) * max(count_of(entry), len(entries.nodes_of(world, entry)))
+
+
+def _pool_groups(world: World, pool: Pool) -> list[Group]:
+    own = entries.own_entries(world, pool)
+    names = {entry["name"] for entry in own}
+    leaving = [node for node in entries.own_nodes(world, pool) if labels_of(node)[NODE_POOL] not in names]
+    serving = entries.standing(world, pool).serving if pool.instance_type and not pool.absent else None
+    going = sum(_held(world, pool, entry) for entry in own if entry is not serving)
+    going += sum(max(machine_of(pool).count, _whole_gpus(node)) for node in leaving)
+    if serving:
+        wanted = _each(pool, serving["machineTypeName"]) * pool.most
+        return [Group(going, 0), Group(_held(world, pool, serving), wanted)]
+    wanted = machine_of(pool).count * pool.most if pool.instance_type else 0
+    if world.spec.replace == "delete_first":
+        return [Group(going, wanted, replaced=True)]
+    return [Group(going, 0), Group(0, wanted)]
+
+
+def _whole_gpus(node: Obj) -> int:
+    return sum(count for name, count in allocatable(node).items() if name.startswith(WHOLE))
+
+
+def _groups(world: World) -> list[Group]:
+    """Return the GPUs of our node pools before and after the run, with those of pools that it leaves as they are."""
+    if world.spec.max_gpus is None:
+        return []
+    changing = {pool.name: pool for pool in world.spec.all_pools if in_scope(world, pool)}
+    groups = [group for pool in changing.values() for group in _pool_groups(world, pool)]
+    described = {pool.name: pool for pool in world.spec.all_pools}
+    for name in {dig(entry, "labels", POOL, default="") for entry in entries.entries(world)} - {"", *changing}:
+        pool = described.get(name) or Pool.of(name, {})
+        held = sum(_held(world, pool, entry) for entry in entries.own_entries(world, pool))
+        groups.append(Group(held, held))
+    return groups
 
 
 def problems(world: World) -> Iterator[Finding]:
@@ -43,7 +89,7 @@ def problems(world: World) -> Iterator[Finding]:
     ours = {entry["name"] for pool in world.spec.all_pools for entry in entries.own_entries(world, pool)}
     lingering = _lingering(world)
     after = sum(count_of(entry) for entry in listed if entry["name"] not in ours) + sum(p.least for p in bought)
-    peak = after + sum(count_of(entry) for entry, _ in lingering)
+    peak = after + sum(count_of(entry) for entry in lingering)
     otherwise = ", or set gpuready_replace to delete_first" if lingering else ""
 
     bits = dig(cluster, "spec", "clusterNetwork", "podCIDRSize", default=_DEFAULT_POD_RANGE)
@@ -56,11 +102,7 @@ def problems(world: World) -> Iterator[Finding]:
         )
         yield error("pod-cidr-full", ref(cluster), message, f"Ask for fewer nodes{otherwise}. The range is fixed.")
 
-    beside = sum(count_of(entry) * gpus for entry, gpus in lingering)
-    gpus = beside + sum(machine_of(pool).count * pool.most for pool in bought)
-    if beside and world.spec.replace == "surge" and world.spec.max_gpus is not None and gpus > world.spec.max_gpus:
-        message = f"Old and new node pools hold {gpus} GPUs together, and the ceiling is {world.spec.max_gpus}."
-        yield error("too-many-gpus", "gpuready_max_gpus", message, f"Raise the ceiling{otherwise}.")
+    yield from ceiling.overlap(world, _groups(world))
 
     if after < _FEWEST_WORKERS and any(entries.own_entries(world, p) for p in world.spec.all_pools if p.absent):
         message = f"It will be left with {counted(after, 'worker')}. Google asks for {_FEWEST_WORKERS}."

@@ -7,7 +7,7 @@ our entries edited, in a patch that holds only for the version that was read.
 import itertools
 from collections.abc import Iterable, Iterator
 
-from ...components import consent
+from ...components import consent, shrinks
 from ...components.base import Component
 from ...components.nodes import in_scope
 from ...components.states import node_state
@@ -43,6 +43,10 @@ class _Edit:
         self.cordoned: set[str] = set()  # nodes that may still go
 
     def pool(self, pool: Pool) -> None:
+        if pods := shrinks.kept_for(live := self.world.live(pool)):
+            self.afterwards.append(shrinks.unfinished(pool, pods))
+            self.cordoned.update(map(name_of, live.nodes if pool.parked else ()))
+            return
         own = entries.own_entries(self.world, pool)
         names = {entry["name"] for entry in own}
         leaving = [n for n in entries.own_nodes(self.world, pool) if labels_of(n)[NODE_POOL] not in names]

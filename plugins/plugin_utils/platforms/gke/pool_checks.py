@@ -111,8 +111,6 @@ def supply_faults(world: World, pools: list[Pool]) -> Iterator[Finding]:
             continue
         if not matching or all(state_of(each) == "ERROR" for each in matching):
             yield from _not_sold(pool)
-        if own and not matching and world.spec.replace == "surge":
-            yield from _surge_ceiling(world, live)
         freed = [each for each in own if world.spec.replace == "delete_first" and _draws_on(each, pool)]
         for zone in here.zones(pool):
             held = {
@@ -136,16 +134,6 @@ def _not_sold(pool: Pool) -> Iterator[Finding]:
 def _draws_on(current: Obj, pool: Pool) -> bool:
     named = dig(current, "spec", "config", "reservationAffinity", "values", 0, default="")
     return bool(pool.reservation) and f"/{pool.reservation}/" in f"/{named}/"
-
-
-def _surge_ceiling(world: World, live: LivePool) -> Iterator[Finding]:
-    pools = [each for each in map(world.live, world.spec.pools) if each.machine]
-    peak = sum(
-        each.machine.count * (each.pool.most + len(each.nodes) * (each is live)) for each in pools if each.machine
-    )
-    if world.spec.max_gpus is not None and peak > world.spec.max_gpus:
-        message = f"With old and new nodes of {live.pool.name} side by side there would be {peak} GPUs."
-        yield error("too-many-gpus", "gpuready_max_gpus", message, "Raise it, or set gpuready_replace to delete_first.")
 
 
 def _offered(here: Site, pool: Pool, zone: str) -> Iterator[Finding]:

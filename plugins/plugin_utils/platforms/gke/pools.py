@@ -4,21 +4,20 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from ...clients.gcp import resources
-from ...components import consent
+from ...components import consent, shrinks
 from ...components.base import Component
 from ...components.nodes import in_scope
 from ...components.states import node_state
 from ...components.world import LivePool, World
 from ...health.gke import lacks_spot_capacity, pool_fault
 from ...model.findings import Finding, skipped, warning
-from ...model.google import NODE_POOL, is_going, machines, operation_on, state_of
+from ...model.google import LONGEST_POOL_NAME, NODE_POOL, NODE_POOL_LABEL, is_going, machines, operation_on, state_of
 from ...model.objects import Obj, dig, digest, labels_of, name_of, ref, short_name
 from ...model.steps import Apply, Delete, Need, Step, Waiting
 from ...model.text import counted
-from . import effects, node_pool, pool_checks
+from . import effects, node_pool, peaks, pool_checks
 from .site import GKE, site
 
-NODE_POOL_LABEL = "cloud.google.com/gke-nodepool"
 _FAILED_BEFORE = "gke-failed-before"
 
 
@@ -96,7 +95,8 @@ class NodePools(Component):
     def check(self, world: World) -> Iterable[Finding]:
         if world.spec.snapshot:
             return [skipped("Google's machine types and reservations", "saved files do not hold them.")]
-        return pool_checks.supply_faults(world, [pool for pool in world.spec.pools if in_scope(world, pool)])
+        pools = [pool for pool in world.spec.pools if in_scope(world, pool)]
+        return *pool_checks.supply_faults(world, pools), *peaks.faults(world)
 
     def steps(self, world: World) -> Iterator[Step]:
         here = site(world)
@@ -107,6 +107,10 @@ class NodePools(Component):
         for live in (world.live(pool) for pool in world.spec.all_pools if in_scope(world, pool)):
             own = here.node_pools(live.pool)
             held += (node for each in own if operation_on(each) for node in _nodes(world, each))
+            if pods := shrinks.kept_for(live):
+                yield shrinks.unfinished(live.pool, pods)
+                held += map(name_of, live.nodes if live.pool.parked else ())
+                continue
             if live.pool.absent:
                 yield from self._retire(live, own, held)
             else:
@@ -134,7 +138,8 @@ class NodePools(Component):
         else:
             name = name_of(current) if current else pool.name
             if old and not current and name in map(name_of, old):
-                name = short_name(f"{name}-{digest(node_pool.lasting(node_pool.wanted(live, name), True), 4)}", 40)
+                suffix = digest(node_pool.lasting(node_pool.wanted(live, name), True), 4)
+                name = short_name(f"{name}-{suffix}", LONGEST_POOL_NAME)
             yield from self._apply(live, node_pool.wanted(live, name, current), current, held)
             if old and (world.run.preview or (current and _is_proven(live, current))):
                 yield from self._retire(live, old, held)

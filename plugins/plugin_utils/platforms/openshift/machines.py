@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from ...components import consent
 from ...components.base import Component
 from ...components.nodes import LAYOUT_LABELS, marks_for, taint_clearance
-from ...components.sweep import left_in_place
+from ...components.sweep import deleting, left_in_place
 from ...components.world import LivePool, World
 from ...manifests.marks import NodeMarks, claim_patch, taint_id
 from ...model.findings import Finding, info, warning
@@ -86,14 +86,15 @@ class Machines(Component):
                 yield from course.effects()
 
     def removal(self, world: World) -> Iterator[Step]:
-        """Spare copies from the sweep by label, and show the machines that only the sweep deletes."""
-        found = sets(world)
+        """Spare copies from the sweep by label, and delete the machines of pools that nothing describes."""
+        found, known = sets(world), {pool.name for pool in world.spec.all_pools}
         for each in (*found.copies, *found.copied_machines):
             yield left_in_place(each, "it has gpuready's labels, but comes from a copy of a pool's MachineSet")
+        yield from deleting(MACHINE_SET, [each for each in found.own if pool_of(each) not in known])
+        yield from deleting(MACHINE, found.without_a_set)
         if world.run.preview:
-            known = {pool.name for pool in world.spec.all_pools}
-            swept = [m for m in found.own_machines if pool_of(m) not in known or m in found.without_a_set]
-            yield from forecast.deletions(world, ((m, f"pool {pool_of(m)} is removed") for m in swept))
+            going = [m for m in found.own_machines if pool_of(m) not in known or m in found.without_a_set]
+            yield from forecast.deletions(world, ((m, f"pool {pool_of(m)} is removed") for m in going))
 
 
 def _copy_warning(machine_set: Obj) -> Finding:

@@ -23,7 +23,7 @@ from ...model.kinds import (
     MACHINE_SET,
 )
 from ...model.labels import BASE, HARDWARE, POOL, is_ours
-from ...model.machine_sets import is_name_in_region, our_sets, pool_of, set_of
+from ...model.machine_sets import is_name_in_region, names_our_set, our_sets, pool_of, set_of
 from ...model.objects import Obj, annotations_of, dig, is_deleting, name_of
 from ...model.snapshot import Snapshot
 from ...spec.pools import Pool
@@ -98,8 +98,8 @@ class Sets:
     def without_a_set(self) -> list[Obj]:
         """Our Machines whose set has gone."""
         names = set(map(name_of, self.all))
-        left = ((name, m) for name, group in self.by_set.items() if name not in names for m in group if is_ours(m))
-        return [m for name, m in left if is_name_in_region(name, self._cluster, pool_of(m), zone_of(m))]
+        left = (machine for name, group in self.by_set.items() if name not in names for machine in group)
+        return [machine for machine in left if is_ours(machine) and names_our_set(machine)]
 
     @cached_property
     def own_machines(self) -> list[Obj]:

@@ -1,0 +1,51 @@
+"""The GPUs of each GKE node pool before and after a run, for `gpuready_max_gpus`."""
+
+from collections.abc import Iterator
+
+from ...components import ceiling
+from ...components.ceiling import Group
+from ...components.nodes import in_scope
+from ...components.world import LivePool, World
+from ...model.findings import Finding
+from ...model.google import NODE_POOL, is_going, machines
+from ...model.labels import POOL
+from ...model.objects import Obj, dig, labels_of
+from . import node_pool
+from .site import site
+
+
+def _each(current: Obj) -> int:
+    return sum(int(gpus["acceleratorCount"]) for gpus in dig(current, "spec", "config", "accelerators", default=()))
+
+
+def _held(current: Obj) -> int:
+    """Return the GPUs that a node pool holds, or that its autoscaler may give it."""
+    scaling, most = dig(current, "spec", "autoscaling", default={}), 0
+    if scaling.get("enabled"):
+        most = scaling.get("totalMaxNodeCount") or scaling.get("maxNodeCount", 0) * len(current["spec"]["locations"])
+    return _each(current) * max(machines(current, "target"), most)
+
+
+def _groups(live: LivePool) -> list[Group]:
+    world, pool, own = live.world, live.pool, site(live.world).node_pools(live.pool)
+    staying = [] if pool.absent or not live.machine else [each for each in own if not is_going(each)]
+    serving = next((each for each in staying if not node_pool.differences(live, each)), None)
+    if serving is None and staying and world.spec.replace == "never":
+        serving = staying[0]
+    going = sum(_held(each) for each in own if each is not serving)
+    if serving:
+        zones = len(serving["spec"]["locations"])
+        size = max(pool.most, node_pool.per_zone(pool, zones) * zones)
+        return [Group(going, 0), Group(_held(serving), _each(serving) * size)]
+    wanted = live.machine.count * pool.most if live.machine else 0
+    return [Group(going, 0), Group(0, wanted)] if world.spec.replace == "surge" else [Group(going, wanted, True)]
+
+
+def faults(world: World) -> Iterator[Finding]:
+    if world.spec.max_gpus is None:
+        return
+    changing = {pool.name: pool for pool in world.spec.all_pools if in_scope(world, pool)}
+    node_pools = site(world).google.find(NODE_POOL)
+    untouched = [_held(each) for each in node_pools if labels_of(each).get(POOL) not in (None, *changing)]
+    groups = [group for pool in changing.values() for group in _groups(world.live(pool))]
+    yield from ceiling.overlap(world, [*groups, *(Group(held, held) for held in untouched)])
