@@ -27,9 +27,9 @@ def infer(**settings):
     return {"infer": {"instance_type": "g6e.2xlarge", **settings}}
 
 
-def world_of(objects, pools, preview=False, aws=None, memo=None, parked=(), **settings):
+def world_of(objects, pools, preview=False, aws=None, memo=None, parked=(), cluster="prod-x1", **settings):
     """Return a World of these objects. It has worker sets in two zones unless the objects hold one."""
-    status = {"infrastructureName": "prod-x1", "platformStatus": {"type": "AWS"}}
+    status = {"infrastructureName": cluster, "platformStatus": {"type": "AWS"}}
     objects = [
         INFRASTRUCTURE.new("cluster", status=status),
         CLUSTER_VERSION.new("version", status={"desired": {"version": "4.20.1"}}),

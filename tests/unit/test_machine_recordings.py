@@ -33,6 +33,7 @@ CAUSES = {
         "7qt5z": [("machine-user-data-missing", 'Secret "nope" not found')],
     },
 }
+RECORDED = "lab-x7k2p"  # the infrastructure name in the recordings
 SEQUENCES = [*CAUSES, "mapi-no-capacity"]
 
 
@@ -131,16 +132,16 @@ def defaulted():
     ours = recording("mapi-machineset-defaulted")
     base = worker_set("us-east-2a")
     base["metadata"]["name"] = ours["metadata"]["annotations"]["gpuready/base"]
-    base["spec"]["template"]["metadata"]["labels"]["machine.openshift.io/cluster-api-cluster"] = "lab-x7k2p"
+    base["spec"]["template"]["metadata"]["labels"]["machine.openshift.io/cluster-api-cluster"] = RECORDED
     sent = {key: value for key, value in provider_of(ours).items() if key != "capacityReservationId"}
     base["spec"]["template"]["spec"]["providerSpec"]["value"] = {**sent, "instanceType": "m6i.xlarge"}
     return ours, base, machine_of(ours)
 
 
 def test_the_webhooks_defaults_make_no_machine_stale():
-    steps = list(Machines().steps(world_of(defaulted(), infer(replicas=2))))
+    steps = list(Machines().steps(world_of(defaulted(), infer(replicas=2), cluster=RECORDED)))
     assert [step for step in steps if isinstance(step, Finding)] == []
-    steps = list(Machines().steps(world_of(defaulted(), infer(replicas=2, disk_gb=200))))
+    steps = list(Machines().steps(world_of(defaulted(), infer(replicas=2, disk_gb=200), cluster=RECORDED)))
     assert [step.id for step in steps if isinstance(step, Finding)] == ["machines-stale"]
 
 
@@ -154,7 +155,7 @@ def test_the_webhooks_defaults_do_not_turn_a_step_of_a_roll_into_drift():
     sent, stored = accepted("no blockDevices.kmsKey")
     provider_of(base).update(sent)
     ours["spec"]["template"]["spec"]["providerSpec"]["value"] = {**provider_of(ours), **stored}
-    world = world_of([ours, base, old], infer(replicas=2), preview=True, replace="surge")
+    world = world_of([ours, base, old], infer(replicas=2), preview=True, cluster=RECORDED, replace="surge")
     assert [step.routine for step in Machines().steps(world) if isinstance(step, Apply)] == [True]
 
 
