@@ -99,7 +99,7 @@ def test_templates_are_found_in_any_kind_and_aliases_are_parted():
         (pod(container(), container("b")), {"pools": AWS}, "Set container to one of main, b"),
         (pod(), {"pools": AWS, "container": "x"}, "no container named x"),
         (pod(container(**{GPU: "0.5"})), {"pools": AWS}, "must be a whole number"),
-        ({"kind": "Service"}, {"pools": AWS}, "holds no pod"),
+        ({"kind": "Service"}, {"pools": AWS}, "has no pod"),
         (7, {"pools": AWS}, "Expected a Kubernetes object"),
         (pod(), {"pools": AWS, "gpus": 0}, "whole number from 1"),
         (pod(), {"pools": AWS, "gpus": 5}, "a node of infer has 4"),
