@@ -69,7 +69,6 @@ def test_a_watch_that_was_dropped_silently_is_listed_again(start_cluster, monkey
         kube.close()
 
 
-@pytest.mark.slow
 def test_a_pod_that_a_dropped_watch_hides_still_holds_back_a_disruptive_change(start_cluster, monkeypatch):
     monkeypatch.setattr(live, "_FRESH_SECONDS", 0, raising=False)
     cluster = start_cluster("kubernetes")

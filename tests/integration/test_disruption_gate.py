@@ -2,6 +2,8 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from lab.objects import dig, labels_of, name_of, workload
 from lab.programs import habana_plugin
 from tests.harness import eventually
@@ -191,6 +193,7 @@ def test_a_job_that_starts_after_the_last_plan_is_approved_is_not_evicted(start_
     assert (jobs.harms(), is_running(cluster, pod)) == ([], True)
 
 
+@pytest.mark.slow
 def test_a_driver_image_that_does_not_exist_costs_one_node_and_the_run_says_how_to_go_back(start_cluster):
     cluster, _ = racks(start_cluster, "a", "b")
     inventory = {"gpuready_pools": {"room": {"node_selector": {"room": "1"}}}, "gpuready_driver": PINNED}

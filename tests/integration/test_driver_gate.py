@@ -84,7 +84,6 @@ def test_wait_goes_on_with_the_idle_node_and_spares_a_pod_that_starts_meanwhile(
     assert cluster.run(inventory(NEW)).verified().writes == []
 
 
-@pytest.mark.slow
 def test_a_bad_driver_costs_one_node_and_going_back_restarts_no_other(start_cluster):
     cluster = proven_cluster(start_cluster, 3)
     before = drivers(cluster)
@@ -103,7 +102,6 @@ def test_a_bad_driver_costs_one_node_and_going_back_restarts_no_other(start_clus
     assert {each["metadata"]["labels"][STATE] for each in cluster.nodes("p")} == {"upgrade-done"}
 
 
-@pytest.mark.slow
 def test_a_killed_run_leaves_the_rest_held_and_a_late_pod_is_evicted_only_with_consent(start_cluster):
     cluster = proven_cluster(start_cluster, 2)
     killed = cluster.run(inventory(NEW), abandoned=lambda: stage(cluster, "a") == "upgrading")
@@ -118,7 +116,6 @@ def test_a_killed_run_leaves_the_rest_held_and_a_late_pod_is_evicted_only_with_c
     assert (versions(cluster), leftovers(cluster), is_running(cluster, pod)) == ({"a": NEW, "b": NEW}, {}, False)
 
 
-@pytest.mark.slow
 def test_under_refuse_a_pod_that_starts_mid_run_stops_the_upgrade_and_teardown_removes_the_holds(start_cluster):
     cluster = proven_cluster(start_cluster, 2)
     with ThreadPoolExecutor() as executor:

@@ -41,6 +41,7 @@ def edit_policy(cluster, spec):
     cluster.lab.api.patch(cluster.lab.api.get(*POLICY), {"spec": spec})
 
 
+@pytest.mark.slow
 def test_the_example_with_mig_sharing_and_quota(start_cluster):
     cluster = start_as_documented(start_cluster, "kubernetes", ("gpuready-helm", "gpuready-teams"))
     variables = example_on(cluster, "kubernetes")
@@ -261,7 +262,6 @@ def test_an_operator_whose_pods_are_refused_ends_the_wait_once_that_has_lasted(s
     assert not again.failed, again.output
 
 
-@pytest.mark.slow
 def test_upgrade_a_pools_own_driver_and_teardown(start_cluster):
     cluster = start_as_documented(start_cluster, "kubernetes")
     pools = {"infer": {"node_selector": "pool=l4", "driver": "580.105.08"}, "train": {"node_selector": "pool=a100"}}

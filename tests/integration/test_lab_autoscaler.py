@@ -47,6 +47,7 @@ def sizes(lab, *pools):
     return [lab.api.get(*MACHINE_SET, pool, NAMESPACE)["spec"]["replicas"] for pool in pools]
 
 
+@pytest.mark.slow
 def test_from_zero_it_knows_only_the_annotations(start_lab):
     lab = start_lab("openshift-aws", delays=QUICK)
     for pool in ("whole", "sliced", "scratch"):
@@ -65,6 +66,7 @@ def test_from_zero_it_knows_only_the_annotations(start_lab):
     assert sizes(lab, "whole", "sliced", "scratch") == [2, 0, 0]  # nothing brings a set up to its minimum
 
 
+@pytest.mark.slow
 def test_a_node_is_the_template_unless_it_has_the_label_and_no_whole_gpu(start_lab):
     lab = start_lab("openshift-aws", delays=QUICK)
     pools = {"shared": (LABELLED, GPU), "labelled": (LABELLED, SLICE), "bare": ({}, SLICE)}
@@ -89,6 +91,7 @@ def names(lab, pool):
     return {name_of(machine) for machine in hand.machines(lab, pool)}
 
 
+@pytest.mark.slow
 def test_only_a_spot_machine_is_replaced_on_a_termination_notice(start_lab):
     lab = start_lab("openshift-aws")
     hand.machine_set(lab, "plain", "g6e.2xlarge")
@@ -105,6 +108,7 @@ def test_only_a_spot_machine_is_replaced_on_a_termination_notice(start_lab):
 
 
 @pytest.mark.parametrize("fault", ["vcpu-limit", "node-never-joins", "node-not-ready"])
+@pytest.mark.slow
 def test_a_users_check_replaces_machines_only_within_max_unhealthy(start_lab, fault):
     lab = start_lab("openshift-aws", faults=[fault])
     check = health_check(lab, "gpu", maxUnhealthy=0, nodeStartupTimeout="2s" if fault == "node-never-joins" else "0")

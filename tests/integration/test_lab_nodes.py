@@ -21,6 +21,7 @@ def start_pod(lab, name, image="registry.example.com/app:1", **spec):
     return lambda: lab.kube.get("v1", "Pod", name, "default")
 
 
+@pytest.mark.slow
 def test_a_node_that_is_down_never_finishes_with_its_pods(start_lab):
     lab = start_lab("openshift-aws", kind="hosted", nodes=NODES, delays={"taint-eviction": 0})
     ordinary, tolerant = start_pod(lab, "ordinary"), start_pod(lab, "tolerant", tolerations=[{"operator": "Exists"}])

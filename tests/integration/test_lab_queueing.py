@@ -112,6 +112,7 @@ def test_kueue_and_jobset_from_helm(start_lab):
     assert live(lab, flavor)["metadata"]["finalizers"] == ["kueue.x-k8s.io/resource-in-use"]
 
 
+@pytest.mark.slow
 def test_red_hat_kueue_needs_cert_manager_and_the_namespace_label(start_lab):
     version = "kueue.x-k8s.io/v1beta1"
     lab = start_lab("openshift-aws", delays={"kueue-webhook": 0})
@@ -144,6 +145,7 @@ def test_red_hat_kueue_needs_cert_manager_and_the_namespace_label(start_lab):
     until(lambda: is_true(live(lab, job), "Complete"))
 
 
+@pytest.mark.slow
 def test_kueues_refusals_finalizers_and_stopped_queues(start_lab):
     lab = start_lab("kubernetes", delays={"kueue-webhook": 0})
     api, in_use = lab.api, ["kueue.x-k8s.io/resource-in-use"]

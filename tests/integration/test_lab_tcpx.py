@@ -3,6 +3,8 @@
 import json
 import re
 
+import pytest
+
 from lab.google.networks import NETWORK, PARAMS
 from lab.objects import dig, is_true, new, workload
 from tests.integration.gke_support import INSTANT, Client, pool
@@ -84,6 +86,7 @@ def bandwidth(log):
     return float(re.search(r"# Avg bus bandwidth    : ([\d.]+)", log)[1])
 
 
+@pytest.mark.slow
 def test_nccl_needs_every_part(start_lab):
     quick = dict.fromkeys(("gke-driver", "gke-node-boot", "gke-network", "tcpx-install", "nccl"), 0)
     lab = start_lab("gke-a3-high", delays=INSTANT | quick, existing="c")

@@ -2,8 +2,6 @@
 
 from unittest import mock
 
-import pytest
-
 from lab.clusters import lived_in
 from lab.standins.kubelet_node import start_node
 from tests.harness import Cluster, eventually, example
@@ -35,7 +33,6 @@ def test_site_an_upgrade_in_place_and_teardown(start_cluster):
     assert everything(cluster, but={*kept, "research", "serving"}) == before, done.output
 
 
-@pytest.mark.slow
 def test_a_second_teardown_removes_the_namespaces_once_they_can_go(start_cluster):
     cluster = openshift(start_cluster)
     before = everything(cluster)
@@ -50,7 +47,6 @@ def test_a_second_teardown_removes_the_namespaces_once_they_can_go(start_cluster
     assert everything(cluster).keys() == before.keys()
 
 
-@pytest.mark.slow
 def test_what_a_teardown_may_not_remove_is_named_and_goes_with_the_teardown_role(start_lab, tmp_path):
     cluster = Cluster(start_lab("openshift-aws"), tmp_path)  # not start_cluster: here RBAC is meant to refuse
     cluster.drop_to_documented_rights()
@@ -63,7 +59,6 @@ def test_what_a_teardown_may_not_remove_is_named_and_goes_with_the_teardown_role
     assert everything(cluster) == before
 
 
-@pytest.mark.slow
 def test_rosas_own_bindings_keep_no_namespace(start_cluster):
     metal = {"name": "gpu-0", "gpu": "L4", "labels": {"rack": "a"}}
     cluster = start_cluster("openshift-aws", kind="rosa", nodes=[metal])

@@ -108,6 +108,7 @@ def test_every_pools_taints_are_tolerated_beside_the_default(start_cluster):
     assert policy(cluster)["spec"]["daemonsets"]["tolerations"] == tolerations  # dropping one restarts every driver
 
 
+@pytest.mark.slow
 def test_dl1_gets_machines_and_no_nvidia_stack(start_cluster):
     cluster = start_cluster("openshift-aws", region="us-east-1")
     run = cluster.run(pool(instance_type="dl1.24xlarge"))

@@ -101,7 +101,6 @@ def test_pools_are_born_sliced_and_shared_and_an_edited_count_takes_effect(start
     assert PLUGIN not in labels(cluster, l4) and left_behind(cluster) == []
 
 
-@pytest.mark.slow
 def test_a_live_layout_changes_node_by_node_with_consent(start_cluster):
     cluster = start_cluster("openshift-aws", delays=LATE_VOLUMES)
     run(cluster, a100(replicas=2, mig="all-1g.5gb")).verified()

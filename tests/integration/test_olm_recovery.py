@@ -42,7 +42,6 @@ def test_a_deleted_csv_comes_back_at_its_version_even_after_a_killed_run(start_c
     assert (names(csvs(cluster)), annotations(cluster)) == (["gpu-operator-certified.v26.3.3"], [])
 
 
-@pytest.mark.slow
 def test_subscribing_anew_beside_running_drivers_needs_consent(start_cluster):
     cluster = start_cluster("openshift-aws")
     cluster.run({**pool(), "gpuready_operator": {"version": "26.3.3", "channel": "stable"}}, env=NO_AWS).verified()
@@ -97,7 +96,6 @@ def test_an_upgrade_goes_on_past_a_condition_that_outlives_its_cause(start_clust
     assert (names(csvs(cluster)), annotations(cluster)) == (["gpu-operator-certified.v25.10.1"], [])
 
 
-@pytest.mark.slow
 def test_teardown_removes_an_operator_whose_csv_is_not_named_after_its_package(start_cluster):
     cluster = start_cluster("openshift-aws")
     before = everything(cluster)

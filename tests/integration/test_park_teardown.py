@@ -1,7 +1,5 @@
 """park, unpark and teardown, on OpenShift."""
 
-import pytest
-
 from lab.objects import new
 from lab.standins.olm import subscribe
 from tests.harness import eventually
@@ -76,7 +74,6 @@ def test_park_unpark_and_teardown(start_cluster):
     assert succeeded(cluster.run({**inventory, **CONFIRMED}, "teardown")).writes == []
 
 
-@pytest.mark.slow
 def test_teardown_leaves_what_others_made_or_need(start_cluster):
     metal = {"name": "metal", "gpu": "L4", "labels": {"rack": "a", "node-role.kubernetes.io/app": ""}}
     cluster = openshift(start_cluster, nodes=[metal], dead_api=False)

@@ -202,6 +202,7 @@ def test_what_another_account_or_a_proxy_says_refuses_nothing(start_cluster):
         cluster.lab.faults.clear()
 
 
+@pytest.mark.slow
 def test_reservations_and_the_p5_spot_quota(start_cluster):
     cluster = start_cluster("openshift-aws", quotas={"L-C4BD4855": 0})
     reservation = "cr-0123456789abcdef0"
@@ -219,6 +220,7 @@ def test_reservations_and_the_p5_spot_quota(start_cluster):
     assert (unlisted.failed, unlisted.finding("check-skipped")["object"]) == (False, "vCPU quota L-C4BD4855")
 
 
+@pytest.mark.slow
 def test_a_default_node_selector_is_named_with_the_label_to_add(start_cluster):
     app = "node-role.kubernetes.io/app"
     cluster = start_cluster("openshift-aws", node_selector=f"{app}=", worker_role="compute", infra=True, edge=True)

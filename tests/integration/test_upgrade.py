@@ -28,6 +28,7 @@ def driver_pods(cluster):
     return cluster.items("v1", "Pod", NAMESPACE, label_selector="app.kubernetes.io/component=nvidia-driver")
 
 
+@pytest.mark.slow
 def test_hop_by_hop_to_the_wanted_version_and_no_further(start_cluster):
     cluster = openshift(start_cluster, version="4.18", leaps=False)
     cluster.run(at("25.3.0", gpuready_operator_channel="stable")).verified()
@@ -66,7 +67,6 @@ def test_a_leap_past_the_wanted_version_is_never_approved_and_a_pinned_driver_is
     assert sum(write.startswith("patch pods/") for write in done.writes) == 2  # proven again, on the same driver
 
 
-@pytest.mark.slow
 def test_an_adopted_operator_moves_only_as_asked_and_a_stalled_rollout_needs_consent(start_cluster):
     cluster = openshift(start_cluster, version="4.18")
     api, package = cluster.lab.api, "gpu-operator-certified"
