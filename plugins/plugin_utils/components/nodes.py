@@ -131,7 +131,8 @@ class Nodes(Component):
     def removal(self, world: World) -> Iterator[Step]:
         unknown: list[Finding] = []
         bought = {pool.name for pool in world.spec.all_pools if pool.instance_type}
-        for node in world.nodes.values():
+        foreign = world.platform.foreign_nodes(world)  # their own Machines would put the labels back
+        for node in (node for name, node in world.nodes.items() if name not in foreign):
             yield from _unmarked(world, node, [] if labels_of(node).get(POOL) in bought else unknown)
         yield from adoption.reported(world, self.name, unknown)
 

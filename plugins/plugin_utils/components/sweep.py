@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
+from ..manifests.kueue import MANAGED as KUEUE_LABEL
 from ..manifests.olm import MONITORED
 from ..model.earlier import BEFORE
 from ..model.findings import Finding, info
@@ -96,12 +97,14 @@ def namespaces(ledger: Ledger, world: World) -> Iterator[Step]:
 
 def _adopted_namespaces(ledger: Ledger, world: World) -> Iterator[Step]:
     """Put back the labels of other people's namespaces, unless something of ours stays there and needs them."""
-    for each in world.cluster.find(NAMESPACE):
-        if is_ours(each) or not (BEFORE in annotations_of(each) or labels_of(each).keys() & _GIVEN_LABELS):
-            continue
-        staying = sorted(name for name in ledger.spared if f" {name_of(each)}/" in name)
-        reason = f"they serve {some(staying)}" if staying else ""
-        yield from adoption.restore(world, NAMESPACE, each, unless=reason)
+    for each in (each for each in world.cluster.find(NAMESPACE) if not is_ours(each)):
+        name, noted = name_of(each), BEFORE in annotations_of(each)
+        if adoption.is_changed(each, "metadata", "labels", KUEUE_LABEL):
+            if not world.run.preview:  # the queues' removal has taken it off wherever no other queue is left
+                yield from adoption.restore(world, NAMESPACE, each, unless="the namespace may have other queues")
+        elif noted or (labels_of(each).keys() & _GIVEN_LABELS and name not in world.spec.section("teams")):
+            staying = sorted(subject for subject in ledger.spared if f" {name}/" in subject)
+            yield from adoption.restore(world, NAMESPACE, each, f"they serve {some(staying)}" if staying else "")
 
 
 def home(ledger: Ledger, world: World) -> Iterator[Step]:
