@@ -20,6 +20,14 @@ rules:
   - apiGroups: [""]
     resources: [pods/log]
     verbs: [get]
+  # One run at a time.
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [create]
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    resourceNames: [gpuready]
+    verbs: [get, patch, delete]
   # The operators' settings.
   - apiGroups: [nvidia.com]
     resources: [clusterpolicies, nvidiadrivers]
