@@ -93,11 +93,6 @@ def _reason_to_stay(
     return reason_to_keep(world, dependants)
 
 
-def others_objects(world: World, *kinds: Kind) -> list[Obj]:
-    """Return the objects of these kinds that gpuready did not make."""
-    return [obj for kind in kinds for obj in world.cluster.find(kind) if not is_ours(obj)]
-
-
 def uninstall(world: World, package: olm.Package, subscription: Obj) -> Iterator[Step]:
     """The CSV outlives its Subscription, so it gets our label first, and a killed run leaves no nameless orphan."""
     plan = health.install_plan(world.cluster, subscription)
