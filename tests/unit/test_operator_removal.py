@@ -26,7 +26,7 @@ CHARTS = [each for each in all_components() if isinstance(each, HelmChart)]
 KUEUE, CERTS, INTEL = "kueue.x-k8s.io/v1beta2", "cert-manager.io/v1", "deviceplugin.intel.com/v1"
 POLICY = new("nvidia.com/v1", "ClusterPolicy", "theirs")
 DRIVER = new("nvidia.com/v1alpha1", "NVIDIADriver", "theirs")
-MANAGED = {"labels": ours()}
+MANAGED = {"labels": ours(), "managedFields": [{"manager": "gpuready"}]}
 
 
 def kind_of(obj):

@@ -72,6 +72,8 @@ RULES: dict[str, _Rule] = {
     "ClusterAutoscaler": _one_of("default"),
     "MachineAutoscaler": _as_machine_set,
     "ResourceQuota": _in_team_namespace,
+    "ValidatingAdmissionPolicy": _after(_TEAM),
+    "ValidatingAdmissionPolicyBinding": _after(_TEAM),
     "Kueue": _one_of("cluster"),
     "Topology": _one_of("gke-default"),
     "ResourceFlavor": _flavor,

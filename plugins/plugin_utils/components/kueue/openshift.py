@@ -12,7 +12,7 @@ from ...model.objects import Obj, condition, dig, labels_of, merged, namespace_o
 from ...model.steps import OWN, READ, Apply, Need, Step, Waiting
 from ...spec.operators import Operator
 from ...spec.teams import teams
-from .. import dependants
+from .. import adoption, dependants
 from ..base import Component
 from ..consent import named
 from ..olm import OlmOperator
@@ -147,8 +147,7 @@ class KueueInstance(Component):
             yield error("kueue-ignores-jobs", ref(result), message, "Add BatchJob to config.integrations.frameworks.")
         if live and not is_ours(live):
             yield info("adopted", ref(live), "It was here already, and is used as it is.")
-        if wanted:
-            yield Apply(KUEUE, wanted, force=is_ours(wanted) or "kueue" in world.spec.take_ownership)
+        yield from _writes(world, live, wanted)
         if not any(condition(each or {}, "Available") for each in (live, controller(world))):
             yield _unavailable(world, result)
 
@@ -159,6 +158,16 @@ class KueueInstance(Component):
                 yield left_in_place(live, why)
             else:
                 yield from deleting(KUEUE, [live])
+        elif live and not is_ours(live):
+            yield from adoption.restore(world, KUEUE, live, adoption.unmanaged(world, "kueue"))
+
+
+def _writes(world: World, live: Obj | None, wanted: Obj | None) -> Iterator[Step]:
+    if live and not is_ours(live) and world.manages("kueue"):
+        fields = {"spec": wanted["spec"]} if wanted else {}
+        yield from adoption.apply(world, KUEUE, live, fields, force="kueue" in world.spec.take_ownership)
+    elif wanted:
+        yield Apply(KUEUE, wanted)
 
 
 def _unavailable(world: World, instance: Obj) -> Step:

@@ -178,7 +178,7 @@ def _opted_out(world: World, local: Obj) -> Iterator[Step]:
     """Kueue goes on managing a namespace that has another queue."""
     where = namespace_of(local)
     if [key for key in world.once(local_queues) if key[0] == where] == [(where, name_of(local))]:
-        yield from opt_out(world.once(namespaces).get(where))
+        yield from opt_out(world, world.once(namespaces).get(where))
 
 
 def _our_flavors(world: World) -> list[Obj]:
@@ -271,7 +271,7 @@ class Queues(Component):
         """Only a running Kueue clears their finalizers, so they must be gone before it is."""
         borrowed = {flavor: queue for queue in others_queues(world) for flavor, _ in quotas_of(queue)}
         for kind in _kinds(world.once(api)):
-            for each in world.cluster.find(kind, labels=OURS):
+            for each in filter(is_ours, world.cluster.find(kind, labels=OURS)):
                 if not world.manages("kueue"):
                     yield left_in_place(each, "kueue is in gpuready_unmanaged")
                 elif each["kind"] == "ResourceFlavor" and name_of(each) in borrowed:

@@ -14,7 +14,7 @@ from ...model.steps import OWN, READ, Apply, Delete, Need, Patch, Result, Step
 from ...model.text import some
 from ...spec.fields import fault
 from ...spec.teams import Team, all_teams
-from .. import node_selector
+from .. import adoption, node_selector
 from ..base import Component
 from ..platform import NODES, OLM
 from ..shares import Grant, grants, limits, outside_pools, supplies
@@ -50,12 +50,14 @@ def team_namespace(world: World, team: Team) -> Iterator[Step]:
         wanted = merged(NAMESPACE.new(team.name), node_selector.exemption(world, None))
         yield Apply(NAMESPACE, merged(wanted, marks), force=False)
     elif live and marks and labels_of(live).get(kueue.MANAGED) != "true":
-        yield Patch(NAMESPACE, live, marks)
+        yield from adoption.patch(world, NAMESPACE, live, marks)
 
 
-def opt_out(namespace: Obj | None) -> Iterator[Step]:
+def opt_out(world: World, namespace: Obj | None) -> Iterator[Step]:
     """Take Kueue's label off a namespace, if it was we who put it there."""
-    if namespace and annotations_of(namespace).get(OWNED) == kueue.MANAGED:
+    if namespace and adoption.is_changed(namespace, "metadata", "labels", kueue.MANAGED):
+        yield from adoption.restore(world, NAMESPACE, namespace)
+    elif namespace and annotations_of(namespace).get(OWNED) == kueue.MANAGED:
         yield Patch(NAMESPACE, namespace, {"metadata": {"labels": {kueue.MANAGED: None}, "annotations": {OWNED: None}}})
 
 
