@@ -69,6 +69,20 @@ PLACES = [
     lambda secret: {"env": env(DB_PASSWORD=f"pä{secret}")},
     lambda secret: {"env": {"LICENCE": secret}},
     lambda secret: {"extraEnv": [f"LICENCE={secret}"]},
+    lambda secret: {"env": env(AZURE_CLIENT_SECRET=secret)},
+    lambda secret: {"env": f"LICENCE={secret}"},
+    lambda secret: {"workerEnvs": env(ANYTHING=secret)},
+    lambda secret: {"additionalArgs": [f"--licence={secret}"]},
+    lambda secret: {"flags": [f"--licence={secret}"]},
+    lambda secret: {"args": [f"-p{secret}=="]},
+    lambda secret: {"client-secret": secret},
+    lambda secret: {"licenseKey": secret},
+    lambda secret: {"apiKey": {"value": secret}},
+    lambda secret: {"proxy": {"url": f"bob:{secret}@proxy"}},
+    lambda secret: {"proxyUrl": f"bob:{secret}@proxy"},
+    lambda secret: {"data": {"pod.yaml": f"env:\n  - name: LICENCE\n    value: {secret}\n"}},
+    lambda secret: {"data": {"app.yaml": f"db:\n  password: {secret}\n"}},
+    lambda secret: {"data": {".env": f"export NGC_API_KEY={secret}"}},
     lambda secret: {"args": [f"--api-key={secret}"]},
     lambda secret: {"args": ["--licence", secret]},
     lambda secret: {"args": [f"-p{secret}"]},
@@ -101,6 +115,11 @@ def test_a_diff_marks_only_the_value_that_changes(tmp_path):
     )
 
 
+def test_a_password_is_masked_though_it_looks_like_a_number_or_a_flag():
+    hidden = Secrets().hide({"password": 12345678, "args": ["--password", "--planted", "--verbose"]})
+    assert hidden == {"password": MASK, "args": ["--password", MASK, "--verbose"]}
+
+
 def test_ordinary_output_is_left_alone():
     secrets = Secrets()
     given = env(A="true", B="containerd", C="/run/containerd/containerd.sock", D="team-ml-7", E="nvidia.com/gpu")
@@ -115,6 +134,8 @@ def test_ordinary_output_is_left_alone():
         {"message": 'Get "https://api:6443/apis/user.openshift.io/v1/users/amy@example.com?timeout=10s": EOF'},
         {"labels": {"env": "prod", "command": "train"}, "pools": {"env": {"instance_type": "g6.xlarge"}}},
         {"env": [{"name": "A", "valueFrom": {"secretKeyRef": {"name": "ngc", "key": "key"}}}]},
+        {"kubeRbacProxy": {"image": "quay.io/a/b@sha256:0f"}, "noProxy": ".svc", "maxToken": 5, "env": "prod"},
+        {"data": {"config.yaml": "flags:\n  migStrategy: mixed\nresources:\n- name: nvidia.com/gpu\n  replicas: 4\n"}},
         {"command": ["/plugin"], "args": ["--verbose", "-shared-dev-num", "4", "-allow-ids=0x56a0,0x56c0"]},
     ]
     assert secrets.hide(ordinary) == ordinary
@@ -126,6 +147,7 @@ def test_ordinary_output_is_left_alone():
         f'Invalid value: core.EnvVar{{Name:"A", Value:"{KEY}"}}, Args:[]string{{"-k", "{KEY}"}}',
         f'Invalid value: {{"env":[{{"name":"A","value":"a\\"{KEY}"}}],"args":["{KEY}"]}}',
         f"Add this to its spec: {policy(env=env(A=KEY))}",
+        f"cannot merge map[name:A value:{KEY}]",
         f"proxyconnect bob:{KEY}@proxy:3128 failed",
     ],
 )

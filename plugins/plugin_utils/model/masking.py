@@ -28,15 +28,18 @@ HARMLESS_FLAGS = {
     "bypath": "none|single|all",
 }
 
-_ENV_KEY = re.compile(r"(extra_?)?env(s|_?vars|ironment)?|httpHeaders", re.I)
-_ARGS_KEY = re.compile(r"(extra_?)?arg(s|uments)|command", re.I)
+# A key may say whose they are, as in NFD's workerEnvs, or extra_args.
+_ENV_KEY = re.compile(r"([a-z][a-zA-Z0-9]*(?=E)|[a-z_-]*[_-]|extra)?(?i:env(s|_?vars|ironment)?)|httpHeaders")
+_ARGS_KEY = re.compile(r"([a-z][a-zA-Z0-9]*(?=[AC])|[a-z_-]*[_-]|extra)?(?i:arg(s|uments)|commands?|cmd)")
 # Under these, a key is a name that the user chose, so `env` or `args` means nothing.
 _NAMED = {"pools", "teams", "workloads", "properties", "labels", "matchLabels", "nodeSelector", "node_selector"}
 # Free-form settings, such as Helm's values, have no fixed places. There the key's name is all there is to go by.
 _SECRET_NAME = re.compile(
-    r"passw(or)?d|token$|secret_?(access_?)?key|client_?secret$|api_?key|basic_auth|private_key|key-data", re.I
+    r"passw(or)?d|passphrase|token$|secret[_-]?key|client[_-]?secret$|(api|access|private|licen[sc]e)[_-]?key"
+    r"|basic_auth|key-data|^authorization$",
+    re.I,
 )
-_FLAG = re.compile(r"(--?[A-Za-z][\w.-]*=)(.*)", re.S)
+_FLAG = re.compile(r"(--[A-Za-z][\w.-]*=|-[a-z][a-z_.-]*=(?![=]*$))(.*)", re.S)  # -pSECRET== is no flag's name
 _BARE_FLAG = re.compile(r"--[a-z]+(-[a-z]+)*|-[A-Za-z]|--")
 _PROGRAM = re.compile(r"[\w./-]+")
 
@@ -52,13 +55,17 @@ _IN_TEXT = [
         r"(?i)[?&][\w-]{0,40}(token|key|sig|signature|secret|password|credential)=(?P<secret>[^\s&\"']+)",
     )
 ]
-_PROXY_LOGIN = re.compile(r"^(\w+://)?+([^:@/]*:)?(?P<secret>.+)@", re.S)
+_PROXY_LOGIN = re.compile(r"^(\w+://)?+([^:@/]*:)?(?P<secret>.+)@(?!sha\d+:)", re.S)
 # Objects as an API server's refusal, or one of our own messages, quotes them: in JSON, Go or Python.
 _QUOTED = r"\"(?:[^\"\\]|\\.)*\"|'(?:[^'\\]|\\.)*'"
 _QUOTED_ENV = re.compile(
     rf"\b[Nn]ame[\"']?: ?[\"'](?P<name>[\w.-]+)[\"'], ?[\"']?[Vv]alue[\"']?: ?(?P<value>{_QUOTED})"
 )
 _QUOTED_ARGS = re.compile(rf"(\b(?:[Aa]rgs|[Cc]ommand)[\"']?: ?(?:\[\]string\{{|\[))(?:(?:{_QUOTED}),? ?)+")
+_GO_MAP_ENV = re.compile(r"map\[name:(?P<name>[\w.-]+) value:(?P<value>[^\]\n]+)")
+# In a file that a string holds, such as a ConfigMap's: an env entry in YAML, and any `name: value` or `NAME=value`.
+_FILE_ENV = re.compile(r"^[ -]*name: *[\"']?(?P<name>[A-Z_][A-Z0-9_]*)[\"']? *\n *value: +(?P<value>[^\s|>].*)", re.M)
+_FILE_SETTING = re.compile(r"^[ \t-]*+(export )?(?P<name>[\w.-]++)(: +| ?= ?)(?P<value>[^\s|>{\[].*)", re.M)
 
 
 def _is_harmless(known: Mapping[str, str], name: str, value: Any) -> bool:
@@ -108,18 +115,26 @@ class Masking:
         if key in ("data", "stringData") and holder.get("kind") == "Secret" and isinstance(value, Mapping):
             return {name: self._setting("", item, (*place, name)) for name, item in value.items()}
         if not (len(place) > 1 and str(place[-2]).removeprefix("gpuready_") in _NAMED):
-            if _ENV_KEY.fullmatch(key) and (_is_list(value) or isinstance(value, Mapping)):
+            if _ENV_KEY.fullmatch(key) and (_is_list(value) or isinstance(value, Mapping) or "=" in str(value)):
                 return self._env(value, place)
-            if _ARGS_KEY.fullmatch(key):
+            if _ARGS_KEY.fullmatch(key) or (key == "flags" and _is_list(value)):
                 return self._arguments(value, place)
-        name = str(holder.get("name", "") if key == "value" else key)
-        if isinstance(value, str) and _SECRET_NAME.search(name):
+        return self._by_name(holder, key, value, place)
+
+    def _by_name(self, holder: Mapping[Any, Any], key: str, value: Any, place: Place) -> Any:
+        parent = str(place[-2]) if len(place) > 1 else ""
+        name = str(holder.get("name", parent) if key == "value" else key)
+        is_number = type(value) is int and "passw" in name.lower()
+        if (isinstance(value, str) or is_number) and _SECRET_NAME.search(name):
             return self._setting(name, value, place)
-        if isinstance(value, str) and name.lower().endswith("proxy"):
-            return self._shown(value, self._rest(_PROXY_LOGIN.sub(self._in_url, value), key), place)
+        if isinstance(value, str) and ("proxy" in name.lower() or parent.lower().endswith("proxy")):
+            masked = self._in_text(_PROXY_LOGIN.sub(self._in_url, value))
+            return self._shown(value, self._rest(masked, key), place)
         return self.walk(value, place)
 
     def _env(self, env: Any, place: Place) -> Any:
+        if isinstance(env, str):
+            return self._entry(env, place)
         if isinstance(env, Mapping):
             return {name: self._variable(str(name), value, (*place, name)) for name, value in env.items()}
         return [self._entry(entry, (*place, self._step(entry, index))) for index, entry in enumerate(env)]
@@ -158,7 +173,7 @@ class Masking:
             return word if harmless else flag[1] + self._setting(name, flag[2], (*place, name))
         previous = str(words[index - 1]) if index else ""
         stays = (
-            _BARE_FLAG.fullmatch(word)
+            (_BARE_FLAG.fullmatch(word) and not (_BARE_FLAG.fullmatch(previous) and _SECRET_NAME.search(previous)))
             or word.lstrip("-") in HARMLESS_FLAGS
             or _is_harmless(HARMLESS_FLAGS, previous.lstrip("-"), word)
             or (index == 0 and place[-1] == "command" and _PROGRAM.fullmatch(word))
@@ -185,7 +200,20 @@ class Masking:
             if masked != inner:
                 text = json.dumps(masked, indent=1 if "\n" in text.strip() else None)
             return self._rest(text, key)
-        return self._shown(text, self._in_text(self._rest(text, key)), place)
+        masked = self._in_text(self._rest(text, key))
+        if len(place) > 1 and place[-2] == "data":
+            masked = _FILE_SETTING.sub(self._file_setting, _FILE_ENV.sub(self._unquoted_variable, masked))
+        return self._shown(text, masked, place)
+
+    def _file_setting(self, found: re.Match[str]) -> str:
+        return self._unquoted_variable(found) if _SECRET_NAME.search(found["name"]) else found[0]
+
+    @staticmethod
+    def _unquoted_variable(found: re.Match[str]) -> str:
+        """The mask is put in quotes, or YAML would take it for an alias."""
+        if _is_harmless(HARMLESS_ENV, found["name"], found["value"].strip("\"'")):
+            return found[0]
+        return f"{found[0].removesuffix(found['value'])}'{MASK}'"
 
     def _in_text(self, text: str) -> str:
         if "@" in text or "?" in text:
@@ -193,7 +221,7 @@ class Masking:
                 text = pattern.sub(self._in_url, text)
         if '"' in text or "'" in text:
             text = _QUOTED_ARGS.sub(rf'\1"{MASK}"', _QUOTED_ENV.sub(self._quoted_variable, text))
-        return text
+        return _GO_MAP_ENV.sub(self._unquoted_variable, text)
 
     def _in_url(self, found: re.Match[str]) -> str:
         self.settings.add(("", found["secret"]))
