@@ -265,7 +265,7 @@ def test_an_adopted_policy_keeps_its_own_slices_and_sharing(start_cluster):
     removed = run(cluster, {"gpuready_confirm": "lab"}, "teardown")
     assert not removed.failed, removed.output
     assert cluster.get("v1", "ConfigMap", "slicing", NAMESPACE)["data"].keys() == {"any"}
-    assert "name" not in policy(cluster)["spec"]["migManager"]["config"]
+    assert "config" not in policy(cluster)["spec"].get("migManager", {})
     assert cluster.get("v1", "ConfigMap", "gpuready-mig-parted-config", NAMESPACE) is None
     assert labels(cluster, "theirs")[MIG] == "all-1g.10gb"
 
