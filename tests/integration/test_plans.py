@@ -3,6 +3,7 @@
 import pytest
 
 from tests.integration.day2_support import is_running, machines, names, openshift, pools, succeeded
+from tests.integration.gke_site import Project
 
 DRAIN = {"gpuready_disruption": "drain"}
 
@@ -84,3 +85,26 @@ def test_taking_a_field_is_not_drift_and_losing_it_again_is(start_cluster):
     api.patch(ours, theirs, manager="argocd")
     for variables in (taking(), taking(min_workers=1)):
         assert cluster.run(variables, check=True).finding("drift")["object"].startswith("ClusterPolicy")
+
+
+@pytest.mark.slow
+def test_an_upgrade_lists_its_restarts_and_runs_under_its_id(start_cluster):
+    cluster = openshift(start_cluster, version="4.18", leaps=False)
+    cluster.run({**pools(infer={}), "gpuready_operator": {"channel": "stable", "version": "25.3.0"}}).verified()
+    (node,) = names(cluster.nodes("infer"))
+    cluster.start_gpu_pod("train", node)
+
+    wanted = {**DRAIN, "gpuready_operator_version": "25.3.4"}
+    checked = cluster.run(wanted, "upgrade", check=True)
+    assert (effects(checked, "restart"), effects(checked, "evict")) == ([f"Node {node}"], ["Pod default/train"])
+    further = {**wanted, **plan_of(checked), "gpuready_operator_version": "25.10.1"}
+    cluster.run(further, "upgrade").refused("plan-not-approved")
+    cluster.run({**wanted, **plan_of(checked)}, "upgrade").verified()
+
+
+@pytest.mark.slow
+def test_a_gke_cluster_that_is_still_to_be_made_has_a_plan(start_cluster):
+    project = Project(start_cluster)
+    checked = project.run(project.a3(), check=True)
+    assert effects(checked, "buy") == ["pool a3-high", "pool system"]
+    succeeded(project.run({**project.a3(), **plan_of(checked)}, roles=["preflight"]))

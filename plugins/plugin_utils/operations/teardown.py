@@ -103,9 +103,8 @@ class Plan:
         if NODES not in world.platform.traits:
             return []
         staying = {None, *(pool.name for pool in world.spec.all_pools if pool.node_selector)}
-        hit = [
-            name for name, node in world.nodes.items() if self.everywhere or labels_of(node).get(POOL) not in staying
-        ]
+        bought = {name for name, node in world.nodes.items() if labels_of(node).get(POOL) not in staying}
+        hit = sorted(world.nodes if self.everywhere else bought - world.platform.foreign_nodes(world))
         return consent.vacate(world, consent.TEARDOWN, hit, f"host {world.run.host}", "Teardown")
 
 
