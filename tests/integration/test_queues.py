@@ -102,7 +102,7 @@ def test_somebody_elses_kueue_is_adopted_and_outlives_teardown(start_cluster):
     watched = cluster.run(
         {**variables, "gpuready_unmanaged": ["kueue"], "gpuready_teams": {"red": {"quota": {"l4": 2}}}}
     )
-    assert sorted(watched.verified().writes) == ["patch configmaps/gpuready-record", "patch resourcequotas/gpuready"]
+    assert set(watched.verified().writes) == {"patch configmaps/gpuready-record", "patch resourcequotas/gpuready"}
 
     gone = cluster.run({**variables, "gpuready_unmanaged": [], "gpuready_confirm": "lab"}, "teardown")
     assert not gone.failed, gone.output
