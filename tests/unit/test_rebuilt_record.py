@@ -2,6 +2,8 @@
 
 import pytest
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.engine.recall import with_record
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.manifests.confinement import policy
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.manifests.quota import resource_quota
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.findings import error
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.kinds import (
     CLUSTER_POLICY,
@@ -86,6 +88,14 @@ def test_a_copy_of_our_set_and_a_users_own_pool_label_are_no_sign_of_a_record():
     copy = merged(own, {"metadata": {"name": "their-copy"}})
     assert recalled([copy, NODE.new("theirs", labels={"gpuready/pool": "metal"})]).record == Record()
     assert recalled([own, merged(copy, {"spec": {"replicas": 5}})]).spec.pools[0].least == 1
+
+
+def test_a_quota_of_a_name_that_two_pools_offer_is_recovered_only_for_a_confined_team():
+    live = [*applied({**infer(), "train": A100}), policy("interns", ["train"], queue=False)]
+    live += (resource_quota(team, {"nvidia.com/gpu": 4}) for team in ("interns", "serving"))
+    record = recalled(live).record
+    assert record.settings["teams"] == {"interns": {"quota": {"train": 4}, "confine": True}}
+    assert "quota of team serving" in record.lost.message
 
 
 def test_what_cannot_be_read_is_named():

@@ -1,9 +1,11 @@
-"""Recovers teams from their ResourceQuotas and queues."""
+"""Recovers teams from their ResourceQuotas, queues and admission policies."""
 
+import re
 from collections.abc import Iterator
 
+from ...manifests.confinement import POLICY
 from ...manifests.kueue import NAME, quotas_of
-from ...model.findings import Finding
+from ...model.findings import Finding, Unknown
 from ...model.labels import POOL, is_gpu_resource, is_ours
 from ...model.objects import Obj, dig, labels_of
 from ...model.pods import quantity
@@ -11,6 +13,7 @@ from ...model.quota import gpu_limits
 from ...model.text import some
 from ...spec.teams import WHOLE, Shares, teams
 from ..kueue.asked import api
+from ..quota.confine import live_objects
 from ..quota.quotas import live_quotas
 from ..shares import ByPool, Supply, supplies
 from ..world import World
@@ -22,8 +25,12 @@ def recover(draft: Draft) -> None:
     if not draft.pools:
         return
     world, unknown = draft.world(), []
-    for name, quota in (live_quotas(world) | live_quotas(draft.given)).items():
-        found = _from_queue(world, name) or _from_quota(world, quota)
+    quotas = live_quotas(world) | live_quotas(draft.given)
+    confined = _confined(draft) if quotas else {}
+    for name, quota in quotas.items():
+        found = _from_queue(world, name) or _from_quota(world, quota, confined.get(name))
+        if name in confined:
+            found["confine"] = True
         if "quota" not in found:
             found["quota"] = dig(draft.given.spec.declared, "teams", name, "quota")
         if found["quota"] is None:
@@ -47,11 +54,27 @@ def _granted(quota: Obj | None) -> dict[str, int]:
     return {name: count for name, count in gpu_limits(dig(quota, "spec", "hard")).items() if count}
 
 
-def _from_quota(world: World, quota: Obj) -> Obj:
-    """Return a team's settings; without `quota` unless each of its resources is offered by exactly one pool."""
+def _confined(draft: Draft) -> dict[str, list[str]]:
+    """Return the pools that each confined team's policy admits its pods to."""
+    try:
+        policies = live_objects(draft.given)[POLICY]
+    except Unknown:
+        draft.gaps.append("which teams are confined (admission policies cannot be read)")
+        return {}
+    return {team: _pools_in(policy) for team, policy in policies.items()}
+
+
+def _pools_in(policy: Obj) -> list[str]:
+    lists = (each["expression"] for each in dig(policy, "spec", "variables", default=()) if each["name"] == "pools")
+    return re.findall(r'"([^"]+)"', next(lists, ""))
+
+
+def _from_quota(world: World, quota: Obj, confined_to: list[str] | None) -> Obj:
+    """Return a team's settings; without `quota` unless each of its resources can be of only one of its pools."""
+    open_to = {pool: each for pool, each in world.once(supplies).items() if confined_to is None or pool in confined_to}
     amounts: ByPool = {}
     for resource, count in _granted(quota).items():
-        pools = [pool for pool, supply in world.once(supplies).items() if resource in supply.names]
+        pools = [pool for pool, supply in open_to.items() if resource in supply.names]
         if len(pools) != 1:
             return {}
         amounts.setdefault(pools[0], {})[resource] = count

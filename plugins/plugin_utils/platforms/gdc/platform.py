@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 
 from ...clients.connection import Connection
+from ...components import shrinks
 from ...components.helm import HelmPlatform
 from ...components.platform import HELM, NODE_MARKS, NODES
 from ...components.recovery.draft import Draft
@@ -120,6 +121,8 @@ class Gdc(HelmPlatform):
         return entries.nodes_of(world, serving) if serving else []
 
     def size(self, world: World, pool: Pool) -> int:
+        if shrinks.kept_for(live := world.live(pool)):
+            return len(live.nodes)
         return pool.least if pool.instance_type else super().size(world, pool)
 
     def exists(self, world: World, pool: Pool) -> bool:

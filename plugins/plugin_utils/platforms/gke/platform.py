@@ -6,6 +6,7 @@ from typing import cast
 
 from ...clients.gcp.backend import Google
 from ...clients.gcp.cluster import AwaitedCluster
+from ...components import shrinks
 from ...components.helm import HelmPlatform
 from ...components.kueue.asked import Asked, AsksForQueues
 from ...components.platform import HELM, NODES
@@ -19,7 +20,7 @@ from ...manifests import tcpx
 from ...manifests.proof import Workload
 from ...model.backend import Backend
 from ...model.findings import Failure, Finding, error
-from ...model.google import GOOGLE, machines
+from ...model.google import GOOGLE, NODE_POOL_LABEL, is_copied_node, machines
 from ...model.kinds import CLUSTER
 from ...model.labels import POOL
 from ...model.objects import Obj, dig, labels_of, name_of
@@ -29,7 +30,6 @@ from ...spec.fields import fault
 from ...spec.model import Spec
 from ...spec.pools import Pool
 from . import node_pool, pods, pool_checks, queue, recovery
-from .pools import NODE_POOL_LABEL
 from .site import GKE, place_of, shape_of, site, uses_tcpx
 from .tcpx import pairing_faults
 
@@ -98,9 +98,15 @@ class Gke(HelmPlatform, AsksForQueues):
         return Hardware(find_gpu(shape.gpu), shape.count) if shape else None
 
     def nodes(self, world: World, pool: Pool) -> list[Obj]:
-        return [node for node in world.nodes.values() if labels_of(node).get(POOL) == pool.name]
+        labelled = (node for node in world.nodes.values() if labels_of(node).get(POOL) == pool.name)
+        return [node for node in labelled if not is_copied_node(labels_of(node))]
+
+    def foreign_nodes(self, world: World) -> frozenset[str]:
+        return frozenset(name for name, node in world.nodes.items() if is_copied_node(labels_of(node)))
 
     def size(self, world: World, pool: Pool) -> int:
+        if shrinks.kept_for(live := world.live(pool)):
+            return len(live.nodes)
         own = site(world).node_pools(pool)
         scaled = sum(machines(each, "target") for each in own) if pool.autoscaled else 0
         stays = own and not pool.autoscaled and world.spec.replace == "never"  # in its zones, whatever the pool's are
