@@ -55,7 +55,7 @@ def test_park_unpark_and_teardown(start_cluster):
     assert cluster.run(inventory).verified().writes == []
 
     cluster.run(inventory, "teardown").refused("gpuready_confirm=lab")
-    cluster.run({**inventory, "gpuready_confirm": "prod"}, "teardown").refused("It is prod")
+    cluster.run({**inventory, "gpuready_confirm": "prod"}, "teardown").refused("gpuready_confirm is prod")
     cluster.run({**inventory, **CONFIRMED, "gpuready_pool": "fixed"}, "teardown").refused("state: absent")
     planned = succeeded(cluster.run(inventory, "teardown", check=True))
     assert planned.writes == []

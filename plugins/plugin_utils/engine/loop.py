@@ -24,7 +24,7 @@ from .session import Session
 _MOST_REWRITES = 20
 _QUIET_SECONDS = 2  # between two progress reports
 _HEARTBEAT_SECONDS = 30  # the longest silence
-# A terminal state from before the run may have been mended by it, and controllers need a moment to see that.
+# A terminal state from before the run may have been fixed by it, and controllers need a moment to see that.
 _GRACE_SECONDS = {True: 60, False: 5}
 _PAST = {"create": "created", "update": "updated", "delete": "deleted", "evict": "evicted"}
 
@@ -120,7 +120,9 @@ def converge(session: Session, components: Sequence[Component], wait: bool = Tru
             late = [*outcome.retried, *_laggards(outcome.waiting, world.spec.timeout)]
             raise _explained(session, world, late, causes_first=True)
         if session.task.abandoned():
-            raise Failure(error("abandoned", "ansible-playbook", "It has ended.", "Run it again."))
+            raise Failure(
+                error("abandoned", "ansible-playbook", "ansible-playbook has ended, so the run stops.", "Run it again.")
+            )
         if busy:
             session.refresh()
         else:
@@ -144,7 +146,7 @@ def _past_grace(session: Session, final: list[Finding], elapsed: float) -> list[
 
 
 def _laggards(waiting: list[Waiting], timeout: int) -> list[Finding]:
-    next_step = "Mend any cause above, or raise gpuready_timeout. The next run picks up from here."
+    next_step = "Fix any cause above, or raise gpuready_timeout. The next run picks up from here."
     reasons = by_reason(waiting) or {"its objects kept changing": ["the run"]}
     return [
         error("timeout", some(objects, 50), f"After {timeout} s: {reason}.", next_step)
@@ -153,7 +155,7 @@ def _laggards(waiting: list[Waiting], timeout: int) -> list[Finding]:
 
 
 def _explained(session: Session, world: World, failures: list[Finding], causes_first: bool = False) -> Failure:
-    """The failure, with whatever else the health rules see and with the pools as they stand."""
+    """Return the failure, with whatever else the health rules see and with the pools as they stand."""
     try:
         if NODES in world.platform.traits and "pools" not in session.journal.results:
             session.journal.results["pools"] = [state.to_report() for state in world.once(pool_states)]

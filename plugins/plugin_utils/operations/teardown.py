@@ -55,7 +55,7 @@ class Plan:
         self._needs = {each.name: list(each.needs(before)) for each in components}
 
     def stages(self) -> list[list[Stage]]:
-        """Those in one list run together."""
+        """Return the teardown's stages in order. Those in one list run together."""
         pools = [
             self._gated(each.name, partial(_without_creating, each))
             for each in self._wanted
@@ -77,7 +77,7 @@ class Plan:
         return [[Stage("consent", self._consent)], pools, *([stage] for stage in rest)]
 
     def _removal(self, component: Component, later: Sequence[Component], gated: bool) -> list[Stage]:
-        """A kind that several components make is swept with the last of them."""
+        """Return a component's removal and sweep stages. A kind that several components make is swept with the last."""
         left = {need.kind for each in later for need in self._needs[each.name] if "delete" in need.verbs}
         own = dict.fromkeys(need.kind for need in self._needs[component.name] if "delete" in need.verbs)
         deletable = [need for needs in self._needs.values() for need in needs if "delete" in need.verbs]
@@ -90,7 +90,7 @@ class Plan:
         return [replace(stage, owner=component, optional=component not in self._wanted) for stage in stages]
 
     def _gated(self, name: str, plan: Callable[[World], Iterable[Step]]) -> Stage:
-        """A GPU pod may start at any time, so consent is asked again before each write."""
+        """Return a stage that checks the disruption policy before each write, since a GPU pod may start at any time."""
 
         def steps(world: World) -> list[Step]:
             planned = list(plan(world))
@@ -122,7 +122,7 @@ def _refusals(session: Session) -> Iterator[Finding]:
     if spec.snapshot:
         yield error("invalid-input", "gpuready_snapshot", "Teardown cannot work from saved files.", "Leave it unset.")
     if spec.confirm != host and not (session.task.check and not spec.confirm):
-        said = f"It is {spec.confirm}" if spec.confirm else "It is not set"
+        said = f"gpuready_confirm is {spec.confirm}" if spec.confirm else "gpuready_confirm is not set"
         message = f"{said}, and teardown deletes machines and operators only where it is the host's name, {host}."
         next_step = f"See what would go with --check, then add -e gpuready_confirm={host}."
         yield error("confirm-needed", "gpuready_confirm", message, next_step)

@@ -1,4 +1,4 @@
-"""`upgrade`: `site.yml`, with leave to move installed operators. Their components look at the run's operation."""
+"""`upgrade`: `site.yml`, allowed to upgrade installed operators. Their components look at the run's operation."""
 
 from dataclasses import replace
 
@@ -15,7 +15,7 @@ from .stages import carry_out
 
 
 def _without_replacing(spec: Spec) -> Spec:
-    """One rollout at a time."""
+    """Return the Spec with machine replacement off, so that only one rollout runs at a time."""
     return replace(spec, replace="never")
 
 

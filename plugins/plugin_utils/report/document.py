@@ -27,7 +27,7 @@ def files(report: Obj) -> dict[Path, str]:
 
 
 def summary(report: Obj) -> Obj:
-    """What `set_stats` hands to the next node of a workflow."""
+    """Return what `set_stats` hands to the next node of a workflow."""
     pools = [{key: pool[key] for key in ("name", "nodes", "expected", "allocatable")} for pool in report["pools"]]
     findings = [finding for finding in report["findings"] if finding["severity"] != "info"][:20]
     kept = {key: report[key] for key in ("verdict", "platform", "cluster", "plan")}

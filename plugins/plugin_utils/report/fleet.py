@@ -66,7 +66,7 @@ def _cells(host: str, result: tuple[Obj, Path] | None, output_dir: Path) -> list
 
 
 def page(results: Mapping[str, tuple[Obj, Path] | None], output_dir: Path) -> str:
-    """`results` gives each host's summary and the folder of its own report."""
+    """Return the fleet page. `results` gives each host's summary and the folder of its own report."""
     counts = Counter(map(_verdict, results.values()))
     totals = " ".join(_badge(verdict, f"{counts[verdict]} {verdict}") for verdict in _ORDER if counts[verdict])
     rows = (

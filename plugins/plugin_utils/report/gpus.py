@@ -16,7 +16,7 @@ Device = tuple[str, str]  # its MIG profile, or nothing for a whole GPU, and the
 
 
 def described(gpus: Iterable[Mapping[Device, int]]) -> list[Obj]:
-    """As report.json has them: each distinct layout, and the number of GPUs that have it."""
+    """Return each distinct layout and the number of GPUs that have it, as report.json lists them."""
     alike = Counter(tuple(gpu.items()) for gpu in gpus)
     return [
         {"count": count, "devices": [{"profile": p, "resource": r, "count": n} for (p, r), n in devices]}
@@ -44,7 +44,10 @@ def _fits(layout: Mapping[Device, int], model: Gpu | None) -> bool:
 
 @functools.lru_cache(maxsize=256)
 def _packed(slices: tuple[tuple[Device, int], ...], model: Gpu | None, hint: int) -> list[dict[Device, int]]:
-    """The API tells how many slices a node has and not where, so prefer GPUs that are all alike."""
+    """Return a guess at each GPU's slices.
+
+    The API gives only a node's totals, so GPUs that are all alike are preferred.
+    """
     for gpus in (hint, *range(1, 17)):
         even = gpus > 0 and all(count % gpus == 0 for _, count in slices)
         if even and _fits(layout := {device: count // gpus for device, count in slices}, model):
@@ -59,7 +62,7 @@ def _packed(slices: tuple[tuple[Device, int], ...], model: Gpu | None, hint: int
 
 
 def inferred(node: Obj, resources: Mapping[str, int]) -> list[Obj]:
-    """From resource names and GPU feature discovery's labels."""
+    """Return a node's GPUs, inferred from its resource names and GPU feature discovery's labels."""
     labels = labels_of(node)
 
     def number(*keys: str) -> int:

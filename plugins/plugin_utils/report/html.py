@@ -68,8 +68,8 @@ def _finding(finding: Obj) -> str:
         f'<article class="{_text(finding["severity"])}"><b>{_text(finding["severity"])}</b> ',
         f"<strong>{_text(finding['object'])}</strong> <small>{_text(finding['id'])}</small>",
         f"<p>{_text(finding['message'])}</p>",
-        f"<pre>{_text(finding['evidence'])}</pre>" * bool(finding["evidence"]),
-        f"<p><strong>Next:</strong> {_text(finding['next_step'])}</p>" * bool(finding["next_step"]),
+        f"<pre>{_text(finding['evidence'])}</pre>" if finding["evidence"] else "",
+        f"<p><strong>Next:</strong> {_text(finding['next_step'])}</p>" if finding["next_step"] else "",
     ]
     if len(nodes) > 4:
         parts.append(f"<details><summary>{len(nodes)} nodes</summary>{_text(', '.join(nodes))}</details>")
@@ -79,7 +79,7 @@ def _finding(finding: Obj) -> str:
 
 
 def _gpus(node: Obj) -> Iterator[str]:
-    """Kubernetes counts what is in use and does not say where, so use is drawn from the first device on."""
+    """Yield a picture of each GPU. Kubernetes does not say which is in use, so usage is drawn from the first on."""
     groups, used = node.get("gpus") or (), node.get("used")
     devices = total({d["resource"]: d["count"] * group["count"]} for group in groups for d in group["devices"])
     drawn: Counter[str] = Counter()
@@ -95,9 +95,11 @@ def _gpus(node: Obj) -> Iterator[str]:
             look = "m" if missing else "q" if used is None else "u" if taken == shares else "f"
             compute = int(profile.partition("g")[0] or 1)
             width += compute
-            style = f"flex:{compute}" * (compute > 1) + f";{_filled(taken / shares)}" * (look == "f" and taken > 0)
-            label = _text(profile or "GPU") + f" {taken}/{shares}" * (shares > 1)
-            cells.append(f'<i class="{look}"' + f' style="{style}"' * bool(style) + f">{label}</i>")
+            style = f"flex:{compute}" if compute > 1 else ""
+            if look == "f" and taken > 0:
+                style += f";{_filled(taken / shares)}"
+            label = _text(profile or "GPU") + (f" {taken}/{shares}" if shares > 1 else "")
+            cells.append(f'<i class="{look}"' + (f' style="{style}"' if style else "") + f">{label}</i>")
         if (spare := node["slices"] - width) > 0 and layout[0]["profile"]:
             cells.append(f'<i class="e" style="flex:{spare}"></i>')
         yield f'<div class="gpu">{"".join(cells)}</div>'
@@ -107,11 +109,11 @@ def _node(node: Obj, slices: int, pictures: dict[str, str]) -> str:
     alike = repr([node.get(key) for key in ("gpus", "used", "expected", "allocatable")])
     if alike not in pictures:
         pictures[alike] = "".join(_gpus({**node, "slices": slices}))
-    down = node["status"] == "not ready"
-    status = _text(node["status"] + f": {node['detail']}" * bool(node["detail"]))
+    classes = "node down" if node["status"] == "not ready" else "node"
+    status = _text(f"{node['status']}: {node['detail']}" if node["detail"] else node["status"])
     look = "ready" if node["status"] in ("proven", "ready") else "dim"
     return (
-        f'<div class="node{" down" * down}"><p>{_text(node["name"])} <span class="{look}">{status}</span></p>'
+        f'<div class="{classes}"><p>{_text(node["name"])} <span class="{look}">{status}</span></p>'
         f'<div class="gpus">{pictures[alike]}</div></div>'
     )
 
@@ -145,12 +147,12 @@ def _pool(pool: Obj) -> str:
     cards = [_node(node, pool.get("compute_slices", 0), pictures) for node in nodes]
     shown = len(nodes) if len(nodes) <= _OPEN else max(20, sum(node["status"] == "not ready" for node in nodes))
     shown = min(_OPEN, shown)
-    grid = f'<div class="nodes{" many" * (len(nodes) > _ROOMY)}">'
+    grid = '<div class="nodes many">' if len(nodes) > _ROOMY else '<div class="nodes">'
     rest = f"<details><summary>{len(nodes) - shown} more nodes</summary>{grid}{''.join(cards[shown:])}</div></details>"
     return (
         f"<section><h3>{_text(pool['name'])} <small>{_text(facts)}</small></h3>"
         f"{_table(['Resource'], ['Expected', 'Offered', 'Used', 'Free'], _capacity(pool))}"
-        f"{grid}{''.join(cards[:shown])}</div>{rest * (len(nodes) > shown)}</section>"
+        f"{grid}{''.join(cards[:shown])}</div>{rest if len(nodes) > shown else ''}</section>"
     )
 
 
@@ -183,9 +185,9 @@ def _effects(report: Obj) -> str:
 def page(report: Obj) -> str:
     verdict, findings = report["verdict"], report["findings"]
     name = _text(report.get("host") or "cluster")
-    facts = [report.get(key) for key in ("platform", "cluster", "api")] + ["check mode"] * bool(
-        report.get("check_mode")
-    )
+    facts = [report.get(key) for key in ("platform", "cluster", "api")]
+    if report.get("check_mode"):
+        facts.append("check mode")
     meaning = _VERDICTS[verdict]
     if report.get("operation") == "diagnose" and verdict != "failed":
         meaning = "No broken link was found. Diagnosis runs no workload, so it proves nothing."
@@ -202,13 +204,13 @@ def page(report: Obj) -> str:
         f"<title>{name}: {verdict}</title><style>{_STYLE}</style></head><body>",
         f'<h1>{name} <span class="verdict {verdict}">{verdict}</span></h1>',
         f'<p>{meaning} <span class="dim">{_text(" · ".join(filter(None, facts)))}</span></p>',
-        f"<h2>Findings</h2>{faults}" * bool(faults),
+        f"<h2>Findings</h2>{faults}" if faults else "",
         _effects(report),
-        f"<h2>Pools {key}</h2>" * bool(report["pools"]),
+        f"<h2>Pools {key}</h2>" if report["pools"] else "",
         *map(_pool, report["pools"]),
-        f"<h2>Team quotas</h2><section>{quotas}</section>" * bool(quotas),
+        f"<h2>Team quotas</h2><section>{quotas}</section>" if quotas else "",
         _folded(counted(len(notes), "note"), "".join(map(_finding, notes))),
-        _folded(counted(len(changes), "change"), f"<pre>{_text(listed)}</pre>" * bool(changes)),
+        _folded(counted(len(changes), "change"), f"<pre>{_text(listed)}</pre>" if changes else ""),
         "</body></html>",
     ]
     return "\n".join(filter(None, parts)) + "\n"

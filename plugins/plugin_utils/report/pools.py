@@ -33,7 +33,7 @@ class PoolState:
 
     @property
     def verified(self) -> bool:
-        """An empty set is never ready."""
+        """Return whether every expected node is proven. An empty pool never is."""
         return (
             not self.note and len(self.nodes) == self.size > 0 and all(node.status == "proven" for node in self.nodes)
         )

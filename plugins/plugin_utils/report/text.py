@@ -46,7 +46,9 @@ def waiting_lines(waiting: Iterable[Waiting]) -> list[str]:
     for each in waiting:
         first.setdefault(each.object, each)
     lines = [f"{some(objects, 2)}: {reason}" for reason, objects in by_reason(first.values()).items()]
-    return lines[:_MOST_WAITS] + [f"and {len(lines) - _MOST_WAITS} more"] * (len(lines) > _MOST_WAITS)
+    if len(lines) > _MOST_WAITS:
+        return [*lines[:_MOST_WAITS], f"and {len(lines) - _MOST_WAITS} more"]
+    return lines
 
 
 def resources(counts: dict[str, int]) -> str:

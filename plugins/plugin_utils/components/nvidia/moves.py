@@ -1,4 +1,4 @@
-"""One node's way from the layout labels that it has to those that it should have."""
+"""The change of one node's MIG and sharing labels, from those that it has to those that it should have."""
 
 import re
 from collections.abc import Iterator
@@ -30,7 +30,7 @@ READERS = {  # a label: the ClusterPolicy's key, and the operands that look the 
 
 
 def failed_before(world: World) -> list[str]:
-    """The managers that had failed when the run began. Each gets one more try, as the cause may be mended."""
+    """Return the MIG managers that had failed when the run began. Each gets one more try, as the cause may be fixed."""
     failed = (node for node in world.nodes.values() if labels_of(node).get(STATE) == "failed")
     pods = (world.once(stack).pod(node, MANAGER) for node in failed)
     return world.run.memo.setdefault("mig-failed-before", [pod["metadata"]["uid"] for pod in pods if pod])
@@ -87,7 +87,7 @@ class Move:
 
     @cached_property
     def harmless(self) -> bool:
-        """More time slices of the same resources: running pods keep what they hold."""
+        """Return whether the change only adds time slices, so that running pods keep what they hold."""
         sharing = self.live.pool.sharing if self.live else None
         have = labels_of(self.node).get(PLUGIN_CONFIG, "")
         was = re.match(r"gpuready-time-slicing-(\d+)-", have)
@@ -102,7 +102,7 @@ class Move:
 
     @property
     def queues(self) -> bool:
-        """Whether it waits its turn. A node that serves nobody, or loses nothing, need not."""
+        """Return whether the node must wait its turn. One with no GPUs in service, or a harmless change, need not."""
         serving = bool(allocatable(self.node)) and not self.failed
         return not self.harmless and (serving or bool(self.world.gpu_pods.get(self.name)))
 
@@ -127,7 +127,10 @@ class Move:
         return health.is_current(self.world.cluster, pod, self.world.once(stack).policy, key)
 
     def restarts(self) -> Iterator[Step]:
-        """The manager looks its entry up once, and stays failed if its volume is behind the ConfigMap."""
+        """Restart operands that may not see the new entry.
+
+        The MIG manager reads it once, and stays failed if it is missing.
+        """
         found = self.world.once(stack)
         labels = {key for key, value in self.edits.items() if is_our_entry(value)}
         for key, operands in (READERS[label] for label in sorted(labels | ({MIG_CONFIG} if self.retry else set()))):
@@ -148,7 +151,7 @@ class Move:
 
     @cached_property
     def machine(self) -> Obj | None:
-        """A Machine keeps putting the labels of its spec back on its node."""
+        """Return the node's Machine, which keeps putting the labels of its spec back on the node."""
         name = annotations_of(self.node).get("machine.openshift.io/machine", "").rpartition("/")[2]
         known = name and self.world.cluster.knows(MACHINE, MACHINE_API)
         return self.world.cluster.get(MACHINE, name, MACHINE_API) if known else None
@@ -160,12 +163,17 @@ class Move:
     def contested(self) -> Iterator[Finding]:
         theirs = self.machine if self.edits and self.machine and not is_ours(self.machine) else None
         for key in self.edits.keys() & dig(theirs, "spec", "metadata", "labels", default={}).keys():
-            message = f"Its spec holds {key}, which it would keep putting back on the node."
+            message = (
+                f"The Machine's spec has the label {key}, which the Machine API would keep putting back on the node."
+            )
             next_step = "Remove the label from the Machine and from its MachineSet's template."
             yield error("layout-label-contested", ref(theirs or {}), message, next_step, nodes=(self.name,))
 
     def relabel(self) -> Patch:
-        """The state label goes too, or the last layout's `success` would pass for this one's."""
+        """Return the patch that sets the labels.
+
+        It clears the state label, so that an old `success` is not believed.
+        """
         labels = {**self.edits, **({STATE: None} if MIG_CONFIG in self.edits else {})}
         patch = {"metadata": {"labels": self.edits if self.world.run.preview else labels}}
         return Patch(NODE, self.node, patch, vetted=self.harmless)

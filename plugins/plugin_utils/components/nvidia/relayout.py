@@ -46,7 +46,7 @@ def _released(world: World, node: Obj) -> Move:
 
 
 def _survey(world: World) -> tuple[list[Move], list[Step]]:
-    """Every node that we answer for, and what keeps others from being judged."""
+    """Return each managed node's layout change, and findings for nodes whose target is unknown."""
     moves: list[Move] = []
     remarks: list[Step] = []
     members: set[str] = set()
@@ -61,7 +61,7 @@ def _survey(world: World) -> tuple[list[Move], list[Step]]:
             if wanted := layout.target(live, node):
                 moves.append(Move(world, node, wanted, live))
             else:
-                remarks.append(Waiting(ref(node), "GPU feature discovery has not said what it holds"))
+                remarks.append(Waiting(ref(node), "GPU feature discovery has not labelled its GPUs yet"))
     selectors = {None, *(pool.name for pool in world.spec.all_pools if pool.node_selector)}
     for name, node in world.nodes.items():
         left = name not in members and labels_of(node).get(POOL) in selectors
@@ -71,7 +71,7 @@ def _survey(world: World) -> tuple[list[Move], list[Step]]:
 
 
 def _is_prepared(move: Move) -> bool:
-    """Whether the ClusterPolicy and its ConfigMaps are as the new labels need them."""
+    """Return whether the ClusterPolicy and its ConfigMaps are as the new labels need them."""
     world, spec = move.world, dig(move.world.once(stack).policy, "spec")
     if move.live is None:
         return True
@@ -83,9 +83,9 @@ def _is_prepared(move: Move) -> bool:
 
 
 def _end(world: World, node: Obj, keeps_note: bool = True) -> Patch:
-    """One write, so that no kill can leave a node cordoned and unmarked."""
+    """Return the patch that ends a node's change. It is one write, so a killed run leaves no unexplained cordon."""
     cordoned = annotations_of(node).get(CORDONED) == NAME
-    annotations = dict.fromkeys([CHANGING, *[CORDONED] * cordoned])
+    annotations = dict.fromkeys([CHANGING, CORDONED] if cordoned else [CHANGING])
     if not keeps_note:
         annotations |= dict.fromkeys((HARDWARE, LAYOUT_BEFORE))
     patch = {"metadata": {"annotations": annotations}, **({"spec": {"unschedulable": None}} if cordoned else {})}
@@ -93,7 +93,7 @@ def _end(world: World, node: Obj, keeps_note: bool = True) -> Patch:
 
 
 def _begin(move: Move) -> Patch:
-    """A node that somebody else cordoned is theirs to uncordon."""
+    """Return the patch that annotates and cordons a node. A cordon that someone else set is left to them."""
     offers = allocatable(move.node) or move.world.gpu_pods.get(move.name)
     cordon = move.due and not move.harmless and offers and not dig(move.node, "spec", "unschedulable")
     selected = move.live and move.live.pool.node_selector
@@ -104,7 +104,7 @@ def _begin(move: Move) -> Patch:
 
 
 def _change(move: Move) -> list[Step]:
-    """The next stage for a node whose labels or manager are still to be changed."""
+    """Return the next steps for a node whose labels or manager are still to be changed."""
     world, subject = move.world, ref(move.node)
     if not _is_prepared(move):
         return [Waiting(subject, "its new layout is not in the ClusterPolicy and its ConfigMaps yet")]
@@ -118,7 +118,7 @@ def _change(move: Move) -> list[Step]:
 
 
 def _follow(move: Move) -> list[Step]:
-    """The next stage for a node that has its labels. A failure is reported once it is uncordoned."""
+    """Return the next steps for a node that has its labels. A failure is reported once it is uncordoned."""
     lost = move.failed and health.failure(move.world.cluster, move.world.once(stack), move.node).terminal
     if not lost and move.world.once(stack).policy and (lag := move.lag()):
         return [Waiting(ref(move.node), lag)]
@@ -176,7 +176,7 @@ class Relayout(Component):
             *(Need(kind, READ, namespace) for kind in (CONFIG_MAP, DAEMON_SET)),
             Need(POD, ("delete",), namespace),
             Need(POD, ("get",), namespace, "log"),
-            *[Need(MACHINE, EDIT, MACHINE_API)] * buys,
+            *([Need(MACHINE, EDIT, MACHINE_API)] if buys else []),
         )
 
     def steps(self, world: World) -> Iterator[Step]:
@@ -202,14 +202,17 @@ class Relayout(Component):
         begun = [move for move in moves if move.begun]
         for move in begun:
             yield from _follow(move) if not move.due else [_end(world, move.node)] if stops else _change(move)
-        if stops:  # nothing more begins, and what has begun is seen to its end
+        if stops:  # start no new change, but finish those that have begun
             yield from [Waiting(ref(move.node), "its change is ending") for move in begun] or stops
             return
         yield from remarks
         yield from self._next(world, [move for move in due if not move.begun], begun)
 
     def _next(self, world: World, waiting: list[Move], begun: list[Move]) -> Iterator[Step]:
-        """A node that is down holds nobody up, unless it went down in its turn."""
+        """Start the next nodes' changes.
+
+        A node that is down blocks no other, unless it went down during its own change.
+        """
         queue = sorted(
             (move for move in waiting if move.queues),
             key=lambda move: (not move.failed, not is_ready(move.node), len(world.gpu_pods.get(move.name, ()))),

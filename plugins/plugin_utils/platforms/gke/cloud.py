@@ -57,7 +57,7 @@ def _vpc(site: Site, name: str, mtu: int, routing: str, subnet: str, cidr: str, 
 
 
 def _firewall(site: Site, network: str, purpose: str, sources: list[str], allowed: list[Obj]) -> Iterator[Apply]:
-    """A rule would open other people's machines too, so a network that we did not make gets none."""
+    """Yield a firewall rule, except on an adopted network, where it would open other people's machines too."""
     if not _is_adopted(site, VPC, network):
         rule = {"direction": "INGRESS", "sourceRanges": sources, "allowed": allowed, "disabled": False}
         name = short_name(f"{network}-fw-allow-{purpose}")
@@ -88,12 +88,12 @@ def _main_network(site: Site) -> Iterator[Apply]:
 
 
 def main_names(site: Site) -> tuple[str, str]:
-    """The cluster's network and subnet."""
+    """Return the cluster's network and subnet."""
     return site.named("network", "name", "net"), site.named("network", "subnet", "subnet")
 
 
 def gpu_ranges(site: Site) -> list[str]:
-    """Too few, where the range cannot hold them all."""
+    """Return the GPU subnets' ranges. There are too few if the configured range cannot hold them all."""
     given = site.settings["gpu_networks"]
     whole = ipaddress.IPv4Network(given["cidr"])
     blocks = whole.subnets(new_prefix=given["prefix_length"]) if given["prefix_length"] >= whole.prefixlen else ()
@@ -126,7 +126,7 @@ def _system_pool(site: Site) -> Obj:
         "config": {
             "machineType": given["instance_type"],
             "diskSizeGb": given["disk_gb"],
-            "taints": node_pool.taints([SYSTEM_TAINT] * given["taint"]),
+            "taints": node_pool.taints([SYSTEM_TAINT] if given["taint"] else []),
         },
     }
     return merged(node_pool.common(site), spec)
@@ -206,11 +206,12 @@ def _cluster(site: Site) -> Obj:
 
 
 def wanted(site: Site) -> Iterator[Apply]:
-    """All at once: the backend holds each back until what it needs is there."""
+    """Yield every resource to apply, all at once: the backend holds each back until its dependencies exist."""
     if not site.adopted:
         yield from _main_network(site)
-    for name, cidr in zip(site.gpu_networks, gpu_ranges(site), strict=False) if site.tcpx_pools else ():
-        yield from _vpc(site, name, site.settings["gpu_networks"]["mtu"], "REGIONAL", f"{name}-subnet", cidr)
+    if site.tcpx_pools:
+        for name, cidr in zip(site.gpu_networks, gpu_ranges(site), strict=False):
+            yield from _vpc(site, name, site.settings["gpu_networks"]["mtu"], "REGIONAL", f"{name}-subnet", cidr)
     yield from _account(site, "node_account")
     yield from _account(site, "workload_account")
     if not site.adopted:

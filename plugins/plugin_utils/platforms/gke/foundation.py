@@ -30,11 +30,11 @@ def unless_adopted(world: World, kind: Kind, obj: Obj) -> Step:
     live = world.cluster.get(kind, name_of(obj), namespace_of(obj))
     if live is None or is_ours(live):
         return Apply(kind, obj)
-    return info("adopted", ref(live), "It was here already, and is used as it is.")
+    return info("adopted", ref(live), f"{ref(live)} already exists, and is used unchanged.")
 
 
 def job_namespace(world: World) -> Iterator[Step]:
-    """`default` comes with the cluster, so it is never ours, not even in a plan for one that is still to be made."""
+    """Create the jobs' namespace, unless it is `default`, which comes with the cluster and is never managed."""
     if site(world).namespace != "default":
         yield from namespace(world, site(world).namespace)
 
@@ -58,18 +58,19 @@ class Foundation(Component):
         if world.run.preview and here.cluster is None:
             yield from cloud.system_purchases(here)
         addresses = [name_of(each.obj) for each in applies if each.kind == ADDRESS]
-        for spare in () if here.adopted else here.google.find(ADDRESS):
-            if is_ours(spare) and name_of(spare) not in addresses:
-                yield Delete(ADDRESS, spare)
+        if not here.adopted:
+            for spare in here.google.find(ADDRESS):
+                if is_ours(spare) and name_of(spare) not in addresses:
+                    yield Delete(ADDRESS, spare)
         if here.cluster and (fault := cluster_fault(here.cluster)):
             yield fault
 
     def removal(self, world: World) -> Iterator[Step]:
-        """All at once: the backend holds each back while something of ours still uses it."""
+        """Delete every managed resource, all at once: the backend holds each back while another still uses it."""
         here = site(world)
         others = [name_of(each) for each in here.google.find(NODE_POOL) if not is_ours(each)]
         if others and not here.adopted:
-            message = f"It has node pools that we did not make ({some(others)}), and they would go with it."
+            message = f"The cluster has node pools that we did not make ({some(others)}), and they would go with it."
             yield error("cloud-in-use", f"{GKE_CLUSTER.name} {here.place.name}", message, "Delete them first.")
             return
         system = None if here.adopted else here.google.get(NODE_POOL, SYSTEM_POOL)
@@ -104,14 +105,15 @@ class Attachments(Component):
             pods["metadata"]["annotations"] = {"iam.gke.io/gcp-service-account": here.place.email(account)}
             yield from job_namespace(world)
             yield unless_adopted(world, SERVICE_ACCOUNT, pods)
-        for name, vpc in zip(here.tcpx.networks, here.gpu_networks, strict=True) if here.tcpx_pools else ():
-            yield from self._network(world, name, vpc)
+        if here.tcpx_pools:
+            for name, vpc in zip(here.tcpx.networks, here.gpu_networks, strict=True):
+                yield from self._network(world, name, vpc)
 
     def _network(self, world: World, name: str, vpc: str) -> Iterator[Step]:
         device = {"vpc": vpc, "vpcSubnet": f"{vpc}-subnet", "deviceMode": "NetDevice"}
         live = world.cluster.get(NETWORK_PARAMS, name)
         if live and not contains(live["spec"], device):
-            message = f"It leads to the VPC {live['spec'].get('vpc')}, and the pools' NIC is in {vpc}."
+            message = f"{ref(live)} leads to the VPC {live['spec'].get('vpc')}, and the pools' NIC is in {vpc}."
             next_step = "Set gpuready_gke.gpu_networks.prefix to match it, or choose another kubernetes_prefix."
             yield error("name-taken", ref(live), message, next_step)
             return
