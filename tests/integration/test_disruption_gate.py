@@ -158,6 +158,22 @@ def test_a_job_keeps_its_pools_own_driver_when_its_node_leaves_the_pool(start_cl
         assert (jobs.harms(), drivers(cluster)["a"]) == ([], before["a"]), edit
 
 
+def test_a_job_keeps_its_mps_daemon(start_cluster):
+    cluster, jobs = racks(start_cluster, "a", "b")
+    inventory = {"gpuready_pools": {"a": rack("a", mps=2), "b": rack("b")}}
+    cluster.run(inventory).verified()
+    pod = jobs.start("a")
+    policies = [{"devicePlugin": {"resources": LIMITS}}, {"validator": {"imagePullPolicy": "Always"}}]
+    edits = [{"gpuready_cluster_policy": policy} for policy in policies]
+    edits += [{"gpuready_pools": {"a": rack("a", mps=count)}} for count in (4, False)]
+    assert passed(cluster, pod, {str(edit): inventory | edit for edit in edits}) == []
+
+    cluster.run({"gpuready_pools": {"b": rack("b", time_slicing=4)}}).verified()
+    restarting = {"gpuready_cluster_policy": policies[0], "gpuready_disruption": "wait", "gpuready_timeout": 2}
+    assert cluster.run(restarting).failed
+    assert (jobs.harms(), is_running(cluster, pod)) == ([], True)
+
+
 def test_a_new_channel_of_an_automatic_subscription_upgrades_nothing_under_a_job(start_cluster):
     cluster, jobs = racks(start_cluster, "a")
 
