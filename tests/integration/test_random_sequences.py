@@ -32,8 +32,8 @@ def walk(start_cluster, seed, steps):
 
 
 def test_a_short_sequence(start_cluster):
-    """This seed's first steps have each mishap, a resize, a roll and changes of the driver."""
-    walk(start_cluster, 1214, 10)
+    """This seed's steps resize a pool and change the driver, with a kill, a second run and a lost record."""
+    walk(start_cluster, 1214, 9)
 
 
 @pytest.mark.slow

@@ -12,7 +12,7 @@ from lab.hardware import hardware_of
 from lab.objects import annotations_of, is_true, labels_of, name_of, new
 from lab.standins.machine_api import MACHINE_SET
 from tests.integration.day2_support import MACHINE_API, everything, openshift
-from tests.integration.jobs import GPU, Jobs, activity, come_to_rest
+from tests.integration.jobs import GPU, NAMESPACE, Jobs, activity, come_to_rest
 from tests.integration.walk_edits import EDITS, first_inventory, resize, switch_off
 
 PLAYBOOKS = {"site": 22, "check": 2, "verify": 1, "upgrade": 2, "park": 2, "unpark": 2, "teardown": 1}
@@ -57,10 +57,11 @@ class _User:
         self._start = len(walk.lab.plane.audit())
         self._seen, self._since = None, time.monotonic()
         self._thread = threading.current_thread()
-        self.killed = self.started_job = self._has_waited = False
+        self.killed = self.started_job = self._has_waited = self._names_a_job = False
 
     def reads(self, line):
         self._has_waited |= "waiting" in line.lower()
+        self._names_a_job |= f"{NAMESPACE}/" in line
 
     def has_killed(self):
         if threading.current_thread() is self._thread and not self.killed:
@@ -81,7 +82,9 @@ class _User:
         still = time.monotonic() - self._since
         if still > WAITING_SECONDS and step.when_waiting == "kills it":
             self._kill("killed while waiting")
-        elif still > WAITING_SECONDS and step.when_waiting == "ends the jobs" and walk.jobs.pods():
+        elif (
+            still > WAITING_SECONDS and step.when_waiting == "ends the jobs" and self._names_a_job and walk.jobs.pods()
+        ):
             walk.note("the jobs end")
             walk.jobs.end()
         elif still > STUCK_SECONDS:
@@ -135,7 +138,8 @@ class Walk:
         self._come_and_go(rng)
         run = self._checked(step, edited, rng)
         errors = set() if CUT_SHORT & set(run.ids()) else set(run.ids())
-        if edit is not switch_off and (not errors or (errors == {"disruption-refused"} and keeps_refused_edit)):
+        accepted = not errors or (errors == {"disruption-refused"} and keeps_refused_edit)
+        if accepted and edit is not switch_off and playbook != "check":
             self.inventory = edited
         elif edited != self.inventory:
             self.note("the edit is undone")
