@@ -124,13 +124,10 @@ def test_a_watch_resumes_from_its_bookmark_and_a_bookmark_wakes_nobody(server, m
 
 
 def test_relist_asks_again_only_once_the_listing_has_aged(server, monkeypatch):
-    monkeypatch.setattr(live, "_FRESH_SECONDS", 0, raising=False)
+    monkeypatch.setattr(live, "_FRESH_SECONDS", 3600)
     server.answers = [listed(), listed(pod("new"))]
     server.snapshot.find(POD)
-    server.snapshot.relist(POD)
-    assert server.snapshot.find(POD) == []
-    server.snapshot.refresh()
-    for _ in range(2):
-        server.snapshot.relist(POD)
-        assert len(server.snapshot.find(POD)) == 1
+    assert (server.snapshot.relist(POD), server.snapshot.find(POD)) == (False, [])
+    monkeypatch.setattr(live, "_FRESH_SECONDS", 0)
+    assert (server.snapshot.relist(POD), len(server.snapshot.find(POD))) == (True, 1)
     assert len(server.asked) == 2
