@@ -1,10 +1,10 @@
 """The kinds of object whose writes need no guard, and why. A write to any other kind without a guard is disruptive."""
 
 _ADMISSION = "The API server applies it only to pods that are being created."
-_ACCESS = "It grants rights, and no running container depends on it."
+_ACCESS = "The object only grants rights, and no running container depends on it."
 _QUEUES = "Kueue evicts a running job only by preemption or a stopPolicy, and gpuready sets neither."
 _OURS = "gpuready writes only its own, which no user's pod depends on."
-_DRAINED = "Its component works out which nodes go or restart, and frees them of GPU pods first."
+_DRAINED = "The object's component works out which nodes go or restart, and frees them of GPU pods first."
 _TEARDOWN = "A change reaches no running pod. Only teardown deletes one, and only if nothing else uses it."
 
 UNGUARDED = {
@@ -21,10 +21,10 @@ UNGUARDED = {
         ("ComputeNetwork", "ComputeSubnetwork", "ComputeFirewall", "ComputeAddress", "ComputeRouter"), _TEARDOWN
     ),
     "ConfigMap": "MIG and sharing entries are named for their content, and only ever added.",
-    "OperatorGroup": "It decides what an operator watches, and the operator's operands stay as they are.",
+    "OperatorGroup": "The group decides what an operator watches, and the operands stay as they are.",
     "ClusterServiceVersion": "Without its operator, the drivers and plugins keep running.",
     "MachineAutoscaler": "The autoscaler does not shrink a set to fit new bounds.",
     "ClusterAutoscaler": "The autoscaler does not shrink a set to fit new limits.",
     "GpuDevicePlugin": "Running pods keep their devices. Its component asks before it withdraws any.",
-    "NodeFeatureRule": "Its labels select only Intel's device plugin, without which running pods keep their devices.",
+    "NodeFeatureRule": "The labels select only Intel's device plugin, and running pods keep their devices without it.",
 }

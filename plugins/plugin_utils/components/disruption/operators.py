@@ -26,7 +26,7 @@ _RELEASES = {
     },
     "kueue": {"version": _UPGRADE, "values.controllerManager": _CONTROLLER_RESTART},
     "jobset": {"version": _UPGRADE, "values.controller": _CONTROLLER_RESTART},
-    "cert-manager": dict.fromkeys(("version", "values"), "It issues certificates, and touches no node or pod."),
+    "cert-manager": dict.fromkeys(("version", "values"), "The chart issues certificates, and touches no node or pod."),
     "intel-device-plugins-operator": dict.fromkeys(
         ("version", "values"), "Running pods keep their devices while Intel's plugin restarts."
     ),
