@@ -39,20 +39,20 @@ _QUOTABLE = re.compile(
 
 
 def state_dir() -> Path:
-    """A folder that this run's tasks and hosts share, and that Ansible removes at the end."""
+    """Return a folder that this run's tasks and hosts share, and that Ansible removes at the end."""
     folder = Path(constants.DEFAULT_LOCAL_TMP) / "gpuready"
     folder.mkdir(mode=0o700, exist_ok=True)
     return folder
 
 
 def stats(host: str, summary: Obj) -> Obj:
-    """What `set_stats` would return. Ansible merges the hosts' entries, and a later entry's lists replace earlier."""
+    """Return what `set_stats` would. Ansible merges the hosts' entries, and a later entry's lists replace earlier."""
     return {"ansible_stats": {"data": {RESULT: {host: summary}}, "per_host": False, "aggregate": True}}
 
 
 @contextlib.contextmanager
 def _environment(added: Mapping[str, Any]) -> Iterator[None]:
-    """Clients and exec plugins read the process's environment. The items of a loop share a process, so undo it."""
+    """Set the task's environment for clients and exec plugins, then restore it, as a loop's items share a process."""
     before = dict(os.environ)
     os.environ.update({str(name): str(value) for name, value in added.items()})
     try:
@@ -72,7 +72,9 @@ def _source(value: Any, task_vars: Mapping[str, Any]) -> Any:
 def _unreadable(name: str, problem: Exception) -> Finding:
     quoted = _QUOTABLE.search(str(problem))
     next_step = "Define what its template names, give the vault password, or mark literal braces !unsafe."
-    return error("invalid-input", name, "Ansible cannot work out its value.", next_step, quoted[0] if quoted else "")
+    return error(
+        "invalid-input", name, f"Ansible cannot work out the value of {name}.", next_step, quoted[0] if quoted else ""
+    )
 
 
 class ClusterAction(ActionBase):

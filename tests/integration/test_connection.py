@@ -59,7 +59,7 @@ def test_two_hosts_on_one_cluster_are_both_refused(start_cluster):
     inventory = cluster.folder / "hosts.json"
     inventory.write_text(json.dumps({"gpu_clusters": {"hosts": {"east": pool(), "west": pool("other")}}}))
     run = cluster.ansible("-i", inventory, ROOT / "site.yml", env=NO_AWS)
-    run.refused("host east: It reaches the same cluster", "host west: It reaches the same cluster")
+    run.refused("host east: Host east reaches the same cluster", "host west: Host west reaches the same cluster")
 
 
 @pytest.fixture

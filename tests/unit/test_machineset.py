@@ -177,7 +177,7 @@ def test_a_long_name_still_fits_a_label(rendered):
         ({"reservation": RESERVATION, "spot": True}, "cannot use a reservation"),
         ({"reservation": RESERVATION, "version": "4.17.3"}, "needs OpenShift 4.18"),
         ({"aws": {"capacity_block": True}}, "through its reservation"),
-        ({"replicas": 2, "autoscale": {"max": 2}}, "together with replicas"),
+        ({"replicas": 2, "autoscale": {"max": 2}}, "both replicas and autoscale"),
         ({"autoscale": {"min": 3, "max": 2}}, "no smaller than min"),
         ({"labels": {"cluster-api/accelerator": "x"}}, "follows from accelerator"),
     ],

@@ -126,7 +126,10 @@ def test_overcommitment_is_a_warning_with_figures():
     pools = {"a": {"instance_type": "g6.2xlarge", "autoscale": {"max": 3}, "time_slicing": 2}}
     assert found(world_of(pools, {"red": {"quota": {"a": 4}}, "blue": {"quota": {"a": 2}}})) == {}
     over = found(world_of(pools, {"red": {"quota": {"a": 4}}, "blue": {"quota": {"a": 3}}}))["quota-overcommitted"]
-    assert (over.severity, over.message) == ("warning", f"Teams are promised 7 {GPU} (blue 3, red 4), and it holds 6.")
+    assert (over.severity, over.message) == (
+        "warning",
+        f"Teams are promised 7 {GPU} (blue 3, red 4), and pool a holds 6.",
+    )
 
 
 def test_a_share_of_a_pool_that_goes_does_not_stop_it_going():
@@ -152,7 +155,7 @@ def test_a_quota_below_what_runs_is_written_and_warned_of():
     (live,) = applied(Quotas(), world_of({"a": L4}, {"red": {"quota": {"a": 2}}}), "ResourceQuota")
     world = world_of({"a": L4}, {"red": {"quota": {"a": 1}}}, [{**live, "status": {"used": live["spec"]["hard"]}}])
     assert hard(world) == {GPU: 1}
-    assert found(world)["quota-exceeded"].message == f"Its pods hold 2 {GPU}, and the limit is 1."
+    assert found(world)["quota-exceeded"].message == f"The team's pods hold 2 {GPU}, and the limit is 1."
 
 
 def test_somebody_elses_red_hat_kueue_is_not_written_and_must_take_jobs():

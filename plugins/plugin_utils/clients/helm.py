@@ -53,7 +53,7 @@ def _shown(release: Obj) -> Obj:
 
 
 def _http(cluster: Backend) -> Http | None:
-    """A cluster that is still to be made has none."""
+    """Return a cluster's HTTP client, or None if the cluster does not exist yet."""
     return getattr(cluster, "http", None)
 
 
@@ -72,7 +72,7 @@ class Releases(Snapshot):
             secrets = http.json("GET", path_of(SECRET, query.namespace), labelSelector=selector)["items"]
         except ApiError as refusal:
             subject = f"secrets in {query.namespace or 'all namespaces'}"
-            message = "Helm keeps its releases there, and they cannot be read."
+            message = f"Helm keeps its releases in {subject}, which cannot be read."
             cause = "forbidden" if refusal.status == 403 else "api-error"
             return Listing(gap=error(cause, subject, message, "Grant list on them.", str(refusal)))
         in_order = sorted(secrets, key=lambda secret: int(labels_of(secret)["version"]))
@@ -167,7 +167,7 @@ class Helm(Backend):
             self._cluster().snapshot.listings.clear()
 
     def _fetch(self, wanted: Obj) -> tuple[str, str]:
-        """The chart's path on this machine, and its version."""
+        """Return the chart's path on this machine, and its version."""
         chart, repository, version = key = tuple(wanted["spec"][name] for name in ("chart", "repository", "version"))
         if key not in self._charts:
             helm_command.major_version()
@@ -192,14 +192,14 @@ class Helm(Backend):
         return str(next(Path(folder).iterdir()))
 
     def _render(self, wanted: Obj, *flags: str) -> str:
-        """Finds what is wrong with the chart or its values, and needs nothing that earlier steps would install."""
+        """Render the chart to find errors in it or its values. This needs nothing from earlier steps."""
         if http := _http(self._cluster()):
             flags += (f"--kube-version={http.json('GET', '/version')['gitVersion']}",)
         arguments = (name_of(wanted), self._fetch(wanted)[0], f"--namespace={namespace_of(wanted)}", "--values=-")
         return helm_command.run("template", *arguments, *flags, stdin=json.dumps(wanted["spec"]["values"]))
 
     def _upgrade_crds(self, wanted: Obj) -> None:
-        """Helm installs a chart's `crds` folder once and never again, and an old CRD prunes new fields."""
+        """Apply the chart's CRDs. Helm installs its `crds` folder only once, and an old CRD prunes new fields."""
         cluster = self._cluster()
         parts = re.split(r"^# Source: (.*)$", self._render(wanted, "--include-crds"), flags=re.MULTILINE)
         for source, text in zip(parts[1::2], parts[2::2], strict=True):
@@ -209,7 +209,7 @@ class Helm(Backend):
                         cluster.write(Apply(CRD, {key: crd[key] for key in crd if key != "status"}), False)
 
     def _give_up(self, live: Obj) -> None:
-        """Helm never leaves a pending revision by itself. One that is marked failed can be upgraded as usual."""
+        """Mark an abandoned pending revision as failed, so that Helm can upgrade it. Helm never does that itself."""
         phase, http = live["status"]["phase"], self._reached()
         if (
             abs(datetime.now(UTC) - datetime.fromisoformat(live["status"]["since"])).total_seconds()

@@ -38,7 +38,7 @@ class ApiError(Exception):
 
     @property
     def is_api_service_down(self) -> bool:
-        """Whether the API server is up, and the aggregated API behind this path is not."""
+        """Return whether the API server is up, and the aggregated API behind this path is not."""
         return self.status == 503 and bool(_AGGREGATOR.match(str(self)))
 
 
@@ -168,7 +168,10 @@ class Http:
 
 
 def _passes(method: str, refusal: ApiError) -> bool:
-    """Whether asking again may help. A 500 to a write is often final: a schema fault, or a webhook that is down."""
+    """Return whether asking again may help.
+
+    A 500 to a write is often final: a schema fault, or a webhook that is down.
+    """
     if refusal.status == 500:
         return method == "GET" or "etcdserver" in str(refusal)
     if refusal.status == 429:

@@ -65,7 +65,7 @@ class NfdChart(HelmChart):
 
 
 def _as_instance(world: World) -> Obj:
-    """The workers are configured as they are on OpenShift."""
+    """Return a NodeFeatureDiscovery, so that the workers are configured as they are on OpenShift."""
     return NFD.new(nfd.NAME, spec=nfd.spec(world.spec.section("nfd"), []))
 
 

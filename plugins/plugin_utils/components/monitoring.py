@@ -22,7 +22,7 @@ _SUBJECT = "gpuready_monitoring"
 
 
 def _belongs_to_red_hat(world: World, namespace: str) -> bool:
-    """ROSA and OSD refuse a customer's PrometheusRule in the namespaces that Red Hat runs."""
+    """Return whether Red Hat runs a namespace. ROSA and OSD refuse a customer's PrometheusRule there."""
     status = dig(world.cluster.get(INFRASTRUCTURE, "cluster"), "status", "platformStatus", "aws", default={})
     managed = {"key": "red-hat-managed", "value": "true"} in status.get("resourceTags", ())
     return managed and namespace.startswith(("openshift", "kube-", "redhat-"))
@@ -46,9 +46,10 @@ class Monitor(Component):
         return bool(world.spec.section("monitoring"))
 
     def needs(self, world: World) -> Iterable[Need]:
-        console = [Need(CONFIG_MAP, OWN, CONSOLE), Need(INFRASTRUCTURE, READ), Need(NAMESPACE, READ)]
-        traits = world.platform.traits
-        return [Need(PROMETHEUS_RULE, OWN)] * (OPERATORS in traits) + console * (OLM in traits)
+        needs = [Need(PROMETHEUS_RULE, OWN)] if OPERATORS in world.platform.traits else []
+        if OLM in world.platform.traits:
+            needs += [Need(CONFIG_MAP, OWN, CONSOLE), Need(INFRASTRUCTURE, READ), Need(NAMESPACE, READ)]
+        return needs
 
     def steps(self, world: World) -> Iterator[Step]:
         settings, console = Monitoring(**world.spec.section("monitoring")), OLM in world.platform.traits
@@ -56,7 +57,8 @@ class Monitor(Component):
             if settings.enabled:
                 yield skipped(_SUBJECT, "its metrics come from the NVIDIA GPU Operator, which is not installed here.")
         elif settings.enabled:
-            yield from [Apply(CONFIG_MAP, monitoring.dashboard())] * console
+            if console:
+                yield Apply(CONFIG_MAP, monitoring.dashboard())
             yield from self._alerts(world, settings, console)
         else:
             yield from (Delete(PROMETHEUS_RULE, each) for each in _labelled_rules(world) if _is_own(world, each))
@@ -64,9 +66,10 @@ class Monitor(Component):
             yield from (Delete(CONFIG_MAP, each) for each in boards if name_of(each) == monitoring.DASHBOARD)
 
     def removal(self, world: World) -> Iterator[Step]:
-        for rule in _labelled_rules(world) if OPERATORS in world.platform.traits else ():
-            if is_original(rule) and not _is_own(world, rule):
-                yield left_in_place(rule, NOT_MADE_BY_US)
+        if OPERATORS in world.platform.traits:
+            for rule in _labelled_rules(world):
+                if is_original(rule) and not _is_own(world, rule):
+                    yield left_in_place(rule, NOT_MADE_BY_US)
 
     def _alerts(self, world: World, settings: Monitoring, console: bool) -> Iterator[Step]:
         where, policy = operand_namespace(world), active_policy(world.cluster)
@@ -83,14 +86,18 @@ class Monitor(Component):
         else:
             yield Apply(PROMETHEUS_RULE, monitoring.rules(settings, where))
         if console and namespace and not is_ours(namespace) and not matches(labels_of(namespace), MONITORED):
-            message = "The cluster's Prometheus ignores it, so the dashboard is empty and no alert fires."
+            message = (
+                f"The cluster's Prometheus ignores the namespace {where}, so the dashboard is empty and no alert fires."
+            )
             yield warning("metrics-unread", ref(namespace), message, "Label it openshift.io/cluster-monitoring=true.")
         exporter = dig(policy, "spec", "dcgmExporter", default={})
         if policy and not (
             exporter.get("enabled", True) and dig(exporter, "serviceMonitor", "enabled", default=console)
         ):
             next_step = "Set dcgmExporter.enabled and its serviceMonitor.enabled through gpuready_cluster_policy."
-            yield warning("metrics-unread", ref(policy), "It offers Prometheus no GPU metrics.", next_step)
+            yield warning(
+                "metrics-unread", ref(policy), f"{ref(policy)} exposes no GPU metrics to Prometheus.", next_step
+            )
 
 
 COMPONENTS = (Monitor(),)

@@ -44,7 +44,7 @@ CAUSE_NEEDS = (
 
 
 def is_wanted(world: World) -> bool:
-    """A role that is run with no pools at all installs its part anyway."""
+    """Return whether to install NFD: there are GPU pools, or a role is run with no pools at all."""
     return not world.spec.all_pools or bool(world.pools_of("nvidia") or world.pools_of("intel"))
 
 
@@ -103,7 +103,7 @@ class NfdInstance(Component):
         live = min(world.cluster.find(NFD), key=lambda each: not is_ours(each), default=None)
         wanted = self._wanted(world, live) if world.manages("nfd") else None
         if live is None and wanted is None:
-            message = "It is in gpuready_unmanaged, and no NodeFeatureDiscovery exists."
+            message = "nfd is in gpuready_unmanaged, but no NodeFeatureDiscovery exists."
             yield error("unmanaged-missing", "gpuready_nfd", message, "Make one first, or take nfd off that list.")
             return
         result = _result(live, wanted)
@@ -113,7 +113,7 @@ class NfdInstance(Component):
             yield hidden
         yield from filter(None, [health.stale_image(world.cluster, result)])
         if live and not is_ours(live):
-            yield info("adopted", ref(live), "It was here already, and is used as it is.")
+            yield info("adopted", ref(live), f"{ref(live)} already exists, and is used unchanged.")
         if wanted:
             yield from _write(world, live, wanted)
         if live is None:
@@ -158,7 +158,7 @@ def _write(world: World, live: Obj | None, wanted: Obj) -> Iterator[Step]:
 
 
 def _configures_workers(world: World, instance: Obj) -> bool:
-    """Whether the workers' settings are ours, or a pool's selector names a node that they have not labelled."""
+    """Return whether the workers' settings are ours, or a pool's selector names a node that they have not labelled."""
     if world.run.operation == "render":
         return False
     selectors = [live.pool.node_selector for live in world.pools_of("nvidia") if live.pool.node_selector]
@@ -168,7 +168,7 @@ def _configures_workers(world: World, instance: Obj) -> bool:
 
 
 def _restart_keeps_labels(world: World, instance: Obj) -> bool:
-    """Whether the workers are known to be of 4.18 or later, where their DaemonSet also owns what they report.
+    """Return whether the workers are known to be of 4.18 or later, where their DaemonSet also owns what they report.
 
     An earlier worker reloads its settings by itself. Deleting it would drop its node's labels, and so the driver.
     """
@@ -217,7 +217,7 @@ def _readiness(world: World, instance: Obj) -> Iterator[Step]:
 
 
 def _evicting_taints(world: World) -> list[Obj]:
-    """NFD's workers tolerate every NoSchedule taint by themselves."""
+    """Return the pools' NoExecute taints. NFD's workers tolerate every NoSchedule taint by themselves."""
     return [taint for taint in taints_of(map(world.live, world.spec.pools)) if taint["effect"] == "NoExecute"]
 
 

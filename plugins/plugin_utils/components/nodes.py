@@ -21,7 +21,7 @@ _PASSING_TAINTS = ("node.kubernetes.io/", "node.cloudprovider.", "ToBeDeletedBy"
 
 
 def in_scope(world: World, pool: Pool) -> bool:
-    """`gpuready_pool` holds park and unpark to that pool."""
+    """Return whether this run may change a pool. `gpuready_pool` limits park and unpark to that pool."""
     return world.run.operation not in ("park", "unpark") or world.spec.pool in ("", pool.name)
 
 

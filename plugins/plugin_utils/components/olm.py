@@ -39,14 +39,17 @@ _ORIGIN = ("channel", "source", "source_namespace")
 
 
 class OlmOperator(Component):
-    """Subscriptions are Manual unless the inventory says otherwise, and only `upgrade` approves a later plan."""
+    """An operator from OLM.
+
+    Approval is Manual unless the inventory says otherwise; only `upgrade` approves later plans.
+    """
 
     requires = frozenset({OLM})
     package: olm.Package
     namespace_labels = olm.MONITORED
 
     def runs_without_olm(self, world: World) -> bool:
-        """Whether Helm or plain manifests have installed it."""
+        """Return whether Helm or plain manifests have installed it."""
         return False
 
     def check_version(self, world: World, version: str, installed: bool) -> Iterable[Finding]:
@@ -87,7 +90,7 @@ class OlmOperator(Component):
             Need(INSTALL_PLAN, (*EDIT, "delete"), where),
             Need(CSV, (*EDIT, "delete"), where),
         ]
-        return reads + writes * world.manages(self.package.variable)
+        return reads + writes if world.manages(self.package.variable) else reads
 
     def check(self, world: World) -> Iterator[Finding]:
         wanted, variable = self.settings(world), self.package.variable
@@ -99,7 +102,9 @@ class OlmOperator(Component):
         csv = health.installed_csv(world.cluster, subscription) if subscription else None
         if subscription and wanted.namespace not in ("", namespace_of(subscription)):
             yield warning(
-                "operator-elsewhere", ref(subscription), f"It stays here, and does not move to {wanted.namespace}."
+                "operator-elsewhere",
+                ref(subscription),
+                f"{ref(subscription)} stays in its namespace, and does not move to {wanted.namespace}.",
             )
         if subscription:
             olm_recovery.note_lost_csv(world, subscription)
@@ -125,7 +130,9 @@ class OlmOperator(Component):
             yield found
             return
         if subscription is None and not managed:
-            message = f"It is in gpuready_unmanaged, and no Subscription to {self.package.name} exists."
+            message = (
+                f"{self.package.variable} is in gpuready_unmanaged, but no Subscription to {self.package.name} exists."
+            )
             yield error(
                 "unmanaged-missing",
                 f"gpuready_{self.package.variable}",
@@ -161,7 +168,10 @@ class OlmOperator(Component):
         yield from olm_removal.removal(world, self.package, self.namespace(world), subscription, self.dependants)
 
     def _upgrade(self, world: World, subscription: Obj | None) -> Upgrade | None:
-        """The move that this run is to make. Somebody else's operator moves only where the inventory says whither."""
+        """Return the upgrade that this run should make, if any.
+
+        An operator that we did not install is upgraded only if the inventory sets a version or channel.
+        """
         wanted = self.settings(world)
         if world.run.operation != "upgrade" or subscription is None or not world.manages(self.package.variable):
             return None
@@ -181,14 +191,18 @@ class OlmOperator(Component):
             if dig(csv, "metadata", "deletionTimestamp") is None:
                 return olm_failures.orphan(ref(csv), name_of(csv))
         if self.runs_without_olm(world):
-            return info("adopted", self.package.name, "It was installed without OLM, and is used as it is.")
+            return info(
+                "adopted", self.package.name, f"{self.package.name} was installed without OLM, and is used unchanged."
+            )
         return None
 
     def _offer(self, world: World, subscription: Obj | None, **changes: str) -> catalog.Offer:
         wanted = self.settings(world)
         if (lost := self._lost(world)) and "version" not in changes:
             wanted = replace(wanted, version=lost.version, channel=wanted.channel or lost.channel)
-        inherited = ("source", "source_namespace", *["channel"] * (not wanted.version or "version" in changes))
+        inherited = ["source", "source_namespace"]
+        if not wanted.version or "version" in changes:
+            inherited.append("channel")
         live = {
             key: dig(subscription, "spec", _FIELDS[key], default="") for key in inherited if not getattr(wanted, key)
         }
@@ -236,7 +250,7 @@ class OlmOperator(Component):
         yield Apply(SUBSCRIPTION, olm.subscription(self.package, where, spec))
 
     def _adopt(self, world: World, subscription: Obj) -> Iterator[Step]:
-        yield info("adopted", ref(subscription), "It was here already, and is used as it is.")
+        yield info("adopted", ref(subscription), f"{ref(subscription)} already exists, and is used unchanged.")
         if not dig(subscription, "status", "installedCSV"):
             yield from self._group(world, namespace_of(subscription))
         spec = {field: subscription["spec"].get(field) for _, field in self._staying(world, subscription)}
@@ -294,12 +308,12 @@ class OlmOperator(Component):
         elif dig(csv, "status", "phase") != "Succeeded":
             yield Waiting(ref(csv), health.csv_progress(csv))
         elif (pin := self.settings(world).version) not in ("", version_of(csv)):
-            message = f"It runs {version_of(csv)}, and the inventory asks for {pin}."
+            message = f"{ref(subscription)} runs {version_of(csv)}, and the inventory asks for {pin}."
             yield warning(
                 "upgrade-wanted",
                 ref(subscription),
                 message,
-                "Run the upgrade playbook: nothing else moves an operator.",
+                "Run the upgrade playbook: no other playbook changes an operator's version.",
             )
         elif offered:
             yield info(
@@ -320,5 +334,5 @@ class OlmOperator(Component):
         elif wanted in names:
             yield Patch(INSTALL_PLAN, plan, {"spec": {"approved": True}}, routine=True)
         elif wanted and (not is_ours(subscription) or subscription["spec"].get("startingCSV") == wanted):
-            message = f"It would install {', '.join(names)}, and the inventory asks for {wanted}."
+            message = f"{ref(plan)} would install {', '.join(names)}, and the inventory asks for {wanted}."
             yield error("install-plan-other-version", ref(plan), message, "Delete it and its Subscription, and rerun.")

@@ -50,7 +50,10 @@ def _is_our_namespace(world: World, name: str) -> bool:
 
 
 def _left_by_earlier_teardown(world: World, package: olm.Package, where: str) -> Iterator[Step]:
-    """A user who may not remove a bundle's objects cannot delete its namespace either, so that shows whose they are."""
+    """Delete the bundle objects that an earlier teardown lacked the rights to.
+
+    The managed namespace shows whose they are.
+    """
     if _is_our_namespace(world, where) and not health.csvs(world.cluster, package.name):
         yield from _bundle_leftovers(world, package, where)
 
@@ -79,7 +82,7 @@ def _bundle_leftovers(world: World, package: olm.Package, where: str) -> Iterato
 
 
 def _has_no_owner(obj: Obj) -> bool:
-    """OLM's own clean-up finds an object by its owner reference, or by the label olm.owner.kind."""
+    """Return whether OLM's clean-up would miss an object: it has no owner reference and no olm.owner.kind label."""
     return not dig(obj, "metadata", "ownerReferences") and "olm.owner.kind" not in labels_of(obj)
 
 
@@ -94,18 +97,19 @@ def _reason_to_stay(
 
 
 def uninstall(world: World, package: olm.Package, subscription: Obj) -> Iterator[Step]:
-    """The CSV outlives its Subscription, so it gets our label first, and a killed run leaves no nameless orphan."""
+    """Delete the Subscription and its CSVs. The CSVs are labelled first, so that a killed run can still find them."""
     plan = health.install_plan(world.cluster, subscription)
     if plan and dig(plan, "spec", "approved") and dig(plan, "status", "phase") not in ("Complete", "Failed"):
         yield Waiting(ref(plan), "the InstallPlan is still installing")
         return
     csvs = [csv for csv in health.csvs(world.cluster, package.name) if namespace_of(csv) == namespace_of(subscription)]
-    for csv in () if world.run.preview else csvs:
-        yield Patch(CSV, csv, {"metadata": {"labels": ours()}}, routine=True)
+    if not world.run.preview:
+        for csv in csvs:
+            yield Patch(CSV, csv, {"metadata": {"labels": ours()}}, routine=True)
     yield from deleting(SUBSCRIPTION, [subscription])
     yield from deleting(CSV, csvs)
 
 
 def leftovers(world: World, package: olm.Package) -> list[Step]:
-    """The rest of `uninstall`, once the Subscription has gone."""
+    """Return the rest of `uninstall`'s steps, once the Subscription is gone."""
     return list(deleting(CSV, filter(is_ours, health.csvs(world.cluster, package.name))))

@@ -42,7 +42,7 @@ class Platform:
     home = "gpuready"  # the namespace of the record and of proof pods
 
     def claims(self, spec: Spec) -> bool:
-        """Whether the inventory alone says that this is the platform."""
+        """Return whether the inventory alone says that this is the platform."""
         return False
 
     def detects(self, cluster: Snapshot) -> bool:
@@ -80,12 +80,12 @@ class Platform:
         return [""]
 
     def connect(self, api: str, spec: Spec, secrets: Secrets, other: Callable[[str], Backend]) -> Backend:
-        """The backend for a `Kind.api`. `other` gives this platform's other backends."""
+        """Return the backend for a `Kind.api`. `other` gives this platform's other backends."""
         assert api == CLUSTER, api
         return Kube(Connection(spec.connection, secrets))
 
     def identity(self, world: "World") -> tuple[str, ...]:
-        """What `gpuready_cluster_id` may be. The first is shown, and tells two clusters apart."""
+        """Return what `gpuready_cluster_id` may be. The first is shown, and tells two clusters apart."""
         return (dig(world.cluster.get(NAMESPACE, "kube-system"), "metadata", "uid", default=""),)
 
     def check(self, world: "World") -> Iterable[Finding]:
@@ -97,11 +97,11 @@ class Platform:
         return next(offered, None) or Vendor(name)
 
     def hardware(self, world: "World", pool: Pool) -> Hardware | None:
-        """What the pool's machine type holds."""
+        """Return the hardware of the pool's machine type."""
         return None
 
     def nodes(self, world: "World", pool: Pool) -> list[Obj]:
-        """A selector's nodes, less those that have no GPU and those that another pool bought."""
+        """Return the nodes that a pool selects, except those with no GPU and those that another pool created."""
         bought = {other.name for other in world.spec.all_pools if other.instance_type}
         return [
             node
@@ -113,15 +113,15 @@ class Platform:
         ]
 
     def size(self, world: "World", pool: Pool) -> int:
-        """The number of nodes that it should have now."""
+        """Return the number of nodes that it should have now."""
         return pool.settings.get("replicas", len(world.live(pool).nodes))
 
     def shortfall(self, world: "World", pool: Pool) -> str:
-        """Why `size` is less than was asked for, where that is no reason to wait or fail."""
+        """Return why `size` is less than was asked for, where that is no reason to wait or fail."""
         return ""
 
     def exists(self, world: "World", pool: Pool) -> bool:
-        """Whether the cluster holds anything of the pool."""
+        """Return whether the cluster holds anything of the pool."""
         labelled = [node for node in world.nodes.values() if labels_of(node).get(POOL) == pool.name]
         if pool.absent and pool.node_selector:  # a label that the user set, to select by, stays on the node
             return any(OWNED in annotations_of(node) for node in labelled)
@@ -132,7 +132,7 @@ class Platform:
         return frozenset()
 
     def billing(self, world: "World", pool: Pool) -> list[str]:
-        """The names of the pool's machines that cost money now."""
+        """Return the names of the pool's machines that cost money now."""
         bought = world.nodes.items() if pool.instance_type else ()
         return [name for name, node in bought if labels_of(node).get(POOL) == pool.name]
 
@@ -144,15 +144,15 @@ class Platform:
         return False
 
     def pod_extras(self, spec: Obj) -> Obj:
-        """A pod spec, with whatever GPU containers need here."""
+        """Return the pod spec with whatever GPU containers need on this platform."""
         return spec
 
     def workload_pools(self, world: "World") -> tuple[Pool, ...]:
-        """Where users' workloads can run."""
+        """Return the pools on which users' workloads can run."""
         return world.spec.pools
 
     def workload_template(self, live: "LivePool", template: Obj) -> Obj:
-        """A user's pod template, whose containers ask for the pool's GPUs already, with all else that it needs."""
+        """Return a user's pod template, which already requests the pool's GPUs, with everything else that it needs."""
         return {**template, "spec": live.placed(template["spec"])}
 
     def workload_additions(self, live: "LivePool", template: Obj) -> Obj:

@@ -28,23 +28,28 @@ class Recorder(Component):
         yield from self._kept_from_record(world)
 
     def _kept_from_record(self, world: World) -> Iterator[Finding]:
-        for pool in world.spec.pools if "pools" in self._variables else ():
-            if not pool.declared:
-                next_step = "To remove it, give it state: absent."
-                yield info(
-                    "pool-kept", f"pool {pool.name}", "It is not in the inventory, and is kept as it is.", next_step
-                )
+        if "pools" in self._variables:
+            for pool in world.spec.pools:
+                if not pool.declared:
+                    next_step = "To remove it, give it state: absent."
+                    yield info(
+                        "pool-kept",
+                        f"pool {pool.name}",
+                        f"Pool {pool.name} is not in the inventory, and is left unchanged.",
+                        next_step,
+                    )
         for name in sorted(self._variables - {"pools"}):
             if kept := _left_out(
                 world.record.settings.get(name), world.spec.declared.get(name), world.spec.settings.get(name)
             ):
                 yield _kept(f"gpuready_{name}", kept)
-        for pool in world.spec.pools if "pools" in self._variables else ():
-            declared = world.spec.declared.get("pools", {}).get(pool.name)
-            if declared is not None and (
-                kept := [key for key in pool.settings if key not in declared and pool.settings[key]]
-            ):
-                yield _kept(f"gpuready_pools.{pool.name}", kept)
+        if "pools" in self._variables:
+            for pool in world.spec.pools:
+                declared = world.spec.declared.get("pools", {}).get(pool.name)
+                if declared is not None and (
+                    kept := [key for key in pool.settings if key not in declared and pool.settings[key]]
+                ):
+                    yield _kept(f"gpuready_pools.{pool.name}", kept)
 
     def steps(self, world: World) -> Iterable[Step]:
         config_map = unfinished.noted(world, self.next_record(world).config_map(world.platform.home))

@@ -66,7 +66,10 @@ def _supply(live: LivePool) -> Supply:
 
 
 def _profiles(live: LivePool, names: list[str]) -> dict[str, str]:
-    """Those of the pool's layout, and those that its nodes came with. Under `single` all share the whole GPU's name."""
+    """Return the resource name of each MIG profile in the pool's layout or on its nodes.
+
+    Under `single` all are alike.
+    """
     if not (live.hardware and (gpu := live.hardware.gpu)):
         return {}
     laid_out = {name for layout in per_gpu(live.pool.mig, gpu, live.hardware.count) for name in layout}
@@ -82,7 +85,7 @@ def supplies(world: World) -> dict[str, Supply]:
 
 
 def _resolved(supply: Supply, pool: str, share: int | dict[str, int]) -> dict[str, int]:
-    """Raises ValueError with what is wrong, and what to do."""
+    """Return a share as counts by resource name. Raises ValueError with what is wrong, and what to do."""
     whole = [name for name in supply.names if name not in supply.profiles.values()]
     choices = {profile: [name] for profile, name in supply.profiles.items()} | ({WHOLE: whole} if whole else {})
     if isinstance(share, int):
@@ -95,7 +98,7 @@ def _resolved(supply: Supply, pool: str, share: int | dict[str, int]) -> dict[st
             next_step = f"Give a number, as in {pool}: {share[profile]}."
             raise ValueError(f"Pool {pool} has no MIG, so it has no profile {profile}.", next_step)
         alike = [other for other in choices if other.partition(".")[0] == profile.partition(".")[0]]
-        message = f"Pool {pool} offers no {profile}. It offers {', '.join(choices)}."
+        message = f"Pool {pool} offers no {profile}. The pool offers {', '.join(choices)}."
         raise ValueError(message, f"Did you mean {nearest(profile, alike or choices)}?")
     return total(dict.fromkeys(choices[profile], count) for profile, count in share.items())
 
@@ -127,7 +130,7 @@ def _by_pool(world: World, grant: Grant, key: str, shares: Shares) -> Iterator[t
 
 
 def _lapsed(fault: Finding) -> Finding:
-    """A share that a change to the pools has overtaken must not stop that change."""
+    """Return the error as a warning: a share that a change to the pools has made invalid must not stop that change."""
     return replace(fault, id="share-lapsed", severity="warning")
 
 
@@ -150,13 +153,14 @@ def _grant(world: World, team: Team) -> Grant:
 
 def grants(world: World) -> list[Grant]:
     found = [_grant(world, team) for team in teams(world.spec)]
-    for live in world.pools_of("nvidia") if OLM in world.platform.traits else ():
-        sharing, name = live.pool.sharing, live.pool.name
-        users = [
-            each for each in found if any((*each.own.get(name, {}).values(), *each.borrowed.get(name, {}).values()))
-        ]
-        if sharing and sharing.mode == "mps" and len(users) > 1:
-            users[0].findings.append(_mps_shared(name, [each.team.name for each in users], sharing.replicas))
+    if OLM in world.platform.traits:
+        for live in world.pools_of("nvidia"):
+            sharing, name = live.pool.sharing, live.pool.name
+            users = [
+                each for each in found if any((*each.own.get(name, {}).values(), *each.borrowed.get(name, {}).values()))
+            ]
+            if sharing and sharing.mode == "mps" and len(users) > 1:
+                users[0].findings.append(_mps_shared(name, [each.team.name for each in users], sharing.replicas))
     return found
 
 
@@ -177,7 +181,7 @@ def outside_pools(world: World) -> set[str]:
 
 
 def advertised(world: World) -> set[str]:
-    """Every GPU resource that a pod could get. A node outside the pools counts even while its plugin is down."""
+    """Return every GPU resource that a pod could get. A node outside the pools counts even while its plugin is down."""
     pooled = {name_of(node) for pool in world.spec.pools for node in world.live(pool).nodes}
     names = {name for supply in world.once(supplies).values() for name in supply.names}
     for name, node in world.nodes.items():

@@ -29,8 +29,8 @@ _GIVEN_LABELS = {*MONITORED, "pod-security.kubernetes.io/enforce"}  # what an op
 
 
 def left_in_place(obj: Obj, why: str) -> Finding:
-    """From a component's `removal`, this spares an object of ours, and its namespace."""
-    return info(LEFT, ref(obj), f"It stays: {why}.")
+    """Return the finding by which a component's `removal` keeps a managed object, and its namespace."""
+    return info(LEFT, ref(obj), f"{ref(obj)} stays: {why}.")
 
 
 @dataclass
@@ -47,7 +47,10 @@ class Ledger:
             yield step
 
     def takes(self, obj: Obj) -> bool:
-        """Whether teardown removes it, by itself or with a Helm release. Helm keeps a release in labelled Secrets."""
+        """Return whether teardown removes it, by itself or with a Helm release.
+
+        Helm keeps a release in labelled Secrets.
+        """
         notes, labels = annotations_of(obj), labels_of(obj)
         name = labels.get("name", "") if labels.get("owner") == "helm" else notes.get("meta.helm.sh/release-name", "")
         release = RELEASE.new(name, notes.get("meta.helm.sh/release-namespace") or namespace_of(obj))
@@ -75,7 +78,7 @@ def _copies(ledger: Ledger, found: Iterable[Obj]) -> Iterator[Step]:
 
 
 def labelled(ledger: Ledger, needs: Sequence[Need], world: World) -> Iterator[Step]:
-    """One kind after another."""
+    """Delete the managed objects of each kind, one kind after another."""
     the_record = ref(CONFIG_MAP.new(record.NAME, world.platform.home))
     for kind, where in dict.fromkeys((need.kind, need.namespace) for need in needs if need.kind != NAMESPACE):
         found = world.source(kind.api).find(kind, where, OURS)

@@ -21,7 +21,7 @@ def keep(state_dir: Path, host: str, summary: Obj, folder: Path) -> None:
 
 
 def kept(state_dir: Path, host: str) -> tuple[Obj, Path] | None:
-    """The host's summary and the folder of its report; None if no task has run for it."""
+    """Return the host's summary and the folder of its report; None if no task has run for it."""
     if not (path := _path(state_dir, host)).exists():
         return None
     saved = json.loads(path.read_text(encoding="utf-8"))
@@ -29,7 +29,7 @@ def kept(state_dir: Path, host: str) -> tuple[Obj, Path] | None:
 
 
 def write_page(state_dir: Path, hosts: Sequence[str], output_dir: Path) -> Path:
-    """Every host rewrites it as it ends. The lock makes the last one's page hold all the others."""
+    """Write the fleet page. Every host rewrites it as it ends, and the lock makes the last one's page hold them all."""
     with (state_dir / "page.lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         write_file(output_dir / PAGE, fleet.page({host: kept(state_dir, host) for host in hosts}, output_dir))

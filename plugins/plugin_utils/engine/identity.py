@@ -22,7 +22,10 @@ def establish(session: Session, world: World) -> None:
             f"{journal.platform} cluster {journal.cluster} ({where})" + (f", as {journal.user}" if journal.user else "")
         )
     if session.spec.cluster_id and session.spec.cluster_id not in names:
-        message = f"It names {session.spec.cluster_id}, and the connection leads to {names[0]} ({backend.address})."
+        message = (
+            f"gpuready_cluster_id is {session.spec.cluster_id}, and the connection leads to {names[0]} "
+            f"({backend.address})."
+        )
         raise Failure(error("wrong-cluster", "gpuready_cluster_id", message, "Correct the connection, or the id."))
     if (lost := world.record.lost) and lost.id not in journal.findings:
         journal.note(lost.id, [lost])
@@ -33,11 +36,13 @@ def establish(session: Session, world: World) -> None:
 
 
 def rivals(session: Session) -> Iterator[Finding]:
-    """Asked before every task, as another host's preflight may have come after ours."""
+    """Yield an error if another host reaches the same cluster. Checked before every task, as preflights can overlap."""
     claim = session.journal.memo.get("claim")
     claims = (session.task.state_dir / claim).glob("[!.]*") if claim else ()
     if others := sorted(path.read_text(encoding="utf-8") for path in claims if path.name != session.folder_name):
-        message = f"It reaches the same cluster ({session.journal.cluster}) as {', '.join(others)}."
+        message = (
+            f"Host {session.task.host} reaches the same cluster ({session.journal.cluster}) as {', '.join(others)}."
+        )
         yield error(
             "cluster-shared", f"host {session.task.host}", message, "Give each host a gpuready_connection of its own."
         )

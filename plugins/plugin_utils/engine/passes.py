@@ -127,7 +127,9 @@ class _ComponentPass:
     def _carry_out(self, write: Write) -> None:
         if self.session.task.abandoned():
             raise Failure(
-                error("abandoned", "ansible-playbook", "The run has ended, so nothing more is written.", "Run it again.")
+                error(
+                    "abandoned", "ansible-playbook", "The run has ended, so nothing more is written.", "Run it again."
+                )
             )
         try:
             change = self._through_gate(write)

@@ -41,7 +41,7 @@ def all_components() -> list[Component]:
 
 @dataclass(frozen=True)
 class Task:
-    """What the edge hands over, as plain data."""
+    """What the action plugin hands over, as plain data."""
 
     host: str
     variables: Mapping[str, Any]
@@ -133,7 +133,10 @@ class Session:
 
     @cached_property
     def saved(self) -> SavedSnapshot:
-        """Rendering takes what the files lack as not there yet. To anything else it is unknown."""
+        """Return the saved files as a Snapshot.
+
+        What they lack is absent for `render`, and unknown for anything else.
+        """
         return SavedSnapshot(self.path(self.spec.snapshot), complete=self.journal.operation == "render")
 
     def backend(self, api: str) -> Backend:
@@ -156,7 +159,7 @@ class Session:
         return backend
 
     def components(self, roles: Iterable[str] = ROLES) -> list[Component]:
-        """Those of the roles that this platform has."""
+        """Return the roles' components that run on this platform."""
         asked = set(roles)
         return [each for each in all_components() if asked & set(each.roles) and each.requires <= self.platform.traits]
 

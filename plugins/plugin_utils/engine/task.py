@@ -104,7 +104,13 @@ def _fail(session: Session, failure: Failure) -> None:
     found = list(failure.findings)
     if not any(finding.severity == "error" for finding in found):
         found.insert(
-            0, error("unknown", found[0].object, "The run cannot go on without it.", evidence=found[0].message)
+            0,
+            error(
+                "unknown",
+                found[0].object,
+                f"The run cannot go on without reading {found[0].object}.",
+                evidence=found[0].message,
+            ),
         )
     earlier, journal.findings, journal.failed = journal.findings, {}, True
     journal.note(f"failure {len(earlier)}", found)

@@ -44,7 +44,10 @@ def _listed(field: str, pod: str = "object") -> str:
 
 
 def _variables(pools: Sequence[str]) -> dict[str, str]:
-    """An extended resource always has a limit. A pod does not show what device a ResourceClaim is for."""
+    """Return the policy's CEL variables.
+
+    An extended resource always has a limit, and any ResourceClaim may be a GPU.
+    """
     label, required = _literal(POOL), ".".join(("object.spec", *_REQUIRED))
     has_required = " && ".join(f"has(object.spec.{'.'.join(_REQUIRED[:depth])})" for depth in (1, 2, 3))
     return {

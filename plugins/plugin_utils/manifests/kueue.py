@@ -64,7 +64,7 @@ class Api:
         return self.topologies.new(topology.name, labels=ours(), spec={"levels": levels})
 
     def plain_flavor(self) -> Obj:
-        """For jobs that need no GPU, which would otherwise be sent to a pool's nodes."""
+        """Return the flavor for jobs that need no GPU, which would otherwise be sent to a pool's nodes."""
         return self.flavors.new(NAME, labels=ours(), spec={})
 
     def flavor(self, pool: str, tolerations: Sequence[Obj], topology: Topology | None) -> Obj:
@@ -111,7 +111,7 @@ def _quota(allowance: Allowance, resource: str, in_cohort: bool) -> Obj:
 
 
 def quotas_of(cluster_queue: Obj) -> dict[tuple[str, str], Obj]:
-    """By flavor and resource."""
+    """Return a ClusterQueue's quotas, keyed by flavor and resource."""
     return {
         (flavor["name"], quota["name"]): quota
         for group in cluster_queue.get("spec", {}).get("resourceGroups") or ()

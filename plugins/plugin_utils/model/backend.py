@@ -41,7 +41,7 @@ class Backend:
         raise NotImplementedError
 
     def denied(self, needs: Iterable[Need]) -> list[Need]:
-        """The permissions that the caller lacks."""
+        """Return the permissions that the caller lacks."""
         return []
 
     def user(self) -> str:

@@ -29,7 +29,7 @@ _LONGEST_ADMISSION = timedelta(seconds=60)
 
 
 def ours(pool: str | None = None) -> dict[str, str]:
-    """The labels of an object that we create."""
+    """Return the labels of an object that we create."""
     return {**OURS, POOL: pool} if pool else dict(OURS)
 
 
@@ -74,5 +74,5 @@ def _long_before(written: object, created: object) -> bool:
 
 
 def is_gpu_resource(name: str) -> bool:
-    """NVIDIA's network devices share the `nvidia.com/` prefix, and are not GPUs."""
+    """Return whether a resource is a GPU. NVIDIA's network devices share the `nvidia.com/` prefix, and are not."""
     return name.startswith((GPU, "nvidia.com/mig-", "gpu.intel.com/")) and not name.endswith("monitoring")

@@ -163,7 +163,7 @@ class Masking:
         return [self._argument(words, index, place) for index in range(len(words))]
 
     def _argument(self, words: Sequence[Any], index: int, place: Place) -> Any:
-        """The program and the names of flags stay."""
+        """Return one argument, masked unless it is the program or a flag's name."""
         word, here = words[index], (*place, index)
         if not isinstance(word, str):
             return self._setting("", word, here)

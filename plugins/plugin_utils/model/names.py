@@ -32,7 +32,7 @@ def _flavor(obj: Obj) -> bool:
 
 
 def _as_machine_set(obj: Obj) -> bool:
-    """Whether a MachineAutoscaler has the name of the set that it scales, whole or shortened."""
+    """Return whether a MachineAutoscaler has the name of the set that it scales, whole or shortened."""
     pattern = rf".+-gpu-{re.escape(labels_of(obj).get(_POOL, ''))}-{_AWS_ZONE}|.{{54,56}}-[0-9a-f]{{6}}"
     return name_of(obj) == dig(obj, "spec", "scaleTargetRef", "name") and bool(re.fullmatch(pattern, name_of(obj)))
 

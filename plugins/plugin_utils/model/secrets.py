@@ -131,13 +131,14 @@ class Secrets:
 
     def _without_settings(self, text: str) -> str:
         parts, done = [], 0
-        for word in _WORD_START.finditer(text) if self._settings else ():
-            start = word.start()
-            known = self._settings.get(text[start : start + _SHORTEST_SETTING])
-            if known and start >= done:
-                found = (each for each in known if text.startswith(each, start) and each not in self._public)
-                whole = (each for each in found if not _WORD_GOES_ON.match(text, start + len(each)))
-                if longest := max(whole, key=len, default=""):
-                    parts += [text[done:start], known[longest]]
-                    done = start + len(longest)
+        if self._settings:
+            for word in _WORD_START.finditer(text):
+                start = word.start()
+                known = self._settings.get(text[start : start + _SHORTEST_SETTING])
+                if known and start >= done:
+                    found = (each for each in known if text.startswith(each, start) and each not in self._public)
+                    whole = (each for each in found if not _WORD_GOES_ON.match(text, start + len(each)))
+                    if longest := max(whole, key=len, default=""):
+                        parts += [text[done:start], known[longest]]
+                        done = start + len(longest)
         return "".join([*parts, text[done:]])

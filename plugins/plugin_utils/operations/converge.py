@@ -26,7 +26,7 @@ def _plan(session: Session) -> None:
 
 
 def run_role(session: Session, role: str) -> None:
-    """A role that preflight has not seen checks its own part first, so each is safe to use alone."""
+    """Run one role. If preflight has not seen it, it checks its own part first, so each role is safe to use alone."""
     if session.journal.operation != "converge":
         session.restart("converge")
     journal = session.journal

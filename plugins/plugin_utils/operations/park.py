@@ -38,7 +38,7 @@ class Parked(Component):
 
 
 def _as_recorded(spec: Spec, record: Record) -> Spec:
-    """Inventory edits that site.yml has not applied yet stay unapplied."""
+    """Return the Spec as last applied, so that inventory edits that site.yml has not applied stay unapplied."""
     lasting = {name for each in all_components() for name in each.records}
     if record.lost:  # for what could not be recovered, the inventory is nearer to what was applied than a default is
         lasting -= _NOT_RECOVERED
@@ -51,7 +51,7 @@ def _as_recorded(spec: Spec, record: Record) -> Spec:
 
 
 def _chosen(world: World) -> tuple[set[str], list[Finding]]:
-    """The pools to move, and remarks on the others."""
+    """Return the pools to park or unpark, and findings about the others."""
     applied = _as_recorded(world.spec, world.record)
     names = {pool.name for pool in applied.selected if pool.instance_type}
     if not names:
@@ -59,7 +59,7 @@ def _chosen(world: World) -> tuple[set[str], list[Finding]]:
         subject = f"pool {world.spec.pool}" if world.spec.pool else "gpuready_pools"
         message = f"Parking is for pools whose machines site.yml has bought. Here those are: {buying}."
         raise Failure(error("nothing-to-park", subject, message, "Check the connection and gpuready_pool."))
-    message = "It selects nodes that we did not buy, so it stays as it is."
+    message = "This pool selects existing nodes, so it is left unchanged."
     others = (pool for pool in applied.selected if pool.name not in names)
     return names, [info("pool-not-parked", f"pool {pool.name}", message) for pool in others]
 

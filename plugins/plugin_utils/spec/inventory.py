@@ -32,7 +32,7 @@ class Inventory:
 
 @functools.cache
 def _names() -> dict[str, tuple[Section, Path]]:
-    """Each variable's name, less the prefix, and the setting that it stands for."""
+    """Return each variable's name, without the prefix, and the setting that it stands for."""
     flat_pool = {"_".join(path): (_FLAT_POOL, path) for path in _FLAT_POOL.flat() if len(path) > 1}
     return {"_".join(path): (schema(), path) for path in schema().flat() if path} | flat_pool
 
@@ -86,5 +86,5 @@ def parse(variables: Mapping[str, Any]) -> Inventory:
 
 
 def _over(section: Section, under: Obj, over: Obj) -> Obj:
-    """Within one inventory nothing lapses, as it does between runs."""
+    """Overlay two parts of one inventory. Keys such as `state`, which lapse between runs, are kept here."""
     return {key: under[key] for key in section.fresh if key in under} | section.overlay(under, over)

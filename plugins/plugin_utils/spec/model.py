@@ -52,7 +52,7 @@ class Spec:
 
     @property
     def selected(self) -> tuple[Pool, ...]:
-        """The pools that `gpuready_pool` leaves to park, unpark and verify."""
+        """Return the pools that `gpuready_pool` leaves to park, unpark and verify."""
         return tuple(pool for pool in self.pools if self.pool in ("", pool.name))
 
     def without(self, names: Collection[str]) -> "Spec":

@@ -39,26 +39,32 @@ POOL = Section(
         "node_selector": Leaf(_selector, "In place of a machine type: the labels of nodes that exist already."),
         "zones": Leaf(
             values.list_of(values.matching(r"[-a-z0-9]{1,63}", "a zone's name", values.lower)),
-            "Default: one zone that has workers and offers the type.",
+            "The zones for the pool's machines. Default: one zone that has workers and offers the type.",
         ),
         "replicas": Leaf(
             _count, "Nodes in total, spread over the zones. Default: 1. With a selector: how many it must match."
         ),
         "autoscale": Section(
-            {"min": Leaf(_count, "Default: 0."), "max": Leaf(values.integer(1, MOST_NODES), "Required.")},
+            {
+                "min": Leaf(_count, "The fewest nodes. Default: 0."),
+                "max": Leaf(values.integer(1, MOST_NODES), "The most nodes. Required."),
+            },
             "In place of `replicas`: the autoscaler's range, in total.",
             clearable=True,
         ),
-        "spot": Leaf(values.boolean, "Buy spot instances. Default: false."),
+        "spot": Leaf(values.boolean, "Use spot instances. Default: false."),
         "access": Leaf(
-            values.one_of("shared", "private"), "Ends the accelerator name, as in NVIDIA-L40S-SHARED. Default: shared."
+            values.one_of("shared", "private"),
+            "`shared` or `private`: the suffix of the accelerator name, as in NVIDIA-L40S-SHARED. Default: shared.",
         ),
         "accelerator": Leaf(
             values.or_off(values.label_name),
-            "Replaces that name. `false` resets it, and takes the label off a pool that it keeps from autoscaling.",
+            "Replaces the generated accelerator name. `false` resets it, and removes the label from a pool where it "
+            "would block autoscaling.",
         ),
         "disk_gb": Leaf(
-            values.integer(20, 65536), "The root disk. Default on AWS: 120, or the workers' size if larger."
+            values.integer(20, 65536),
+            "The root disk's size, in GB. Default on AWS: 120, or the workers' size if larger.",
         ),
         "labels": Leaf(values.labels, "Node labels. The mapping replaces the last one; `{}` clears it."),
         "gpu_taint": Leaf(
@@ -68,10 +74,11 @@ POOL = Section(
         "taints": Leaf(
             values.list_of(values.taint), "More taints, as `key=value:effect` or mappings. `[]` clears them."
         ),
-        "time_slicing": _sharing("Share each GPU or slice in time."),
+        "time_slicing": _sharing("Share each GPU or slice by time-slicing."),
         "mps": _sharing("Share each GPU through MPS."),
         "mig": Leaf(
-            mig.parse, "A layout for each GPU: counts, a name, or a list of `{devices, layout}`. `false` clears it."
+            mig.parse,
+            "The MIG layout for each GPU: counts, a name, or a list of `{devices, layout}`. `false` clears it.",
         ),
         "mig_reboot": Leaf(values.boolean, "Let the MIG manager reboot a node where a mode change needs it."),
         "reservation": Leaf(values.or_off(values.text), "A capacity reservation. `false` clears it."),
@@ -82,18 +89,19 @@ POOL = Section(
                 "efa": Leaf(values.boolean, "Make the network interface an EFA."),
                 "provider_spec": Through(doc="Merged over the generated providerSpec."),
             },
-            "Settings for AWS alone.",
+            "Pool settings that apply only on AWS.",
         ),
         "driver": operators.driver("This pool's own driver, through an NVIDIADriver."),
         "gpu": Section(
             {
-                "model": Leaf(values.text, "Such as A100-80GB."),
+                "model": Leaf(values.text, "The GPU model, such as A100-80GB."),
                 "count": Leaf(values.integer(1, 64), "GPUs in each node."),
             },
-            "What each node holds: optional with a selector, and describes a machine type that is not known.",
+            "The GPUs in each node. Optional with a selector; needed for a machine type that this collection does "
+            "not know.",
             clearable=True,
         ),
-        "vendor": Leaf(values.one_of("nvidia", "intel"), "Default: nvidia."),
+        "vendor": Leaf(values.one_of("nvidia", "intel"), "The GPUs' vendor: nvidia (default) or intel."),
         "intel": intel.POOL_SECTION,
         "gke": gke.POOL_SECTION,
         "state": STATE,
@@ -198,23 +206,33 @@ _DERIVED_LABELS = {ACCELERATOR: "accelerator", MIG_CONFIG: "mig", PLUGIN_CONFIG:
 
 
 def contradictions(pool: Pool) -> Iterator[Finding]:
-    """Faults between the keys of one pool, on any platform."""
+    """Yield an error for each contradiction between one pool's keys, on any platform."""
     given = pool.settings
     for first, second in POOL.rivals:
         if given.get(first, False) is not False and given.get(second, False) is not False:
-            yield pool.fault(second, f"It cannot be set together with {first}.", "Keep one of the two.")
+            yield pool.fault(
+                second,
+                f"Pool {pool.name} sets both {first} and {second}, which cannot be used together.",
+                "Keep one of the two.",
+            )
     if not pool.instance_type and not pool.node_selector:
         yield pool.fault(
-            "", "It has no machines.", "Give instance_type, or node_selector for nodes that exist already."
+            "",
+            f"Pool {pool.name} sets neither instance_type nor node_selector.",
+            "Give instance_type, or node_selector for nodes that exist already.",
         )
-    for key in _MACHINES_ONLY if pool.node_selector and not pool.instance_type else ():
-        if given.get(key):
-            yield pool.fault(key, "It applies to machines that the pool buys, and this pool selects existing nodes.")
+    if pool.node_selector and not pool.instance_type:
+        for key in _MACHINES_ONLY:
+            if given.get(key):
+                yield pool.fault(
+                    key,
+                    f"{key} applies only to machines that a pool creates, and pool {pool.name} selects existing nodes.",
+                )
     if (scale := given.get("autoscale")) and scale.get("min", 0) > scale.get("max", -1):
-        yield pool.fault("autoscale", "It needs a max, no smaller than min.")
+        yield pool.fault("autoscale", f"The autoscale of pool {pool.name} needs a max, no smaller than min.")
     for key, part in (("time_slicing", "replicas"), ("mps", "replicas"), ("driver", "version"), ("gpu", "count")):
         if given.get(key) and part not in given[key]:
-            yield pool.fault(key, f"It needs {part}.")
+            yield pool.fault(key, f"The {key} of pool {pool.name} needs {part}.")
     if pool.spot and pool.reservation:
         yield pool.fault("spot", "Spot instances cannot use a reservation.", "Set spot or reservation to false.")
     for key in pool.labels:
@@ -222,7 +240,9 @@ def contradictions(pool: Pool) -> Iterator[Finding]:
             yield pool.fault(
                 "labels", f"{key} follows from {_DERIVED_LABELS.get(key, 'the pool')}.", "Remove the label."
             )
-    keys = [(taint["key"], taint["effect"]) for taint in pool.taints] + [(GPU, "NoSchedule")] * pool.gpu_taint
+    keys = [(taint["key"], taint["effect"]) for taint in pool.taints]
+    if pool.gpu_taint:
+        keys.append((GPU, "NoSchedule"))
     for key, effect in sorted({pair for pair in keys if keys.count(pair) > 1}):
         yield pool.fault(
             "taints", f"{key}:{effect} is there twice.", "Remove one; gpu_taint: false drops the GPU taint."

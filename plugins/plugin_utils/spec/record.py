@@ -25,7 +25,7 @@ class Record:
             return cls()
         data = config_map.get("data") or {}
         if data.get("format") != str(FORMAT):
-            message = f"It has format {data.get('format')}, and this release reads format {FORMAT}."
+            message = f"{ref(config_map)} has format {data.get('format')}, and this release reads format {FORMAT}."
             raise Failure(error("record-unreadable", ref(config_map), message, "Upgrade gpuready.cluster."))
         faults: list[Finding] = []
         try:
@@ -47,6 +47,6 @@ class Record:
 
 
 def _damaged(config_map: Obj, evidence: str) -> Failure:
-    message = "It was edited by hand, or written by a newer release."
+    message = f"{ref(config_map)} was edited by hand, or written by a newer release."
     next_step = "Upgrade gpuready.cluster; or delete the ConfigMap, and the next run rebuilds it from the cluster."
     return Failure(error("record-unreadable", ref(config_map), message, next_step, evidence))

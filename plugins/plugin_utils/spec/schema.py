@@ -11,13 +11,18 @@ from .fields import Field, Leaf, Section, Through
 _ADOPTABLE = values.list_of(values.one_of("nfd", "operator", "cluster_policy", "kueue", "intel"))
 _PLATFORMS = values.one_of("auto", "openshift", "kubernetes", "gdc_sandbox", "gdc", "gke")
 _VERIFY: dict[str, Field] = {
-    "nodes": Leaf(values.one_of("unproven", "all", "none"), "Which nodes run the workload. Default: unproven."),
+    "nodes": Leaf(
+        values.one_of("unproven", "all", "none"), "Which nodes run the proof workload: unproven (default), all or none."
+    ),
     "image": Leaf(values.image, "A mirror of NVIDIA's vectorAdd sample. Default: the installed validator's image."),
-    "pull_secrets": Leaf(values.list_of(values.dns_name), "Pull secrets for it, in the namespace `gpuready`."),
+    "pull_secrets": Leaf(values.list_of(values.dns_name), "Pull secrets for that image, in the namespace `gpuready`."),
 }
 _DESIRED: dict[str, Field] = {
     "pools": pools.POOLS,
-    "min_workers": Leaf(values.integer(0, 1000), "Raises the ordinary workers' total to this; never lowers it."),
+    "min_workers": Leaf(
+        values.integer(0, 1000),
+        "The minimum number of ordinary workers. Their MachineSets are scaled up to this total, and never down.",
+    ),
     "operator": operators.operator("The NVIDIA GPU Operator."),
     "nfd": operators.operator(
         "Node Feature Discovery.",
@@ -26,29 +31,45 @@ _DESIRED: dict[str, Field] = {
     ),
     "driver": operators.driver("The NVIDIA driver for the whole cluster."),
     "mig_strategy": Leaf(
-        values.one_of("single", "mixed"), "Default: the live value; on a new install mixed, or single beside MPS."
+        values.one_of("single", "mixed"),
+        "The GPU Operator's MIG strategy: single or mixed. Default: the live value; on a new install mixed, "
+        "or single if a pool uses MPS.",
     ),
     "cluster_policy": Through(doc="Merged over the generated ClusterPolicy spec."),
-    "unmanaged": Leaf(_ADOPTABLE, "Of nfd, operator, cluster_policy, kueue, intel: checked, never written."),
-    "take_ownership": Leaf(_ADOPTABLE, "The same words: our fields win over another manager's."),
+    "unmanaged": Leaf(
+        _ADOPTABLE,
+        "Parts (nfd, operator, cluster_policy, kueue, intel) that another tool manages: they are checked, and "
+        "never written.",
+    ),
+    "take_ownership": Leaf(
+        _ADOPTABLE,
+        "Parts (nfd, operator, ...) whose fields are overwritten even if another tool, such as Argo CD, owns them.",
+    ),
 }
 _THIS_RUN = {
-    "platform": (_PLATFORMS, "Default: auto."),
+    "platform": (_PLATFORMS, "The kind of cluster: auto (default), openshift, kubernetes, gke, gdc or gdc_sandbox."),
     "cluster_id": (values.text, "The infrastructure name or kube-system's UID. Any other cluster is refused."),
     "pool": (pools.pool_name, "The pool that `gpuready_pool_<key>` sets, and that park, unpark and verify touch."),
     "max_gpus": (values.integer(0, 1_000_000), "Refuse a plan that could exceed this many GPUs."),
     "disruption": (
         values.one_of("refuse", "wait", "drain"),
-        "When a change would hit running GPU pods. Default: refuse.",
+        "What to do when a change would hit running GPU pods: refuse (default), wait or drain.",
     ),
     "replace": (
         values.one_of("never", "surge", "delete_first"),
-        "Roll machines that no longer match their pool. Default: never.",
+        "How to replace machines that no longer match their pool: never (default), surge or delete_first.",
     ),
-    "fail_on": (values.list_of(values.one_of("drift", "unverified")), "Fail the job on drift or unverified too."),
-    "confirm": (values.text, "teardown needs the host's name here."),
+    "fail_on": (
+        values.list_of(values.one_of("drift", "unverified")),
+        "Also fail the job on these outcomes: drift, unverified.",
+    ),
+    "confirm": (values.text, "Confirms a teardown. Must be the host's name."),
     "timeout": (values.integer(1, 86400), "Seconds that one step may take, such as a node of a roll. Default: 1800."),
-    "output_dir": (values.text, "Relative to where ansible-playbook was started. Default: out."),
+    "output_dir": (
+        values.text,
+        "The folder for reports, rendered files and snapshots, relative to where ansible-playbook was started. "
+        "Default: out.",
+    ),
     "snapshot": (values.text, "render and diagnose: work from this folder of saved objects, with no cluster."),
     "wait": (values.boolean, "false: a role starts its work and returns, and a later role finishes it. Default: true."),
 }

@@ -23,7 +23,7 @@ def _shares(value: Any) -> Shares:
     if not isinstance(value, dict):
         raise ValueError("Expected a mapping from pools to amounts, such as {infer: 8, train: {3g.20gb: 4}}.")
     if len(value) > MOST_POOLS:
-        raise ValueError(f"It names {len(value)} pools, and the limit is {MOST_POOLS}.")
+        raise ValueError(f"The mapping names {len(value)} pools, and the limit is {MOST_POOLS}.")
     shares: Shares = {}
     for pool, share in value.items():
         try:
@@ -43,7 +43,7 @@ def _by_profile(share: Obj) -> dict[str, int]:
 @dataclass(frozen=True)
 class _Teams(Named):
     def to_record(self, value: Obj) -> Obj:
-        """A team that is removed is forgotten, so that its name can start afresh."""
+        """Return the teams to record. A removed team is left out, so that its name can be used again."""
         return super().to_record({name: team for name, team in value.items() if team.get("state") != "absent"})
 
 
@@ -91,7 +91,7 @@ class Team:
 
 
 def all_teams(spec: "Spec") -> list[Team]:
-    """Absent ones too."""
+    """Return every team, including absent ones."""
     declared = spec.declared.get("teams", {})
     return [
         Team(

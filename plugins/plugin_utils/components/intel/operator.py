@@ -34,18 +34,21 @@ def _deployments(world: World) -> list[Obj]:
 def _too_old(world: World, lacking: set[str], said: str, next_step: str) -> Iterator[Finding]:
     for live in world.pools_of("intel"):
         for field in sorted(lacking & set(plugin_spec(live))):
-            message = f"It needs {field}, which came with operator {intel.SINCE[field]}. An older one would drop it."
+            message = (
+                f"Pool {live.pool.name} needs {field}, which came with operator {intel.SINCE[field]}. An older "
+                "one would drop it."
+            )
             yield error("intel-operator-too-old", f"pool {live.pool.name}", message, next_step, said)
 
 
 def _release_faults(world: World, version: str) -> Iterator[Finding]:
-    """For an operator that is still to be installed."""
+    """Yield an error for each pool that needs a field which the version to be installed lacks."""
     lacking = {field for field, since in intel.SINCE.items() if () < version_key(version) < version_key(since)}
     return _too_old(world, lacking, f"version {version}", "Set gpuready_intel to a newer version or channel.")
 
 
 def schema_faults(world: World) -> Iterator[Finding]:
-    """What the installed CRD would prune, unless this run is about to replace it."""
+    """Yield an error for each field that the installed CRD would prune, unless this run is about to replace the CRD."""
     installed = _deployments(world) or (OLM in world.platform.traits and OPERATOR.subscription(world))
     if world.run.preview and (world.run.operation == "upgrade" or not installed):
         return
@@ -136,7 +139,7 @@ class CertManagerChart(HelmChart):
         return is_wanted(world) and CHART.owns(world)
 
     def deployments(self, world: World) -> list[Obj]:
-        """Its controller's, whose name label differs between ways of installing it."""
+        """Return cert-manager's controller Deployment, found by image, as its name label depends on the installer."""
         return [
             each
             for each in super().deployments(world)

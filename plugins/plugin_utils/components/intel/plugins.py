@@ -26,13 +26,13 @@ def _ours(world: World) -> list[Obj]:
 
 
 def _covering(plugins: Iterable[Obj], live: LivePool, node: Obj) -> list[Obj]:
-    """Those that select a node, once it has the labels that it is going to get."""
+    """Return the plugins that select a node, once it has the labels that it is going to get."""
     labels = {**labels_of(node), **live.marks.labels, intel.FOUND: "true"}
     return [plugin for plugin in plugins if health.selects(plugin, labels)]
 
 
 def _differs(plugin: Obj, live: LivePool, node: Obj) -> bool:
-    """Whether a plugin offers other GPUs on a node than the pool does, or shares them otherwise."""
+    """Return whether a plugin offers other GPUs on a node than the pool does, or shares them otherwise."""
     theirs = health.choice_of(plugin)
     same_gpus = list(filter(theirs.offers, health.devices_on(node))) == offered(live.pool, node)
     return not same_gpus or theirs.shared != settings_of(live.pool).shared
@@ -42,7 +42,7 @@ def _hardware_faults(live: LivePool) -> Iterator[Finding]:
     yield from filter(None, map(health.missing_driver, live.nodes))
     present = sorted({each for node in selected(live.world, live.pool) for each in health.devices_on(node)})
     if present and not live.nodes:
-        message = f"It offers none of its nodes' GPUs: {', '.join(map(described, present))}."
+        message = f"Pool {live.pool.name} offers none of its nodes' GPUs: {', '.join(map(described, present))}."
         yield error("pool-empty", f"pool {live.pool.name}", message, "Correct intel.devices or node_selector.")
 
 
@@ -59,7 +59,7 @@ def _unmanaged(live: LivePool) -> Iterator[Finding]:
             message = "intel is in gpuready_unmanaged, and no GpuDevicePlugin selects its nodes."
             yield error("unmanaged-missing", subject, message, "Make one first.", nodes=(name_of(node),))
         elif _differs(plugin, live, node):
-            message = f"It is unmanaged, and offers other GPUs or shares than {subject} describes."
+            message = f"This GpuDevicePlugin is unmanaged, and offers other GPUs or shares than {subject} describes."
             yield error("unmanaged-differs", ref(plugin), message, "Make the two agree.", nodes=(name_of(node),))
 
 
@@ -68,7 +68,9 @@ def _managed(live: LivePool) -> Iterator[Step]:
     others = [plugin for plugin in world.cluster.find(intel.PLUGIN) if not is_ours(plugin)]
     for node in live.nodes:
         for other in _covering(others, live, node):
-            message = f"It selects nodes of {subject}, and two plugins on a node contend for one socket."
+            message = (
+                f"This GpuDevicePlugin selects nodes of {subject}, and two plugins on a node contend for one socket."
+            )
             next_step = "Delete it or narrow its nodeSelector; or keep it, and add intel to gpuready_unmanaged."
             yield error("intel-plugins-overlap", ref(other), message, next_step, nodes=(name_of(node),))
     current = next((each for each in _ours(world) if labels_of(each).get(POOL) == live.pool.name), None)
@@ -92,7 +94,7 @@ class Plugins(Component):
     after = (operator.NAME,)  # until its webhook is there, an object would get no image
 
     def wanted(self, world: World) -> bool:
-        """Also where a pool was an Intel one at the last run, since its plugin must go."""
+        """Return whether any pool is an Intel one, or was at the last run, since its plugin must then be removed."""
         described = (
             *(pool.settings for pool in world.spec.all_pools),
             *world.record.settings.get("pools", {}).values(),
@@ -105,7 +107,11 @@ class Plugins(Component):
     def check(self, world: World) -> Iterator[Finding]:
         for live in map(world.live, world.spec.pools):
             if live.pool.declared and live.vendor.name != "intel" and _declares_intel(live):
-                yield live.pool.fault("intel", "It is for Intel GPUs, and this pool has none.", "Set vendor to intel.")
+                yield live.pool.fault(
+                    "intel",
+                    f"The intel settings are for Intel GPUs, and pool {live.pool.name} has none.",
+                    "Set vendor to intel.",
+                )
 
     def steps(self, world: World) -> Iterator[Step]:
         pools = world.pools_of("intel")
@@ -113,9 +119,10 @@ class Plugins(Component):
         for live in pools:
             yield from _hardware_faults(live)
         gone = {pool.name for pool in world.spec.all_pools} - {live.pool.name for live in pools}
-        for plugin in _ours(world) if world.manages("intel") else ():
-            if labels_of(plugin).get(POOL) in gone:
-                yield Delete(intel.PLUGIN, plugin)
+        if world.manages("intel"):
+            for plugin in _ours(world):
+                if labels_of(plugin).get(POOL) in gone:
+                    yield Delete(intel.PLUGIN, plugin)
         for live in pools:
             yield from _managed(live) if world.manages("intel") else _unmanaged(live)
             yield from (Waiting(ref(node), lag) for node in live.nodes if (lag := live.vendor.lag(live, node)))
@@ -151,10 +158,13 @@ class Remarks(Component):
 def _about(live: LivePool, node: Obj) -> Iterator[Finding]:
     settings, subject, nodes = settings_of(live.pool), f"pool {live.pool.name}", (name_of(node),)
     yield from filter(None, [health.mixture(node, settings)])
-    for device in sorted(set(health.devices_on(node))) if settings.form != "all" else ():
-        if not family_of(device):
-            message = f"{described(device)} could be discrete or integrated, so {subject} does not offer it."
-            yield warning("intel-unknown-id", subject, message, "To offer it, list ids in intel.devices.", nodes=nodes)
+    if settings.form != "all":
+        for device in sorted(set(health.devices_on(node))):
+            if not family_of(device):
+                message = f"{described(device)} could be discrete or integrated, so {subject} does not offer it."
+                yield warning(
+                    "intel-unknown-id", subject, message, "To offer it, list ids in intel.devices.", nodes=nodes
+                )
     if health.devices_on(node) and not offered(live.pool, node):
         yield info("intel-node-left-out", subject, f"These nodes have no GPU that {subject} offers.", nodes=nodes)
 

@@ -17,14 +17,14 @@ def settings_of(pool: Pool) -> Intel:
 
 
 def selected(world: World, pool: Pool) -> list[Obj]:
-    """The nodes that its selector matches, with a GPU to offer or not."""
+    """Return the nodes that a pool's selector matches, whether or not they have a usable GPU."""
     return [
         node for node in world.nodes.values() if pool.node_selector and matches(labels_of(node), pool.node_selector)
     ]
 
 
 def offered(pool: Pool, node: Obj) -> list[str]:
-    """The id of each GPU that the node should offer."""
+    """Return the id of each GPU that the node should offer."""
     return list(filter(settings_of(pool).offers, devices_on(node)))
 
 

@@ -20,9 +20,12 @@ def recover(draft: Draft) -> None:
     for name in names:
         if draft.marks[name].labels.get(ACCELERATOR, "").startswith("INTEL-"):  # its plugin may be somebody else's
             draft.pools[name]["vendor"] = "intel"
-    for plugin in world.cluster.find(intel.PLUGIN) if names else ():
-        if is_ours(plugin) and (name := labels_of(plugin).get(POOL, "")) in names:
-            draft.pools[name] |= without_unset({"vendor": "intel", "intel": difference(_settings(plugin), _DEFAULTS)})
+    if names:
+        for plugin in world.cluster.find(intel.PLUGIN):
+            if is_ours(plugin) and (name := labels_of(plugin).get(POOL, "")) in names:
+                draft.pools[name] |= without_unset(
+                    {"vendor": "intel", "intel": difference(_settings(plugin), _DEFAULTS)}
+                )
 
 
 def _settings(plugin: Obj) -> Obj:

@@ -19,7 +19,7 @@ _LABEL_PREFIXES = ("intel.feature.node.kubernetes.io/", "gpu.intel.com/", "gpure
 
 
 def _place(world: World) -> tuple[Kind, str]:
-    """Red Hat's NFD has its own kind, read from its own namespace. Upstream's is cluster-scoped."""
+    """Return the rule's kind and namespace. Red Hat's NFD has its own namespaced kind; upstream's is cluster-scoped."""
     if OLM not in world.platform.traits or not nfd.NfdInstance().wanted(world):
         return intel.FEATURE_RULE, ""
     instance = next(iter(world.cluster.find(NFD)), None)
@@ -56,7 +56,7 @@ class FeatureRules(Component):
             names = {rule.get("name", "") for rule in dig(other, "spec", "rules", default=())}
             if any(name.startswith("intel.gpu") for name in names):
                 taken |= names
-                yield info("adopted", ref(other), "It was here already, and is used as it is.")
+                yield info("adopted", ref(other), f"{ref(other)} already exists, and is used unchanged.")
         rules = [rule for rule in intel.intel_rules() if rule["name"] not in taken] + intel.own_rules()
         yield Apply(kind, kind.new(intel.RULES_NAME, namespace, ours(), spec={"rules": rules}))
 

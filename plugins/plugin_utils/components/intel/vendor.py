@@ -28,7 +28,7 @@ def _plugin_pods(world: World) -> dict[str, Obj]:
 
 
 def _runs_with(pod: Obj, spec: Obj) -> bool:
-    """A GpuDevicePlugin has no observedGeneration, so only its pod shows which settings are in force."""
+    """Return whether a plugin pod runs with these settings. A GpuDevicePlugin has no observedGeneration to show it."""
     return all(value == str(spec.get(field, "")) for field, value in in_force(pod).items())
 
 
@@ -44,7 +44,7 @@ class IntelVendor(Vendor):
         super().__init__("intel")
 
     def shows_gpu(self, world: World, node: Obj) -> bool | None:
-        """A node whose GPUs are all held back is no member, like one that has none."""
+        """Return whether a node has a GPU that its pool offers, or None while that is not known."""
         if devices_on(node):
             pools = (live.pool for live in world.pools_of("intel"))
             return any(offered(pool, node) for pool in pools if matches(labels_of(node), pool.node_selector))
@@ -70,7 +70,7 @@ class IntelVendor(Vendor):
             yield warning("intel-unknown-id", f"gpuready_pools.{pool.name}.intel", message, "Check it with lspci -nn.")
 
     def resource_name(self, live: LivePool, profile: str = "") -> str:
-        """Where its nodes have both drivers, the one that has more of its GPUs."""
+        """Return the pool's resource name. If its nodes use both drivers, that of the one with more GPUs."""
         if counts := live.world.once(_resource_counts)[live.pool.name]:
             return max(sorted(counts), key=counts.__getitem__)
         settings = settings_of(live.pool)
@@ -98,11 +98,11 @@ class IntelVendor(Vendor):
         return None if is_ready(pod) else f"its device plugin pod is not ready ({pod_progress(pod)})"
 
     def driver(self, live: LivePool, node: Obj) -> str:
-        """With the ids, since another choice of GPUs can leave the count as it was."""
+        """Return the driver and the GPUs' ids, since another choice of GPUs can leave the count unchanged."""
         return " ".join([super().driver(live, node), *sorted(set(offered(live.pool, node)))])
 
     def workloads(self, live: LivePool, node: Obj, resource: str, free: int) -> list[Workload]:
-        """One pod holds all that is free. Separate pods could each be given the same GPU."""
+        """Return one workload that takes every free GPU. Separate pods could each be given the same one."""
         verify = live.world.spec.verify
         return [Workload(verify.image or PROOF_IMAGE, ("sh", "-c", PROOF_SCRIPT), verify.pull_secrets, free)]
 

@@ -34,7 +34,7 @@ _NEVER = (
 
 
 def _workloads(world: World) -> dict[str | None, Obj]:
-    """By their jobs' UIDs."""
+    """Return Kueue's Workloads, keyed by their jobs' UIDs."""
     return {labels_of(each).get(f"{GROUP}/job-uid"): each for each in world.cluster.find(world.once(api).workloads)}
 
 

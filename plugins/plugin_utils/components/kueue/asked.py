@@ -54,7 +54,7 @@ def is_wanted(world: World) -> bool:
 
 
 def api(world: World) -> Api:
-    """From the CRD, as a probe of each version could catch one that is half installed."""
+    """Return the Kueue API version to use. It is read from the CRD, as a probe could hit a half-installed version."""
     crd = world.cluster.get(CRD, f"clusterqueues.{GROUP}")
     served = {version["name"] for version in dig(crd, "spec", "versions", default=()) if version.get("served")}
     return Api("v1beta1") if "v1beta1" in served and "v1beta2" not in served else Api()
@@ -65,6 +65,6 @@ def others_queues(world: World) -> list[Obj]:
 
 
 def controller(world: World, name: str = "kueue") -> Obj | None:
-    """The Deployment of Kueue or cert-manager, however it was installed."""
+    """Return the Deployment of Kueue or cert-manager, however it was installed."""
     found = world.cluster.find(DEPLOYMENT, labels={"app.kubernetes.io/name": name})
     return next((each for each in found if "viz" not in each["metadata"]["name"]), None)

@@ -20,9 +20,9 @@ _CONTROL_PLANE = "node-role.kubernetes.io/control-plane"
 
 
 def _tolerations(world: World, have: list[Obj]) -> list[Obj]:
-    """A controller that cannot be scheduled blocks, through its webhooks, every new pod in the cluster.
+    """Return the controller's tolerations. If every node is tainted, it tolerates those of the most ordinary nodes.
 
-    So where every node is tainted, it tolerates the taints of the most ordinary nodes there are.
+    A controller that cannot be scheduled blocks, through its webhooks, every new pod in the cluster.
     """
     have = [*have, *(each for each in world.once(asked).tolerations if each not in have)]
     pooled = {name_of(node): live.marks.taints for live in map(world.live, world.spec.pools) for node in live.nodes}
@@ -68,11 +68,11 @@ class KueueChart(_Controller):
     def check(self, world: World) -> Iterator[Finding]:
         yield from super().check(world)
         if world.spec.section("kueue").get("config"):
-            message = "It is for Red Hat's operator, and Kueue comes from Helm here."
+            message = "gpuready_kueue.config is for Red Hat's operator, and Kueue comes from Helm here."
             yield warning("setting-ignored", "gpuready_kueue.config", message, "Use gpuready_kueue.values.")
 
     def dependants(self, world: World) -> list[Obj]:
-        """The chart's CRDs are templates, so uninstalling it would delete these objects too."""
+        """Return other people's Kueue objects. The chart's CRDs are templates, so uninstalling it would delete them."""
         return dependants.find(world, dependants.KUEUE, going=(self,))
 
 

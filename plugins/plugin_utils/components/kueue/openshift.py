@@ -93,7 +93,9 @@ class CertManagerOperator(OlmOperator):
         return *super().needs(world), *reads, *dependants.needs(dependants.CERT_MANAGER)
 
     def dependants(self, world: World) -> list[Obj]:
-        """Red Hat's Kueue needs cert-manager, and keeps its own certificates in its operator's namespace."""
+        """Return the objects that need cert-manager, directly or through Red Hat's Kueue, except Kueue's own
+        certificates.
+        """
         kueues, found = OPERATOR.namespace(world), dependants.find(world, dependants.CERT_MANAGER)
         needing_kueue = _users(world) if _is_installed(world) else []
         return [*needing_kueue, *(each for each in found if namespace_of(each) != kueues)]
@@ -116,7 +118,7 @@ class KueueInstance(Component):
         return Need(KUEUE, OWN if world.manages("kueue") else READ), *reads
 
     def check(self, world: World) -> Iterator[Finding]:
-        """With `labelPolicy: None`, labelling a namespace makes Kueue suspend every job in it that names no queue."""
+        """Report team namespaces whose jobs Kueue would suspend: with `labelPolicy: None`, all that name no queue."""
         live = merged(
             world.cluster.get(KUEUE, NAME), {"spec": {"config": world.spec.section("kueue").get("config") or {}}}
         )
@@ -130,7 +132,9 @@ class KueueInstance(Component):
             pods = [pod for held in world.gpu_pods.values() for pod in held if namespace_of(pod) == team.name]
             if pods and world.spec.disruption != "drain":
                 next_step = "Let them end first, or set gpuready_disruption to drain."
-                yield error("disruption-refused", f"team {team.name}", f"{message} It has {named(pods)}.", next_step)
+                yield error(
+                    "disruption-refused", f"team {team.name}", f"{message} That namespace has {named(pods)}.", next_step
+                )
             else:
                 yield warning("kueue-holds-unlabelled", f"team {team.name}", message, f"Label them {QUEUE_LABEL}.")
 
@@ -138,21 +142,21 @@ class KueueInstance(Component):
         live = world.cluster.get(KUEUE, NAME)
         wanted = _instance(world, live) if world.manages("kueue") else None
         if live is None and wanted is None:
-            message = f"It is in gpuready_unmanaged, and no Kueue named {NAME} exists."
+            message = f"kueue is in gpuready_unmanaged, but no Kueue named {NAME} exists."
             yield error("unmanaged-missing", "gpuready_kueue", message, "Make one first, or take kueue off that list.")
             return
         result = merged(live, wanted or {})
         if "BatchJob" not in dig(result, "spec", "config", "integrations", "frameworks", default=()):
-            message = "Its integrations leave out BatchJob, so no Job would ever be admitted."
+            message = f"The integrations of {ref(result)} leave out BatchJob, so no Job would ever be admitted."
             yield error("kueue-ignores-jobs", ref(result), message, "Add BatchJob to config.integrations.frameworks.")
         if live and not is_ours(live):
-            yield info("adopted", ref(live), "It was here already, and is used as it is.")
+            yield info("adopted", ref(live), f"{ref(live)} already exists, and is used unchanged.")
         yield from _writes(world, live, wanted)
         if not any(condition(each or {}, "Available") for each in (live, controller(world))):
             yield _unavailable(world, result)
 
     def removal(self, world: World) -> Iterator[Step]:
-        """Only its operator can clear its finalizer, so it must be gone first."""
+        """Delete the Kueue object before its operator, which alone can clear its finalizer."""
         if (live := world.cluster.get(KUEUE, NAME)) and is_ours(live) and world.manages("kueue"):
             if why := dependants.reason_to_keep(world, _users):
                 yield left_in_place(live, why)
@@ -171,7 +175,7 @@ def _writes(world: World, live: Obj | None, wanted: Obj | None) -> Iterator[Step
 
 
 def _unavailable(world: World, instance: Obj) -> Step:
-    """The operator is Degraded whenever Kueue's pod is starting, so only two of its reasons are faults."""
+    """Return the wait or error for a Kueue that is not Available. It is also Degraded while its pod starts."""
     subject, degraded = ref(instance), condition(instance, "Degraded") or {}
     reason, said = degraded.get("reason"), degraded.get("message", "")
     is_coming = world.run.preview or CertManagerOperator.name in world.run.components
@@ -191,7 +195,7 @@ def _instance(world: World, live: Obj | None) -> Obj | None:
     if live and not is_ours(live):
         return KUEUE.new(NAME, spec={"config": merged({}, config)}) if config else None
     jobset = world.cluster.get(CRD, "jobsets.jobset.x-k8s.io") is not None
-    defaults = {"integrations": {"frameworks": [*_FRAMEWORKS, *["JobSet"] * jobset]}}
+    defaults = {"integrations": {"frameworks": [*_FRAMEWORKS, "JobSet"] if jobset else [*_FRAMEWORKS]}}
     return KUEUE.new(NAME, labels=ours(), spec={"managementState": "Managed", "config": merged(defaults, config)})
 
 

@@ -72,7 +72,7 @@ class _Trial:
 
     @property
     def mark(self) -> str:
-        """What a proof holds for. Another amount needs no new one, which a busy team would have no room for."""
+        """Return a digest of what a proof covers. Amounts are left out, as a busy team has no room for a new proof."""
         given = sorted(key for key, quota in quotas_of(self.queue).items() if quantity(quota["nominalQuota"]))
         flavors = [each.get("spec") for each in self.flavors]
         return digest([self.queue["metadata"]["uid"], self.queue["spec"].get("namespaceSelector"), given, flavors])
@@ -86,12 +86,12 @@ class _Trial:
         return Patch(RESOURCE_QUOTA, self.quota, {"metadata": {"annotations": {PROOF: value}}}, routine=True)
 
     def unproven(self, reason: str, evidence: str = "") -> Finding:
-        message = f"No job could be sent through it: {reason}."
+        message = f"No job could be sent through {ref(self.queue)}: {reason}."
         next_step = "Run the verify playbook once that has changed."
         return warning("queue-unproven", ref(self.queue), message, next_step, evidence, unproven=True)
 
     def openings(self) -> Iterator[tuple[LivePool, Obj, str]]:
-        """Each pool, node and resource of the team's that has a unit free."""
+        """Yield each pool, node and resource of the team's that has a unit free."""
         for pool in (pool for pool in self.world.spec.selected if pool.name in self.grant.pools):
             shares = (self.grant.own.get(pool.name, {}), self.grant.borrowed.get(pool.name, {}))
             names = [name for share in shares for name, count in share.items() if count]
@@ -101,7 +101,7 @@ class _Trial:
                     yield from ((self.world.live(pool), node, name) for name in names if spare.get(name, 0) > 0)
 
     def pod(self, live: LivePool, node: Obj, resource: str) -> Obj | None:
-        """It names its pool, and leaves that pool's own taints to the flavor, as a user's job would."""
+        """Return the test job's pod. Like a user's, it names its pool and leaves the pool's taints to the flavor."""
         world = self.world
         if not (workloads := live.vendor.workloads(live, node, resource, 1)):
             return None
@@ -185,25 +185,25 @@ def _obstacle(world: World, grant: Grant, local: Obj | None, queue: Obj | None) 
     if local is None or queue is None:
         if coming:
             return not_yet(world, subject, "it is still to be written")
-        return error("queue-missing", subject, "It or its ClusterQueue does not exist.", "Run site.yml.")
+        return error("queue-missing", subject, f"{subject} or its ClusterQueue does not exist.", "Run site.yml.")
     if halt := stopped(queue) or stopped(local):
         return halt
     if reason := inactivity(queue) or inactivity(local):
         if coming or not condition(queue, "Active", "False"):
             return not_yet(world, ref(queue), reason)
-        return error("queue-inactive", ref(queue), "It admits nothing.", "Run site.yml.", reason)
+        return error("queue-inactive", ref(queue), f"{ref(queue)} admits nothing.", "Run site.yml.", reason)
     if labels_of(world.once(namespaces)[team]).get(MANAGED) != "true" and world.once(_needs_opt_in):
         if coming and world.manages("kueue"):
             return not_yet(world, subject, "its namespace is still to be labelled")
-        message = f"Red Hat's Kueue ignores it, as it lacks the label {MANAGED}=true."
+        message = f"Red Hat's Kueue ignores the namespace {team}, which lacks the label {MANAGED}=true."
         return error("queue-namespace-ignored", f"Namespace {team}", message, "Add the label; site.yml does.")
     if team not in world.once(live_quotas):
-        return warning("queue-unproven", subject, "Its team has no quota yet.", "Run site.yml.", unproven=True)
+        return warning("queue-unproven", subject, f"Team {team} has no quota yet.", "Run site.yml.", unproven=True)
     return None
 
 
 def _needs_opt_in(world: World) -> bool:
-    """The operator's CRD outlives it, so only its Kueue object shows that Red Hat's build runs."""
+    """Return whether Red Hat's Kueue runs. Its CRD outlives the operator, so the Kueue object decides."""
     if world.cluster.get(CRD, "kueues.kueue.openshift.io") is None:
         return False
     return not world.cluster.knows(KUEUE) or bool(world.cluster.find(KUEUE))
@@ -268,7 +268,7 @@ class QueueProof(Component):
             return
         if world.manages("kueue") and not contains(queue["spec"], team_queue(world, grant).cluster["spec"]):
             yield warning(
-                "queue-differs", ref(queue), "It is not as the inventory says.", "Run site.yml.", unproven=True
+                "queue-differs", ref(queue), f"{ref(queue)} differs from the inventory.", "Run site.yml.", unproven=True
             )
             if "queues" in world.run.components:
                 return

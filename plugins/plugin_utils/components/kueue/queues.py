@@ -33,7 +33,7 @@ class Queue:
 
 
 def _topologies(world: World) -> Mapping[str, Topology]:
-    """By pool. Before 0.14 Kueue has Topology only as an alpha API that is turned off."""
+    """Return each pool's Topology. Before 0.14 Kueue has Topology only as an alpha API that is turned off."""
     kueue, wanted = world.once(api), world.once(asked).topologies
     return {} if wanted and kueue != Api() and not world.cluster.serves(kueue.topologies) else wanted
 
@@ -52,8 +52,8 @@ def _team_topologies(world: World) -> Mapping[str, Topology]:
 
 
 def _flavor(live: LivePool, topology: Topology | None) -> Obj:
-    """A selector pool's nodes often came with NVIDIA's taint, so that is tolerated whoever set it."""
-    tolerations = tolerating(live.marks.taints, [GPU_TOLERATION] * (live.vendor.name == "nvidia"))
+    """Return a pool's flavor. It always tolerates NVIDIA's taint, which a selector pool's nodes often came with."""
+    tolerations = tolerating(live.marks.taints, [GPU_TOLERATION] if live.vendor.name == "nvidia" else [])
     return live.world.once(api).flavor(live.pool.name, tolerations, topology)
 
 
@@ -72,7 +72,7 @@ def _team_flavors(world: World) -> dict[str, Obj]:
 
 
 def cluster_queues(world: World) -> dict[str, Obj]:
-    """The live ones, whoever made them."""
+    """Return all live ClusterQueues by name, whoever made them."""
     return {name_of(each): each for each in world.cluster.find(world.once(api).cluster_queues)}
 
 
@@ -81,7 +81,7 @@ def local_queues(world: World) -> dict[tuple[str, str], Obj]:
 
 
 def _other_resources(world: World) -> dict[str, set[str]]:
-    """By pool, what else its nodes offer, such as huge pages and network devices."""
+    """Return each pool's allocatable extended resources, such as huge pages and network devices."""
 
     def offered(node: Obj) -> Iterator[str]:
         amounts = dig(node, "status", "allocatable", default={})
@@ -91,7 +91,7 @@ def _other_resources(world: World) -> dict[str, set[str]]:
 
 
 def _ample(world: World, queue: str, pools: Iterable[str]) -> list[str]:
-    """What a queue covers without limit. Once covered always covered, as a pool at zero shows nothing."""
+    """Return the resources that a queue covers without limit. None is ever dropped, as a pool at zero shows nothing."""
     names = {name for pool in pools for name in world.once(_other_resources)[pool]}
     names.update(resource for _, resource in quotas_of(world.once(cluster_queues).get(queue, {})))
     return [*ALWAYS_COVERED, *sorted(name for name in names - {*ALWAYS_COVERED} if not is_gpu_resource(name))]
@@ -110,7 +110,7 @@ def team_queue(world: World, grant: Grant) -> Queue:
 
 
 def _open_queue(world: World, wanted: OpenQueue) -> Queue:
-    """A parked pool keeps the quota that it had, so that jobs wait for it instead of being found too large."""
+    """Return a pool's open queue. A parked pool keeps its quota, so that jobs wait instead of being found too large."""
     kueue, flavor = world.once(api), name_of(world.once(flavors)[wanted.pool])
     live = quotas_of(world.once(cluster_queues).get(wanted.name, {}))
     had = {name: int(quantity(each["nominalQuota"])) for (_, name), each in live.items() if is_gpu_resource(name)}
@@ -121,7 +121,7 @@ def _open_queue(world: World, wanted: OpenQueue) -> Queue:
 
 
 def wanted_queues(world: World) -> list[Queue]:
-    """A team's queue stays as it is while one of its pools has no resource names."""
+    """Return the queues to apply. A team's is left unchanged while one of its pools has no resource names."""
     live = world.once(cluster_queues)
     queued = (grant for grant in world.once(grants) if grant.team.queue)
     return [
@@ -131,7 +131,7 @@ def wanted_queues(world: World) -> list[Queue]:
 
 
 def inactivity(queue: Obj | None) -> str:
-    """Why a ClusterQueue or LocalQueue admits nothing; empty if it is active."""
+    """Return why a ClusterQueue or LocalQueue admits nothing; empty if it is active."""
     if queue and is_deleting(queue):  # Kueue stops updating its status
         return "it is being deleted, and goes when its admitted jobs have ended"
     if queue and (active := condition(queue, "Active")):
@@ -143,14 +143,14 @@ def inactivity(queue: Obj | None) -> str:
 def stopped(queue: Obj) -> Finding | None:
     if (policy := dig(queue, "spec", "stopPolicy", default="None")) == "None":
         return None
-    message = f"Somebody has stopped it (stopPolicy: {policy}), so it admits nothing."
+    message = f"Somebody has stopped {ref(queue)} (stopPolicy: {policy}), so it admits nothing."
     return warning("queue-stopped", ref(queue), message, "Set stopPolicy to None to resume.", unproven=True)
 
 
 def _readiness(world: World, queue: Queue) -> Iterator[Step]:
     local = world.once(local_queues).get((namespace_of(queue.local), name_of(queue.local)))
     if local is None and not world.manages("kueue"):
-        message = f"It is in gpuready_unmanaged, and {ref(queue.local)} does not exist."
+        message = f"kueue is in gpuready_unmanaged, but {ref(queue.local)} does not exist."
         yield error("unmanaged-missing", "gpuready_kueue", message, "Make it first, or take kueue off that list.")
         return
     parent = world.once(cluster_queues).get((local or queue.local)["spec"]["clusterQueue"])
@@ -166,7 +166,7 @@ def _readiness(world: World, queue: Queue) -> Iterator[Step]:
 
 
 def _is_unwanted(world: World, queue: Obj) -> bool:
-    """Only where the inventory says so. The queue of a team that it does not know is kept."""
+    """Return whether the inventory says to remove a queue. The queue of a team that it does not list is kept."""
     labels = labels_of(queue)
     if TEAM in labels:
         team = world.spec.section("teams").get(labels[TEAM])
@@ -175,7 +175,7 @@ def _is_unwanted(world: World, queue: Obj) -> bool:
 
 
 def _opted_out(world: World, local: Obj) -> Iterator[Step]:
-    """Kueue goes on managing a namespace that has another queue."""
+    """Remove Kueue's label from a LocalQueue's namespace, unless the namespace has another queue."""
     where = namespace_of(local)
     if [key for key in world.once(local_queues) if key[0] == where] == [(where, name_of(local))]:
         yield from opt_out(world, world.once(namespaces).get(where))
@@ -188,7 +188,7 @@ def _our_flavors(world: World) -> list[Obj]:
 
 
 def _retired(world: World, wanted: list[Obj]) -> Iterator[Step]:
-    """Kueue holds a queue back until its admitted jobs have ended, so none of them is hit."""
+    """Delete unwanted queues and flavors. Kueue keeps a queue until its admitted jobs end, so none is disrupted."""
     kueue, queues = world.once(api), world.once(cluster_queues).values()
     for local in (each for each in world.once(local_queues).values() if _is_unwanted(world, each)):
         yield from _opted_out(world, local)
@@ -218,7 +218,7 @@ class Queues(Component):
     after = INSTALLERS
 
     def wanted(self, world: World) -> bool:
-        """Also while anything is left of queues that were given up. Their flavors go last."""
+        """Return whether there are queues, or flavors left from removed ones. Flavors are deleted last."""
         if has_queues(world) or not all_teams(world.spec):
             return has_queues(world)
         try:
@@ -256,10 +256,11 @@ class Queues(Component):
         for_pools = list(world.once(flavors).values()) if has_queues(world) else []
         others = (each for each in (kueue.plain_flavor(), *world.once(_team_flavors).values()) if each not in for_pools)
         wanted = [*(each for each in others if name_of(each) in listed), *for_pools]
-        for topology in dict.fromkeys(world.once(_topologies).values()) if wanted else ():
-            live = world.cluster.get(kueue.topologies, topology.name)
-            if live is None or is_ours(live):
-                yield Apply(kueue.topologies, kueue.topology(topology))
+        if wanted:
+            for topology in dict.fromkeys(world.once(_topologies).values()):
+                live = world.cluster.get(kueue.topologies, topology.name)
+                if live is None or is_ours(live):
+                    yield Apply(kueue.topologies, kueue.topology(topology))
         yield from (Apply(kueue.flavors, flavor) for flavor in wanted)
         for grant in (grant for grant in world.once(grants) if grant.team.queue):
             yield from team_namespace(world, grant.team)
@@ -268,7 +269,7 @@ class Queues(Component):
         yield from _retired(world, wanted)
 
     def removal(self, world: World) -> Iterator[Step]:
-        """Only a running Kueue clears their finalizers, so they must be gone before it is."""
+        """Delete queues and flavors before Kueue, which alone can clear their finalizers."""
         borrowed = {flavor: queue for queue in others_queues(world) for flavor, _ in quotas_of(queue)}
         for kind in _kinds(world.once(api)):
             for each in filter(is_ours, world.cluster.find(kind, labels=OURS)):
@@ -286,7 +287,7 @@ class Queues(Component):
 
 
 def _kinds(kueue: Api) -> list[Kind]:
-    """In the order in which they can be deleted."""
+    """Return Kueue's kinds in the order in which they can be deleted."""
     return [kueue.local_queues, kueue.cluster_queues, kueue.flavors, kueue.topologies]
 
 

@@ -24,14 +24,14 @@ CATCH_UP_SECONDS = 20  # admission reads quotas and policies from a cache of its
 
 
 def selected_grants(world: World) -> list[Grant]:
-    """With `gpuready_pool`, the teams that have a share of that pool."""
+    """Return the teams' grants; with `gpuready_pool`, only of the teams that have a share of that pool."""
     return [grant for grant in world.once(grants) if not world.spec.pool or world.spec.pool in grant.pools]
 
 
 def not_yet(world: World, subject: str, reason: str) -> Step:
-    """A preview cannot wait for a proof, so there it is missing."""
+    """Return a wait for a proof, or in a preview, which cannot wait, a warning that the proof is missing."""
     if world.run.preview:
-        return warning("not-proven-yet", subject, f"It is unproven: {reason}.", unproven=True)
+        return warning("not-proven-yet", subject, f"{subject} is unproven: {reason}.", unproven=True)
     return Waiting(subject, reason)
 
 
@@ -40,13 +40,13 @@ def is_passing(refusal: str) -> bool:
 
 
 def _limited(refusal: str) -> dict[str, int]:
-    """The limits that a refusal says were exceeded."""
+    """Return the limits that a refusal says were exceeded."""
     found = re.search(r"exceeded quota: .*, limited: (\S+)", refusal)
     return gpu_limits(dict(pair.partition("=")[::2] for pair in found[1].split(","))) if found else {}
 
 
 def _unenforced(world: World, grant: Grant, limits: dict[str, int]) -> tuple[list[str], str | None]:
-    """The resources whose limit was not seen to hold, and admission's last answer.
+    """Return the resources whose limit was not seen to hold, and admission's last answer.
 
     One pod tests them all, unless another quota in the namespace answers first for some.
     """
@@ -83,7 +83,7 @@ def _tested(world: World, grant: Grant, live: Obj, limits: dict[str, int], as_wa
     elif as_wanted and (world.run.preview or time.time() - memo.setdefault(state, time.time()) < CATCH_UP_SECONDS):
         yield not_yet(world, ref(live), "admission does not enforce it yet")
     else:
-        message = f"It does not hold team {team} to {some(f'{limits[name]} {name}' for name in left)}."
+        message = f"{ref(live)} does not hold team {team} to {some(f'{limits[name]} {name}' for name in left)}."
         next_step = "Run site.yml to put it back. Only a key of the form requests.<resource> limits a GPU."
         if as_wanted:
             next_step = "Check that the API server runs the ResourceQuota admission plugin."
@@ -97,13 +97,15 @@ def _prove(world: World, grant: Grant) -> Iterator[Step]:
     if not as_wanted and "quota" in world.run.components:
         yield not_yet(world, subject, "it is still to be written")
     elif live is None:
-        yield error("quota-missing", subject, f"It does not exist, so nothing limits team {team}.", "Run site.yml.")
+        yield error(
+            "quota-missing", subject, f"{subject} does not exist, so nothing limits team {team}.", "Run site.yml."
+        )
     elif not _is_counted(live):
         yield not_yet(world, subject, "the quota controller has not counted it yet")
     else:
         yield from (found := list(_tested(world, grant, live, limits, as_wanted)))
         if not found and not as_wanted:
-            message = "Its limits are not those of the inventory."
+            message = f"The limits of {subject} differ from the inventory."
             yield warning("quota-differs", subject, message, "Run site.yml.", unproven=True)
 
 

@@ -24,7 +24,7 @@ NAMESPACE_NEED = Need(NAMESPACE, (*READ, "create", "patch"))
 
 
 def live_quotas(world: World) -> dict[str, Obj]:
-    """One list of them all also answers for each that is still missing."""
+    """Return the managed ResourceQuotas by namespace. One listing also shows which are missing."""
     listed = (world.cluster.find(RESOURCE_QUOTA, where) for where in world.platform.team_namespaces(world))
     found = (each for quotas in listed for each in quotas if is_ours(each))
     return {namespace_of(each): each for each in found if name_of(each) == NAME and TEAM in labels_of(each)}
@@ -35,14 +35,17 @@ def namespaces(world: World) -> dict[str, Obj]:
 
 
 def wanted_limits(world: World, grant: Grant) -> dict[str, int]:
-    """While a pool's names are unknown nothing is lowered, or the team would be shut out when its nodes return."""
+    """Return a team's limits.
+
+    None is lowered while a pool's resource names are unknown, which would shut the team out.
+    """
     wanted = world.once(limits)[grant.team.name]
     kept = gpu_limits(dig(world.once(live_quotas).get(grant.team.name), "spec", "hard")) if grant.pending else {}
     return wanted | {name: max(count, wanted.get(name, 0)) for name, count in kept.items()}
 
 
 def team_namespace(world: World, team: Team) -> Iterator[Step]:
-    """It holds the team's own work, so it never gets our label, and nothing of ours ever deletes it."""
+    """Create a team's namespace if it is missing. It is never labelled as managed, and never deleted."""
     live = world.once(namespaces).get(team.name)
     opt_in = team.queue and OLM in world.platform.traits and world.manages("kueue")
     marks = {"metadata": {"labels": {kueue.MANAGED: "true"}, "annotations": {OWNED: kueue.MANAGED}}} if opt_in else {}
@@ -96,7 +99,9 @@ def _overcommitted(world: World) -> Iterator[Finding]:
         for name, promised in total(shares.values()).items():
             if promised > supply.capacity.get(name, promised):
                 parts = some(f"{team} {share[name]}" for team, share in shares.items() if share.get(name))
-                message = f"Teams are promised {promised} {name} ({parts}), and it holds {supply.capacity[name]}."
+                message = (
+                    f"Teams are promised {promised} {name} ({parts}), and pool {pool} holds {supply.capacity[name]}."
+                )
                 next_step = "Not all can have their share at once. Lower a quota or enlarge the pool, if they must."
                 yield warning("quota-overcommitted", f"pool {pool}", message, next_step)
 
@@ -104,7 +109,7 @@ def _overcommitted(world: World) -> Iterator[Finding]:
 def _in_excess(live: Obj, wanted: dict[str, int]) -> Iterator[Finding]:
     for name, used in gpu_limits(dig(live, "status", "used")).items():
         if used > wanted.get(name, used):
-            message = f"Its pods hold {used} {name}, and the limit is {wanted[name]}."
+            message = f"The team's pods hold {used} {name}, and the limit is {wanted[name]}."
             yield warning(
                 "quota-exceeded", ref(live), message, "They keep running. New ones are refused until they end."
             )
@@ -145,7 +150,7 @@ class Quotas(Component):
         known = {team.name: team for team in all_teams(world.spec)}
         for name, quota in live.items():
             if name not in known:
-                message = "Its team is not in the inventory, and it is kept as it is."
+                message = f"Team {name} is not in the inventory, and its ResourceQuota is left unchanged."
                 yield info("team-kept", ref(quota), message, "To remove it, give the team state: absent.")
             elif known[name].absent:
                 yield Delete(RESOURCE_QUOTA, quota)

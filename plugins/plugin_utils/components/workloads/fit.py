@@ -23,22 +23,26 @@ def _excess(demand: Demand, room: dict[str, dict[str, int]], noun: str, next_ste
     for (place, resource), counts in demand.items():
         if counts.total() > (most := room.get(place, {}).get(resource, counts.total())):
             shares = some(f"{name} {count}" for name, count in counts.items())
-            message = f"Its workloads need {counts.total()} {resource} ({shares}), and it has {most}."
+            message = (
+                f"The workloads of {noun} {place} need {counts.total()} {resource} ({shares}), and the {noun} has "
+                f"{most}."
+            )
             yield error("workloads-too-large", f"{noun} {place}", message, next_step)
 
 
 def _outside_their_pools(world: World, present: list[Planned]) -> Iterator[Finding]:
     """Yield an error for each workload whose pods its team's admission policy would refuse."""
     confined = {grant.team.name: grant.usable for grant in world.once(grants) if grant.team.confine}
-    for planned in present if confined else ():
-        for template in templates_in([obj for _, obj in planned.objects]):
-            team = namespace_of(template.owner)
-            if team not in confined or not gpu_requests(template.spec) or is_placed(template.spec, confined[team]):
-                continue
-            fault = "sets nodeName" if template.spec.get("nodeName") else f"runs on pool {planned.live.pool.name}"
-            message = f"{ref(template.owner)} {fault}, and team {team} is confined to: {some(confined[team])}."
-            next_step = "Use one of those pools and no nodeName, or give the team a share of the pool."
-            yield error("workload-outside-pools", f"workload {planned.workload.name}", message, next_step)
+    if confined:
+        for planned in present:
+            for template in templates_in([obj for _, obj in planned.objects]):
+                team = namespace_of(template.owner)
+                if team not in confined or not gpu_requests(template.spec) or is_placed(template.spec, confined[team]):
+                    continue
+                fault = "sets nodeName" if template.spec.get("nodeName") else f"runs on pool {planned.live.pool.name}"
+                message = f"{ref(template.owner)} {fault}, and team {team} is confined to: {some(confined[team])}."
+                next_step = "Use one of those pools and no nodeName, or give the team a share of the pool."
+                yield error("workload-outside-pools", f"workload {planned.workload.name}", message, next_step)
 
 
 def misfits(world: World, present: list[Planned]) -> Iterator[Finding]:

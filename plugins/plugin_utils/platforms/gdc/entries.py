@@ -46,7 +46,9 @@ def cluster_of(world: World) -> Obj:
         return found
     if not source.serves(GDC_CLUSTER, namespace):
         message = f"{source.address or 'The snapshot'} holds no Cluster resources."
-        raise Failure(fault(("gdc", "management"), message, "It must reach the zone's management API server."))
+        raise Failure(
+            fault(("gdc", "management"), message, "That connection must reach the zone's management API server.")
+        )
     there = some(map(name_of, source.find(GDC_CLUSTER, namespace)))
     message = f"There is no Cluster {name} in {namespace}, which has: {there}."
     raise Failure(fault(("gdc", "cluster"), message, "Correct the name, or gpuready_gdc.namespace."))

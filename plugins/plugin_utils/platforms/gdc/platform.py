@@ -37,7 +37,9 @@ _OPERATOR_VARIABLES = ("operator", "nfd", "driver", "mig_strategy", "cluster_pol
 def ignored(world: World) -> Iterator[Finding]:
     for name in (name for name in _OPERATOR_VARIABLES if world.spec.declared.get(name)):
         yield warning(
-            "setting-ignored", f"gpuready_{name}", "It has no effect on GDC, which runs the GPU stack itself."
+            "setting-ignored",
+            f"gpuready_{name}",
+            f"gpuready_{name} has no effect on GDC, which runs the GPU stack itself.",
         )
 
 
@@ -46,19 +48,22 @@ def _unlisted(pool: Pool) -> Finding:
     return warning(
         "machine-type-unlisted",
         f"pool {pool.name}",
-        f"{pool.instance_type} is not a listed machine type. It is taken to have {counted(count, 'GPU')}.",
+        f"{pool.instance_type} is not a listed machine type. The type is assumed to have {counted(count, 'GPU')}.",
         f"Did you mean {nearest(pool.instance_type, MACHINE_TYPES)}? Describe a new type with gpu: {{model, count}}.",
     )
 
 
 def _same_cluster(world: World) -> Iterator[Finding]:
-    """Two kubeconfigs can name two clusters. A node pool that GDC reports ready must have nodes where we look."""
+    """Check that both kubeconfigs mean one cluster: a node pool that GDC reports ready must have nodes in it."""
     cluster = entries.cluster_of(world)
     if is_deleting(cluster) or dig(cluster, "status", "clusterState") == "Deleting":
-        raise Failure(error("cluster-deleting", ref(cluster), "It is being deleted."))
+        raise Failure(error("cluster-deleting", ref(cluster), f"{ref(cluster)} is being deleted."))
     ready = (e for e in entries.entries(world) if entries.count_of(e) and entries.status_of(world, e).get("readyNodes"))
     if world.cluster.address and (unseen := [e["name"] for e in ready if not entries.nodes_of(world, e)]):
-        message = f"It leads to {world.cluster.address}, which has no nodes of {some(unseen)} of {ref(cluster)}."
+        message = (
+            f"gpuready_connection leads to {world.cluster.address}, which has no nodes of {some(unseen)} of "
+            f"{ref(cluster)}."
+        )
         next_step = "Use that cluster's own kubeconfig, from `gdcloud clusters get-credentials`."
         yield error("wrong-cluster", "gpuready_connection", message, next_step)
 
@@ -179,7 +184,7 @@ class GdcInProject(Gdc):
 
 
 def _unconfigured() -> Finding:
-    message = "Node pools live on the management API server, so it needs cluster and management."
+    message = "Node pools live on the management API server, so gpuready_gdc needs cluster and management."
     return fault(("gdc",), message, "For example: {cluster: ml-1, management: {kubeconfig: management.yaml}}.")
 
 

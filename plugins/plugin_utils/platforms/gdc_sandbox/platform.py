@@ -49,7 +49,7 @@ class Sandbox(Platform):
             backend.snapshot.find(POD, PROJECT)
             backend.snapshot.find(CONFIG_MAP, PROJECT)
         except Unknown as gap:
-            message = f"It may not list pods and ConfigMaps in {PROJECT}, which takes the role {ROLE}."
+            message = f"This user may not list pods and ConfigMaps in {PROJECT}, which takes the role {ROLE}."
             next_step = (
                 "Use the kubeconfig of org-1-infra, and have the platform admin list you in gpuready_sandbox.users."
             )
@@ -59,7 +59,7 @@ class Sandbox(Platform):
         return backend
 
     def identity(self, world: World) -> tuple[str, ...]:
-        """Its API host: with the port, without it, or as the kubeconfig's URL."""
+        """Return the API host with its port, without it, and as the kubeconfig's URL."""
         url = world.cluster.address
         host = url.partition("://")[2] or PROJECT
         return host, host.rpartition(":")[0] or host, url

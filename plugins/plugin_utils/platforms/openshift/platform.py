@@ -31,7 +31,7 @@ def infrastructure(world: World) -> Obj:
 
 
 def why_no_machine_sets(world: World) -> tuple[str, str] | None:
-    """What kind of cluster this is and how it gets GPU nodes, where MachineSets are not the way."""
+    """If MachineSets cannot be used, return what kind of cluster this is and how it gets GPU nodes."""
     status = infrastructure(world)
     tags = {tag["key"]: tag["value"] for tag in dig(status, "platformStatus", "aws", "resourceTags", default=())}
     cloud = dig(status, "platformStatus", "type", default="None")
@@ -123,7 +123,7 @@ class OpenShift(Platform):
         return bool(sets(world).of(pool) or sets(world).machines(pool))
 
     def billing(self, world: World, pool: Pool) -> list[str]:
-        """A Machine has an instance once it has a provider id, whether or not a node ever joins."""
+        """Return the pool's Machines that have an instance: those with a provider id, even with no node."""
         launched = (m for m in sets(world).machines(pool) if dig(m, "spec", "providerID"))
         return [
             f"{name_of(m)} {provider_of(m).get('instanceType')} {m['spec']['providerID'].rpartition('/')[2]}"
@@ -132,7 +132,7 @@ class OpenShift(Platform):
         ]
 
     def current_labels(self, world: World, pool: Pool) -> list[dict[str, str]]:
-        """The MachineSets also answer for a pool that has no node at the moment."""
+        """Return the node labels in the pool's MachineSets, which exist even while the pool has no node."""
         templates = (dig(each, "spec", "template", "spec", "metadata") for each in sets(world).of(pool).values())
         return [dig(metadata, "labels", default={}) for metadata in templates]
 
