@@ -23,11 +23,13 @@ argument_specs:
       gpuready_unmanaged:
         type: raw
         description:
-          - 'Of nfd, operator, cluster_policy, kueue, intel: checked, never written.'
+          - 'Parts (nfd, operator, cluster_policy, kueue, intel) that another tool manages: they are checked, and
+            never written.'
       gpuready_take_ownership:
         type: raw
         description:
-          - 'The same words: our fields win over another manager''s.'
+          - Parts (nfd, operator, ...) whose fields are overwritten even if another tool, such as Argo CD, owns
+            them.
       gpuready_intel:
         type: raw
         description:
@@ -42,7 +44,7 @@ argument_specs:
       gpuready_platform:
         type: raw
         description:
-          - 'Default: auto.'
+          - 'The kind of cluster: auto (default), openshift, kubernetes, gke, gdc or gdc_sandbox.'
       gpuready_cluster_id:
         type: raw
         description:
@@ -50,7 +52,7 @@ argument_specs:
       gpuready_disruption:
         type: raw
         description:
-          - 'When a change would hit running GPU pods. Default: refuse.'
+          - 'What to do when a change would hit running GPU pods: refuse (default), wait or drain.'
       gpuready_timeout:
         type: raw
         description:
@@ -58,7 +60,8 @@ argument_specs:
       gpuready_output_dir:
         type: raw
         description:
-          - 'Relative to where ansible-playbook was started. Default: out.'
+          - 'The folder for reports, rendered files and snapshots, relative to where ansible-playbook was started.
+            Default: out.'
       gpuready_wait:
         type: raw
         description:

@@ -17,15 +17,17 @@ argument_specs:
       gpuready_min_workers:
         type: raw
         description:
-          - Raises the ordinary workers' total to this; never lowers it.
+          - The minimum number of ordinary workers. Their MachineSets are scaled up to this total, and never down.
       gpuready_unmanaged:
         type: raw
         description:
-          - 'Of nfd, operator, cluster_policy, kueue, intel: checked, never written.'
+          - 'Parts (nfd, operator, cluster_policy, kueue, intel) that another tool manages: they are checked, and
+            never written.'
       gpuready_take_ownership:
         type: raw
         description:
-          - 'The same words: our fields win over another manager''s.'
+          - Parts (nfd, operator, ...) whose fields are overwritten even if another tool, such as Argo CD, owns
+            them.
       gpuready_connection:
         type: raw
         description:
@@ -35,7 +37,7 @@ argument_specs:
       gpuready_platform:
         type: raw
         description:
-          - 'Default: auto.'
+          - 'The kind of cluster: auto (default), openshift, kubernetes, gke, gdc or gdc_sandbox.'
       gpuready_cluster_id:
         type: raw
         description:
@@ -43,7 +45,7 @@ argument_specs:
       gpuready_disruption:
         type: raw
         description:
-          - 'When a change would hit running GPU pods. Default: refuse.'
+          - 'What to do when a change would hit running GPU pods: refuse (default), wait or drain.'
       gpuready_timeout:
         type: raw
         description:
@@ -51,7 +53,8 @@ argument_specs:
       gpuready_output_dir:
         type: raw
         description:
-          - 'Relative to where ansible-playbook was started. Default: out.'
+          - 'The folder for reports, rendered files and snapshots, relative to where ansible-playbook was started.
+            Default: out.'
       gpuready_wait:
         type: raw
         description:

@@ -17,7 +17,7 @@ argument_specs:
       gpuready_min_workers:
         type: raw
         description:
-          - Raises the ordinary workers' total to this; never lowers it.
+          - The minimum number of ordinary workers. Their MachineSets are scaled up to this total, and never down.
       gpuready_operator:
         type: raw
         description:
@@ -37,7 +37,8 @@ argument_specs:
       gpuready_mig_strategy:
         type: raw
         description:
-          - 'Default: the live value; on a new install mixed, or single beside MPS.'
+          - 'The GPU Operator''s MIG strategy: single or mixed. Default: the live value; on a new install mixed,
+            or single if a pool uses MPS.'
       gpuready_cluster_policy:
         type: raw
         description:
@@ -45,11 +46,13 @@ argument_specs:
       gpuready_unmanaged:
         type: raw
         description:
-          - 'Of nfd, operator, cluster_policy, kueue, intel: checked, never written.'
+          - 'Parts (nfd, operator, cluster_policy, kueue, intel) that another tool manages: they are checked, and
+            never written.'
       gpuready_take_ownership:
         type: raw
         description:
-          - 'The same words: our fields win over another manager''s.'
+          - Parts (nfd, operator, ...) whose fields are overwritten even if another tool, such as Argo CD, owns
+            them.
       gpuready_approved_plan:
         type: raw
         description:
@@ -125,7 +128,7 @@ argument_specs:
       gpuready_platform:
         type: raw
         description:
-          - 'Default: auto.'
+          - 'The kind of cluster: auto (default), openshift, kubernetes, gke, gdc or gdc_sandbox.'
       gpuready_cluster_id:
         type: raw
         description:
@@ -141,19 +144,19 @@ argument_specs:
       gpuready_disruption:
         type: raw
         description:
-          - 'When a change would hit running GPU pods. Default: refuse.'
+          - 'What to do when a change would hit running GPU pods: refuse (default), wait or drain.'
       gpuready_replace:
         type: raw
         description:
-          - 'Roll machines that no longer match their pool. Default: never.'
+          - 'How to replace machines that no longer match their pool: never (default), surge or delete_first.'
       gpuready_fail_on:
         type: raw
         description:
-          - Fail the job on drift or unverified too.
+          - 'Also fail the job on these outcomes: drift, unverified.'
       gpuready_confirm:
         type: raw
         description:
-          - teardown needs the host's name here.
+          - Confirms a teardown. Must be the host's name.
       gpuready_timeout:
         type: raw
         description:
@@ -161,7 +164,8 @@ argument_specs:
       gpuready_output_dir:
         type: raw
         description:
-          - 'Relative to where ansible-playbook was started. Default: out.'
+          - 'The folder for reports, rendered files and snapshots, relative to where ansible-playbook was started.
+            Default: out.'
       gpuready_snapshot:
         type: raw
         description:
