@@ -59,7 +59,7 @@ class Machines(Component):
             yield from faults
             usable += [(live, zones_of(live))] if not any(fault.id == "invalid-input" for fault in faults) else []
         yield from aws_checks.faults(world, usable)
-        known = {pool.name for pool in world.spec.all_pools}
+        known = {pool.name for pool in world.spec.all_pools} | world.spec.broken
         for each in sets(world).own:
             if pool_of(each) not in known:
                 next_step = "Describe its pool in the inventory again, or give it state: absent."
