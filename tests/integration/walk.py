@@ -17,6 +17,7 @@ from tests.integration.walk_edits import EDITS, first_inventory, resize, switch_
 
 PLAYBOOKS = {"site": 22, "check": 2, "verify": 1, "upgrade": 2, "park": 2, "unpark": 2, "teardown": 1}
 MISHAPS = {"": 10, "kill": 3, "second run": 2, "late job": 3, "lost record": 1}
+POOL = "gpuready/pool"
 OWN_TAINT = {"key": "cooling", "value": "poor", "effect": "PreferNoSchedule"}
 RACKED = [
     {"name": "rack-a", "gpu": "L4", "labels": {"rack": "a", "room": "1", "owner": "facilities"}},
@@ -135,7 +136,7 @@ class Walk:
             step.when_waiting = "kills it"
         print(f"{number:4}. {_apply(edit, rng, edited)}: {step}")
         keeps_refused_edit = rng.random() < 0.25
-        self._come_and_go(rng)
+        self._come_and_go(rng, edited)
         run = self._checked(step, edited, rng)
         errors = set() if CUT_SHORT & set(run.ids()) else set(run.ids())
         accepted = not errors or (errors == {"disruption-refused"} and keeps_refused_edit)
@@ -158,27 +159,29 @@ class Walk:
         self.expect(not run.failed and not run.writes, "the cluster has not converged", run.output)
         self._check_foreign(start, run.output)
 
-    def start_job(self, rng, when=""):
+    def start_job(self, rng, when="", rather_in=()):
         busy = {pod["spec"].get("nodeName") for pod in self.jobs.pods()}
         free = [
-            name_of(node)
+            node
             for node in self.lab.api.items("v1", "Node")
             if node["status"]["allocatable"].get(GPU, "0") != "0" and is_true(node, "Ready")
             if name_of(node) not in busy and not node["spec"].get("unschedulable")
         ]
         if free:
-            node = rng.choice(free)
-            self.jobs.start(node)
-            pool = labels_of(self.lab.api.get("v1", "Node", node)).get("gpuready/pool")
-            self.note("a job starts", f"on {node}, of pool {pool} {when}")
+            node = rng.choice([each for each in free if labels_of(each).get(POOL) in rather_in] or free)
+            self.jobs.start(name_of(node))
+            self.note("a job starts", f"on {name_of(node)}, of pool {labels_of(node).get(POOL)} {when}")
 
-    def _come_and_go(self, rng):
+    def _come_and_go(self, rng, edited):
+        """End some jobs and start others, most often on a pool that is about to change."""
         for pod in self.jobs.pods():
             if rng.random() < 0.5:
                 self.jobs.end(pod)
                 self.note("a job ends", f"on {pod['spec']['nodeName']}")
+        pools = self.inventory["gpuready_pools"]
+        changing = [name for name, pool in pools.items() if pool != edited["gpuready_pools"][name]]
         for _ in range(rng.choice((0, 1, 1, 2))):
-            self.start_job(rng)
+            self.start_job(rng, rather_in=changing)
         if self.jobs.pods():
             self.tally["beside a job"] += 1
 
@@ -245,7 +248,7 @@ class Walk:
     def _racked_gpus(self):
         """The GPUs of pools that are on no instance. The ceiling counts them too."""
         nodes = [self.lab.api.get("v1", "Node", each["name"]) for each in RACKED]
-        return sum(len(hardware_of(node).gpus) for node in nodes if "gpuready/pool" in labels_of(node))
+        return sum(len(hardware_of(node).gpus) for node in nodes if POOL in labels_of(node))
 
     def _upgrade_is_unfinished(self):
         return any("gpuready/driver-hold" in annotations_of(node) for node in self.lab.api.items("v1", "Node"))
@@ -254,7 +257,7 @@ class Walk:
         """Other people's objects where ours are: one in our namespace, and a copy of ours with all its labels."""
         before, api = everything(self.cluster), self.lab.api
         api.create(new("v1", "ConfigMap", "notes", "nvidia-gpu-operator", data={"owner": "somebody"}))
-        (ours,) = (each for each in api.items(*MACHINE_SET, MACHINE_API) if "gpuready/pool" in labels_of(each))
+        (ours,) = (each for each in api.items(*MACHINE_SET, MACHINE_API) if POOL in labels_of(each))
         for selector in (ours["spec"]["selector"]["matchLabels"], ours["spec"]["template"]["metadata"]["labels"]):
             selector["machine.openshift.io/cluster-api-machineset"] = "spare"
         meta = {"labels": labels_of(ours), "annotations": annotations_of(ours)}
