@@ -34,7 +34,7 @@ def test_every_fault_is_listed_at_once(start_cluster):
         "us-west-2a has no worker MachineSet",
         "needs arm64 workers",
         "GRID driver",
-        "It needs 192 more vCPUs; 0 of the 100 allowed",
+        "This run needs 192 more vCPUs; 0 of the 100 allowed",
         "the ceiling is 8",
         "has no channel fast",
     )

@@ -1,4 +1,4 @@
-"""Deleted Machines that do not go, and are billed meanwhile."""
+"""Deleted Machines that are stuck, and are billed meanwhile."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -52,7 +52,10 @@ def _termination_failed(view: View, machine: Obj) -> Finding | None:
 
 
 def obstacle(view: View, machine: Obj) -> Finding | None:
-    """Return what keeps a deleted Machine from going. A hook is only a warning: its owner decides how long it takes."""
+    """Return what keeps a deleted Machine from being removed.
+
+    A hook is only a warning: its owner decides how long it takes.
+    """
     drained = _is_drained(machine)
     if hook := condition(machine, "Terminable" if drained else "Drainable", "False"):
         message = "A lifecycle hook holds the deleted Machine, which is billed meanwhile."

@@ -18,7 +18,7 @@ _CAUSES = (
     (
         "machine-quota",
         r"vCPU (capacity|limit)|Max spot instance count|(Vcpu|Instance)LimitExceeded",
-        "The account's EC2 quota has no room for it.",
+        "The account's EC2 quota has no room for this instance.",
         "Raise the vCPU quota in Service Quotas, or make the pool smaller.",
     ),
     (
@@ -42,28 +42,28 @@ _CAUSES = (
     (
         "machine-network",
         r"no subnet|error getting (subnet|security group)|(subnet ID|security group) '.*' does not exist",
-        "Its subnet or security group was not found.",
+        "The Machine's subnet or security group was not found.",
         "Copy both from a worker MachineSet in the same zone.",
     ),
     (
         "machine-instance-gone",
         r"[Cc]an't find created instance|Instance i-\w+ is in a terminated state",
-        "Its EC2 instance has gone.",
+        "The Machine's EC2 instance no longer exists.",
         "Look in CloudTrail for who ended it.",
     ),
     (
         "machine-failed",
         r"[Ii]nstance ?[Pp]rofile",
-        "AWS does not accept its IAM instance profile.",
+        "AWS does not accept the Machine's IAM instance profile.",
         "Correct iamInstanceProfile in the worker MachineSet that was cloned, or in aws.provider_spec.",
     ),
     (
         "machine-failed",
         r"error (getting|describing) AMI|no image for given|InvalidAMIID",
-        "Its AMI was not found.",
+        "The Machine's AMI was not found.",
         "Correct ami in the worker MachineSet that was cloned, or in aws.provider_spec.",
     ),
-    ("machine-failed", r"", "AWS refused to launch it.", "Correct what AWS names."),
+    ("machine-failed", r"", "AWS refused to launch the instance.", "Correct what AWS names."),
 )
 _REPLACED = {True: "The next run replaces the Failed Machine.", False: "Then delete the Machine: its set never will."}
 # After these the AWS provider sets the phase to Failed. It retries every other launch error.
@@ -146,7 +146,7 @@ def _launch_retried(view: View, machine: Obj) -> Finding | None:
     if not _is_launching(machine):
         return None
     if lacks_capacity(machine):
-        message = "The zone has no such instance to sell just now. The Machine keeps trying."
+        message = "The zone has no capacity for this instance type at the moment. The Machine keeps trying."
         return error("machine-no-capacity", ref(machine), message, NO_CAPACITY_STEP, launch_refusal(machine))
     said = launch_refusal(machine) or view.warning(machine, "FailedCreate")
     if "failed to get user data" in said:

@@ -26,7 +26,7 @@ _PURCHASE = (
 
 
 def provider_of(obj: Obj) -> Obj:
-    """The providerSpec of a MachineSet or a Machine."""
+    """Return the providerSpec of a MachineSet or a Machine."""
     spec = dig(obj, "spec", "template", "spec") or obj.get("spec")
     return dig(spec, "providerSpec", "value", default={})
 
@@ -95,7 +95,7 @@ def machine_labels(cluster: str, name: str, pool: Pool) -> dict[str, str]:
 
 
 def machine_set(pool: Pool, hardware: Hardware, name: str, base: Obj, replicas: int, marks: NodeMarks) -> Obj:
-    """The base's annotations are left behind: they describe its instance type and its autoscaler."""
+    """Return a pool's MachineSet. The base's annotations are not copied: they describe its own type and autoscaler."""
     cluster = dig(base, "spec", "template", "metadata", "labels", CLUSTER_LABEL)
     selector = {CLUSTER_LABEL: cluster, SET_LABEL: name}
     spec: Obj = {"metadata": {"labels": marks.labels}, "providerSpec": {"value": provider_spec(pool, base)}}
@@ -125,7 +125,10 @@ def machine_autoscaler(pool: Pool, name: str, least: int, most: int) -> Obj:
 
 
 def gpu_limit(accelerator: str, most: int) -> Obj:
-    """`type` must equal the nodes' accelerator label, or the autoscaler buys more while a driver installs."""
+    """Return a GPU limit.
+
+    `type` must equal the nodes' accelerator label, or the autoscaler overshoots during installs.
+    """
     return {"type": accelerator, "min": 0, "max": most}
 
 

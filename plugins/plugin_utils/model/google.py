@@ -56,7 +56,7 @@ class Place:
 
     @property
     def mark(self) -> str:
-        """The description of a resource that has no labels."""
+        """Return the description of a resource that has no labels."""
         return f"{MARK_START}{self.location}/{self.name}."
 
     @property
@@ -71,7 +71,7 @@ class Place:
         return f"{account}@{self.project}.iam.gserviceaccount.com"
 
     def path(self, kind: Kind, name: str = "") -> str:
-        """Of a Compute resource, or with no name of its collection."""
+        """Return the path of a Compute resource, or with no name, of its collection."""
         scope = "global" if kind in (VPC, FIREWALL) else f"regions/{self.region}"
         return f"projects/{self.project}/{scope}/{kind.plural}/{name}".rstrip("/")
 
@@ -93,12 +93,12 @@ def last_part(link: str) -> str:
 
 
 def state_of(obj: Obj | None) -> str:
-    """GKE's status of a cluster or a node pool."""
+    """Return gKE's status of a cluster or a node pool."""
     return dig(obj, "status", "state", default="")
 
 
 def operation_on(obj: Obj | None) -> str:
-    """The type of the operation that is changing a resource, unless GKE started it by itself."""
+    """Return the type of the operation that is changing a resource, unless GKE started it by itself."""
     return dig(obj, "status", "operation", default="")
 
 
@@ -107,5 +107,5 @@ def is_going(obj: Obj) -> bool:
 
 
 def machines(node_pool: Obj | None, which: str) -> int:
-    """How many machines a node pool has as its `target`, or `running`."""
+    """Return how many machines a node pool has as its `target`, or `running`."""
     return sum(zone[which] for zone in dig(node_pool, "status", "zones", default={}).values())

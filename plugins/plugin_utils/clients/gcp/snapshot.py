@@ -60,7 +60,11 @@ class GoogleSnapshot(Snapshot):
         return listing
 
     def forget(self, *kinds: Kind) -> None:
-        stale = {*kinds, *[NODE_POOL] * (GKE_CLUSTER in kinds), *[GRANT] * (ACCOUNT in kinds)}
+        stale = set(kinds)
+        if GKE_CLUSTER in kinds:
+            stale.add(NODE_POOL)
+        if ACCOUNT in kinds:
+            stale.add(GRANT)
         self.listings = {query: listing for query, listing in self.listings.items() if query.kind not in stale}
 
     def refresh(self) -> None:
@@ -137,7 +141,10 @@ class GoogleSnapshot(Snapshot):
                 yield GRANT.new(name + google.IDENTITY_GRANT, "", ours(), spec=spec)
 
     def _reservation(self, query: Query) -> Iterator[Obj]:
-        """Its name may be that of a block, which has counts of its own, or a path into another project."""
+        """Yield a reservation.
+
+        Its name may be that of a block, which has its own counts, or a path into another project.
+        """
         project, _, name = query.name.rpartition("/reservations/")
         name, _, block = name.partition("/reservationBlocks/")
         path = f"{project or self._project}/zones/{query.namespace}/reservations/{name}"

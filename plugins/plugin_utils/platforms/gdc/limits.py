@@ -80,7 +80,11 @@ def problems(world: World) -> Iterator[Finding]:
     for pool in world.spec.pools:
         own = entries.own_entries(world, pool)
         if own and not pool.instance_type:
-            yield pool.fault("node_selector", "It has a node pool of its own.", "Remove it with state: absent first.")
+            yield pool.fault(
+                "node_selector",
+                f"Pool {pool.name} already has a node pool of its own.",
+                "Remove it with state: absent first.",
+            )
         if not own and pool.instance_type and any(entry["name"] == pool.name for entry in listed):
             message = f"{ref(cluster)} has a node pool of that name, and we did not make it."
             next_step = f"Choose another name, or use it as it is with node_selector: {{{NODE_POOL}: {pool.name}}}."
@@ -97,7 +101,7 @@ def problems(world: World) -> Iterator[Finding]:
     control = sum(_CONTROL_PLANE in labels_of(node) for node in world.nodes.values()) or 1
     if peak + control > room and peak > sum(map(count_of, listed)):
         message = (
-            f"Its pod range is a /{bits}, which has room for {room} nodes. This needs {peak + control}: "
+            f"The cluster's pod range is a /{bits}, which has room for {room} nodes. This needs {peak + control}: "
             f"{peak} workers and {control} for the control plane."
         )
         yield error("pod-cidr-full", ref(cluster), message, f"Ask for fewer nodes{otherwise}. The range is fixed.")
@@ -105,5 +109,5 @@ def problems(world: World) -> Iterator[Finding]:
     yield from ceiling.overlap(world, _groups(world))
 
     if after < _FEWEST_WORKERS and any(entries.own_entries(world, p) for p in world.spec.all_pools if p.absent):
-        message = f"It will be left with {counted(after, 'worker')}. Google asks for {_FEWEST_WORKERS}."
+        message = f"The cluster will be left with {counted(after, 'worker')}. Google asks for {_FEWEST_WORKERS}."
         yield warning("few-workers", ref(cluster), message, "Add a CPU-only pool.")

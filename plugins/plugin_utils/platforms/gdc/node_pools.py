@@ -72,7 +72,7 @@ class _Edit:
         self.entries[name] = {**wanted, "name": name}
 
     def _may_shrink(self, pool: Pool, entry: Obj, change: str) -> bool:
-        """GDC chooses which nodes go, so every one must be free."""
+        """Return whether an entry may shrink. GDC chooses which nodes go, so all must be free of GPU pods."""
         nodes = list(map(name_of, entries.nodes_of(self.world, entry)))
         self.cordoned.update(nodes)
         held = consent.vacate(self.world, NAME, nodes, f"pool {pool.name}", change)
@@ -103,7 +103,7 @@ class _Edit:
             self.afterwards += self._progress(pool, entry)
 
     def _progress(self, pool: Pool, entry: Obj) -> Iterator[Step]:
-        """Status is trusted only once its counts add up to the size that was asked for."""
+        """Yield the wait for an entry's nodes. Its status is trusted only once the counts add up to the wanted size."""
         world, size, subject = self.world, count_of(entry), f"pool {pool.name}"
         status, nodes = entries.status_of(world, entry), entries.nodes_of(world, entry)
         ready, stalled = status.get("readyNodes") or 0, status.get("stalledNodes") or 0
@@ -129,11 +129,12 @@ class _Edit:
         if self.world.spec.replace == "never":
             next_step = "Set gpuready_replace to surge: a new node pool is added and proven, and then the old one goes."
             self.afterwards.append(warning("pool-stale", subject, message, next_step))
-            for entry in old if pool.most == 0 else ():
-                if entry is not standing.serving:
-                    self.entries[entry["name"]] = self._resized(pool, entry)
+            if pool.most == 0:
+                for entry in old:
+                    if entry is not standing.serving:
+                        self.entries[entry["name"]] = self._resized(pool, entry)
             return
-        self.afterwards.append(info("pool-replaced", subject, f"{message} It is replaced."))
+        self.afterwards.append(info("pool-replaced", subject, f"{message} The run replaces it."))
         if self.world.spec.replace == "delete_first" or pool.most == 0 or self._is_proven(pool, standing):
             for entry in old:
                 self._remove(pool, entry, "Replacing it")
@@ -160,7 +161,7 @@ class _Edit:
         if states and proving and any(state.status == "not ready" or not state.detail for state in states):
             self.afterwards.append(Waiting(f"pool {pool.name}", "its old node pool goes once the new one is proven"))
         elif states:
-            message = "Its new node pool is not proven, so the old one is kept."
+            message = f"The new node pool of pool {pool.name} is not proven, so the old one is kept."
             next_step = "Run site.yml with gpuready_replace while the new nodes have a GPU free."
             self.afterwards.append(warning("pool-stale", f"pool {pool.name}", message, next_step, unproven=True))
         return not states

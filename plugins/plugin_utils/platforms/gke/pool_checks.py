@@ -27,7 +27,7 @@ _RESERVATION = r"(projects/[-a-z0-9]+/reservations/)?[a-z][-a-z0-9]*(/reservatio
 
 
 def gpu_faults(live: LivePool) -> Iterator[Finding]:
-    """MIG and sharing. These need no connection."""
+    """Yield the errors in a pool's MIG and sharing settings. This needs no connection."""
     pool, machine = live.pool, live.machine
     slicing = "mig" if pool.mig else pool.sharing.mode if pool.sharing else ""
     if slicing and uses_tcpx(pool):
@@ -63,7 +63,7 @@ def setting_faults(world: World, pool: Pool) -> Iterator[Finding]:
         yield pool.fault("instance_type", f"{pool.instance_type} is not a known GPU machine type.", next_step)
         return
     for key in (key for key in _NOT_ON_GKE if pool.settings.get(key)):
-        yield pool.fault(key, "It does not apply on GKE.", _NOT_ON_GKE[key])
+        yield pool.fault(key, f"{key} does not apply on GKE.", _NOT_ON_GKE[key])
     if pool.name == SYSTEM_POOL:
         yield pool.fault("", "That is the name of the cluster's CPU pool.", "Choose another.")
     if not pool.gpu_taint or any(taint["key"] == GPU for taint in pool.taints):
@@ -96,7 +96,7 @@ def _zone_faults(here: Site, pool: Pool) -> Iterator[Finding]:
 
 
 def supply_faults(world: World, pools: list[Pool]) -> Iterator[Finding]:
-    """Asked only of pools that are to get machines, so a run with nothing to do reads none of this."""
+    """Check machine types and reservations, only for pools that will get machines, so an idle run reads nothing."""
     here = site(world)
     needed: Counter[tuple[str, str]] = Counter()
     for pool in pools:

@@ -30,7 +30,7 @@ def _nodes(world: World, current: Obj) -> list[str]:
 
 
 def _disruption(want: Obj, current: Obj) -> str:
-    """What a change does that stops pods. GKE picks the nodes that go, so it concerns all of them."""
+    """Describe a change that stops pods, or return nothing. GKE picks the nodes that go, so it concerns them all."""
     edits, zones = resources.edits(NODE_POOL, want, current), dig(current, "status", "zones", default={}).values()
     evicting = (taint for taint in dig(want, "spec", "config", "taints", default=()) if taint["effect"] == "NO_EXECUTE")
     if resources.SIZE in edits and any(zone["target"] > resources.SIZE.of(want) for zone in zones):
@@ -54,7 +54,7 @@ def _failed_before(world: World, current: Obj) -> bool:
 
 
 def _is_spent(world: World, current: Obj) -> bool:
-    """GKE never repairs a pool that it failed to make."""
+    """Return whether a failed, idle node pool must be replaced. GKE never repairs one that it failed to create."""
     if not _failed_before(world, current) or lacks_spot_capacity(current):
         return False
     return not consent.pods_on(world, _nodes(world, current))
@@ -148,7 +148,10 @@ class NodePools(Component):
 
     def _stale(self, live: LivePool, current: Obj, held: list[str]) -> Iterator[Step]:
         aspects = ", ".join(node_pool.differences(live, current))
-        message = f"Its node pool no longer matches it in {aspects}. Until that is replaced, only its size is changed."
+        message = (
+            f"The node pool of pool {live.pool.name} no longer matches it in {aspects}. Until that is replaced, "
+            "only its size is changed."
+        )
         yield warning("machines-stale", f"pool {live.pool.name}", message, "Set gpuready_replace to replace it.")
         want = node_pool.sized(live.pool, name_of(current), len(current["spec"]["locations"]), current)
         yield from self._apply(live, want, current, held)

@@ -126,7 +126,7 @@ def _quota(world: World, code: str, pools: list[LivePool]) -> Iterator[Finding]:
     if used + at_most > limit:
         refused = now > 0 and used + now > limit
         needed = now if refused else at_most
-        who = "It needs" if refused else "Autoscaling could need"
+        who = "This run needs" if refused else "Autoscaling could need"
         message = f"{who} {needed} more vCPUs; {used} of the {limit} allowed in {region} are in use."
         next_step = (
             f"Ask for {used + needed} or more under EC2 quota {code} in Service Quotas, or make the pool smaller."

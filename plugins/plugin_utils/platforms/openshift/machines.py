@@ -111,19 +111,23 @@ def _copy_warning(machine_set: Obj) -> Finding:
 
 def _existing_machines(live: LivePool) -> Iterator[Step]:
     machines = [machine for machine in sets(live.world).machines(live.pool) if not is_deleting(machine)]
-    for machine in () if taint_clearance(live) else machines:
-        yield from _marks(live, machine)
+    if not taint_clearance(live):
+        for machine in machines:
+            yield from _marks(live, machine)
     differing = outdated(live)
     stale = [name_of(machine) for machine in machines if name_of(machine) in differing]
     if stale and (live.world.spec.replace == "never" or live.world.run.preview):
         aspects = ", ".join(sorted({aspect for name in stale for aspect in differing[name]}))
-        message = f"Machines that no longer match it in {aspects}: {some(stale, 3)}."
+        message = f"Machines that no longer match the pool in {aspects}: {some(stale, 3)}."
         next_step = "Set gpuready_replace to surge or delete_first." if live.world.spec.replace == "never" else ""
         yield warning("machines-stale", f"pool {live.pool.name}", message, next_step)
 
 
 def _marks(live: LivePool, machine: Obj) -> Iterator[Step]:
-    """A template reaches only new Machines, and a Machine keeps putting its own labels and taints back on its node."""
+    """Patch a Machine's labels and taints.
+
+    A template reaches only new Machines, and each keeps resetting its node's.
+    """
     have = dig(machine, "spec", "metadata", "labels", default={})
     marks = marks_for(live, have if is_other_type(machine, live.pool) else None)
     dropped = [key for key in have if key not in (*marks.labels, *LAYOUT_LABELS) and not key.startswith(_PROVIDERS)]

@@ -22,7 +22,7 @@ _ASPECTS: dict[str, Callable[[Obj], object]] = {
 
 
 def machine_pools(world: World) -> list[Pool]:
-    """Those that buy machines, and those that have machines left to give back."""
+    """Return the pools that create machines, and those that still have machines to delete."""
     return [
         pool
         for pool in world.spec.all_pools
@@ -54,7 +54,7 @@ def wanted_providers(live: LivePool) -> dict[str, Obj]:
 
 
 def outdated(live: LivePool) -> dict[str, list[str]]:
-    """How each Machine differs from one that its pool would buy today, whether or not its set has been updated."""
+    """Return how each Machine differs from one that its pool would buy today, whether or not its set has been updated."""
     if live.machine is None or is_retired(live.pool):
         return {}
     found, zones, wanted = sets(live.world), zones_of(live), wanted_providers(live)

@@ -54,7 +54,7 @@ def is_noted_on(machine_set: Obj | None) -> bool:
 
 
 def current(world: World) -> Roll | None:
-    """The roll that is under way."""
+    """Return the roll that is under way."""
     return next(iter(world.once(_rolls)), None)
 
 
@@ -145,7 +145,7 @@ def _may_step(live: LivePool, size: int, now: int, stale: list[Obj]) -> bool:
 
 
 def _is_working(live: LivePool, machine: Obj, stale: list[Obj]) -> bool:
-    """No old machine goes until the new ones are proven; with no proof in this run, until they do as well as it."""
+    """Return whether a new Machine is proven, or in a run with no proof, does as well as the old ones."""
     world = live.world
     node = world.nodes.get(node_of(machine))
     if node is None or not is_ready(node):
@@ -158,7 +158,8 @@ def _is_working(live: LivePool, machine: Obj, stale: list[Obj]) -> bool:
 
 
 def refusals(world: World) -> Iterator[Step]:
-    """What would stop a roll part of the way, so that it is not begun."""
-    for roll in world.once(_rolls) if world.spec.disruption == "refuse" else ():
-        change = f"Replacing {counted(len(roll.stale), 'machine')}"
-        yield from consent.clearance(world, map(node_of, roll.stale), f"pool {roll.live.pool.name}", change)
+    """Yield what would stop a roll part of the way, so that it is not begun."""
+    if world.spec.disruption == "refuse":
+        for roll in world.once(_rolls):
+            change = f"Replacing {counted(len(roll.stale), 'machine')}"
+            yield from consent.clearance(world, map(node_of, roll.stale), f"pool {roll.live.pool.name}", change)

@@ -69,7 +69,7 @@ class Scaling:
         return consent.vacate(self._world, self._owner, nodes, f"pool {live.pool.name}", change)
 
     def _replace(self, live: LivePool, machine: Obj) -> list[Step]:
-        """Pods can outlive a Machine's failure only on an instance that still runs."""
+        """Return the steps that delete a Failed Machine, draining it first if its instance still runs."""
         running = [machine] if holds_instance(machine) and not is_deleting(machine) else []
         return self._vacate(live, running, f"Replacing the Failed {ref(machine)}") or [Delete(MACHINE, machine)]
 

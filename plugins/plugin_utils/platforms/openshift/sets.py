@@ -85,18 +85,18 @@ class Sets:
 
     @cached_property
     def own(self) -> list[Obj]:
-        """The sets that are ours by label and name."""
+        """Return the sets that are ours by label and name."""
         return our_sets(self.all, self._cluster)
 
     @cached_property
     def copies(self) -> list[Obj]:
-        """Other people's sets that have our label."""
+        """Return other people's sets that have our label."""
         names = set(map(name_of, self.own))
         return [each for each in self.all if is_ours(each) and name_of(each) not in names]
 
     @cached_property
     def without_a_set(self) -> list[Obj]:
-        """Our Machines whose set has gone."""
+        """Return the managed Machines whose set is gone."""
         names = set(map(name_of, self.all))
         left = (machine for name, group in self.by_set.items() if name not in names for machine in group)
         return [machine for machine in left if is_ours(machine) and names_our_set(machine)]
@@ -108,13 +108,13 @@ class Sets:
 
     @cached_property
     def copied_machines(self) -> list[Obj]:
-        """Other people's Machines that have our label."""
+        """Return other people's Machines that have our label."""
         names = set(map(name_of, self.own_machines))
         return [m for group in self.by_set.values() for m in group if is_ours(m) and name_of(m) not in names]
 
     @cached_property
     def foreign_nodes(self) -> frozenset[str]:
-        """The nodes that have a pool's label from a Machine that is not ours."""
+        """Return the nodes that have a pool's label from a Machine that is not ours."""
         names = set(map(name_of, self.own_machines))
         others = (m for group in self.by_set.values() for m in group if name_of(m) not in names)
         return frozenset(node_of(m) for m in others if node_of(m) and dig(m, "spec", "metadata", "labels", POOL))
@@ -129,7 +129,7 @@ class Sets:
 
     @property
     def workers(self) -> list[Obj]:
-        """The best base for a clone comes first."""
+        """Return the worker sets, with the best base for a clone first."""
         found = (each for each in self.all if not (is_ours(each) or each in self.own or why_not_workers(each)))
         return sorted(found, key=lambda each: (is_infra(each), _is_special(each), has_gpus(each), is_tainted(each)))
 
@@ -138,20 +138,22 @@ class Sets:
         return next(filter(None, (dig(provider_of(each), "placement", "region") for each in self.all)), "")
 
     def of(self, pool: Pool) -> dict[str, Obj]:
-        """The pool's own sets, by zone."""
+        """Return the pool's own sets, by zone."""
         return {zone_of(each): each for each in self.own if pool_of(each) == pool.name}
 
     def in_set(self, machine_set: Obj | None) -> list[Obj]:
-        """Its Machines, less those on their way out."""
+        """Return a set's Machines, except those being deleted."""
         return [m for m in self.by_set.get(name_of(machine_set), ()) if not is_deleting(m)] if machine_set else []
 
     def machines(self, pool: Pool) -> list[Obj]:
-        """All the pool's Machines, those on their way out too."""
+        """Return all the pool's Machines, including those being deleted."""
         names = set(map(name_of, self.of(pool).values()))
         return [m for m in self.own_machines if set_of(m) in names or pool_of(m) == pool.name]
 
     def base(self, pool: Pool, zone: str, arch: str) -> Obj | None:
-        """The set to clone: the one used before, else the best in the zone, else, if they have all gone, our own."""
+        """Return the set to clone: the one used before, else the best in the zone, else, if they have all gone, our
+        own.
+        """
         own = self.of(pool).get(zone)
         used = annotations_of(own).get(BASE) if own else None
         usable = [each for each in self.workers if zone_of(each) == zone and arch_of(each) == arch]
@@ -172,15 +174,15 @@ class Sets:
         return aws
 
     def offering_zones(self, pool: Pool) -> list[str]:
-        """Raises Unknown without AWS."""
+        """Return the zones that offer the pool's instance type. Raises Unknown without AWS."""
         return [name_of(each) for each in self.account().find(EC2_OFFERING, self.region, {TYPE: pool.instance_type})]
 
     def reservation(self, pool: Pool) -> Obj | None:
-        """Raises Unknown without AWS."""
+        """Return the pool's capacity reservation. Raises Unknown without AWS."""
         return dig(self.account().get(EC2_RESERVATION, pool.reservation, self.region), "spec")
 
     def zones(self, pool: Pool, arch: str) -> list[str]:
-        """Those that the pool names; else where it is already; else one that has workers and offers the type."""
+        """Return the zones that the pool names, else those it is in, else one that has workers and offers the type."""
         if chosen := pool.zones or sorted(self.of(pool)):
             return list(chosen)
         usable = [each for each in self.workers if arch_of(each) == arch]
@@ -195,7 +197,7 @@ class Sets:
         return [reserved["zone"]] if reserved else candidates[:1]
 
     def hardware(self, pool: Pool) -> Hardware | None:
-        """From our table, the inventory, what an earlier run learned, or EC2."""
+        """Return a pool's hardware, from our table, the inventory, an earlier run or EC2."""
         if pool.instance_type in INSTANCE_TYPES:
             return INSTANCE_TYPES[pool.instance_type]
         if pool.gpu_model:

@@ -17,7 +17,7 @@ from .sets import MACHINE_SETS, has_gpus, is_tainted, sets
 
 
 def _is_ordinary(machine_set: Obj) -> bool:
-    """A tainted set with a role of its own, such as storage, takes no ordinary pods."""
+    """Return whether a set takes ordinary pods. A tainted one with its own role, such as storage, does not."""
     return not has_gpus(machine_set) and (role_of(machine_set) == "worker" or not is_tainted(machine_set))
 
 
