@@ -43,6 +43,8 @@ $(VERSIONS)/.ready: $(READY) galaxy.yml Makefile
 lint: setup
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports --no-cache
+	$(BIN)/vulture
 	$(BIN)/mypy
 	$(BIN)/ansible-lint --offline
 

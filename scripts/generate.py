@@ -10,9 +10,9 @@ import yaml
 ROOT = Path(__file__).resolve().parent.parent
 sys.path.insert(0, str(ROOT / "collections"))
 
-from ansible_collections.gpuready.cluster.plugins.plugin_utils.engine.session import all_components  # noqa: E402
-from ansible_collections.gpuready.cluster.plugins.plugin_utils.spec.fields import Named, Section  # noqa: E402
-from ansible_collections.gpuready.cluster.plugins.plugin_utils.spec.schema import schema  # noqa: E402
+from ansible_collections.gpuready.cluster.plugins.plugin_utils import catalog
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.spec.fields import Named, Section
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.spec.schema import schema
 
 _EVERYWHERE = [
     "pools",
@@ -46,7 +46,7 @@ def _keys(field: Any, path: str = "") -> Iterator[tuple[str, str]]:
 
 def _argument_spec(role: Path) -> str:
     """Every option is `raw`: Ansible checks these before our code runs, and would refuse what surveys send."""
-    recorded = [name for each in all_components() if role.name in each.roles for name in each.records]
+    recorded = [name for each in catalog.COMPONENTS if role.name in each.roles for name in each.records]
     own = yaml.safe_load((role / "meta" / "main.yml").read_text())["galaxy_info"]["description"]
     names = [name for name, field in schema().fields.items() if name in recorded or name in _EVERYWHERE or not recorded]
     options = {}

@@ -13,19 +13,25 @@ import yaml
 ROOT = Path(__file__).resolve().parent.parent
 sys.path.insert(0, str(ROOT / "collections"))
 
-from ansible_collections.gpuready.cluster.plugins.plugin_utils import health, operations  # noqa: E402
-from ansible_collections.gpuready.cluster.plugins.plugin_utils.clients import lease  # noqa: E402
-from ansible_collections.gpuready.cluster.plugins.plugin_utils.components import node_selector  # noqa: E402
-from ansible_collections.gpuready.cluster.plugins.plugin_utils.components.olm_removal import BUNDLE_KINDS  # noqa: E402
-from ansible_collections.gpuready.cluster.plugins.plugin_utils.components.record import Recorder  # noqa: E402
-from ansible_collections.gpuready.cluster.plugins.plugin_utils.components.world import Run, World  # noqa: E402
-from ansible_collections.gpuready.cluster.plugins.plugin_utils.engine import session  # noqa: E402
-from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.kinds import CLUSTER, LEASE, Kind  # noqa: E402
-from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.snapshot import Objects  # noqa: E402
-from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.steps import READ, Need  # noqa: E402
-from ansible_collections.gpuready.cluster.plugins.plugin_utils.spec import inventory  # noqa: E402
-from ansible_collections.gpuready.cluster.plugins.plugin_utils.spec.model import Spec  # noqa: E402
-from ansible_collections.gpuready.cluster.plugins.plugin_utils.spec.record import Record  # noqa: E402
+from ansible_collections.gpuready.cluster.plugins.plugin_utils import (
+    catalog,
+    health,
+    operations,
+)
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.clients import lease
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.core import node_selector
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.core.record import Recorder
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.core.world import (
+    Run,
+    World,
+)
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.kinds import CLUSTER, LEASE, Kind
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.snapshot import Objects
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.steps import READ, Need
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.operators.olm.removal import BUNDLE_KINDS
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.spec import inventory
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.spec.model import Spec
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.spec.record import Record
 
 NAME = "gpuready"  # of the account, its namespace and its roles
 _RBAC = "rbac.authorization.k8s.io"
@@ -50,7 +56,7 @@ class _Indented(yaml.SafeDumper):
 
 
 def _world() -> World:
-    platform = next(each for each in session.all_platforms() if each.name == "openshift")
+    platform = next(each for each in catalog.PLATFORMS if each.name == "openshift")
     spec = Spec.of(inventory.parse({"gpuready_pool_instance_type": "g6e.2xlarge"}))
     return World(spec, Record(), platform, Run("", preview=True), lambda api: Objects(complete=True))
 
@@ -149,7 +155,7 @@ def _text(header: str, documents: list[dict[str, Any]]) -> str:
 
 def generated() -> dict[Path, str]:
     world = _world()
-    used = [each for each in session.all_components() if each.requires <= world.platform.traits]
+    used = [each for each in catalog.COMPONENTS if each.requires <= world.platform.traits]
     teams = [each for each in used if _FOR_TEAMS & set(type(each).__module__.split("."))]
     rest = [Recorder(()), *(each for each in used if each not in teams)]
     needs = [*(need for each in rest for need in each.needs(world)), *_reads()]

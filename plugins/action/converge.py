@@ -3,7 +3,7 @@
 from typing import Any
 
 from ..plugin_utils.action import ClusterAction
-from ..plugin_utils.components.base import ROLES
+from ..plugin_utils.catalog import ROLES
 from ..plugin_utils.operations.converge import run_role
 
 

@@ -16,8 +16,9 @@ from ansible.errors import AnsibleError
 from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
 
+from .catalog import COMPONENTS, PLATFORMS
 from .engine import task as engine
-from .engine.session import Session, Task, all_components, all_platforms
+from .engine.session import Session, Task
 from .health.rules import all_rules
 from .model.findings import Finding, error
 from .model.objects import Obj, digest
@@ -27,7 +28,7 @@ from .spec.fields import is_unset
 from .spec.inventory import PREFIX, RESULT
 
 # Ansible's parent process imports an action once, before it forks. Whatever is loaded now, no task loads again.
-_LOADED = all_platforms(), all_components(), all_rules(), inventory.parse({f"{PREFIX}wait": True})
+_LOADED = PLATFORMS, COMPONENTS, all_rules(), inventory.parse({f"{PREFIX}wait": True})
 _START_DIR = Path.cwd()  # a worker moves to the playbook's folder
 _PLAY_GROUPS = "_gpuready_groups"  # a variable of the shipped plays: the groups that they look for their hosts in
 # Ansible's messages can quote a whole value, secrets and all, so only these parts of one are passed on.

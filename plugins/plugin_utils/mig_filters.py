@@ -6,11 +6,11 @@ from .hardware import mig, packing
 from .hardware.gdc import PRODUCTS
 from .hardware.gpus import GPUS, Gpu, find_gpu
 from .hardware.layouts import GDC_MODELS, Layout, gdc_scheme, gdc_schemes, nearest_gdc_schemes, nvidia_layouts
-from .manifests.layout import DISABLED, mig_entry, mig_parted, slice_resource
 from .model.objects import Obj
 from .model.pods import total
 from .spec import mig as spec
 from .spec import values
+from .vendors.nvidia.entries import DISABLED, mig_entry, mig_parted, slice_resource
 
 MOST_SLICES = 1_000_000
 

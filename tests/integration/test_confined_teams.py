@@ -1,7 +1,8 @@
 """`confine: true`, against real admission."""
 
 import pytest
-from ansible_collections.gpuready.cluster.plugins.plugin_utils.manifests import confinement
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.core.shares import is_placed
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.features.teams.quota import confinement
 
 from lab.api import ApiError
 from lab.objects import dig, new
@@ -97,7 +98,7 @@ def test_the_policy_closes_every_way_round_it_and_spares_other_pods(start_cluste
     for admitted, spec in placements:
         said = answer(api, "red", asking({GPU: 1}, **spec))
         assert "team red" in said if not admitted else said == "", (spec, said)
-        assert confinement.is_placed(spec, own) == admitted, spec
+        assert is_placed(spec, own) == admitted, spec
 
     init = [{**pod_spec({GPU: 1})["containers"][0], "name": "init"}]
     with_gpus = [asking({name: 1}) for name in (f"{GPU}.shared", "nvidia.com/mig-1g.5gb", "gpu.intel.com/xe")]

@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 import yaml
-from ansible_collections.gpuready.cluster.plugins.plugin_utils.manifests import monitoring
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.features.monitoring import manifests as monitoring
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.spec.monitoring import Monitoring
 
 from tests.integration.day2_support import openshift, succeeded

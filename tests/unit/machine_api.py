@@ -2,7 +2,7 @@
 
 import copy
 
-from ansible_collections.gpuready.cluster.plugins.plugin_utils.components.world import Run, World
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.core.world import Run, World
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.kinds import (
     CLUSTER_VERSION,
     INFRASTRUCTURE,

@@ -6,7 +6,6 @@ from collections import Counter
 from dataclasses import replace
 
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.hardware.aws import INSTANCE_TYPES
-from ansible_collections.gpuready.cluster.plugins.plugin_utils.manifests.machineset import provider_of, zone_of
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.findings import Finding
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.kinds import POD
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.objects import (
@@ -27,6 +26,10 @@ from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.steps impor
 )
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.platforms.openshift.autoscaler import Autoscalers
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.platforms.openshift.machines import Machines
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.platforms.openshift.machineset import (
+    provider_of,
+    zone_of,
+)
 
 from tests.unit.machine_api import machine_of, node_of, world_of
 

@@ -1,7 +1,7 @@
 """A World over the saved cluster, for testing the NVIDIA components with no server."""
 
-from ansible_collections.gpuready.cluster.plugins.plugin_utils.components.world import Run, World
-from ansible_collections.gpuready.cluster.plugins.plugin_utils.engine.session import all_platforms
+from ansible_collections.gpuready.cluster.plugins.plugin_utils import catalog
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.core.world import Run, World
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.findings import Finding
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.snapshot import Objects
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.steps import Waiting
@@ -11,7 +11,7 @@ from ansible_collections.gpuready.cluster.plugins.plugin_utils.spec.record impor
 
 from tests.unit.saved_cluster import Saved
 
-PLATFORMS = {platform.name: platform for platform in all_platforms()}
+PLATFORMS = {platform.name: platform for platform in catalog.PLATFORMS}
 SELECTED = {"p": {"node_selector": {"gpuready/pool": "p"}}}
 
 

@@ -3,8 +3,8 @@
 import json
 
 import pytest
-from ansible_collections.gpuready.cluster.plugins.plugin_utils.components import adoption
-from ansible_collections.gpuready.cluster.plugins.plugin_utils.components.world import Run
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.core import adoption
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.core.world import Run
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.kinds import CLUSTER_POLICY
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.objects import merged
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.secrets import Secrets

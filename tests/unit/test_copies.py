@@ -1,27 +1,25 @@
 """An object is ours by label and name. A copy is not, and an original from a backup is."""
 
 import pytest
-from ansible_collections.gpuready.cluster.plugins.plugin_utils.components import sweep
-from ansible_collections.gpuready.cluster.plugins.plugin_utils.components.monitoring import Monitor
-from ansible_collections.gpuready.cluster.plugins.plugin_utils.components.workloads import index
-from ansible_collections.gpuready.cluster.plugins.plugin_utils.manifests import (
-    cluster_policy,
-    kueue,
-    layout,
-    machineset,
-    monitoring,
-    nfd,
-    olm,
-    quota,
-)
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.core import sweep
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.features.monitoring import manifests as monitoring
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.features.monitoring.monitor import Monitor
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.features.teams.kueue import manifests as kueue
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.features.teams.quota import manifests as quota
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.features.workloads import index
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.model import kinds
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.labels import is_ours, ours
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.objects import merged
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.steps import OWN, Delete, Need
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.operators.nfd import manifests as nfd
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.operators.olm import manifests as olm
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.platforms.openshift import machineset
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.spec.monitoring import Monitoring
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.spec.operators import Driver
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.spec.pools import Pool
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.spec.record import Record
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.vendors.nvidia import entries as layout
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.vendors.nvidia import manifests as cluster_policy
 
 from tests.unit.nvidia_support import found, pooled, world_of
 from tests.unit.saved_cluster import NS

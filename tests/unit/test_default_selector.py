@@ -1,7 +1,7 @@
 """Pools that pods cannot reach, because OpenShift adds a default node selector to them."""
 
 import pytest
-from ansible_collections.gpuready.cluster.plugins.plugin_utils.components.node_selector import ANNOTATION, SCHEDULER
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.core.node_selector import ANNOTATION, SCHEDULER
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.kinds import NAMESPACE, NODE
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.labels import ours
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.platforms.openshift.default_selector import (

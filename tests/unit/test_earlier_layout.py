@@ -1,9 +1,9 @@
 """A selected node gets back the sharing label that it came with."""
 
-from ansible_collections.gpuready.cluster.plugins.plugin_utils.components.nvidia import relayout
-from ansible_collections.gpuready.cluster.plugins.plugin_utils.manifests.marks import LAYOUT_BEFORE
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.core.marks import LAYOUT_BEFORE
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.labels import PLUGIN_CONFIG
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.steps import Patch
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.vendors.nvidia import relayout
 
 from tests.unit.nvidia_support import world_of
 from tests.unit.test_mps import entry, label, on_two_shares, passes

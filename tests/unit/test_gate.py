@@ -2,9 +2,8 @@
 
 import pytest
 import yaml
-from ansible_collections.gpuready.cluster.plugins.plugin_utils.components.disruption import gate
-from ansible_collections.gpuready.cluster.plugins.plugin_utils.components.nvidia.reach import HARMLESS
-from ansible_collections.gpuready.cluster.plugins.plugin_utils.components.world import Run
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.catalog import GATE
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.core.world import Run
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.backend import Change
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.kinds import Kind
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.objects import merged
@@ -18,6 +17,7 @@ from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.steps impor
     Waiting,
     holds_back,
 )
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.vendors.nvidia.reach import HARMLESS
 
 from lab.crds import UPSTREAM
 from tests.unit.nvidia_support import found, pooled, world_of
@@ -39,7 +39,7 @@ def judged(cluster, before, after, run=GATED, **variables):
     kind = Kind(obj["apiVersion"], obj["kind"], "")
     write = Apply(kind, after) if after else Delete(kind, before)
     change = Change("delete" if after is None else "update" if before else "create", before, after)
-    return gate.review(world_of(cluster, run=run, **variables), "test", write, change)
+    return GATE.review(world_of(cluster, run=run, **variables), "test", write, change)
 
 
 def edited(cluster, kind, name, patch, **more):

@@ -12,9 +12,9 @@ from ansible_collections.gpuready.cluster.plugins.filter.gpu_workload import gpu
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.clients.gcp import iam
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.clients.gcp.resources import same
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.hardware.gke import needed_for_tcpx
-from ansible_collections.gpuready.cluster.plugins.plugin_utils.manifests import nccl
-from ansible_collections.gpuready.cluster.plugins.plugin_utils.manifests.tcpx import Tcpx
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.objects import dig
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.platforms.gke import nccl
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.platforms.gke.tcpx import Tcpx
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.spec import inventory
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.spec.gke import GKE, with_defaults
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.spec.schema import schema

@@ -1,16 +1,16 @@
 """When GKE's waits end early: for TCPX's DaemonSets, the NCCL test, node pools and GPU networks."""
 
 import pytest
-from ansible_collections.gpuready.cluster.plugins.plugin_utils.components.world import Run
-from ansible_collections.gpuready.cluster.plugins.plugin_utils.manifests import tcpx
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.core.world import Run
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.google import NETWORK, SUBNET
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.kinds import NODE
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.objects import merged
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.platforms.gke import tcpx
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.platforms.gke.foundation import Attachments
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.platforms.gke.pools import NodePools
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.platforms.gke.proof import NcclProof
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.platforms.gke.site import site
-from ansible_collections.gpuready.cluster.plugins.plugin_utils.platforms.gke.tcpx import TcpxNodes
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.platforms.gke.tcpx_nodes import TcpxNodes
 
 from tests.unit.nvidia_support import found
 from tests.unit.saved_cluster import conditions

@@ -1,7 +1,7 @@
 """`gpuready_max_gpus` holds at every moment of a run: a purchase waits for its room, or the plan is refused."""
 
 import pytest
-from ansible_collections.gpuready.cluster.plugins.plugin_utils.components.world import Run
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.core.world import Run
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.findings import Finding
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.platforms.gdc import limits
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.platforms.gdc.entries import GDC_CLUSTER, new_entry

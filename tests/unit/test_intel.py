@@ -7,11 +7,12 @@ import pytest
 from ansible_collections.gpuready.cluster.plugins.filter.gpu_workload import gpu_workload
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.hardware import intel as hardware
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.health import intel as health
-from ansible_collections.gpuready.cluster.plugins.plugin_utils.manifests import intel
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.intel import DRIVEN, PLUGIN, SCANNED, SLOT
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.kinds import NODE, POD
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.snapshot import Objects
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.spec import inventory
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.spec.intel import Intel
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.vendors.intel import manifests as intel
 
 I915, XE = "gpu.intel.com/i915", "gpu.intel.com/xe"
 
@@ -28,12 +29,12 @@ def spec_for(present=(), **settings):
 
 
 def node(name, *ids, offers=None, driven=True):
-    labels = {intel.SCANNED: "true", "pool": name} | {f"{intel.SLOT}{n}": each for n, each in enumerate(ids)}
-    return NODE.new(name, labels=labels | ({intel.DRIVEN: "true"} if driven else {}), status={"allocatable": offers})
+    labels = {SCANNED: "true", "pool": name} | {f"{SLOT}{n}": each for n, each in enumerate(ids)}
+    return NODE.new(name, labels=labels | ({DRIVEN: "true"} if driven else {}), status={"allocatable": offers})
 
 
 def plugin(name, pool, **spec):
-    return intel.PLUGIN.new(name, spec={"nodeSelector": {"pool": pool}, **spec})
+    return PLUGIN.new(name, spec={"nodeSelector": {"pool": pool}, **spec})
 
 
 def pod(name, on, script="work", phase="Running", count=1):

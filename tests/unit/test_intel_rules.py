@@ -1,8 +1,8 @@
 """What NFD makes of our rules for Intel's GPUs."""
 
 import pytest
-from ansible_collections.gpuready.cluster.plugins.plugin_utils.components.intel.rules import FeatureRules
-from ansible_collections.gpuready.cluster.plugins.plugin_utils.manifests.intel import SCANNED
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.intel import SCANNED
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.vendors.intel.rules import FeatureRules
 
 from lab.standins import nfd_rules
 from tests.unit.waits import world_with, written

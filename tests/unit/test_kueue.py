@@ -1,11 +1,14 @@
 """What the queues assume of Kueue, with no server."""
 
 import pytest
-from ansible_collections.gpuready.cluster.plugins.plugin_utils.components.kueue import admission
-from ansible_collections.gpuready.cluster.plugins.plugin_utils.components.kueue.asked import Asked, AsksForQueues
-from ansible_collections.gpuready.cluster.plugins.plugin_utils.components.kueue.openshift import KUEUE, KueueInstance
-from ansible_collections.gpuready.cluster.plugins.plugin_utils.components.kueue.queues import Queues, inactivity
-from ansible_collections.gpuready.cluster.plugins.plugin_utils.manifests.kueue import Api, Topology
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.features.teams.kueue import admission
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.features.teams.kueue.asked import Asked, AsksForQueues
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.features.teams.kueue.manifests import Api, Topology
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.features.teams.kueue.openshift import (
+    KUEUE,
+    KueueInstance,
+)
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.features.teams.kueue.queues import Queues, inactivity
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.kinds import CRD, JOB, NAMESPACE, POD
 
 from tests.unit.test_shares import GPU, L4, PLATFORMS, applied, world_of

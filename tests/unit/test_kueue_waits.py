@@ -3,12 +3,12 @@
 from datetime import UTC, datetime
 
 import pytest
-from ansible_collections.gpuready.cluster.plugins.plugin_utils.components.kueue.openshift import KueueInstance
-from ansible_collections.gpuready.cluster.plugins.plugin_utils.components.kueue.proof import QueueProof
-from ansible_collections.gpuready.cluster.plugins.plugin_utils.components.kueue.queues import Queues
-from ansible_collections.gpuready.cluster.plugins.plugin_utils.components.quota.quotas import Quotas
-from ansible_collections.gpuready.cluster.plugins.plugin_utils.components.world import Run
-from ansible_collections.gpuready.cluster.plugins.plugin_utils.manifests.kueue import Api
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.core.world import Run
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.features.teams.kueue.manifests import Api
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.features.teams.kueue.openshift import KueueInstance
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.features.teams.kueue.proof import QueueProof
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.features.teams.kueue.queues import Queues
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.features.teams.quota.quotas import Quotas
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.kinds import NODE
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.objects import merged
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.steps import Patch

@@ -1,22 +1,8 @@
-"""The import rules of docs/architecture.md."""
+"""The collection and the lab are independent. `make lint` checks the layers within the collection."""
 
 import ast
 
 from tests.harness import ROOT
-
-CORE = ROOT / "plugins" / "plugin_utils"
-# A layer may import those in earlier rows, and those beside it.
-LAYERS = [
-    "model",
-    "hardware",
-    "spec",
-    "clients report manifests health",
-    "components",
-    "platforms",
-    "engine",
-    "operations",
-]
-RANK = {name: rank for rank, row in enumerate(LAYERS) for name in row.split()}
 
 
 def imports(path):
@@ -27,17 +13,6 @@ def imports(path):
         elif isinstance(node, ast.ImportFrom):
             base = path.parents[node.level - 1].relative_to(ROOT).parts if node.level else ()
             yield from ([*base, *filter(None, (node.module or "").split(".")), alias.name] for alias in node.names)
-
-
-def test_imports_point_one_way():
-    upward = [
-        f"{path.relative_to(CORE)} imports {'.'.join(target)}"
-        for layer, rank in RANK.items()
-        for path in (CORE / layer).rglob("*.py")
-        for target in imports(path)
-        if target[0] == "plugins" and RANK.get(target[2], len(LAYERS)) > rank
-    ]
-    assert upward == []
 
 
 def test_the_collection_and_the_lab_know_nothing_of_each_other():

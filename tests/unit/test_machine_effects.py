@@ -4,7 +4,7 @@ import bisect
 import random
 
 import pytest
-from ansible_collections.gpuready.cluster.plugins.plugin_utils.components import ceiling
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.core import ceiling
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.objects import ref
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.steps import Apply, Effect
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.platforms.openshift import peaks

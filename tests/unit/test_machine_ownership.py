@@ -4,13 +4,13 @@ import copy
 
 import pytest
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.health import rules
-from ansible_collections.gpuready.cluster.plugins.plugin_utils.manifests.machineset import provider_of
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.findings import Finding
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.google import is_name_of_pool
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.machine_sets import SET_LABEL
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.objects import name_of, ref, short_name
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.snapshot import Objects
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.platforms.openshift.machines import Machines
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.platforms.openshift.machineset import provider_of
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.platforms.openshift.sets import sets
 
 from tests.unit.machine_api import A, B, infer

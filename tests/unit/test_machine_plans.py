@@ -1,10 +1,9 @@
 """What is planned for stuck Machines, for a roll, and beside other people's sets and health checks."""
 
 import pytest
+from ansible_collections.gpuready.cluster.plugins.plugin_utils import catalog
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.engine.passes import Made
-from ansible_collections.gpuready.cluster.plugins.plugin_utils.engine.session import all_components
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.health import rules
-from ansible_collections.gpuready.cluster.plugins.plugin_utils.manifests.machineset import ROLE_LABEL, provider_of
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.backend import Change
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.findings import Finding
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.kinds import EVENT, MACHINE_API, Kind
@@ -12,6 +11,10 @@ from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.objects imp
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.snapshot import Objects
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.steps import Apply, Delete, Patch, Waiting
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.platforms.openshift.machines import Machines
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.platforms.openshift.machineset import (
+    ROLE_LABEL,
+    provider_of,
+)
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.platforms.openshift.workers import Workers
 
 from tests.unit.machine_api import A, B, infer, machine_of, node_of, planned_sets, world_of
@@ -218,7 +221,7 @@ SLICED = {"instance_type": "p4d.24xlarge", "mig": "1g.5gb"}
 def test_a_health_check_that_would_delete_a_booting_machine_is_named(pool, spec, words):
     spec = {"unhealthyConditions": [{"type": "Ready", "status": "Unknown", "timeout": "300s"}], **spec}
     check = Kind("machine.openshift.io/v1beta1", "MachineHealthCheck", "").new("all", MACHINE_API, spec=spec)
-    (component,) = (each for each in all_components() if each.name == "machine-health-checks")
+    (component,) = (each for each in catalog.COMPONENTS if each.name == "machine-health-checks")
     findings = list(component.check(world_of([check], infer(**pool), preview=True)))
     assert len(findings) == len(words) and all(word in each.message for word, each in zip(words, findings, strict=True))
 

@@ -2,12 +2,12 @@
 
 import pytest
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.health import rules
-from ansible_collections.gpuready.cluster.plugins.plugin_utils.manifests.machineset import provider_of
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.findings import Finding
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.objects import dig, merged, name_of, ref
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.snapshot import Objects
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.steps import Apply, Waiting
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.platforms.openshift.machines import Machines
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.platforms.openshift.machineset import provider_of
 
 from tests.recordings import FOLDER, needs_recordings, recording, states
 from tests.unit.machine_api import infer, machine_of, world_of

@@ -2,10 +2,7 @@
 
 import pytest
 import yaml
-from ansible_collections.gpuready.cluster.plugins.plugin_utils.components.nvidia import layout
-from ansible_collections.gpuready.cluster.plugins.plugin_utils.components.nvidia.layout_maps import LayoutMaps
-from ansible_collections.gpuready.cluster.plugins.plugin_utils.components.nvidia.relayout import Relayout
-from ansible_collections.gpuready.cluster.plugins.plugin_utils.components.world import Run, World
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.core.world import Run, World
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.health import mig
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.findings import Failure, Finding
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.snapshot import Objects
@@ -13,6 +10,9 @@ from ansible_collections.gpuready.cluster.plugins.plugin_utils.platforms.openshi
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.spec import inventory
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.spec.model import Spec
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.spec.record import Record
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.vendors.nvidia import layout
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.vendors.nvidia.layout_maps import LayoutMaps
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.vendors.nvidia.relayout import Relayout
 
 from tests.integration.openshift import new
 

@@ -2,14 +2,14 @@
 
 import pytest
 import yaml
-from ansible_collections.gpuready.cluster.plugins.plugin_utils.components.nvidia.layout_maps import LayoutMaps
-from ansible_collections.gpuready.cluster.plugins.plugin_utils.components.nvidia.relayout import Relayout
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.health.sharing import ignored_settings
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.health.view import View
-from ansible_collections.gpuready.cluster.plugins.plugin_utils.manifests.layout import PLUGIN_MAP, plugin_entry
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.labels import PLUGIN_CONFIG
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.objects import name_of
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.steps import Delete, Evict, Patch
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.vendors.nvidia.entries import PLUGIN_MAP, plugin_entry
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.vendors.nvidia.layout_maps import LayoutMaps
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.vendors.nvidia.relayout import Relayout
 
 from tests.unit.nvidia_support import SELECTED, pooled, snapshot_of, world_of
 from tests.unit.saved_cluster import DISCOVERY, GPU, NS, PLUGIN

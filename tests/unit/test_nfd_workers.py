@@ -1,10 +1,11 @@
 """NFD's workers are restarted for new settings only where that is needed, and keeps their nodes' labels."""
 
 import pytest
-from ansible_collections.gpuready.cluster.plugins.plugin_utils.components.nfd import NfdInstance
-from ansible_collections.gpuready.cluster.plugins.plugin_utils.manifests import nfd, olm
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.labels import ours
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.steps import Delete
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.operators.nfd import manifests as nfd
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.operators.nfd.olm import NfdInstance
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.operators.olm import manifests as olm
 
 from lab.objects import new
 from tests.unit.machine_api import infer, world_of

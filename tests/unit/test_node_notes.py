@@ -3,9 +3,9 @@
 import json
 
 import pytest
-from ansible_collections.gpuready.cluster.plugins.plugin_utils.components.nodes import Nodes, taints_of
-from ansible_collections.gpuready.cluster.plugins.plugin_utils.components.world import Run
-from ansible_collections.gpuready.cluster.plugins.plugin_utils.manifests.marks import NodeMarks, claim_patch, node_patch
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.core.marks import NodeMarks, claim_patch, node_patch
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.core.nodes import Nodes, taints_of
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.core.world import Run
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.objects import merged
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.steps import Patch
 

@@ -2,11 +2,11 @@
 
 import pytest
 import yaml
-from ansible_collections.gpuready.cluster.plugins.plugin_utils.components.nfd import NfdInstance
-from ansible_collections.gpuready.cluster.plugins.plugin_utils.components.nvidia.operator import OPERATOR
-from ansible_collections.gpuready.cluster.plugins.plugin_utils.components.nvidia.policy import Policy
-from ansible_collections.gpuready.cluster.plugins.plugin_utils.components.shares import grants
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.core.shares import grants
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.steps import Apply
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.operators.nfd.olm import NfdInstance
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.vendors.nvidia.operator import OPERATOR
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.vendors.nvidia.policy import Policy
 
 from tests.unit.nvidia_support import SELECTED, found, pooled, world_of
 from tests.unit.saved_cluster import GPU, NFD, Saved

@@ -3,13 +3,13 @@
 import json
 
 import pytest
-from ansible_collections.gpuready.cluster.plugins.plugin_utils.components.nfd import NfdInstance
-from ansible_collections.gpuready.cluster.plugins.plugin_utils.components.nvidia.readiness import readiness
-from ansible_collections.gpuready.cluster.plugins.plugin_utils.components.verify import Verify
-from ansible_collections.gpuready.cluster.plugins.plugin_utils.components.world import Run
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.core.world import Run
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.features.verify.nodes import Verify
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.health import mig
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.health.containers import pull_failure
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.steps import Apply
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.operators.nfd.olm import NfdInstance
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.vendors.nvidia.readiness import readiness
 
 from tests.unit.nvidia_support import found, pooled, snapshot_of, waits, world_of
 from tests.unit.saved_cluster import DRIVER, GPU, MIG_MANAGER, NFD, NS, conditions

@@ -3,16 +3,16 @@
 from datetime import UTC, datetime
 
 import pytest
-from ansible_collections.gpuready.cluster.plugins.plugin_utils.components import catalog
-from ansible_collections.gpuready.cluster.plugins.plugin_utils.components.olm_removal import removal
-from ansible_collections.gpuready.cluster.plugins.plugin_utils.components.world import Run, World
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.core.world import Run, World
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.health import rules
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.health.final import Stopwatch
-from ansible_collections.gpuready.cluster.plugins.plugin_utils.manifests import olm
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.labels import ours
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.objects import merged
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.snapshot import Objects
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.steps import Delete
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.operators.olm import manifests as olm
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.operators.olm import offers as catalog
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.operators.olm.removal import removal
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.spec.inventory import parse
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.spec.model import Spec
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.spec.operators import Operator

@@ -3,30 +3,30 @@
 from dataclasses import replace
 
 import pytest
-from ansible_collections.gpuready.cluster.plugins.plugin_utils.components.helm import HelmChart
-from ansible_collections.gpuready.cluster.plugins.plugin_utils.components.intel.rules import FeatureRules
-from ansible_collections.gpuready.cluster.plugins.plugin_utils.components.kept_policy import KeptPolicy
-from ansible_collections.gpuready.cluster.plugins.plugin_utils.components.kueue.openshift import KueueInstance
-from ansible_collections.gpuready.cluster.plugins.plugin_utils.components.nfd import NfdInstance
-from ansible_collections.gpuready.cluster.plugins.plugin_utils.components.olm import OlmOperator
-from ansible_collections.gpuready.cluster.plugins.plugin_utils.engine.session import all_components, all_platforms
-from ansible_collections.gpuready.cluster.plugins.plugin_utils.manifests import olm
+from ansible_collections.gpuready.cluster.plugins.plugin_utils import catalog
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.features.teams.kueue.openshift import KueueInstance
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.findings import error
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.kinds import CRD, Kind
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.labels import ours
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.releases import RELEASE
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.snapshot import Listing, Objects
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.steps import Delete
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.operators.helm import HelmChart
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.operators.nfd.olm import NfdInstance
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.operators.olm import manifests as olm
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.operators.olm.operator import OlmOperator
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.vendors.intel.rules import FeatureRules
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.vendors.nvidia.kept_policy import KeptPolicy
 
 from lab.objects import new
 from tests.unit.machine_api import infer, world_of
 
-OPERATORS = [each for each in all_components() if isinstance(each, OlmOperator)]
-CHARTS = [each for each in all_components() if isinstance(each, HelmChart)]
+OPERATORS = [each for each in catalog.COMPONENTS if isinstance(each, OlmOperator)]
+CHARTS = [each for each in catalog.COMPONENTS if isinstance(each, HelmChart)]
 KUEUE, CERTS, INTEL = "kueue.x-k8s.io/v1beta2", "cert-manager.io/v1", "deviceplugin.intel.com/v1"
 POLICY = new("nvidia.com/v1", "ClusterPolicy", "theirs")
 DRIVER = new("nvidia.com/v1alpha1", "NVIDIADriver", "theirs")
-MANAGED = {"labels": ours(), "managedFields": [{"manager": "gpuready"}]}
+KUEUE_MANAGED = {"labels": ours(), "managedFields": [{"manager": "gpuready"}]}
 
 
 def kind_of(obj):
@@ -65,7 +65,7 @@ def installed(platform, objects, forbidden="", **settings):
     releases = [RELEASE.new(each.chart.name, each.chart.namespace, ours()) for each in CHARTS]
     cluster = Cluster([*(subscriptions if platform == "openshift" else ()), *objects], forbidden)
     sources = {"cluster": cluster, "helm": Objects(releases, complete=True)}
-    chosen = next(each for each in all_platforms() if each.name == platform)
+    chosen = next(each for each in catalog.PLATFORMS if each.name == platform)
     world = replace(world_of([], infer(), preview=True, **settings), platform=chosen, source=sources.get)
     return world, [each for each in (*OPERATORS, *CHARTS) if each.requires <= chosen.traits]
 
@@ -120,10 +120,10 @@ def test_an_object_of_somebody_else_keeps_the_operators_that_it_needs(platform, 
 
 @pytest.mark.parametrize("platform", ["openshift", "kubernetes"])
 def test_what_gpuready_or_an_operator_made_keeps_none(platform):
-    job = new("batch/v1", "Job", "proof", "red", MANAGED)
+    job = new("batch/v1", "Job", "proof", "red", KUEUE_MANAGED)
     objects = [
         job,
-        new("nvidia.com/v1", "ClusterPolicy", "ours", meta=MANAGED),
+        new("nvidia.com/v1", "ClusterPolicy", "ours", meta=KUEUE_MANAGED),
         new("nvidia.com/v1alpha1", "KindOfAnotherOperator", "theirs"),
         new("nfd.k8s-sigs.io/v1alpha1", "NodeFeature", "node-0", "nfd"),
         new("nfd.k8s-sigs.io/v1alpha1", "NodeFeatureRule", "gpuready-intel-gpu", "openshift-nfd"),
@@ -153,13 +153,13 @@ def test_a_charts_own_objects_count_only_while_that_chart_stays():
 
 
 def test_an_object_that_is_no_longer_managed_keeps_its_operators():
-    policy = new("nvidia.com/v1", "ClusterPolicy", "ours", meta=MANAGED)
+    policy = new("nvidia.com/v1", "ClusterPolicy", "ours", meta=KUEUE_MANAGED)
     assert staying("openshift", policy, unmanaged=["cluster_policy"]) == {"gpu", "nfd"}
 
 
 @pytest.mark.parametrize("platform", ["openshift", "kubernetes"])
 def test_an_operator_stays_if_its_objects_cannot_be_listed(platform):
-    issuer = new(CERTS, "ClusterIssuer", "ours", meta=MANAGED)
+    issuer = new(CERTS, "ClusterIssuer", "ours", meta=KUEUE_MANAGED)
     assert staying(platform, issuer, forbidden="clusterissuers") == {"cert-manager"}
     world, operators = installed(platform, [issuer], "clusterissuers")
     (left,) = next(each for each in operators if each.name.startswith("cert-manager")).removal(world)
@@ -169,16 +169,20 @@ def test_an_operator_stays_if_its_objects_cannot_be_listed(platform):
 @pytest.mark.parametrize(
     ("component", "own", "theirs"),
     [
-        (NfdInstance(), new("nfd.openshift.io/v1", "NodeFeatureDiscovery", "nfd", "openshift-nfd", MANAGED), POLICY),
-        (KeptPolicy(), new("nvidia.com/v1", "ClusterPolicy", "ours", meta=MANAGED), DRIVER),
+        (
+            NfdInstance(),
+            new("nfd.openshift.io/v1", "NodeFeatureDiscovery", "nfd", "openshift-nfd", KUEUE_MANAGED),
+            POLICY,
+        ),
+        (KeptPolicy(), new("nvidia.com/v1", "ClusterPolicy", "ours", meta=KUEUE_MANAGED), DRIVER),
         (
             KueueInstance(),
-            new("kueue.openshift.io/v1", "Kueue", "cluster", meta=MANAGED),
+            new("kueue.openshift.io/v1", "Kueue", "cluster", meta=KUEUE_MANAGED),
             new(KUEUE, "Cohort", "theirs"),
         ),
         (
             FeatureRules(),
-            new("nfd.openshift.io/v1alpha1", "NodeFeatureRule", "gpuready-intel-gpu", "openshift-nfd", MANAGED),
+            new("nfd.openshift.io/v1alpha1", "NodeFeatureRule", "gpuready-intel-gpu", "openshift-nfd", KUEUE_MANAGED),
             new(
                 INTEL,
                 "GpuDevicePlugin",

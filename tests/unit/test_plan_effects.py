@@ -1,24 +1,24 @@
 """What a preview says of machines, nodes and pods, and what the plan's id covers."""
 
 import pytest
-from ansible_collections.gpuready.cluster.plugins.plugin_utils.components import consent
-from ansible_collections.gpuready.cluster.plugins.plugin_utils.components.nvidia.relayout import Relayout
-from ansible_collections.gpuready.cluster.plugins.plugin_utils.components.world import Run
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.core import consent
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.core.world import Run
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.engine import plan
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.engine.passes import Made, Outcome
-from ansible_collections.gpuready.cluster.plugins.plugin_utils.manifests import tcpx
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.backend import Change
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.findings import info
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.kinds import NODE, POD
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.objects import merged
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.steps import Delete, Effect, Evict, Write
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.platforms.gdc import entries, node_pools
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.platforms.gke import tcpx
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.platforms.gke.foundation import Foundation
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.platforms.gke.pools import NODE_POOL_LABEL, NodePools
-from ansible_collections.gpuready.cluster.plugins.plugin_utils.platforms.gke.tcpx import TcpxNodes
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.platforms.gke.tcpx_nodes import TcpxNodes
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.report import document
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.report.effects import described
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.report.html import page
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.vendors.nvidia.relayout import Relayout
 
 from tests.unit.nvidia_support import SELECTED, pooled, world_of
 from tests.unit.saved_cluster import GPU, conditions

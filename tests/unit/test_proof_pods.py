@@ -1,7 +1,9 @@
 """The pods that the collection starts itself."""
 
 import pytest
-from ansible_collections.gpuready.cluster.plugins.plugin_utils.manifests import nccl, proof, quota, tcpx
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.core import proof
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.features.teams.quota import manifests as quota
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.platforms.gke import nccl, tcpx
 
 STACK = tcpx.Tcpx("v3.1.9", "v2.0.12", "example.com/tcpx", "injector", "pause", ("vpc1", "vpc2", "vpc3", "vpc4"))
 SPECS = {

@@ -2,8 +2,8 @@
 
 import pytest
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.engine.recall import with_record
-from ansible_collections.gpuready.cluster.plugins.plugin_utils.manifests.confinement import policy
-from ansible_collections.gpuready.cluster.plugins.plugin_utils.manifests.quota import resource_quota
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.features.teams.quota.confinement import policy
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.features.teams.quota.manifests import resource_quota
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.findings import error
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.kinds import (
     CLUSTER_POLICY,

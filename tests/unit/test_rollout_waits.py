@@ -1,10 +1,10 @@
 """When the wait for a user's workload, or for a chart's Deployment, ends early."""
 
 import pytest
-from ansible_collections.gpuready.cluster.plugins.plugin_utils.components.helm_nfd import NFD_CHART
-from ansible_collections.gpuready.cluster.plugins.plugin_utils.components.workloads.deploy import Workloads
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.features.workloads.deploy import Workloads
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.kinds import DEPLOYMENT
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.objects import merged
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.operators.nfd.helm import NFD_CHART
 
 from tests.unit.saved_cluster import conditions
 from tests.unit.waits import (

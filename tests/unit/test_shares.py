@@ -1,19 +1,22 @@
 """From teams' shares to quotas and queues, with no server."""
 
 import pytest
-from ansible_collections.gpuready.cluster.plugins.plugin_utils.components.kueue.asked import (
+from ansible_collections.gpuready.cluster.plugins.plugin_utils import catalog
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.core.world import Run, World
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.features.teams.kueue.asked import (
     Asked,
     AsksForQueues,
     OpenQueue,
 )
-from ansible_collections.gpuready.cluster.plugins.plugin_utils.components.kueue.charts import KueueChart
-from ansible_collections.gpuready.cluster.plugins.plugin_utils.components.kueue.openshift import KUEUE, KueueInstance
-from ansible_collections.gpuready.cluster.plugins.plugin_utils.components.kueue.queues import Queues
-from ansible_collections.gpuready.cluster.plugins.plugin_utils.components.quota.confine import Confine
-from ansible_collections.gpuready.cluster.plugins.plugin_utils.components.quota.quotas import NoQuotas, Quotas
-from ansible_collections.gpuready.cluster.plugins.plugin_utils.components.world import Run, World
-from ansible_collections.gpuready.cluster.plugins.plugin_utils.engine.session import all_platforms
-from ansible_collections.gpuready.cluster.plugins.plugin_utils.manifests.kueue import Topology
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.features.teams.kueue.charts import KueueChart
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.features.teams.kueue.manifests import Topology
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.features.teams.kueue.openshift import (
+    KUEUE,
+    KueueInstance,
+)
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.features.teams.kueue.queues import Queues
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.features.teams.quota.confine import Confine
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.features.teams.quota.quotas import NoQuotas, Quotas
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.findings import Finding
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.snapshot import Objects
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.steps import Apply, Delete
@@ -23,7 +26,7 @@ from ansible_collections.gpuready.cluster.plugins.plugin_utils.spec.record impor
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.spec.schema import schema
 
 GPU = "nvidia.com/gpu"
-PLATFORMS = {platform.name: platform for platform in all_platforms()}
+PLATFORMS = {platform.name: platform for platform in catalog.PLATFORMS}
 L4 = {"instance_type": "g6.2xlarge", "replicas": 2}
 A100 = {"instance_type": "p4d.24xlarge"}
 

@@ -1,6 +1,6 @@
 """What the tests of waits share: pods in the states that a kubelet gives, and a World that answers dry runs."""
 
-from ansible_collections.gpuready.cluster.plugins.plugin_utils.components.world import Run, World
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.core.world import Run, World
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.findings import Finding
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.kinds import CLUSTER, POD
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.objects import merged

@@ -170,7 +170,7 @@ class Kube(Backend):
             return Stale()
         if refusal.is_api_service_down:
             return Failure(api_service_down(write.kind, refusal))
-        if refusal.status == 429 or any(sign in said for sign in NOT_YET):
+        if refusal.status == 429 or is_passing(said):
             return NotYet(said)
         if refusal.status == 403 and " cannot " in said:
             return Failure(
@@ -206,3 +206,8 @@ NOT_YET = (
     "status unknown for quota",
     "unable to find annotation openshift.io/sa.scc",
 )
+
+
+def is_passing(refusal: str) -> bool:
+    """Whether the API server's refusal ends by itself."""
+    return any(sign in refusal for sign in NOT_YET)

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 from copy import deepcopy
 from dataclasses import replace
 
-from ..components import unfinished
-from ..components.base import Component
-from ..components.record import Recorder
-from ..components.unfinished import UNFINISHED
-from ..components.world import World
+from ..core import unfinished
+from ..core.component import Component
+from ..core.record import Recorder
+from ..core.unfinished import UNFINISHED
+from ..core.world import World
 from ..model.findings import Failure, Finding, skipped, warning
 from ..model.labels import is_ours
 from ..model.objects import name_of, ref

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ..clients.files import write_file
-from ..components.world import World
+from ..core.world import World
 from ..model.findings import Failure, Finding, error
 from ..model.kinds import CLUSTER
 from ..model.objects import digest

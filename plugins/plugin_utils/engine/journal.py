@@ -7,6 +7,7 @@ from pathlib import Path
 
 from ..clients.files import write_file
 from ..model.findings import Finding
+from ..model.modes import MODES, Mode
 from ..model.objects import Obj
 
 _FACTS = ("run", "operation", "platform", "addresses", "cluster", "user", "whole", "roles", "changes", "timings")
@@ -38,6 +39,10 @@ class Journal:
     timings: dict[str, float] = field(default_factory=dict)
     memo: Obj = field(default_factory=dict)
     failed: bool = False
+
+    @property
+    def mode(self) -> Mode:
+        return MODES[self.operation]
 
     @classmethod
     def open(cls, path: Path, inventory: str) -> "Journal":

@@ -9,7 +9,7 @@ from typing import IO, TYPE_CHECKING
 
 from ..clients.http import ApiError, Http
 from ..clients.lease import USUAL_NAMESPACE, LeaseClient, holder_of
-from ..components.platform import Platform
+from ..core.platform import Platform
 from ..model.findings import Failure, error, info, warning
 from ..model.kinds import CLUSTER, CONFIG_MAP, NAMESPACE
 from ..model.objects import dig

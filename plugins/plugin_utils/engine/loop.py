@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ..clients.files import to_yaml
-from ..components.base import Component
-from ..components.platform import NODES
-from ..components.states import pool_states
-from ..components.world import World
+from ..core.component import Component
+from ..core.platform import NODES
+from ..core.states import pool_states
+from ..core.world import World
 from ..health import rules
 from ..health.final import Stopwatch
 from ..model.findings import Failure, Finding, error

@@ -3,9 +3,10 @@
 from collections.abc import Iterable
 from typing import Any
 
+from ..catalog import PLATFORMS
 from ..clients import manifests
-from ..components.workloads.placement import placed, pool_of
-from ..components.world import Run, World
+from ..core.world import Run, World
+from ..features.workloads.placement import placed, pool_of
 from ..model.charges import objects_in
 from ..model.findings import Failure, Finding
 from ..model.objects import Obj
@@ -14,7 +15,6 @@ from ..spec import inventory
 from ..spec.model import Spec
 from ..spec.record import Record
 from ..spec.workloads import WORKLOAD, Workload
-from .session import all_platforms
 
 _DEFAULT_PLATFORM = "openshift"
 
@@ -27,7 +27,7 @@ def _refuse(findings: Iterable[Finding]) -> None:
 def _world(variables: Obj) -> World:
     parsed = inventory.parse(variables)
     _refuse(parsed.faults)
-    spec, known = Spec.of(parsed), all_platforms()
+    spec, known = Spec.of(parsed), PLATFORMS
     _refuse(spec.contradictions())
     claimed = next((each.name for each in known if each.claims(spec)), _DEFAULT_PLATFORM)
     name = claimed if spec.platform == "auto" else spec.platform

@@ -3,15 +3,16 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
-from ..components.base import Component
-from ..components.disruption import gate
-from ..components.record import Recorder
-from ..components.world import World
+from ..catalog import COMPONENTS, GATE
+from ..core.component import Component
+from ..core.disruption import gate
+from ..core.record import Recorder
+from ..core.world import World
 from ..model.backend import Change, NotYet, Stale
 from ..model.findings import Failure, Finding, error, skipped
 from ..model.objects import Obj, dig, digest, is_deleting, merged, name_of, namespace_of, ref
 from ..model.steps import Apply, Effect, Patch, Result, Step, Waiting, Write, holds_back
-from .session import Session, all_components
+from .session import Session
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,7 @@ def with_record(session: Session, components: Sequence[Component]) -> list[Compo
     """The record goes first wherever anything that it describes is written."""
     if not any(each.records for each in components):
         return list(components)
-    in_run = (each for each in all_components() if each.name in session.journal.wanted or each in components)
+    in_run = (each for each in COMPONENTS if each.name in session.journal.wanted or each in components)
     return [Recorder(variable for each in in_run for variable in each.records), *components]
 
 
@@ -150,12 +151,12 @@ class _ComponentPass:
     def _through_gate(self, write: Write) -> Change | None:
         """Make a write unless the gate holds it back. A preview also shows a write that must wait."""
         preview = self.world.run.preview
-        if gate.guard_for(write) is None:
+        if GATE.guard_for(write) is None:
             return _write(self.session, write, preview)
         change = _write(self.session, write, True) if preview else _forecast(self.session, write)
         if change is None:
             return None
-        first = gate.review(self.world, self.name, write, change)
+        first = GATE.review(self.world, self.name, write, change)
         self._take(step for step in first if not self._is_refused_already(step))
         if any(map(holds_back, first)):
             self.held, self.writing = True, self.writing and preview
@@ -179,7 +180,7 @@ class _ComponentPass:
             self._note(skipped(f"dry run of {ref(live)}", reason))
             return None
         change = Change("create", None, write.obj)
-        self._take(gate.review(self.world, self.name, write, change))
+        self._take(GATE.review(self.world, self.name, write, change))
         return change
 
 

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 
-from ..components import ceiling
-from ..components.base import Component
-from ..components.platform import NODES
-from ..components.world import World
+from ..core import ceiling
+from ..core.component import Component
+from ..core.platform import NODES
+from ..core.world import World
 from ..health import rules
 from ..model.findings import Failure, Finding, error
 from ..model.steps import Need
@@ -58,7 +58,7 @@ def connect(session: Session) -> World:
 def preflight(session: Session, roles: Sequence[str], dry_run: bool = True) -> list[Component]:
     """Check the roles' components, refuse a plan that is not the approved one, and return the components wanted."""
     journal = session.journal
-    if session.spec.snapshot and journal.operation != "render":
+    if session.spec.snapshot and not journal.mode.writes_files:
         raise Failure(fault(("snapshot",), "Only render and diagnose can work from saved files.", "Leave it unset."))
     world = connect(session)
     names = [pool.name for pool in world.spec.all_pools]

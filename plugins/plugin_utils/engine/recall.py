@@ -3,8 +3,7 @@
 from collections.abc import Collection
 from dataclasses import replace
 
-from ..components.recovery.rebuild import rebuilt
-from ..components.world import World
+from ..core.world import World
 from ..model.findings import Failure
 from ..model.kinds import CONFIG_MAP
 from ..model.objects import Obj, dig
@@ -14,8 +13,8 @@ from ..spec.fields import fault
 from ..spec.inventory import DEFAULT_POOL, Inventory
 from ..spec.model import Spec
 from ..spec.pools import POOL
+from .rebuild import rebuilt
 
-_AS_RECORDED = ("park", "unpark", "teardown")  # these operations apply no setting of a pool
 _UNNAMED = "unnamed-pool"  # in the run's memo, since the run's own writes change the record
 _FIRST_SIZES = "rebuilt-sizes"  # in the memo
 _NOTHING_LOST = "nothing-lost"  # in the memo: the record is missing because this is a first run, or a teardown
@@ -38,7 +37,7 @@ def _read_or_rebuilt(given: World) -> record.Record:
         known = given.cluster.knows(CONFIG_MAP)
         return record.Record.read(given.platform.stored(given.cluster, record.NAME) if known else None)
     memo, stored = given.run.memo, given.platform.stored(given.cluster, record.NAME)
-    if stored is not None and given.run.operation == "teardown":
+    if stored is not None and given.run.mode.removes_all:
         memo[_NOTHING_LOST] = True  # it deletes the record itself
     if stored is not None or memo.get(_NOTHING_LOST):
         return record.Record.read(stored)
@@ -88,7 +87,7 @@ def _meant_pool(given: World, inventory: Inventory, recorded: record.Record) -> 
         names = [pool.name for pool in _laid_over(given, inventory.naming(""), recorded, ()).spec.pools] or names
     if not names:
         return DEFAULT_POOL
-    if given.run.operation in _AS_RECORDED:
+    if given.run.mode.as_recorded or given.run.mode.removes_all:  # these apply no setting of a pool
         return ""
     if len(names) > 1:
         message = f"The cluster has the pools {some(names)}, and nothing says which one gpuready_pool_<key> sets."

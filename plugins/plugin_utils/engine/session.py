@@ -8,16 +8,15 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from .. import components, platforms
+from ..catalog import COMPONENTS, PLATFORMS, ROLES
 from ..clients.saved import SavedSnapshot
-from ..components.base import ROLES, Component
-from ..components.platform import Platform
-from ..components.world import Run, World
+from ..core.component import Component
+from ..core.platform import Platform
+from ..core.world import Run, World
 from ..model.backend import Backend
 from ..model.findings import Failure, Finding, error
 from ..model.kinds import CLUSTER, POD
 from ..model.objects import Obj, digest
-from ..model.registry import gathered
 from ..model.secrets import Secrets
 from ..model.snapshot import Objects
 from ..model.text import printable
@@ -28,15 +27,6 @@ from . import recall
 from .background import Background, of_this_process
 from .journal import Journal
 from .lease import WriterLease
-
-
-def all_platforms() -> list[Platform]:
-    return sorted(gathered(platforms, "PLATFORMS"), key=lambda platform: -platform.rank)
-
-
-def all_components() -> list[Component]:
-    found = (*gathered(components, "COMPONENTS"), *gathered(platforms, "COMPONENTS"))
-    return sorted(found, key=lambda each: (bool(each.after), ROLES.index(each.roles[0]), each.order))
 
 
 @dataclass(frozen=True)
@@ -117,7 +107,7 @@ class Session:
     @cached_property
     def platform(self) -> Platform:
         name = self.journal.platform or self.spec.platform
-        known = all_platforms()
+        known = PLATFORMS
         chosen = next(
             (each for each in known if each.name == name or (name == "auto" and each.claims(self.spec))), None
         )
@@ -137,7 +127,7 @@ class Session:
 
         What they lack is absent for `render`, and unknown for anything else.
         """
-        return SavedSnapshot(self.path(self.spec.snapshot), complete=self.journal.operation == "render")
+        return SavedSnapshot(self.path(self.spec.snapshot), complete=self.journal.mode.writes_files)
 
     def backend(self, api: str) -> Backend:
         if self.spec.snapshot:
@@ -161,7 +151,7 @@ class Session:
     def components(self, roles: Iterable[str] = ROLES) -> list[Component]:
         """Return the roles' components that run on this platform."""
         asked = set(roles)
-        return [each for each in all_components() if asked & set(each.roles) and each.requires <= self.platform.traits]
+        return [each for each in COMPONENTS if asked & set(each.roles) and each.requires <= self.platform.traits]
 
     def world(self, taking_part: Iterable[str] = (), preview: bool = False) -> World:
         journal = self.journal

@@ -6,7 +6,7 @@ import traceback
 from collections.abc import Callable
 
 from ..clients.files import write_file
-from ..components.billing import still_billing
+from ..core.billing import still_billing
 from ..model.findings import Failure, Finding, error
 from ..model.objects import Obj
 from ..model.text import counted, printable, some
@@ -17,7 +17,6 @@ from .session import Session, Task
 
 _OUT_OF_REACH = {"unreachable", "unauthorized", "wrong-cluster", "abandoned"}
 _NOT_ABOUT_MACHINES = {"lease-held", "lease-lost", "fail-on-drift", "fail-on-unverified"}
-_ONLY_LOOK = ("diagnose", "snapshot", "render")
 
 
 def verdict(session: Session, findings: list[Finding]) -> str:
@@ -57,7 +56,7 @@ def run(task: Task, name: str, work: Callable[[Session], None]) -> Obj:
         next_step = "Please report it, with the output of a run with -vvv."
         _fail(session, Failure(error("internal-error", name, "gpuready.cluster failed.", next_step, repr(problem))))
         result["exception"] = traceback.format_exc()
-    only_looks = task.check or session.spec.snapshot or session.journal.operation in _ONLY_LOOK
+    only_looks = task.check or session.spec.snapshot or session.journal.mode.only_reads
     if session.journal.failed and not only_looks and _leaves_machines_billing(session):
         _note_billing(session)
     session.journal.timings[name] = round(time.monotonic() - began, 3)
@@ -128,7 +127,7 @@ def _leaves_machines_billing(session: Session) -> bool:
     if not journal.cluster or ids & _OUT_OF_REACH or ids <= _NOT_ABOUT_MACHINES:
         return False
     waited = journal.started and any(finding.id == "timeout" or finding.can_end_wait for finding in errors)
-    return bool(journal.changes or waited) or journal.operation in ("park", "teardown")
+    return bool(journal.changes or waited) or journal.mode.only_shrinks
 
 
 def _note_billing(session: Session) -> None:

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Iterator
 
 from ..hardware.intel import described, family_of
-from ..manifests.intel import DEVICE_ID, DRIVEN, FOUND, PLUGIN, RESOURCE_PREFIX, SCANNED, SLOT
 from ..model.findings import Finding, error, info, warning
+from ..model.intel import DEVICE_ID, DRIVEN, FOUND, PLUGIN, RESOURCE_PREFIX, SCANNED, SLOT
 from ..model.kinds import NODE, POD
 from ..model.labels import PROOF
 from ..model.objects import Obj, dig, is_deleting, labels_of, matches, name_of, namespace_of, ref

@@ -4,10 +4,9 @@ from collections.abc import Collection, Iterator
 from dataclasses import replace
 from functools import partial
 
-from ..manifests.layout import is_our_entry
 from ..model.findings import Finding, error
 from ..model.kinds import POD
-from ..model.labels import CORDONED, MIG_CONFIG, POOL
+from ..model.labels import CORDONED, MIG_CONFIG, POOL, is_our_entry
 from ..model.objects import Obj, annotations_of, dig, is_deleting, labels_of, namespace_of, ref
 from ..model.pods import allocatable, is_ready
 from ..model.snapshot import Snapshot

@@ -76,3 +76,15 @@ def _long_before(written: object, created: object) -> bool:
 def is_gpu_resource(name: str) -> bool:
     """Return whether a resource is a GPU. NVIDIA's network devices share the `nvidia.com/` prefix, and are not."""
     return name.startswith((GPU, "nvidia.com/mig-", "gpu.intel.com/")) and not name.endswith("monitoring")
+
+
+ENTRY_PREFIX = "gpuready-"  # of the MIG and sharing entries that the labels above may name
+
+
+def is_our_entry(name: str | None) -> bool:
+    return bool(name and name.startswith(ENTRY_PREFIX))
+
+
+MONITORED = {"openshift.io/cluster-monitoring": "true"}
+
+KUEUE_MANAGED = "kueue.openshift.io/managed"  # Red Hat's build ignores a namespace without this label

@@ -1,6 +1,6 @@
 """What the roles of `site.yml` do."""
 
-from ..components.base import ROLES
+from ..catalog import ROLES
 from ..engine import identity, loop, passes
 from ..engine.preflight import preflight
 from ..engine.session import Session

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from ..components.world import Run, World
+from ..core.world import Run, World
 from ..engine import identity
 from ..engine.session import Session
 from ..health import rules

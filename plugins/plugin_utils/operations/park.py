@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from ..components.base import ROLES, Component
-from ..components.world import World
+from ..catalog import COMPONENTS, ROLES
+from ..core.component import Component
+from ..core.world import World
 from ..engine import passes
 from ..engine.preflight import connect, preflight
-from ..engine.session import Session, all_components
+from ..engine.session import Session
 from ..engine.task import enforce_fail_on
 from ..model.findings import Failure, Finding, error, info
 from ..model.labels import POOL
@@ -39,7 +40,7 @@ class Parked(Component):
 
 def _as_recorded(spec: Spec, record: Record) -> Spec:
     """Return the Spec as last applied, so that inventory edits that site.yml has not applied stay unapplied."""
-    lasting = {name for each in all_components() for name in each.records}
+    lasting = {name for each in COMPONENTS for name in each.records}
     if record.lost:  # for what could not be recovered, the inventory is nearer to what was applied than a default is
         lasting -= _NOT_RECOVERED
     settings = schema().overlay(spec.declared, record.settings)

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import quote
 
+from ..catalog import ROLES
 from ..clients.files import to_yaml, write_file
-from ..components.base import ROLES
 from ..engine.passes import steps_of, with_record
 from ..engine.preflight import preflight
 from ..engine.session import Session

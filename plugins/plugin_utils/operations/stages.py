@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ..components.base import Component
+from ..core.component import Component
 from ..engine import loop, passes
 from ..engine.session import Session
 from ..model.findings import Failure

@@ -8,11 +8,11 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
-from ..components import consent, sweep
-from ..components.base import Component
-from ..components.platform import NODES
-from ..components.record import Recorder
-from ..components.world import World
+from ..core import consent, sweep
+from ..core.component import Component
+from ..core.platform import NODES
+from ..core.record import Recorder
+from ..core.world import World
 from ..engine import approval, identity, passes
 from ..engine import plan as planning
 from ..engine.preflight import connect, permissions

@@ -2,14 +2,14 @@
 
 from dataclasses import replace
 
-from ..components.base import ROLES
-from ..components.nvidia.rollout import Rollout
+from ..catalog import ROLES
 from ..engine import passes
 from ..engine.preflight import preflight
 from ..engine.session import Session
 from ..engine.task import enforce_fail_on
 from ..health.holds import GATE
 from ..spec.model import Spec
+from ..vendors.nvidia.rollout import Rollout
 from .base import Operation
 from .stages import carry_out
 

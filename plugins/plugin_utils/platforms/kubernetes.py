@@ -2,18 +2,17 @@
 
 from collections.abc import Iterator
 
-from ..components.helm import HelmPlatform
-from ..components.platform import HELM, NODE_MARKS, NODES, OPERATORS
-from ..components.world import World
+from ..core.platform import HELM, NODE_MARKS, NODES, OPERATORS
+from ..core.world import World
 from ..model.findings import Finding, error
 from ..model.kinds import INFRASTRUCTURE
 from ..model.snapshot import Snapshot
+from ..operators.helm import HelmPlatform
 
 
 class Kubernetes(HelmPlatform):
     name = "kubernetes"
     traits = frozenset({NODES, NODE_MARKS, OPERATORS, HELM})
-    rank = -1
 
     def detects(self, cluster: Snapshot) -> bool:
         return True
@@ -29,6 +28,3 @@ class Kubernetes(HelmPlatform):
         for pool in (pool for pool in world.spec.pools if pool.instance_type):
             next_step = "Add the GPU machines yourself, then describe them with node_selector in its place."
             yield pool.fault("instance_type", "On plain Kubernetes a pool cannot buy machines.", next_step)
-
-
-PLATFORMS = (Kubernetes(),)

@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, cast
 
 from ..model.findings import Finding
 from ..model.objects import Obj
@@ -39,8 +39,7 @@ def _names() -> dict[str, tuple[Section, Path]]:
 
 def _field(root: Field, path: Path) -> Field:
     for key in path:
-        assert isinstance(root, Section)
-        root = root.fields[key]
+        root = cast(Section, root).fields[key]
     return root
 
 

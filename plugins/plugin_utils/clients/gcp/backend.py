@@ -62,7 +62,8 @@ class Google(Backend):
         self.snapshot.refresh()
 
     def write(self, write: Write, dry_run: bool) -> Change | None:
-        assert isinstance(write, Apply | Delete), write
+        if not isinstance(write, Apply | Delete):
+            raise TypeError(f"Google Cloud takes no {type(write).__name__}")
         kind, name = target = write.kind, name_of(write.obj)
         if not dry_run:
             self._hold_back(write)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ...components.world import World
+from ...core.world import World
 from ...model.labels import POOL
 from ...model.objects import Obj, dig, ref
 from ...model.steps import Effect

@@ -3,9 +3,9 @@
 import re
 from dataclasses import dataclass, replace
 
-from ...components.world import World
+from ...core.marks import taint_id
+from ...core.world import World
 from ...hardware.gpus import HardwareError
-from ...manifests.marks import taint_id
 from ...model.findings import Failure, Unknown
 from ...model.kinds import Kind
 from ...model.labels import POOL

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from ...components.vendor import Nvidia
-from ...components.world import LivePool, World
+from ...core.vendor import Nvidia
+from ...core.world import LivePool, World
 from ...hardware.gdc import MACHINE_TYPES, PRODUCTS
 from ...hardware.gpus import Gpu, HardwareError, gpu_named
 from ...hardware.layouts import gdc_scheme, gdc_schemes, nearest_gdc_schemes
@@ -126,7 +126,7 @@ class GdcNvidia(Nvidia):
         seen = (found["product"] for node in live.nodes if not live.is_stale(node) for found in offers(node))
         gpu = live.hardware.gpu if live.hardware else None
         product = next(seen, None) or PRODUCTS.get(gpu.name if gpu else "")
-        if not product and live.world.run.operation == "render":
+        if not product and live.world.run.mode.writes_files:
             message = f"The resource names of pool {live.pool.name} are not known until it has a node."
             raise Failure(live.pool.fault("", message, "Describe its GPUs with gpu: {model, count}."))
         product = product or "UNKNOWN"  # until the first node says

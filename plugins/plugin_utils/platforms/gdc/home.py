@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from ...components.platform import Platform
-from ...components.workloads import index
-from ...components.world import World
+from ...core.platform import Platform
+from ...core.world import World
+from ...features.workloads import index
 from ...model.findings import Failure, Unknown, error
 from ...model.kinds import CONFIG_MAP, NAMESPACE
 from ...model.labels import is_ours, ours
@@ -63,7 +63,7 @@ def moving(world: World) -> Iterator[Step]:
     """Copy the record's ConfigMaps to the project. Once all are there, note where they went and delete the old ones."""
     cluster, project = world.cluster, world.platform.home
     namespace = _former_namespace(cluster)
-    if project == FORMER or namespace is None or world.run.operation == "render":
+    if project == FORMER or namespace is None or world.run.mode.writes_files:
         return
     readable = [name for name in (index.NAME, record.NAME) if cluster.knows(CONFIG_MAP, FORMER, name)]
     old = {name: found for name in readable if (found := cluster.get(CONFIG_MAP, name, FORMER))}

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from ...components import ceiling
-from ...components.ceiling import Group
-from ...components.nodes import in_scope
-from ...components.world import World
+from ...core import ceiling
+from ...core.ceiling import Group
+from ...core.nodes import in_scope
+from ...core.world import World
 from ...model.findings import Finding, error, warning
 from ...model.labels import POOL
 from ...model.objects import Obj, dig, labels_of, ref

@@ -7,12 +7,12 @@ our entries edited, in a patch that holds only for the version that was read.
 import itertools
 from collections.abc import Iterable, Iterator
 
-from ...components import consent, shrinks
-from ...components.base import Component
-from ...components.nodes import in_scope
-from ...components.states import node_state
-from ...components.world import World
-from ...manifests.marks import taint_id
+from ...core import consent, shrinks
+from ...core.component import Component
+from ...core.marks import taint_id
+from ...core.nodes import in_scope
+from ...core.states import node_state
+from ...core.world import World
 from ...model.findings import Finding, error, info, warning
 from ...model.kinds import CONFIG_MAP
 from ...model.objects import Obj, condition, dig, digest, labels_of, name_of
@@ -212,13 +212,10 @@ class NodePools(Component):
         yield from sorted(edit.steps, key=lambda step: not isinstance(step, Finding))
         if (edited := list(edit.entries.values())) != entries.entries(world):
             patch: Obj = {"spec": {"nodePools": edited}}
-            if world.run.operation == "render":  # so that the file can never drop a pool that is added later
+            if world.run.mode.writes_files:  # so that the file can never drop a pool that is added later
                 patch["metadata"] = {"resourceVersion": dig(cluster, "metadata", "resourceVersion", default="1")}
             yield Patch(GDC_CLUSTER, cluster, patch)
             if world.run.preview:
                 yield from effects.of_editing(world, edit.entries)
         yield from consent.release(world, NAME, edit.cordoned)
         yield from edit.afterwards
-
-
-COMPONENTS = (NodePools(),)

@@ -3,12 +3,11 @@
 from collections.abc import Callable, Iterable, Iterator
 
 from ...clients.connection import Connection
-from ...components import shrinks
-from ...components.helm import HelmPlatform
-from ...components.platform import HELM, NODE_MARKS, NODES
-from ...components.recovery.draft import Draft
-from ...components.vendor import Vendor
-from ...components.world import LivePool, World
+from ...core import shrinks
+from ...core.platform import HELM, NODE_MARKS, NODES
+from ...core.recovery.draft import Draft
+from ...core.vendor import Vendor
+from ...core.world import LivePool, World
 from ...hardware.gdc import MACHINE_TYPES
 from ...hardware.machines import Hardware
 from ...model.backend import Backend
@@ -20,6 +19,7 @@ from ...model.secrets import Secrets
 from ...model.snapshot import Snapshot
 from ...model.steps import OWN, READ, Apply, Need, Step
 from ...model.text import counted, nearest, some
+from ...operators.helm import HelmPlatform
 from ...spec.fields import fault
 from ...spec.gdc import SHARED_CLUSTERS
 from ...spec.model import Spec
@@ -71,7 +71,6 @@ def _same_cluster(world: World) -> Iterator[Finding]:
 class Gdc(HelmPlatform):
     name = "gdc"
     traits = frozenset({NODES, NODE_MARKS, HELM, AIR_GAPPED})
-    rank = 4
 
     def claims(self, spec: Spec) -> bool:
         return "gdc" in spec.settings or any(pool.instance_type.endswith("-gdc") for pool in spec.all_pools)
@@ -186,6 +185,3 @@ class GdcInProject(Gdc):
 def _unconfigured() -> Finding:
     message = "Node pools live on the management API server, so gpuready_gdc needs cluster and management."
     return fault(("gdc",), message, "For example: {cluster: ml-1, management: {kubeconfig: management.yaml}}.")
-
-
-PLATFORMS = (Gdc(),)

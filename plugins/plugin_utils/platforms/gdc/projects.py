@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Iterator
 
-from ...components.base import Component
-from ...components.sweep import left_in_place
-from ...components.world import World
+from ...core.component import Component
+from ...core.sweep import left_in_place
+from ...core.world import World
 from ...model.findings import Finding, error, skipped, warning
 from ...model.kinds import NAMESPACE, POD, Kind
 from ...model.labels import PROOF, is_ours, ours
@@ -106,7 +106,7 @@ def _unbinding(world: World, project: str, binding: Obj) -> Iterator[Step]:
         return
     pods = [pod for pod in world.cluster.find(POD, project) if not is_finished(pod) and PROOF not in labels_of(pod)]
     running = f"{counted(len(pods), 'running pod')} ({some(f'{project}/{name_of(pod)}' for pod in pods)})"
-    if not pods or world.spec.disruption == "drain" or world.run.operation == "render":
+    if not pods or world.spec.disruption == "drain" or world.run.mode.writes_files:
         yield Delete(BINDING, binding)
     elif world.spec.disruption == "wait":
         yield Waiting(subject, f"unbinding its project waits for {running} to end")
@@ -118,7 +118,6 @@ def _unbinding(world: World, project: str, binding: Obj) -> Iterator[Step]:
 class Projects(Component):
     name = "projects"
     roles = ("quota", "kueue")
-    order = -10
     requires = frozenset({AIR_GAPPED})
 
     def wanted(self, world: World) -> bool:
@@ -126,7 +125,7 @@ class Projects(Component):
 
     def needs(self, world: World) -> Iterable[Need]:
         yield from (BINDING_NEED, Need(NAMESPACE, READ))
-        if has_projects(world) and world.run.operation != "teardown":
+        if has_projects(world) and not world.run.mode.removes_all:
             for project in _given_up(world):
                 yield Need(BINDING, ("delete",), SHARED_CLUSTERS)
                 yield from (Need(kind, READ, project) for kind in (POD, _CLAIM))
@@ -152,6 +151,3 @@ class Projects(Component):
             return
         for binding in filter(is_ours, _bindings(world)):
             yield left_in_place(binding, f"GDC would delete the namespace {some(_names(binding))} with it")
-
-
-COMPONENTS = (Projects(),)

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Iterator
 
-from ...components.base import Component
-from ...components.world import World
-from ...manifests.proof import SAMPLE_IMAGE
+from ...core.component import Component
+from ...core.proof import SAMPLE_IMAGE
+from ...core.world import World
 from ...model.findings import Finding, error
 from ...model.kinds import NAMESPACE, NODE
 from ...model.labels import PROOF, is_ours
@@ -33,7 +33,6 @@ def _has_gpus_to_prove(world: World) -> bool:
 class ProofNamespace(Component):
     name = "gdc_proof_namespace"
     roles = ("verify",)
-    order = -1
     requires = frozenset({AIR_GAPPED})
 
     def needs(self, world: World) -> Iterable[Need]:
@@ -53,6 +52,3 @@ class ProofNamespace(Component):
     def steps(self, world: World) -> Iterator[Step]:
         if (home := world.cluster.get(NAMESPACE, world.platform.home)) and is_ours(home):
             yield Patch(NAMESPACE, home, _PRIVILEGED, routine=True)
-
-
-COMPONENTS = (ProofNamespace(),)

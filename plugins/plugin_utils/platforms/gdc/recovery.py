@@ -1,8 +1,8 @@
 """Recovers pools from the entries of the Cluster resource."""
 
-from ...components.recovery.draft import Draft
-from ...components.recovery.pools import marks_on
-from ...manifests.marks import NodeMarks, taint_id
+from ...core.marks import NodeMarks, taint_id
+from ...core.recovery.draft import Draft
+from ...core.recovery.pools import marks_on
 from ...model.labels import POOL
 from ...model.objects import dig
 from ...spec.pools import Pool

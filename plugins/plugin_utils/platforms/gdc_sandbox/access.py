@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from ...components.base import Component
-from ...components.world import World
+from ...core.component import Component
+from ...core.world import World
 from ...model.findings import warning
 from ...model.kinds import Kind
 from ...model.labels import is_ours, ours
@@ -36,13 +36,13 @@ class Access(Component):
     requires = frozenset({SANDBOX})
 
     def wanted(self, world: World) -> bool:
-        return "users" in world.spec.section("sandbox") or world.run.operation == "teardown"
+        return "users" in world.spec.section("sandbox") or world.run.mode.removes_all
 
     def steps(self, world: World) -> Iterator[Step]:
         users = world.spec.section("sandbox").get("users")
         if not users:
             yield from self.removal(world) if users is not None else ()
-        elif world.run.operation == "render" or _may_grant(world):
+        elif world.run.mode.writes_files or _may_grant(world):
             yield Apply(ROLE_BINDING, _binding(NAME, users))
         else:
             message = f"This user may not grant {ROLE}, so the list was left alone."
@@ -51,6 +51,3 @@ class Access(Component):
     def removal(self, world: World) -> Iterator[Step]:
         if _may_grant(world) and (live := world.cluster.get(ROLE_BINDING, NAME, PROJECT)) and is_ours(live):
             yield Delete(ROLE_BINDING, live)
-
-
-COMPONENTS = (Access(),)

@@ -5,11 +5,11 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from ...components.base import Component
-from ...components.workloads import index
-from ...components.workloads.plan import OWNER, plan
-from ...components.workloads.rollout import template_digest
-from ...components.world import World
+from ...core.component import Component
+from ...core.world import World
+from ...features.workloads import index
+from ...features.workloads.plan import OWNER, plan
+from ...features.workloads.rollout import template_digest
 from ...model.charges import charged, pod_templates, title
 from ...model.findings import Finding, error, warning
 from ...model.kinds import POD, Kind
@@ -126,6 +126,3 @@ class Budget(Component):
             yield from _excess(world) if world.once(plan).present else ()
         except ValueError as problem:
             yield error("invalid-input", "gpuready_workloads", f"The workloads' GPUs cannot be counted. {problem}")
-
-
-COMPONENTS = (Budget(),)

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Iterator
 
-from ...components.platform import Platform
-from ...components.vendor import Nvidia, Vendor
-from ...components.world import LivePool, World
+from ...core.platform import Platform
+from ...core.vendor import Nvidia, Vendor
+from ...core.world import LivePool, World
 from ...model.backend import Backend
 from ...model.findings import Failure, Finding, Unknown, error
 from ...model.kinds import CONFIG_MAP, NAMESPACE, NODE, POD
@@ -31,7 +31,6 @@ class SandboxNvidia(Nvidia):
 class Sandbox(Platform):
     name = "gdc_sandbox"
     traits = frozenset({SANDBOX})
-    rank = 5
     home = PROJECT
 
     def claims(self, spec: Spec) -> bool:
@@ -90,6 +89,3 @@ class Sandbox(Platform):
 
     def workload_template(self, live: LivePool, template: Obj) -> Obj:
         return {**template, "spec": self.pod_extras(template["spec"])}
-
-
-PLATFORMS = (Sandbox(),)

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 
-from ...components.world import World
-from ...manifests.proof import Mark
+from ...core.proof import Mark
+from ...core.world import World
 from ...model.findings import Failure, error
 from ...model.kinds import CONFIG_MAP, NODE, POD, RESOURCE_QUOTA
 from ...model.labels import PROOF

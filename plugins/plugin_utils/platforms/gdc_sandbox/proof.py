@@ -4,13 +4,13 @@ import time
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from ...components.base import Component
-from ...components.pulls import pull_error
-from ...components.world import World
+from ...core import proof
+from ...core.component import Component
+from ...core.proof import Mark
+from ...core.pulls import pull_error
+from ...core.world import World
 from ...hardware.gpus import gpu_named
 from ...health import final
-from ...manifests import proof
-from ...manifests.proof import Mark
 from ...model.findings import Finding, error, info, warning
 from ...model.kinds import CONFIG_MAP, POD
 from ...model.labels import PROOF, ours
@@ -113,6 +113,3 @@ class Proof(Component):
             yield Apply(CONFIG_MAP, record, routine=True)
         else:
             yield Waiting(f"project {PROJECT}", f"its GPU workload has not passed yet ({pod_progress(pod)})")
-
-
-COMPONENTS = (Proof(),)

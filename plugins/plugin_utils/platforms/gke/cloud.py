@@ -153,7 +153,7 @@ def _maintenance(site: Site) -> Obj:
     live = dig(site.cluster, "spec", "maintenancePolicy", "window", "maintenanceExclusions", name)
     today = datetime.datetime.now(datetime.UTC).date().isoformat()
     # A plan that is checked today and applied tomorrow is the same plan.
-    undated = site.world.run.preview and site.world.run.operation != "render"
+    undated = site.world.run.preview and not site.world.run.mode.writes_files
     start = dig(live, "startTime", default="(the day of the run)" if undated else f"{today}T00:00:00Z")
     exclusion: Obj | None = {"startTime": start, "maintenanceExclusionOptions": {"scope": given["scope"]}}
     if not given["exclusion"] or (given["until"] and given["until"] <= today):

@@ -46,7 +46,7 @@ _METRICS[ADDRESS] = "STATIC_ADDRESSES"
 
 
 def faults(site: Site) -> Iterator[Finding]:
-    yield from _adopted_cluster(site) if site.adopted else _own_cluster(site)
+    yield from _adopted_cluster(site, site.cluster) if site.adopted and site.cluster else _own_cluster(site)
     yield from _ranges(site)
     applies = list(cloud.wanted(site))
     for step in applies:
@@ -84,9 +84,8 @@ def _own_cluster(site: Site) -> Iterator[Finding]:
         )
 
 
-def _adopted_cluster(site: Site) -> Iterator[Finding]:
-    assert site.cluster
-    subject, spec = ref(site.cluster), site.cluster["spec"]
+def _adopted_cluster(site: Site, cluster: Obj) -> Iterator[Finding]:
+    subject, spec = ref(cluster), cluster["spec"]
     yield info(
         "adopted",
         subject,

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Iterator
 
-from ...components.base import Component, namespace
-from ...components.sweep import deleting
-from ...components.world import World
+from ...core.component import Component, namespace
+from ...core.sweep import deleting
+from ...core.world import World
 from ...health.gke import broken_networks, cluster_fault
 from ...model.findings import Finding, error, info, skipped
 from ...model.google import (
@@ -46,7 +46,7 @@ class Foundation(Component):
     records = ("gke",)
 
     def wanted(self, world: World) -> bool:
-        return world.run.operation != "park"  # nothing may stand in the way of giving machines back
+        return not world.run.mode.parks  # nothing may stand in the way of giving machines back
 
     def check(self, world: World) -> Iterator[Finding]:
         return cloud_checks.faults(site(world))
@@ -88,11 +88,10 @@ class Attachments(Component):
 
     name = "gke-attachments"
     roles = ("gke_cluster",)
-    order = 20
     requires = frozenset({GKE})
 
     def wanted(self, world: World) -> bool:
-        return world.run.operation != "park" and bool(site(world).tcpx_pools or site(world).account("workload_account"))
+        return not world.run.mode.parks and bool(site(world).tcpx_pools or site(world).account("workload_account"))
 
     def needs(self, world: World) -> Iterable[Need]:
         own = Need(SERVICE_ACCOUNT, OWN, site(world).namespace)
@@ -129,6 +128,3 @@ class Attachments(Component):
             faults = [each for each in broken_networks(world.cluster) if each.object.endswith(f" {name}")]
             yield from (each for each in faults if each.can_end_wait and not world.run.preview)
             yield Waiting(ref(network), ": ".join(["it is not Ready", *(each.evidence for each in faults)]))
-
-
-COMPONENTS = (Foundation(), Attachments())

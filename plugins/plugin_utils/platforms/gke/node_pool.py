@@ -4,14 +4,14 @@ import math
 import re
 from collections.abc import Iterable
 
-from ...components.world import LivePool
-from ...manifests.tcpx import NODE_LABEL
+from ...core.world import LivePool
 from ...model.google import NODE_POOL, RESOURCE_LABELS, machines
 from ...model.labels import GPU, is_ours, ours
 from ...model.objects import Obj, dig, merged, name_of
 from ...spec.mig import per_gpu
 from ...spec.pools import Pool
 from .site import Site, shape_of, site, uses_tcpx
+from .tcpx import NODE_LABEL
 
 _GPU_TAINT = {"key": GPU, "value": "present", "effect": "NoSchedule"}  # GKE would add it, were it left out
 _BUFFERS = {"net.ipv4.tcp_rmem": "4096 87380 16777216", "net.ipv4.tcp_wmem": "4096 16384 16777216"}
@@ -51,7 +51,8 @@ def per_zone(pool: Pool, zones: int) -> int:
 
 def partition(live: LivePool) -> str:
     """Return the one MIG profile of all its GPUs."""
-    assert live.machine and live.machine.gpu
+    if live.machine is None or live.machine.gpu is None:
+        return ""
     return next(iter(per_gpu(live.pool.mig, live.machine.gpu, live.machine.count)[0]), "")
 
 
@@ -95,7 +96,8 @@ def sized(pool: Pool, name: str, zones: int, current: Obj | None) -> Obj:
 
 def wanted(live: LivePool, name: str, current: Obj | None = None) -> Obj:
     here, pool, shape = site(live.world), live.pool, shape_of(live.pool)
-    assert shape
+    if shape is None:
+        raise ValueError(f"Pool {pool.name} has no known machine type")
     own, have = pool.settings.get("gke", {}), dig(current, "spec", "config", default={})
     labels = {**live.marks.labels, **(NODE_LABEL if uses_tcpx(pool) else {})}
     nics = [{"network": vpc, "subnetwork": f"{vpc}-subnet"} for vpc in here.gpu_networks]

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from ...components import ceiling
-from ...components.ceiling import Group
-from ...components.nodes import in_scope
-from ...components.world import LivePool, World
+from ...core import ceiling
+from ...core.ceiling import Group
+from ...core.nodes import in_scope
+from ...core.world import LivePool, World
 from ...model.findings import Finding
 from ...model.google import NODE_POOL, is_going, machines
 from ...model.labels import POOL

@@ -6,18 +6,16 @@ from typing import cast
 
 from ...clients.gcp.backend import Google
 from ...clients.gcp.cluster import AwaitedCluster
-from ...components import shrinks
-from ...components.helm import HelmPlatform
-from ...components.kueue.asked import Asked, AsksForQueues
-from ...components.platform import HELM, NODES
-from ...components.recovery.draft import Draft
-from ...components.vendor import Nvidia, Vendor
-from ...components.world import LivePool, World
+from ...core import shrinks
+from ...core.platform import HELM, NODES
+from ...core.proof import Workload
+from ...core.recovery.draft import Draft
+from ...core.vendor import Nvidia, Vendor
+from ...core.world import LivePool, World
+from ...features.teams.kueue.asked import Asked, AsksForQueues
 from ...hardware.gpus import find_gpu
 from ...hardware.machines import Hardware
 from ...health.gke import lacks_spot_capacity
-from ...manifests import tcpx
-from ...manifests.proof import Workload
 from ...model.backend import Backend
 from ...model.findings import Failure, Finding, error
 from ...model.google import GOOGLE, NODE_POOL_LABEL, is_copied_node, machines
@@ -26,12 +24,13 @@ from ...model.labels import POOL
 from ...model.objects import Obj, dig, labels_of, name_of
 from ...model.secrets import Secrets
 from ...model.text import counted
+from ...operators.helm import HelmPlatform
 from ...spec.fields import fault
 from ...spec.model import Spec
 from ...spec.pools import Pool
-from . import node_pool, pods, pool_checks, queue, recovery
+from . import node_pool, pods, pool_checks, queue, recovery, tcpx
 from .site import GKE, place_of, shape_of, site, uses_tcpx
-from .tcpx import pairing_faults
+from .tcpx_nodes import pairing_faults
 
 _CONNECTION_OPTIONS = {"proxy", "no_proxy", "proxy_headers"}
 
@@ -143,6 +142,3 @@ class Gke(HelmPlatform, AsksForQueues):
 def _stale_node_pools(world: World) -> set[str]:
     lives = (world.live(pool) for pool in world.spec.pools if shape_of(pool))
     return {name_of(e) for live in lives for e in site(world).node_pools(live.pool) if node_pool.differences(live, e)}
-
-
-PLATFORMS = (Gke(),)

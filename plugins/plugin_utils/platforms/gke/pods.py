@@ -1,12 +1,12 @@
 """What a GPU pod needs on GKE, whose device plugin mounts the driver and leaves the rest to the pod."""
 
-from ...components.world import LivePool
-from ...manifests.tcpx import LIBRARIES
-from ...manifests.workload import containers_of
+from ...core.world import LivePool
+from ...features.workloads.manifests import containers_of
 from ...model.labels import GPU
 from ...model.objects import Obj
 from ...model.pods import gpu_requests
 from ...spec.pools import Pool
+from .tcpx import LIBRARIES
 
 PATH_VARIABLE = "LD_LIBRARY_PATH"
 # A pod's value replaces its image's, so this has all that NVIDIA's CUDA images put there.

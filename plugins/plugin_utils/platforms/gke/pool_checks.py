@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from ...components.world import LivePool, World
+from ...core.world import LivePool, World
 from ...hardware import gke as hardware
 from ...hardware.gpus import HardwareError
 from ...model.findings import Finding, error, skipped, warning

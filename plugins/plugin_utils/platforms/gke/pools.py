@@ -4,11 +4,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from ...clients.gcp import resources
-from ...components import consent, shrinks
-from ...components.base import Component
-from ...components.nodes import in_scope
-from ...components.states import node_state
-from ...components.world import LivePool, World
+from ...core import consent, shrinks
+from ...core.component import Component
+from ...core.nodes import in_scope
+from ...core.states import node_state
+from ...core.world import LivePool, World
 from ...health.gke import lacks_spot_capacity, pool_fault
 from ...model.findings import Finding, skipped, warning
 from ...model.google import LONGEST_POOL_NAME, NODE_POOL, NODE_POOL_LABEL, is_going, machines, operation_on, state_of
@@ -85,7 +85,6 @@ def _purchases(live: LivePool) -> Iterator[Step]:
 class NodePools(Component):
     name = "gke-pools"
     roles = ("gke_cluster",)
-    order = 10
     requires = frozenset({GKE})
     records = ("pools",)
 
@@ -181,6 +180,3 @@ class NodePools(Component):
                 yield from effects.of_deleting(live.pool.name, each, nodes_of(live.world, each))
             if live.world.run.preview or not blocked:
                 yield from (Delete(NODE_POOL, each), Waiting(ref(each), "it is being deleted"))
-
-
-COMPONENTS = (NodePools(),)

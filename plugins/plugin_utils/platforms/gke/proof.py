@@ -6,18 +6,17 @@ import shlex
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from ...components.base import Component
-from ...components.kueue import admission
-from ...components.kueue.asked import INSTALLERS, api
-from ...components.kueue.charts import JOBSETS
-from ...components.kueue.queues import cluster_queues
-from ...components.pulls import pull_error
-from ...components.quota.proof import is_passing
-from ...components.states import free
-from ...components.world import LivePool, World
-from ...manifests import nccl, tcpx
-from ...manifests.kueue import QUEUE_LABEL, quotas_of
-from ...manifests.proof import SAMPLE_IMAGE
+from ...clients.kube import is_passing
+from ...core.component import Component
+from ...core.proof import SAMPLE_IMAGE
+from ...core.pulls import pull_error
+from ...core.states import free
+from ...core.world import LivePool, World
+from ...features.teams.kueue import admission
+from ...features.teams.kueue.asked import api
+from ...features.teams.kueue.charts import JOBSETS
+from ...features.teams.kueue.manifests import QUEUE_LABEL, quotas_of
+from ...features.teams.kueue.queues import cluster_queues
 from ...model.findings import Finding, error, info, skipped, warning
 from ...model.kinds import CONFIG_MAP, CRD, JOB, NODE, POD
 from ...model.labels import GPU, OURS, ours
@@ -35,6 +34,7 @@ from ...model.objects import (
 )
 from ...model.pods import is_ready, pod_progress
 from ...model.steps import EDIT, OWN, READ, Apply, Delete, Need, Patch, Result, Step, Waiting
+from . import nccl, tcpx
 from .site import GKE, site
 
 MARK = "gpuready/nccl"  # node annotation: what an all-reduce on this node measured, and with what software
@@ -231,9 +231,7 @@ def _advice(world: World) -> list[str]:
 class NcclProof(Component):
     name = "gke-proof"
     roles = ("verify",)
-    order = 90
     requires = frozenset({GKE})
-    after = ("gke-cluster", "gke-pools", "gke-attachments", "gke-tcpx", *INSTALLERS, "queues", "verify", "queue-proof")
 
     def needs(self, world: World) -> Iterable[Need]:
         here = site(world)
@@ -288,6 +286,3 @@ class NcclProof(Component):
             yield from _missing(live)
             yield Apply(JOBSETS, _job_set(live, name), routine=True)
             yield Waiting(subject, "its NCCL test is starting")
-
-
-COMPONENTS = (NcclProof(),)

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Iterator
 
-from ...components.base import Component
-from ...components.kueue.asked import Asked, OpenQueue
-from ...components.world import World
-from ...manifests.kueue import Topology
+from ...core.component import Component
+from ...core.world import World
+from ...features.teams.kueue.asked import Asked, OpenQueue
+from ...features.teams.kueue.manifests import Topology
 from ...model.kinds import NAMESPACE, Kind
 from ...model.labels import ours
 from ...model.steps import OWN, Need, Step
@@ -33,7 +33,6 @@ def asked(world: World) -> Asked:
 class Priorities(Component):
     name = "gke-priorities"
     roles = ("kueue",)
-    order = 5
     requires = frozenset({GKE})
 
     def wanted(self, world: World) -> bool:
@@ -46,6 +45,3 @@ class Priorities(Component):
         yield from job_namespace(world)
         for name, value in _PRIORITIES.items():
             yield unless_adopted(world, PRIORITY_CLASS, PRIORITY_CLASS.new(name, "", ours(), value=value))
-
-
-COMPONENTS = (Priorities(),)

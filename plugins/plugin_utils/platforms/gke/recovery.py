@@ -3,16 +3,16 @@
 import math
 import re
 
-from ...components.recovery.draft import Draft, difference, without_unset
+from ...core.marks import NodeMarks
+from ...core.recovery.draft import Draft, difference, without_unset
 from ...hardware import gke as hardware
-from ...manifests.marks import NodeMarks
-from ...manifests.tcpx import NODE_LABEL
 from ...model.google import ADDRESS, NODE_POOL, is_going, last_part, machines
 from ...model.labels import GPU, POOL, is_ours
 from ...model.objects import Obj, dig, labels_of
 from ...spec.gke import with_defaults
 from . import cloud
 from .site import SYSTEM_POOL, Site, site, uses_tcpx
+from .tcpx import NODE_LABEL
 
 _GOOGLES = re.compile(r"[^/]*(google\.com|gke\.io)/")
 _SHARING = {"TIME_SHARING": "time_slicing", "MPS": "mps"}

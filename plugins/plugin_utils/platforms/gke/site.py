@@ -3,10 +3,9 @@
 import os
 from functools import cached_property
 
-from ...components.world import World
+from ...core.world import World
 from ...hardware import gke as hardware
 from ...hardware.gpus import known_gpu
-from ...manifests.tcpx import Tcpx
 from ...model.findings import Failure
 from ...model.google import CHANNEL, GKE_CLUSTER, GOOGLE, NODE_POOL, Place
 from ...model.labels import POOL, is_ours
@@ -17,6 +16,7 @@ from ...spec.fields import fault
 from ...spec.gke import with_defaults
 from ...spec.model import Spec
 from ...spec.pools import Pool
+from .tcpx import Tcpx
 
 GKE = "gke"  # the platform capability
 SYSTEM_POOL = "system"

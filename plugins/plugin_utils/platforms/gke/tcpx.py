@@ -1,95 +1,204 @@
-"""GPUDirect-TCPX on the nodes: the NCCL plugin's installer, the device injector, and the benchmark scripts."""
+"""GPUDirect-TCPX: what runs on each node, and what a pod needs in order to use it."""
 
-from collections.abc import Iterable, Iterator
+import json
+from dataclasses import dataclass
 
-from ...components import consent
-from ...components.base import Component
-from ...components.crashes import crash_error
-from ...components.pulls import pull_error
-from ...components.world import World
-from ...hardware.gke import TCPX_RELEASES
-from ...manifests import nccl, tcpx
-from ...manifests.tcpx import Tcpx
-from ...model.findings import Finding
-from ...model.kinds import CONFIG_MAP, DAEMON_SET, NAMESPACE, POD
-from ...model.labels import is_ours
-from ...model.objects import Obj, dig, is_deleting, labels_of, matches, name_of, ref
-from ...model.pods import is_ready, pod_progress
-from ...model.steps import OWN, Effect, Need, Step, Waiting
-from ...spec.fields import fault
-from .foundation import job_namespace, unless_adopted
-from .site import GKE, site
+from ...hardware.gke import TCPX_NICS, TCPX_RELEASES
+from ...model.kinds import DAEMON_SET
+from ...model.labels import GPU, ours
+from ...model.objects import Obj, dig
+from ...model.pods import gpu_requests
+
+NODE_LABEL = {"gpuready/tcpx": "true"}
+NAMESPACE = "kube-system"  # GKE admits system-node-critical pods nowhere else
+INSTALLER, INJECTOR, SIDECAR = "nccl-tcpx-installer", "device-injector", "tcpx-daemon"
+GPUS = 8
+LIBRARIES = "/usr/local/nvidia/lib64"
+_SOCKET = "/run/tcpx"
+_NICS = [f"eth{number}" for number in range(1, TCPX_NICS + 1)]
 
 
-def pairing_faults(given: Tcpx) -> Iterator[Finding]:
-    paired = dig(TCPX_RELEASES, given.version, 0)
-    if not given.sidecar_version:
-        message = f"The sidecar that goes with {given.version} is not known here; it is for {', '.join(TCPX_RELEASES)}."
-        yield fault(("gke", "tcpx", "version"), message, "Set sidecar_version from Google's TCPX release notes.")
-    elif paired not in (None, given.sidecar_version):
-        message = f"The installer {given.version} works only with the sidecar {paired}."
-        yield fault(("gke", "tcpx", "sidecar_version"), message, "Set sidecar_version to false.")
+def _bound(first_socket: str, second_socket: str) -> str:
+    """Return the CPU binding of each NIC. Each CPU socket has two NICs."""
+    return ";".join(f"{nic}:{(first_socket, second_socket)[index // 2]}" for index, nic in enumerate(_NICS))
 
 
-def _installed(installer: Obj | None) -> str:
-    return dig(installer, "spec", "template", "spec", "initContainers", 0, "image", default="")
+@dataclass(frozen=True)
+class Tcpx:
+    version: str
+    sidecar_version: str
+    repository: str
+    injector_image: str
+    pause_image: str
+    networks: tuple[str, ...]  # the names of the Network objects, in the order of the NICs
+
+    @classmethod
+    def of(cls, settings: Obj) -> "Tcpx":
+        given, names = settings["tcpx"], settings["gpu_networks"]
+        sidecar = given.get("sidecar_version") or dig(TCPX_RELEASES, given["version"], 0, default="")
+        networks = tuple(f"{names['kubernetes_prefix']}{names['kubernetes_start'] + n}" for n in range(TCPX_NICS))
+        return cls(**{**given, "sidecar_version": sidecar}, networks=networks)
+
+    @property
+    def plugin_image(self) -> str:
+        return f"{self.repository}/nccl-plugin-gpudirecttcpx-dev:{self.version}"
+
+    @property
+    def environment(self) -> dict[str, str]:
+        """Return google's settings for A3 High."""
+        nccl = {
+            "SOCKET_IFNAME": "eth0",
+            "ALGO": dig(TCPX_RELEASES, self.version, 1, default="Ring"),
+            "PROTO": "Simple",
+            "CROSS_NIC": "0",
+            "NET_GDR_LEVEL": "PIX",
+            "P2P_PXN_LEVEL": "0",
+            "BUFFSIZE": "4194304",
+            "NSOCKS_PERTHREAD": "4",
+            "SOCKET_NTHREADS": "1",
+            "P2P_NVL_CHUNKSIZE": "1048576",
+            **dict.fromkeys(("DYNAMIC_CHUNK_SIZE", "P2P_NET_CHUNKSIZE", "P2P_PCI_CHUNKSIZE"), "524288"),
+            "GPUDIRECTTCPX_SOCKET_IFNAME": ",".join(_NICS),
+            "GPUDIRECTTCPX_CTRL_DEV": "eth0",
+            "GPUDIRECTTCPX_PROGRAM_FLOW_STEERING_WAIT_MICROS": "500000",
+            "GPUDIRECTTCPX_TX_BINDINGS": _bound("8-21,112-125", "60-73,164-177"),
+            "GPUDIRECTTCPX_RX_BINDINGS": _bound("22-35,126-139", "74-87,178-191"),
+        }
+        return {"LD_LIBRARY_PATH": LIBRARIES, **{f"NCCL_{name}": value for name, value in nccl.items()}}
 
 
-def _unready(world: World, daemons: Obj, progress: str) -> Step:
-    """Return what a DaemonSet that is short of ready pods waits for."""
-    subject, template = ref(daemons), daemons["spec"]["template"]
-    pods = world.cluster.find(POD, tcpx.NAMESPACE, template["metadata"]["labels"])
-    late = [pod for pod in pods if not is_ready(pod) and not is_deleting(pod)]
-    if fault := pull_error("tcpx-image-pull", subject, late, "Check gpuready_gke.tcpx: its versions, and any mirror."):
-        return fault
-    if fault := crash_error("tcpx-crashing", subject, late):
-        return fault
-    return Waiting(subject, f"{progress} ({pod_progress(late[0])})" if late else progress)
+def _host(name: str, path: str) -> Obj:
+    return {"name": name, "hostPath": {"path": path}}
 
 
-class TcpxNodes(Component):
-    name = "gke-tcpx"
-    roles = ("gke_nccl",)
-    requires = frozenset({GKE})
-    records = ("gke",)
-
-    def wanted(self, world: World) -> bool:
-        return bool(site(world).tcpx_pools)
-
-    def needs(self, world: World) -> Iterable[Need]:
-        own = Need(DAEMON_SET, OWN, tcpx.NAMESPACE), Need(CONFIG_MAP, OWN, site(world).namespace)
-        return *own, Need(NAMESPACE, OWN), *consent.NEEDS
-
-    def check(self, world: World) -> Iterator[Finding]:
-        given, live = site(world).tcpx, world.cluster.get(DAEMON_SET, tcpx.INSTALLER, tcpx.NAMESPACE)
-        yield from pairing_faults(given)
-        if live and not is_ours(live) and not _installed(live).endswith(f":{given.version}"):
-            message = f"Somebody else's {ref(live)} installs {_installed(live)}, and the sidecar must pair with that."
-            yield fault(("gke", "tcpx", "version"), message, "Set it to that version.")
-
-    def steps(self, world: World) -> Iterator[Step]:
-        here = site(world)
-        nodes = [name for name, node in world.nodes.items() if matches(labels_of(node), tcpx.NODE_LABEL)]
-        live = world.cluster.get(DAEMON_SET, tcpx.INSTALLER, tcpx.NAMESPACE)
-        if live and is_ours(live) and _installed(live) != here.tcpx.plugin_image:
-            change = "Replacing NCCL's libraries on the nodes"
-            yield from (blocked := consent.vacate(world, self.name, nodes, ref(live), change))
-            if world.run.preview:
-                yield from (Effect("restart", ref(world.nodes[n]), "its NCCL libraries are replaced") for n in nodes)
-            elif blocked:
-                return
-        yield from job_namespace(world)
-        yield unless_adopted(world, CONFIG_MAP, nccl.scripts(here.tcpx, here.namespace))
-        waits: list[Step] = []
-        for daemons in (tcpx.injector(here.tcpx), tcpx.installer(here.tcpx)):
-            yield unless_adopted(world, DAEMON_SET, daemons)
-            live = world.cluster.get(DAEMON_SET, name_of(daemons), tcpx.NAMESPACE)
-            status = dig(live, "status", default={})
-            seen = status.get("observedGeneration") == dig(live, "metadata", "generation", default=0)
-            ready = min(status.get("numberReady", 0), status.get("updatedNumberScheduled", 0)) if seen else 0
-            if ready < len(nodes) or (nodes and _installed(live) != _installed(daemons) and live and is_ours(live)):
-                waits.append(_unready(world, daemons, f"it is ready on {ready} of {len(nodes)} nodes"))
-        yield from waits or consent.release(world, self.name)
+def _mounts(paths: dict[str, str]) -> list[Obj]:
+    return [{"name": name, "mountPath": path} for name, path in paths.items()]
 
 
-COMPONENTS = (TcpxNodes(),)
+def _privileged(name: str, image: str, mounts: dict[str, str], **more: object) -> Obj:
+    return {
+        "name": name,
+        "image": image,
+        **more,
+        "resources": {"requests": {"cpu": "150m"}},
+        "securityContext": {"privileged": True},
+        "volumeMounts": _mounts(mounts),
+    }
+
+
+def _daemon_set(name: str, **pod: object) -> Obj:
+    labels = {"k8s-app": name}
+    spec = {
+        "priorityClassName": "system-node-critical",
+        "hostNetwork": True,
+        "hostPID": True,
+        "nodeSelector": NODE_LABEL,
+        "tolerations": [{"operator": "Exists"}],
+        **pod,
+    }
+    template = {"metadata": {"labels": labels}, "spec": spec}
+    return DAEMON_SET.new(name, NAMESPACE, ours(), spec={"selector": {"matchLabels": labels}, "template": template})
+
+
+def installer(tcpx: Tcpx) -> Obj:
+    script = (
+        "/scripts/container_entry.sh install --install-nccl"
+        f" && mkdir -p {LIBRARIES} && cp -r /var/lib/tcpx/lib64/. {LIBRARIES}"
+    )
+    mounts = {"var-lib": "/var/lib", "gke-bin": "/usr/local"}
+    return _daemon_set(
+        INSTALLER,
+        initContainers=[_privileged(INSTALLER, tcpx.plugin_image, mounts, command=["/bin/sh", "-c", script])],
+        containers=[{"name": "pause", "image": tcpx.pause_image}],
+        volumes=[_host("var-lib", "/var/lib"), _host("gke-bin", "/home/kubernetes/bin")],
+    )
+
+
+def injector(tcpx: Tcpx) -> Obj:
+    mounts = {"dev": "/dev", "nri": "/var/run/nri"}
+    return _daemon_set(
+        INJECTOR,
+        containers=[_privileged(INJECTOR, tcpx.injector_image, mounts)],
+        volumes=[_host(name, path) for name, path in mounts.items()],
+    )
+
+
+def _sidecar(tcpx: Tcpx) -> Obj:
+    """Return the TCPX sidecar: a restartable init container, since an ordinary one would keep a Job from ending."""
+    flags = {"gpu_nic_preset": "a3vm", "gpu_shmem_type": "fd", "uds_path": _SOCKET}
+    flags["setup_param"] = r"\"--verbose 128 2 0 \""
+    mounts = {"libraries": LIBRARIES, "socket": _SOCKET, "sys": "/hostsysfs", "proc-sys": "/hostprocsysfs"}
+    return {
+        "name": SIDECAR,
+        "image": f"{tcpx.repository}/tcpgpudmarxd-dev:{tcpx.sidecar_version}",
+        "restartPolicy": "Always",
+        "command": ["/tcpgpudmarxd/build/app/tcpgpudmarxd", *(w for k, v in flags.items() for w in (f"--{k}", v))],
+        "env": [{"name": "LD_LIBRARY_PATH", "value": LIBRARIES}],
+        "securityContext": {"capabilities": {"add": ["NET_ADMIN"]}},
+        "volumeMounts": _mounts({f"tcpx-{name}": path for name, path in mounts.items()}),
+    }
+
+
+def _with(have: list[Obj] | None, more: list[Obj], key: str = "name") -> list[Obj]:
+    """Return `have` plus the items of `more` that it lacks, so the user's own entries take precedence."""
+    taken = {item.get(key) for item in have or ()}
+    return [*(have or ()), *(item for item in more if item[key] not in taken)]
+
+
+def _as_rank(tcpx: Tcpx, container: Obj) -> Obj:
+    own_tmp = any(
+        m.get("mountPath") == "/tmp" and m.get("name") != "tcpx-socket" for m in container.get("volumeMounts") or ()
+    )
+    settings = tcpx.environment | ({"NCCL_GPUDIRECTTCPX_UNIX_CLIENT_PREFIX": _SOCKET} if own_tmp else {})
+    env = [
+        {**each, "value": f"{each['value']}:{LIBRARIES}"}
+        if each.get("name") == "LD_LIBRARY_PATH" and LIBRARIES not in str(each.get("value", LIBRARIES))
+        else each
+        for each in container.get("env") or ()
+    ]
+    context = container.get("securityContext") or {}
+    added = list(dict.fromkeys([*dig(context, "capabilities", "add", default=()), "IPC_LOCK"]))
+    mounts = _mounts({"tcpx-socket": _SOCKET if own_tmp else "/tmp", "tcpx-libraries": LIBRARIES})
+    return {
+        **container,
+        "env": _with(env, [{"name": name, "value": value} for name, value in settings.items()]),
+        "securityContext": {**context, "capabilities": {**(context.get("capabilities") or {}), "add": added}},
+        "volumeMounts": _with(container.get("volumeMounts"), mounts, "mountPath"),
+    }
+
+
+def is_rank(container: Obj) -> bool:
+    """Return whether a container requests all of a node's GPUs, as TCPX requires."""
+    return gpu_requests({"containers": [container]}).get(GPU) == GPUS
+
+
+def equipped(tcpx: Tcpx, template: Obj) -> Obj:
+    """Return the pod template with TCPX's sidecar, annotations and environment. Applying it twice changes nothing."""
+    spec, metadata = template["spec"], template.get("metadata") or {}
+    interfaces = zip(["eth0", *_NICS], ["default", *tcpx.networks], strict=True)
+    devices = (*(f"nvidia{index}" for index in range(GPUS)), "nvidiactl", "nvidia-uvm")
+    annotations = {
+        "networking.gke.io/default-interface": "eth0",
+        "networking.gke.io/interfaces": json.dumps([{"interfaceName": i, "network": n} for i, n in interfaces]),
+        f"devices.gke.io/container.{SIDECAR}": "".join(f"- path: /dev/{device}\n" for device in devices),
+    }
+    volumes = [
+        {"name": "tcpx-socket", "emptyDir": {}},
+        _host("tcpx-libraries", "/home/kubernetes/bin/nvidia/lib64"),
+        _host("tcpx-sys", "/sys"),
+        _host("tcpx-proc-sys", "/proc/sys"),
+    ]
+    others = {
+        part: [container for container in spec.get(part) or () if container.get("name") != SIDECAR]
+        for part in ("initContainers", "containers")
+    }
+    return {
+        **template,
+        "metadata": {**metadata, "annotations": {**(metadata.get("annotations") or {}), **annotations}},
+        "spec": {
+            **spec,
+            "initContainers": [*others["initContainers"], _sidecar(tcpx)],
+            "containers": [_as_rank(tcpx, each) if is_rank(each) else each for each in others["containers"]],
+            "volumes": _with(spec.get("volumes"), volumes),
+        },
+    }

@@ -2,12 +2,11 @@
 
 from collections.abc import Iterable, Iterator
 
-from ...components import adoption
-from ...components.base import Component
-from ...components.nodes import pool_marks
-from ...components.sweep import NOT_MADE_BY_US, left_in_place
-from ...components.world import LivePool, World
-from ...manifests import machineset
+from ...core import adoption
+from ...core.component import Component
+from ...core.nodes import pool_marks
+from ...core.sweep import NOT_MADE_BY_US, left_in_place
+from ...core.world import LivePool, World
 from ...model.findings import Finding, warning
 from ...model.kinds import CLUSTER_AUTOSCALER, MACHINE_API, MACHINE_AUTOSCALER, MACHINE_SET
 from ...model.labels import ACCELERATOR, GPU, MANAGER, POOL, is_ours
@@ -15,7 +14,7 @@ from ...model.objects import Obj, dig, labels_of, name_of, ref
 from ...model.pods import total
 from ...model.steps import EDIT, OWN, Apply, Delete, Need, Step
 from ...model.text import some
-from . import capacity, roll, room, sizing
+from . import capacity, machineset, roll, room, sizing
 from .machines import Machines
 from .pools import set_name, zones_of
 from .sets import MACHINE_SETS, sets
@@ -24,7 +23,6 @@ from .sets import MACHINE_SETS, sets
 class Autoscalers(Component):
     name = "autoscalers"
     roles = ("machineset",)
-    order = 20
     requires = frozenset({MACHINE_SETS})
 
     def wanted(self, world: World) -> bool:
@@ -163,7 +161,7 @@ def _adopted_cluster_autoscaler(world: World) -> Iterator[Step]:
     """Raise somebody else's limits as far as the pools need, and never lower them below what they were."""
     known = world.cluster.knows(CLUSTER_AUTOSCALER, name="default")
     current = world.cluster.get(CLUSTER_AUTOSCALER, "default") if known else None
-    if current is None or is_ours(current) or world.run.operation == "teardown":
+    if current is None or is_ours(current) or world.run.mode.removes_all:
         return
     earlier = _limits_of(adoption.as_found(current))
     limits = dict(earlier)
@@ -179,6 +177,3 @@ def _may_have_raised(world: World, autoscaler: Obj) -> bool:
     scaled = any(pool.get("autoscale") for pool in world.record.settings.get("pools", {}).values())
     managers = (each.get("manager") for each in dig(autoscaler, "metadata", "managedFields", default=()))
     return scaled and f"{MANAGER}-patch" in managers
-
-
-COMPONENTS = (Autoscalers(),)

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 
-from ...components.world import LivePool, World
+from ...core.world import LivePool, World
 from ...hardware.aws import INSTANCE_TYPES, quota_code
 from ...health.machines import has_instance
-from ...manifests.machineset import provider_of, provider_spec, zone_of
 from ...model.findings import Finding, Unknown, error, skipped
 from ...model.kinds import EC2_INSTANCE, EC2_QUOTA
 from ...model.objects import Obj, dig, is_deleting
 from ...model.text import counted, some
+from .machineset import provider_of, provider_spec, zone_of
 from .sets import sets
 
 

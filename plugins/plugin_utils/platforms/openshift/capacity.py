@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
-from ...components.world import LivePool
-from ...manifests.machineset import provider_of, root_disk, zone_of
+from ...core.world import LivePool
 from ...model.kinds import MACHINE_SET
 from ...model.labels import GPU
 from ...model.objects import Obj, annotations_of, contains, dig
 from ...model.pods import quantity
 from ...model.steps import Patch, Step
+from .machineset import provider_of, root_disk, zone_of
 
 GPU_COUNT = "capacity.cluster-autoscaler.kubernetes.io/gpu-count"
 _LABELS = "capacity.cluster-autoscaler.kubernetes.io/labels"

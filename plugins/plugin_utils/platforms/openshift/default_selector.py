@@ -2,16 +2,17 @@
 
 from collections.abc import Iterable, Iterator
 
-from ...components import nfd, node_selector
-from ...components.base import Component
-from ...components.nvidia.operator import operand_namespace
-from ...components.world import LivePool, World
+from ...core import node_selector
+from ...core.component import Component
+from ...core.world import LivePool, World
 from ...model.findings import Finding, Severity, Unknown, skipped, warning
 from ...model.kinds import NAMESPACE, NFD
 from ...model.labels import is_ours
 from ...model.objects import Obj, labels_of, matches, name_of, namespace_of, ref
 from ...model.steps import READ, Need
+from ...operators.nfd import olm as nfd
 from ...spec.teams import all_teams
+from ...vendors.nvidia.operator import operand_namespace
 from .pools import zones_of
 from .sets import MACHINE_SETS, sets
 
@@ -86,11 +87,10 @@ def _unreachable(world: World, live: LivePool) -> Iterator[Finding]:
 class DefaultSelector(Component):
     name = "default-node-selector"
     roles = ("machineset",)
-    order = 36
     requires = frozenset({MACHINE_SETS, node_selector.TRAIT})
 
     def wanted(self, world: World) -> bool:
-        return bool(world.spec.pools) and world.run.operation not in ("park", "teardown", "render")
+        return bool(world.spec.pools) and not (world.run.mode.only_shrinks or world.run.mode.writes_files)
 
     def needs(self, world: World) -> Iterable[Need]:
         return node_selector.NEED, *(Need(kind, READ, optional=True) for kind in (NAMESPACE, NFD))
@@ -103,6 +103,3 @@ class DefaultSelector(Component):
                 yield from _unreachable(world, live)
         except Unknown as gap:
             yield skipped("namespaces' node selectors", f"this user may not read {gap.findings[0].object}.")
-
-
-COMPONENTS = (DefaultSelector(),)

@@ -3,14 +3,14 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from ...components import consent
-from ...components.world import LivePool, World
-from ...manifests.machineset import provider_of, zone_of
+from ...core import consent
+from ...core.world import LivePool, World
 from ...model.kinds import MACHINE
 from ...model.objects import Obj, is_deleting, name_of, ref
 from ...model.steps import Effect
 from . import progress, roll, sizing
 from .gpu_counts import gpus_of
+from .machineset import provider_of, zone_of
 from .pools import is_retired, machine_pools, outdated, wanted_providers, zones_of
 from .room import most_gpus
 from .sets import node_of, sets

@@ -1,9 +1,9 @@
 """How many GPUs a Machine holds, or a MachineSet buys with each one."""
 
-from ...components.world import LivePool, World
+from ...core.world import LivePool, World
 from ...hardware.aws import INSTANCE_TYPES
-from ...manifests.machineset import provider_of
 from ...model.objects import Obj, condition, dig
+from .machineset import provider_of
 from .sets import node_of, sets
 
 _MOST_IN_A_MACHINE = max(hardware.count for hardware in INSTANCE_TYPES.values())

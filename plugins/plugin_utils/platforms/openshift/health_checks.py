@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from ...components.base import Component
-from ...components.world import LivePool, World
-from ...manifests.machineset import machine_labels
+from ...core.component import Component
+from ...core.world import LivePool, World
 from ...model.findings import Finding, Unknown, skipped, warning
 from ...model.kinds import MACHINE_API, Kind
 from ...model.objects import Obj, annotations_of, dig, matches, ref
 from ...model.steps import READ, Need
+from .machineset import machine_labels
 from .platform import infrastructure, why_no_machine_sets
 from .pools import set_name, zones_of
 from .sets import MACHINE_SETS, sets
@@ -82,12 +82,11 @@ def _too_strict(live: LivePool, check: Obj) -> Iterator[Finding]:
 class HealthChecks(Component):
     name = "machine-health-checks"
     roles = ("machineset",)
-    order = 35
     requires = frozenset({MACHINE_SETS})
 
     def wanted(self, world: World) -> bool:
         buys = any(pool.instance_type for pool in world.spec.pools)
-        return buys and world.run.operation not in ("park", "teardown", "render")
+        return buys and not (world.run.mode.only_shrinks or world.run.mode.writes_files)
 
     def needs(self, world: World) -> Iterable[Need]:
         return [Need(MACHINE_HEALTH_CHECK, READ, MACHINE_API, optional=True)]
@@ -105,6 +104,3 @@ class HealthChecks(Component):
             for live in map(world.live, world.spec.pools):
                 if any(_selects(selector, labels) for labels in _labels_by_zone(live)):
                     yield from _too_strict(live, check)
-
-
-COMPONENTS = (HealthChecks(),)

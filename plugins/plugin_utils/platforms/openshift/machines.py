@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Iterator
 
-from ...components import consent
-from ...components.base import Component
-from ...components.nodes import LAYOUT_LABELS, marks_for, taint_clearance
-from ...components.sweep import deleting, left_in_place
-from ...components.world import LivePool, World
-from ...manifests.marks import NodeMarks, claim_patch, taint_id
+from ...core import consent
+from ...core.component import Component
+from ...core.marks import NodeMarks, claim_patch, taint_id
+from ...core.nodes import LAYOUT_LABELS, marks_for, taint_clearance
+from ...core.sweep import deleting, left_in_place
+from ...core.world import LivePool, World
 from ...model.findings import Finding, info, warning
 from ...model.kinds import (
     CLUSTER_VERSION,
@@ -36,7 +36,6 @@ _PROVIDERS = "machine.openshift.io/"  # labels that the Machine API adds itself,
 class Machines(Component):
     name = "machines"
     roles = ("machineset",)
-    order = 10
     requires = frozenset({MACHINE_SETS})
     records = ("pools",)
 
@@ -54,7 +53,7 @@ class Machines(Component):
     def check(self, world: World) -> Iterator[Finding]:
         usable = []
         buying = [pool for pool in machine_pools(world) if not is_retired(pool) and not why_no_machine_sets(world)]
-        for live in map(world.live, buying if world.run.operation != "park" else ()):
+        for live in map(world.live, buying if not world.run.mode.parks else ()):
             faults = list(pool_checks.faults(live, zones_of(live)))
             yield from faults
             usable += [(live, zones_of(live))] if not any(fault.id == "invalid-input" for fault in faults) else []
@@ -81,7 +80,7 @@ class Machines(Component):
             yield from () if is_retired(live.pool) or live.pool.parked else _existing_machines(live)
         yield from consent.release(world, self.name, keep=scaling.nodes_to_go)
         yield from retries
-        if world.run.preview and world.run.operation != "render":
+        if world.run.preview and not world.run.mode.writes_files:
             for course in forecast.courses(world):
                 yield from course.effects()
 
@@ -140,6 +139,3 @@ def _marks(live: LivePool, machine: Obj) -> Iterator[Step]:
         yield Patch(NODE, node, claim, routine=True)
     labels = dict.fromkeys(dropped) | marks.labels
     yield Patch(MACHINE, machine, {"spec": {"metadata": {"labels": labels}, "taints": marks.taints or None}})
-
-
-COMPONENTS = (Machines(),)

@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator
 
-from ...components import ceiling
-from ...components.world import World
-from ...manifests.machineset import replicas_of
+from ...core import ceiling
+from ...core.world import World
 from ...model.findings import Finding
 from ...model.machine_sets import pool_of
 from ...model.objects import name_of
 from ...model.text import some
 from .forecast import Course, courses
 from .gpu_counts import bought_type, gpus_of, known_count
+from .machineset import replicas_of
 from .room import autoscaler_maxima, most_gpus
 from .sets import sets
 
@@ -46,7 +46,7 @@ def _could_grow(course: Course) -> bool:
 
 def faults(world: World) -> Iterator[Finding]:
     limit = world.spec.max_gpus
-    if limit is None or world.run.operation in ("park", "teardown") or any(ceiling.faults(world)):
+    if limit is None or world.run.mode.only_shrinks or any(ceiling.faults(world)):
         return
     changing = courses(world)
     if unknown := list(_uncountable(changing)):

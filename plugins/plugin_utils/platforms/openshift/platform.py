@@ -3,14 +3,13 @@
 from collections.abc import Callable, Iterator
 
 from ...clients.aws import AwsSnapshot
-from ...components import node_selector
-from ...components.platform import NODE_MARKS, NODES, OLM, OPERATORS, Platform
-from ...components.recovery.draft import Draft
-from ...components.world import World
+from ...core import node_selector
+from ...core.platform import NODE_MARKS, NODES, OLM, OPERATORS, Platform
+from ...core.recovery.draft import Draft
+from ...core.world import World
 from ...hardware.aws import INSTANCE_TYPES
 from ...hardware.machines import Hardware
 from ...health.machines import lacks_capacity
-from ...manifests.machineset import provider_of, replicas_of
 from ...model.backend import Backend
 from ...model.findings import Finding, error
 from ...model.kinds import INFRASTRUCTURE
@@ -21,6 +20,7 @@ from ...model.text import counted, nearest
 from ...spec.model import Spec
 from ...spec.pools import Pool
 from . import recovery
+from .machineset import provider_of, replicas_of
 from .sets import MACHINE_SETS, node_of, sets
 
 _SELECT = "then describe those nodes with node_selector in place of instance_type."
@@ -57,7 +57,6 @@ def _waiting_for_spot(world: World, pool: Pool) -> int:
 class OpenShift(Platform):
     name = "openshift"
     traits = frozenset({NODES, NODE_MARKS, OPERATORS, OLM, MACHINE_SETS, node_selector.TRAIT})
-    rank = 10
 
     def detects(self, cluster: Snapshot) -> bool:
         return cluster.serves(INFRASTRUCTURE) and cluster.knows(INFRASTRUCTURE)
@@ -109,7 +108,7 @@ class OpenShift(Platform):
         if not pool.instance_type:
             return super().size(world, pool)
         # An unfinished shrink or park leaves busy machines, which unpark keeps.
-        follows_sets = pool.autoscaled or pool.parked or world.run.operation == "unpark"
+        follows_sets = pool.autoscaled or pool.parked or world.run.mode.unparks
         scaled = sum(map(replicas_of, sets(world).of(pool).values())) if follows_sets else 0
         return max(pool.least, scaled) - _waiting_for_spot(world, pool)
 
@@ -142,6 +141,3 @@ class OpenShift(Platform):
 
 def is_other_type(machine: Obj, pool: Pool) -> bool:
     return provider_of(machine).get("instanceType") != pool.instance_type
-
-
-PLATFORMS = (OpenShift(),)

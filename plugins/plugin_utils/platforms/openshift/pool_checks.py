@@ -3,14 +3,14 @@
 import re
 from collections.abc import Iterator
 
-from ...components.world import LivePool
+from ...core.world import LivePool
 from ...hardware.machines import Hardware
 from ...health.nfd import openshift_version
-from ...manifests.machineset import arch_of, provider_of, zone_of
 from ...model.findings import Finding, warning
 from ...model.labels import is_ours
 from ...model.objects import dig, name_of
 from ...model.text import some, version_key
+from .machineset import arch_of, provider_of, zone_of
 from .provider_spec import dropped_keys
 from .sets import sets, why_not_workers
 

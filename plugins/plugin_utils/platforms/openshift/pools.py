@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 
-from ...components.nodes import in_scope
-from ...components.world import LivePool, World
-from ...manifests import machineset
-from ...manifests.machineset import provider_of, root_disk, zone_of
+from ...core.nodes import in_scope
+from ...core.world import LivePool, World
 from ...model.objects import Obj, dig, name_of
 from ...spec.pools import Pool
+from . import machineset
+from .machineset import provider_of, root_disk, zone_of
 from .platform import infrastructure
 from .sets import sets
 
@@ -54,7 +54,7 @@ def wanted_providers(live: LivePool) -> dict[str, Obj]:
 
 
 def outdated(live: LivePool) -> dict[str, list[str]]:
-    """Return how each Machine differs from one that its pool would buy today, whether or not its set has been updated."""
+    """Return how each Machine differs from one that its pool would buy today, even before its set is updated."""
     if live.machine is None or is_retired(live.pool):
         return {}
     found, zones, wanted = sets(live.world), zones_of(live), wanted_providers(live)

@@ -2,11 +2,10 @@
 
 from collections.abc import Iterator
 
-from ...components.world import LivePool, World
+from ...core.world import LivePool, World
 from ...health import machine_deletion
 from ...health import machines as health
 from ...health.view import Outlook, View
-from ...manifests.machineset import provider_of, zone_of
 from ...model.findings import Finding, warning
 from ...model.kinds import MACHINE, MACHINE_API, MACHINE_SET
 from ...model.machine_sets import set_of
@@ -14,6 +13,7 @@ from ...model.objects import Obj, dig, is_deleting, name_of, ref
 from ...model.steps import Delete, Patch, Step, Waiting
 from ...model.text import counted
 from ...spec.pools import Pool
+from .machineset import provider_of, zone_of
 from .pools import machine_pools, wanted_providers
 from .provider_spec import without_defaults
 from .sets import sets

@@ -1,13 +1,13 @@
 """Recovers pools from their MachineSets and MachineAutoscalers."""
 
-from ...components.recovery.draft import Draft, difference
-from ...manifests import machineset
-from ...manifests.machineset import node_labels_of, provider_of, replicas_of, root_disk, zone_of
-from ...manifests.marks import NodeMarks
+from ...core.marks import NodeMarks
+from ...core.recovery.draft import Draft, difference
 from ...model.kinds import MACHINE_API, MACHINE_AUTOSCALER
 from ...model.labels import is_ours
 from ...model.machine_sets import pool_of
 from ...model.objects import Obj, annotations_of, dig, name_of
+from . import machineset
+from .machineset import node_labels_of, provider_of, replicas_of, root_disk, zone_of
 from .provider_spec import without_defaults
 from .sets import sets
 

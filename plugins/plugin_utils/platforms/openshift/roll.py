@@ -8,15 +8,15 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from ...components import consent
-from ...components.states import node_state
-from ...components.world import LivePool, World
-from ...manifests.machineset import replicas_of, zone_of
+from ...core import consent
+from ...core.states import node_state
+from ...core.world import LivePool, World
 from ...model.objects import Obj, annotations_of, is_deleting, name_of
 from ...model.pods import allocatable, is_ready
 from ...model.steps import Step
 from ...model.text import counted
 from . import progress
+from .machineset import replicas_of, zone_of
 from .pools import machine_pools, outdated, zones_of
 from .sets import node_of, sets
 
@@ -64,7 +64,7 @@ def is_due(live: LivePool) -> bool:
 
 
 def _rolls(world: World) -> list[Roll]:
-    rolling = world.spec.replace != "never" and world.run.operation != "render"
+    rolling = world.spec.replace != "never" and not world.run.mode.writes_files
     pools = (world.live(pool) for pool in machine_pools(world) if rolling and pool.most)
     return [roll for live in pools if zones_of(live) and (roll := _roll(live))]
 

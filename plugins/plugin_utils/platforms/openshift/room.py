@@ -2,15 +2,15 @@
 
 from collections.abc import Iterable, Iterator
 
-from ...components import ceiling
-from ...components.world import World
+from ...core import ceiling
+from ...core.world import World
 from ...health.machines import failure, lacks_capacity
-from ...manifests.machineset import replicas_of
 from ...model.kinds import MACHINE_API, MACHINE_AUTOSCALER
 from ...model.objects import Obj, dig, is_deleting, name_of, ref
 from ...model.steps import Apply, Step, Waiting
 from ...model.text import counted
 from .gpu_counts import gpus_of, holds_instance
+from .machineset import replicas_of
 from .sets import sets
 
 

@@ -2,18 +2,17 @@
 
 from collections.abc import Generator, Iterable, Iterator
 
-from ...components import consent, shrinks
-from ...components.nodes import pool_marks
-from ...components.world import LivePool, World
-from ...manifests import machineset
-from ...manifests.machineset import replicas_of
+from ...core import consent, shrinks
+from ...core.nodes import pool_marks
+from ...core.world import LivePool, World
 from ...model.kinds import MACHINE, MACHINE_API, MACHINE_AUTOSCALER, MACHINE_SET
 from ...model.machine_sets import set_of
 from ...model.objects import Obj, annotations_of, contains, dig, is_deleting, merged, name_of, ref
 from ...model.steps import Apply, Delete, Patch, Step, Waiting
 from ...model.text import counted
-from . import capacity, progress, roll, sizing
+from . import capacity, machineset, progress, roll, sizing
 from .gpu_counts import holds_instance
+from .machineset import replicas_of
 from .pools import set_name, zones_of
 from .provider_spec import without_defaults
 from .room import Room

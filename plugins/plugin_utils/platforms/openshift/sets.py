@@ -6,11 +6,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from ...clients.aws import TYPE
-from ...components.world import World
+from ...core.world import World
 from ...hardware.aws import INSTANCE_TYPES
 from ...hardware.gpus import gpu_named
 from ...hardware.machines import Hardware
-from ...manifests.machineset import arch_of, is_infra, node_labels_of, provider_of, role_of, zone_of
 from ...model.findings import Unknown, skipped
 from ...model.kinds import (
     EC2_INSTANCE,
@@ -27,6 +26,7 @@ from ...model.machine_sets import is_name_in_region, names_our_set, our_sets, po
 from ...model.objects import Obj, annotations_of, dig, is_deleting, name_of
 from ...model.snapshot import Snapshot
 from ...spec.pools import Pool
+from .machineset import arch_of, is_infra, node_labels_of, provider_of, role_of, zone_of
 
 MACHINE_SETS = "machine-sets"  # the trait
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from ...components import consent, shrinks
-from ...components.world import World
+from ...core import consent, shrinks
+from ...core.world import World
 from ...health.machines import failure, has_instance, lacks_capacity
-from ...manifests.machineset import provider_of, replicas_of
 from ...model.objects import Obj, annotations_of, dig, name_of
 from ...spec.pools import Pool
+from .machineset import provider_of, replicas_of
 from .pools import is_retired
 from .sets import node_of, sets
 

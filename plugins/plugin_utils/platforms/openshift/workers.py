@@ -2,16 +2,16 @@
 
 from collections.abc import Iterable, Iterator
 
-from ...components.base import Component
-from ...components.world import World
+from ...core.component import Component
+from ...core.world import World
 from ...health.autoscaling import AUTOSCALED
 from ...health.machines import failure
-from ...manifests.machineset import is_infra, provider_of, replicas_of, role_of, zone_of
 from ...model.findings import skipped, warning
 from ...model.kinds import EVENT, INFRASTRUCTURE, MACHINE, MACHINE_API, MACHINE_SET
 from ...model.objects import Obj, annotations_of, dig, name_of, ref
 from ...model.steps import EDIT, READ, Effect, Need, Patch, Step, Waiting
 from . import progress
+from .machineset import is_infra, provider_of, replicas_of, role_of, zone_of
 from .platform import why_no_machine_sets
 from .sets import MACHINE_SETS, has_gpus, is_tainted, sets
 
@@ -35,12 +35,11 @@ def _shortage(world: World, machine_sets: Iterable[Obj], ready: int) -> Iterator
 class Workers(Component):
     name = "workers"
     roles = ("machineset",)
-    order = 30
     requires = frozenset({MACHINE_SETS})
     records = ("min_workers",)
 
     def wanted(self, world: World) -> bool:
-        return "min_workers" in world.spec.settings and world.run.operation not in ("park", "unpark")
+        return "min_workers" in world.spec.settings and not world.run.mode.as_recorded
 
     def needs(self, world: World) -> Iterable[Need]:
         return (
@@ -75,6 +74,3 @@ class Workers(Component):
         ready = sum(dig(each, "status", "readyReplicas", default=0) for each in ordinary.values())
         if ready < least:
             yield from _shortage(world, ordinary.values(), ready)
-
-
-COMPONENTS = (Workers(),)

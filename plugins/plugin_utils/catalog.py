@@ -1,0 +1,139 @@
+"""Every platform, vendor, guard and component. A run takes the components in the order in which they stand here."""
+
+from .core.component import Component
+from .core.disruption.gate import Gate
+from .core.disruption.nodes import GUARDS as NODE_GUARDS
+from .core.nodes import Nodes
+from .features.monitoring.monitor import Monitor
+from .features.teams.kueue.charts import JobSetChart, KueueChart
+from .features.teams.kueue.openshift import CertManagerOperator, KueueInstance, KueueOperator
+from .features.teams.kueue.proof import QueueProof
+from .features.teams.kueue.queues import Queues
+from .features.teams.quota.confine import Confine
+from .features.teams.quota.confine_proof import ConfineProof
+from .features.teams.quota.proof import QuotaProof
+from .features.teams.quota.quotas import NoQuotas, Quotas
+from .features.verify.nodes import Verify
+from .features.workloads.deploy import Workloads
+from .operators.guards import GUARDS as OPERATOR_GUARDS
+from .operators.nfd.helm import NfdChart
+from .operators.nfd.olm import NfdInstance, NfdOperator
+from .platforms.gdc.node_pools import NodePools as GdcNodePools
+from .platforms.gdc.platform import Gdc
+from .platforms.gdc.projects import Projects as GdcProjects
+from .platforms.gdc.proof import ProofNamespace as GdcProofNamespace
+from .platforms.gdc_sandbox.access import Access as GdcSandboxAccess
+from .platforms.gdc_sandbox.budget import Budget as GdcSandboxBudget
+from .platforms.gdc_sandbox.platform import Sandbox
+from .platforms.gdc_sandbox.proof import Proof as GdcSandboxProof
+from .platforms.gke.foundation import Attachments as GkeAttachments
+from .platforms.gke.foundation import Foundation as GkeFoundation
+from .platforms.gke.platform import Gke
+from .platforms.gke.pools import NodePools as GkeNodePools
+from .platforms.gke.proof import NcclProof
+from .platforms.gke.queue import Priorities as GkePriorities
+from .platforms.gke.tcpx_nodes import TcpxNodes
+from .platforms.kubernetes import Kubernetes
+from .platforms.openshift.autoscaler import Autoscalers
+from .platforms.openshift.default_selector import DefaultSelector
+from .platforms.openshift.health_checks import HealthChecks
+from .platforms.openshift.machines import Machines
+from .platforms.openshift.platform import OpenShift
+from .platforms.openshift.workers import Workers
+from .vendors.intel.operator import CertManagerChart, IntelChart, IntelOperator
+from .vendors.intel.plugins import Plugins as IntelPlugins
+from .vendors.intel.plugins import Remarks as IntelRemarks
+from .vendors.intel.rules import FeatureRules as IntelFeatureRules
+from .vendors.intel.vendor import IntelVendor
+from .vendors.nvidia.gate import DriverGate
+from .vendors.nvidia.guards import GUARDS as NVIDIA_GUARDS
+from .vendors.nvidia.helm import ChartPolicy, GpuOperatorChart
+from .vendors.nvidia.kept_policy import KeptPolicy
+from .vendors.nvidia.layout_maps import LayoutMaps
+from .vendors.nvidia.operator import GpuOperator
+from .vendors.nvidia.policy import Policy
+from .vendors.nvidia.preinstalled import Preinstalled
+from .vendors.nvidia.relayout import Relayout
+from .vendors.nvidia.rollout import Rollout
+from .vendors.nvidia.vendor import OperatorNvidia
+
+VENDORS = (OperatorNvidia(), IntelVendor())
+# The first that claims the inventory, or else detects the cluster, is the platform.
+PLATFORMS = (OpenShift(VENDORS), Sandbox(), Gdc(), Gke(), Kubernetes(VENDORS))
+GATE = Gate((*NODE_GUARDS, *OPERATOR_GUARDS, *NVIDIA_GUARDS))
+
+_KUEUE = (CertManagerOperator, KueueOperator, KueueInstance, KueueChart, JobSetChart)
+# A chart is given the charts that depend on it.
+# By role, with the slow things first. Workloads follow every proof, or they would take the GPUs that a proof needs.
+COMPONENTS: tuple[Component, ...] = (
+    # gke_cluster
+    GkeFoundation(),
+    GkeNodePools(),
+    GkeAttachments(),
+    # machineset
+    Machines(),
+    Autoscalers(),
+    Workers(),
+    HealthChecks(),
+    DefaultSelector(),
+    Nodes(),
+    # gdc_node_pool
+    GdcNodePools(),
+    # nfd
+    NfdChart(GpuOperatorChart(), IntelChart()),
+    NfdOperator(),
+    NfdInstance(),
+    # gpu_operator
+    LayoutMaps(),
+    GpuOperatorChart(),
+    GpuOperator(),
+    Preinstalled(),
+    # cluster_policy
+    ChartPolicy(),
+    Policy(),
+    Relayout(),
+    Rollout(),
+    KeptPolicy(),
+    # intel_gpu
+    CertManagerChart(IntelChart(), KueueChart(), JobSetChart()),
+    IntelOperator(),
+    IntelChart(),
+    IntelFeatureRules(),
+    # gke_nccl
+    TcpxNodes(),
+    # gdc_sandbox
+    GdcSandboxAccess(),
+    # quota
+    GdcProjects(),
+    Quotas(),
+    NoQuotas(),
+    Confine(),
+    # kueue
+    KueueChart(),
+    CertManagerOperator(),
+    JobSetChart(),
+    KueueOperator(),
+    KueueInstance(),
+    GkePriorities(),
+    # monitoring
+    Monitor(),
+    # verify
+    GdcProofNamespace(),
+    Verify(),
+    GdcSandboxProof(),
+    IntelRemarks(),
+    # workloads
+    GdcSandboxBudget(),
+    # These hold back while a component that they name has work left, so they come last.
+    DriverGate().waiting_for(GpuOperatorChart, ChartPolicy),
+    IntelPlugins().waiting_for(IntelOperator),
+    Queues().waiting_for(*_KUEUE),
+    ConfineProof().waiting_for(Quotas, Confine, Verify),
+    QuotaProof().waiting_for(Quotas, Confine, Verify, ConfineProof),
+    QueueProof().waiting_for(*_KUEUE, Queues, Quotas, Verify, QuotaProof),
+    NcclProof().waiting_for(
+        GkeFoundation, GkeNodePools, GkeAttachments, TcpxNodes, *_KUEUE, Queues, Verify, QueueProof
+    ),
+    Workloads().waiting_for(Quotas, Queues, Verify, QuotaProof, QueueProof, NcclProof),
+)
+ROLES = tuple(dict.fromkeys(component.roles[0] for component in COMPONENTS))

@@ -1,0 +1,185 @@
+"""Brings the labels and taints of existing nodes in line with their pools."""
+
+from collections.abc import Iterable, Iterator
+
+from ..model.findings import Finding, error, warning
+from ..model.kinds import NODE
+from ..model.labels import ACCELERATOR, GPU, MIG_CONFIG, OWNED, PLUGIN_CONFIG, POOL, PROOF
+from ..model.objects import Obj, annotations_of, dig, labels_of, matches, merged, name_of, ref
+from ..model.steps import Need, Patch, Step
+from ..model.text import some
+from ..spec.pools import Pool
+from . import adoption, consent, own_selector
+from .component import Component
+from .marks import NodeMarks, Note, node_patch, taint_id
+from .platform import NODE_MARKS
+from .world import LivePool, World
+
+# Changing these on a live node stops its GPUs, so they are left to a component that goes node by node.
+LAYOUT_LABELS = (MIG_CONFIG, PLUGIN_CONFIG)
+_PASSING_TAINTS = ("node.kubernetes.io/", "node.cloudprovider.", "ToBeDeletedBy", "nvidia.com/gpu-driver")
+
+
+def in_scope(world: World, pool: Pool) -> bool:
+    """Return whether this run may change a pool. `gpuready_pool` limits park and unpark to that pool."""
+    return not world.run.mode.as_recorded or world.spec.pool in ("", pool.name)
+
+
+def lasting_taints(node: Obj) -> list[Obj]:
+    taints = dig(node, "spec", "taints", default=())
+    return [t for t in taints if t["effect"] != "PreferNoSchedule" and not t["key"].startswith(_PASSING_TAINTS)]
+
+
+def _came_with(node: Obj) -> list[Obj]:
+    """Return the lasting taints that a selected node had when it joined a pool."""
+    if OWNED not in annotations_of(node) and PROOF not in annotations_of(node):
+        return lasting_taints(node)
+    return [taint for taint in lasting_taints(node) if taint_id(taint) in Note.on(node).came]
+
+
+def taints_of(pools: Iterable[LivePool]) -> list[Obj]:
+    """Return all that operands must tolerate: the pools' taints, and those that selected nodes came with.
+
+    A taint that a node gets later is maintenance, proven or not. Tolerating it would restart the operands everywhere.
+    """
+    taints: list[Obj] = []
+    for live in pools:
+        selected = live.nodes if live.pool.node_selector else []
+        taints += [*live.marks.taints, *(taint for node in selected for taint in _came_with(node))]
+    return [taint for taint in taints if taint["effect"] != "PreferNoSchedule"]
+
+
+def evicting(node: Obj, taints: Iterable[Obj]) -> bool:
+    """Return whether one of the taints is a NoExecute taint that the node lacks."""
+    have = {(taint_id(taint), taint.get("value")) for taint in dig(node, "spec", "taints", default=())}
+    return any(t["effect"] == "NoExecute" and (taint_id(t), t.get("value")) not in have for t in taints)
+
+
+def pool_marks(live: LivePool) -> NodeMarks:
+    """Return the labels and taints of a pool's new nodes.
+
+    The cluster autoscaler takes a node with the accelerator label to be unready until it offers nvidia.com/gpu. So a
+    new autoscaled pool that offers none goes without the label, unless the inventory names its accelerator. A pool
+    that has the label keeps it until the inventory says `accelerator: false`, because users' pods may select it.
+    """
+    pool, world = live.pool, live.world
+    if not pool.autoscaled or pool.accelerator or GPU in live.resources():
+        return live.marks
+    labelled = any(ACCELERATOR in labels for labels in world.platform.current_labels(world, pool))
+    return live.marks if labelled and pool.settings.get("accelerator") is not False else live.marks.without(ACCELERATOR)
+
+
+def marks_for(live: LivePool, stale: dict[str, str] | None = None) -> NodeMarks:
+    """Return the labels and taints for a live node. A pool that selects by the accelerator's name keeps that name.
+
+    `stale` is the labels of a node of an earlier machine type, which keeps the name of the GPU that it has.
+    """
+    marks = pool_marks(live).without(*LAYOUT_LABELS)
+    if not (name := (stale or live.pool.node_selector).get(ACCELERATOR)):
+        return marks
+    taints = [
+        {**t, "value": name} if (t["key"], t.get("value")) == (GPU, live.accelerator) else t for t in marks.taints
+    ]
+    return NodeMarks({**marks.labels, ACCELERATOR: name}, taints)
+
+
+def taint_clearance(live: LivePool) -> list[Step]:
+    hit = [name_of(node) for node in live.nodes if evicting(node, live.marks.taints)]
+    return consent.clearance(live.world, hit, f"pool {live.pool.name}", "A new NoExecute taint")
+
+
+class Nodes(Component):
+    name = "nodes"
+    roles = ("machineset", "gdc_node_pool", "cluster_policy", "intel_gpu")
+    requires = frozenset({NODE_MARKS})
+    records = ("pools",)
+
+    def needs(self, world: World) -> Iterable[Need]:
+        return consent.NEEDS
+
+    def check(self, world: World) -> Iterator[Finding]:
+        claimed: dict[str, str] = {}
+        for pool in (pool for pool in world.spec.pools if pool.node_selector and not world.run.mode.parks):
+            if not any(matches(labels_of(node), pool.node_selector) for node in world.nodes.values()):
+                yield pool.fault(
+                    "node_selector", "No node has these labels.", "Label the nodes, or correct the selector."
+                )
+            yield from own_selector.faults(world.live(pool), marks_for(world.live(pool)).labels)
+            for name in map(name_of, world.live(pool).nodes):
+                if (first := claimed.setdefault(name, pool.name)) != pool.name:
+                    message = f"Pools {first} and {pool.name} select the same nodes."
+                    yield error("pools-overlap", f"pool {pool.name}", message, "Narrow a node_selector.", nodes=(name,))
+
+    def steps(self, world: World) -> Iterator[Step]:
+        if world.run.mode.only_shrinks:
+            return
+        members: set[str] = set()
+        unknown: list[Finding] = []
+        for live in map(world.live, world.spec.pools):
+            members.update(map(name_of, live.nodes))
+            if in_scope(world, live.pool):
+                yield from taint_clearance(live) or _marked(live, unknown)
+        for pool in (pool for pool in world.spec.all_pools if pool.node_selector):
+            for name, node in world.nodes.items():
+                left = pool.absent or not matches(labels_of(node), pool.node_selector)
+                if labels_of(node).get(POOL) == pool.name and left and name not in members:
+                    yield from _unmarked(world, node, unknown)
+        yield from adoption.reported(world, self.name, unknown)
+        yield from consent.release(world, consent.TEARDOWN)
+
+    def removal(self, world: World) -> Iterator[Step]:
+        unknown: list[Finding] = []
+        bought = {pool.name for pool in world.spec.all_pools if pool.instance_type}
+        foreign = world.platform.foreign_nodes(world)  # their own Machines would put the labels back
+        for node in (node for name, node in world.nodes.items() if name not in foreign):
+            yield from _unmarked(world, node, [] if labels_of(node).get(POOL) in bought else unknown)
+        yield from adoption.reported(world, self.name, unknown)
+
+
+def _written(world: World, node: Obj, patch: Obj) -> list[Step]:
+    """Return the patch of a node, or what holds it back: a NoExecute taint that comes back evicts like a new one."""
+    after = merged(node, patch)
+    if (labels_of(after), annotations_of(after)) == (labels_of(node), annotations_of(node)) and "spec" not in patch:
+        return []
+    hit = [name_of(node)] if evicting(node, dig(patch, "spec", "taints", default=())) else []
+    held = consent.clearance(world, hit, ref(node), "Putting back the node's own NoExecute taint") if hit else []
+    return held or [Patch(NODE, node, patch, routine="spec" not in patch and "labels" not in patch["metadata"])]
+
+
+def _unknown(node: Obj, marks: NodeMarks) -> Iterator[Finding]:
+    if keys := Note.on(node).unknown(marks):
+        message = f"Release 0.1.0 set {some(keys)} without noting what the node had before, so they are only removed."
+        next_step = "If the node had any of these labels or taints before it joined its pool, set them again."
+        yield warning(adoption.UNKNOWN, "node labels and taints", message, next_step, nodes=(name_of(node),))
+
+
+def _unmarked(world: World, node: Obj, unknown: list[Finding]) -> list[Step]:
+    """Return the steps that take a node out of its pool, and add to `unknown` what cannot be put back."""
+    unknown += _unknown(node, NodeMarks())
+    patch = node_patch(node, NodeMarks())
+    patch["metadata"]["annotations"][PROOF] = None
+    pool = labels_of(node).get(POOL)
+    if pool and not any(each.node_selector.get(POOL) == pool for each in world.spec.all_pools):
+        patch["metadata"].setdefault("labels", {})[POOL] = None  # else the user may have set it, to be selected
+    return _written(world, node, patch) if pool or OWNED in annotations_of(node) else []
+
+
+def _marked(live: LivePool, unknown: list[Finding]) -> Iterator[Step]:
+    """Bring a pool's nodes to its labels and taints, and add to `unknown` what cannot be put back."""
+    world, selector = live.world, live.pool.node_selector
+    for node in live.nodes:
+        if live.pool.instance_type:
+            marks = marks_for(live, labels_of(node) if live.is_stale(node) else None)
+            yield from _written(world, node, node_patch(node, marks, inherits=_inherits(node)))
+        elif live.vendor.shows_gpu(world, node):
+            # A label that the pool selects by stays, even where an earlier inventory set it and this one does not.
+            marks, owned = marks_for(live), Note.on(node).labels
+            selecting = {key: value for key, value in selector.items() if key in owned or key in marks.labels}
+            marks = NodeMarks(marks.labels | selecting, marks.taints)
+            unknown += _unknown(node, marks)
+            yield from _written(world, node, node_patch(node, marks, came=_came_with(node)))
+
+
+def _inherits(node: Obj) -> bool:
+    """Return whether a bought node may have got a label of its pool from its machine: at birth, or from a Machine."""
+    return POOL not in Note.on(node).labels or "machine.openshift.io/machine" in annotations_of(node)

@@ -1,0 +1,143 @@
+"""What differs between GPU vendors, and between an operator's GPU stack and a platform's built-in one."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from ..hardware.gpus import HardwareError, find_gpu, gpu_named
+from ..hardware.machines import Hardware
+from ..model.findings import Finding, error
+from ..model.labels import GPU
+from ..model.objects import Obj, dig, name_of, namespace_of, ref
+from ..model.pods import total
+from ..spec.mig import per_gpu
+from .proof import CONTAINER, SAMPLE_IMAGE, Workload
+
+if TYPE_CHECKING:
+    from .world import LivePool, World
+
+
+class Vendor:
+    """The base class: a vendor for which nothing is installed and no proof exists. Modules list theirs in VENDORS."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    def shows_gpu(self, world: "World", node: Obj) -> bool | None:
+        """Return whether a node has such a GPU; None while that is not known."""
+        return True
+
+    def hardware(self, live: "LivePool", node: Obj | None) -> Hardware | None:
+        """Return the hardware of a selector pool's node, or with no node, the hardware that the inventory declares."""
+        if not live.pool.gpu_model:
+            return None
+        return Hardware(gpu_named(live.pool.gpu_model, self.name), live.pool.gpu_count)
+
+    def check(self, live: "LivePool") -> Iterator[Finding]:
+        """Yield a preflight error for each pool setting that these GPUs do not support."""
+        for key in ("mig", "time_slicing", "mps", "driver"):
+            if live.pool.settings.get(key):
+                yield live.pool.fault(
+                    key, f"{key} needs NVIDIA GPUs, and pool {live.pool.name} has none.", f"Set {key} to false."
+                )
+
+    def labels(self, live: "LivePool") -> dict[str, str]:
+        """Return the node labels that configure the GPUs."""
+        return {}
+
+    def rewrites(self, live: "LivePool", node: Obj) -> Iterator[tuple[str, str]]:
+        """Yield each key of the pool's selector that configuring the node's GPUs would change, with the cause."""
+        yield from ()
+
+    def resource_name(self, live: "LivePool", profile: str = "") -> str:
+        """Return the resource that a pod requests to get a whole GPU, or a slice of that profile."""
+        return ""
+
+    def resources(self, live: "LivePool", hardware: Hardware, node: Obj | None) -> dict[str, int]:
+        return {}
+
+    def lag(self, live: "LivePool", node: Obj) -> str | None:
+        """Return why a Ready node's GPUs are not ready, or None. The caller checks the allocatable counts."""
+        return None
+
+    def driver(self, live: "LivePool", node: Obj) -> str:
+        """Return the identity of the node's driver. A proof is valid only for that driver."""
+        return (
+            dig(node, "status", "nodeInfo", "osImage", default="")
+            + " "
+            + dig(node, "status", "nodeInfo", "kernelVersion", default="")
+        )
+
+    def earlier_driver(self, live: "LivePool", node: Obj) -> str:
+        """Return the less specific driver identity that release 0.1.0 stored in place of `driver`."""
+        return ""
+
+    def proves_cordoned(self, node: Obj) -> bool:
+        """Return whether the node is cordoned only until it has been proven."""
+        return False
+
+    def is_left_out(self, live: "LivePool", node: Obj) -> bool:
+        """Return whether another component has reported that this run goes on without the node."""
+        return False
+
+    def warnings(self, live: "LivePool", node: Obj) -> Iterator[Finding]:
+        """Yield warnings about a node that is ready."""
+        yield from ()
+
+    def workloads(self, live: "LivePool", node: Obj, resource: str, free: int) -> list[Workload]:
+        """Return the proof workloads for one resource. Each becomes a pod that requests its `units`."""
+        return []
+
+    def devices_seen(self, world: "World", pod: Obj) -> list[str]:
+        """Return the devices that a passed proof pod reports."""
+        return []
+
+    def judge(self, world: "World", pod: Obj) -> Finding | None:
+        """Return an error if a finished proof pod failed, or else None."""
+        if dig(pod, "status", "phase") == "Succeeded":
+            return None
+        ended = dig(pod, "status", "containerStatuses", 0, "state", "terminated", default={})
+        log = world.cluster.log(namespace_of(pod), name_of(pod), CONTAINER) or ended.get("message", "")
+        lines = [line for line in log.splitlines() if line.strip()]
+        decisive = [line for line in lines if "fail" in line.lower() or "error" in line.lower()] or lines[-1:]
+        said = decisive[0] if decisive else dig(pod, "status", "message") or f"exit code {ended.get('exitCode')}"
+        next_step = "Look for Xid errors in the driver's log on that node; if the GPU is at fault, replace the node."
+        message = "The GPU workload failed, although the GPU is allocatable on the node."
+        return error(
+            "proof-failed",
+            ref(pod),
+            message,
+            next_step,
+            said,
+            nodes=tuple(filter(None, [dig(pod, "spec", "nodeName")])),
+        )
+
+
+class Nvidia(Vendor):
+    """NVIDIA GPUs, whoever runs their driver."""
+
+    def __init__(self) -> None:
+        super().__init__("nvidia")
+
+    def check(self, live: "LivePool") -> Iterator[Finding]:
+        key = "gpu"
+        try:
+            if live.pool.gpu_model and not live.pool.instance_type:
+                find_gpu(live.pool.gpu_model)
+            key = "mig"
+            if live.hardware and live.hardware.gpu:
+                per_gpu(live.pool.mig, live.hardware.gpu, live.hardware.count)
+        except HardwareError as problem:
+            yield live.pool.fault(key, str(problem))
+
+    def resource_name(self, live: "LivePool", profile: str = "") -> str:
+        return GPU
+
+    def resources(self, live: "LivePool", hardware: Hardware, node: Obj | None) -> dict[str, int]:
+        shares = live.pool.sharing.replicas if live.pool.sharing else 1
+        layouts = per_gpu(live.pool.mig, hardware.gpu, hardware.count) if hardware.gpu else []
+        slices = (pair for layout in layouts for pair in (layout or {"": 1}).items())
+        return total({self.resource_name(live, profile): count * shares} for profile, count in slices)
+
+    def workloads(self, live: "LivePool", node: Obj, resource: str, free: int) -> list[Workload]:
+        verify = live.world.spec.verify
+        return [Workload(verify.image or SAMPLE_IMAGE, pull_secrets=verify.pull_secrets)]

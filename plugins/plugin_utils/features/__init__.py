@@ -1,0 +1,1 @@
+"""What users build on working GPUs. The packages do not import each other."""

@@ -1,0 +1,1 @@
+"""Teams' quotas, queues and confinement to their pools."""

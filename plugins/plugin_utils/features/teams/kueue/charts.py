@@ -1,0 +1,99 @@
+"""Upstream's Kueue and JobSet, from their Helm charts."""
+
+from collections.abc import Iterable, Iterator
+
+from ....core.nodes import lasting_taints
+from ....core.tolerations import tolerating
+from ....core.world import World
+from ....model.findings import Finding, warning
+from ....model.kinds import CRD, NODE, Kind
+from ....model.objects import Obj, dig, labels_of, name_of
+from ....model.pods import tolerates
+from ....model.steps import READ, Need
+from ....operators import dependants
+from ....operators.helm import Chart, HelmChart
+from .asked import asked, is_wanted
+from .manifests import Api
+
+JOBSETS = Kind("jobset.x-k8s.io/v1alpha2", "JobSet", "jobsets")
+_CONTROL_PLANE = "node-role.kubernetes.io/control-plane"
+
+
+def _tolerations(world: World, have: list[Obj]) -> list[Obj]:
+    """Return the controller's tolerations. If every node is tainted, it tolerates those of the most ordinary nodes.
+
+    A controller that cannot be scheduled blocks, through its webhooks, every new pod in the cluster.
+    """
+    have = [*have, *(each for each in world.once(asked).tolerations if each not in have)]
+    pooled = {name_of(node): live.marks.taints for live in map(world.live, world.spec.pools) for node in live.nodes}
+    taints = {
+        name: [*lasting_taints(node), *(t for t in pooled.get(name, ()) if t["effect"] != "PreferNoSchedule")]
+        for name, node in world.nodes.items()
+    }
+    if not taints or any(all(tolerates(have, taint) for taint in each) for each in taints.values()):
+        return have
+    rank = {name: (_CONTROL_PLANE in labels_of(node), name in pooled) for name, node in world.nodes.items()}
+    best = min(rank.values())
+    return tolerating((taint for name in taints if rank[name] == best for taint in taints[name]), have)
+
+
+class _Controller(HelmChart):
+    roles = ("kueue",)
+    values_key: str
+
+    def values(self, world: World) -> Obj:
+        have = dig(self.release(world), "spec", "values", self.values_key, "tolerations", default=[])
+        return {self.values_key: {"tolerations": _tolerations(world, have)}}
+
+
+class KueueChart(_Controller):
+    name = "kueue-chart"
+    records = ("kueue",)
+    values_key = "controllerManager"
+    chart = Chart(
+        "kueue",
+        "kueue",
+        "oci://registry.k8s.io/kueue/charts",
+        "0.17.1",
+        "kueue-system",
+        {"app.kubernetes.io/name": "kueue"},
+    )
+
+    def wanted(self, world: World) -> bool:
+        return is_wanted(world)
+
+    def needs(self, world: World) -> Iterable[Need]:
+        return *super().needs(world), Need(NODE, READ), Need(CRD, READ), Need(Api().cluster_queues, READ)
+
+    def check(self, world: World) -> Iterator[Finding]:
+        yield from super().check(world)
+        if world.spec.section("kueue").get("config"):
+            message = "gpuready_kueue.config is for Red Hat's operator, and Kueue comes from Helm here."
+            yield warning("setting-ignored", "gpuready_kueue.config", message, "Use gpuready_kueue.values.")
+
+    def dependants(self, world: World) -> list[Obj]:
+        """Return other people's Kueue objects. The chart's CRDs are templates, so uninstalling it would delete them."""
+        return dependants.find(world, dependants.KUEUE, going=(self,))
+
+
+class JobSetChart(_Controller):
+    name = "jobset-chart"
+    records = ("jobset",)
+    values_key = "controller"
+    chart = Chart(
+        "jobset",
+        "jobset",
+        "oci://registry.k8s.io/jobset/charts",
+        "0.10.1",
+        "jobset-system",
+        {"app.kubernetes.io/name": "jobset"},
+    )
+
+    def wanted(self, world: World) -> bool:
+        return world.once(asked).jobset or "jobset" in world.spec.settings
+
+    def needs(self, world: World) -> Iterable[Need]:
+        return *super().needs(world), Need(NODE, READ), Need(JOBSETS, READ)
+
+    def dependants(self, world: World) -> list[Obj]:
+        return dependants.find(world, dependants.JOBSET, going=(self,))

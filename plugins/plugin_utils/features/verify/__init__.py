@@ -1,0 +1,1 @@
+"""Proves each node with a GPU workload."""

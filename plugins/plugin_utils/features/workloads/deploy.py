@@ -1,0 +1,142 @@
+"""Deploys the listed workloads, once the GPUs are proven."""
+
+from collections.abc import Iterable, Iterator
+
+from ...core.component import Component
+from ...core.world import World
+from ...model.findings import Finding, info
+from ...model.kinds import CONFIG_MAP, DEPLOYMENT, NAMESPACE, POD
+from ...model.labels import WORKLOAD
+from ...model.objects import Obj, dig, labels_of, name_of, namespace_of
+from ...model.pods import is_finished
+from ...model.steps import OWN, Apply, Delete, Need, Patch, Step, Waiting
+from ...model.text import some
+from ...spec.teams import teams
+from . import index, rollout
+from .fit import misfits
+from .index import Address, Entry
+from .plan import SECRET, Planned, plan
+
+
+def _removing(world: World, name: str, addresses: Iterable[Address]) -> Iterator[Step]:
+    for address in addresses:
+        if live := address.live(world, name):
+            yield Delete(address.kind, live, routine=address.kind == SECRET)
+            yield Waiting(address.ref, "it is being deleted")
+        elif address.namespace and not world.cluster.get(address.kind, address.name, address.namespace):
+            pods = rollout.pods_of(world, address.namespace, address.ref)
+            yield from (Waiting(address.ref, "its pods are stopping") for pod in pods if not is_finished(pod))
+
+
+def _dropped(world: World, planned: Planned, entry: Entry) -> list[Address]:
+    """Return the objects that an earlier manifest of the workload created and this one leaves out."""
+    listed = {Address.of(kind, obj).ref for kind, obj in planned.objects}
+    return [each for each in entry.objects if each.ref not in listed and each.live(world, planned.workload.name)]
+
+
+def _strategy_switch(world: World, deployment: Obj) -> Patch | None:
+    """Return a patch that switches a Deployment's strategy, if it differs.
+
+    An apply cannot drop the defaulted `rollingUpdate`, which the API server refuses together with Recreate.
+    """
+    live = world.cluster.get(DEPLOYMENT, name_of(deployment), namespace_of(deployment))
+    wanted = dig(deployment, "spec", "strategy", "type", default="RollingUpdate")
+    if not live or WORKLOAD not in labels_of(live) or dig(live, "spec", "strategy", "type") == wanted:
+        return None
+    return Patch(DEPLOYMENT, live, {"spec": {"strategy": {"type": wanted, "rollingUpdate": None}}})
+
+
+def _applying(world: World, planned: Planned) -> Iterator[Step]:
+    for kind, obj in planned.objects:
+        if kind == DEPLOYMENT and not world.run.mode.writes_files and (switch := _strategy_switch(world, obj)):
+            yield switch
+            continue  # the next pass applies the rest
+        # A routine write appears in no diff and no rendered file, which keeps Secrets out of both.
+        yield Apply(kind, obj, force=WORKLOAD in labels_of(obj), routine=kind == SECRET)
+        if kind == SECRET and world.run.mode.writes_files:
+            yield info("secret-not-rendered", Address.of(kind, obj).ref, "Secrets are not written to files.")
+
+
+def _watching(world: World, planned: Planned) -> Iterator[Step]:
+    pool = planned.live.pool
+    if pool.instance_type and pool.most == 0:
+        yield info(
+            "workload-idle",
+            f"workload {planned.workload.name}",
+            f"The pool {pool.name} has no nodes for this workload.",
+        )
+    elif not world.run.preview:
+        for kind, obj in planned.objects:
+            live = world.cluster.get(kind, name_of(obj), namespace_of(obj))
+            if live and rollout.template_digest(live) == rollout.template_digest(obj):
+                yield from rollout.progress(world, live)
+
+
+class Workloads(Component):
+    name = "workloads"
+    roles = ("workloads",)
+    records = ("workloads",)
+
+    def wanted(self, world: World) -> bool:
+        return bool(world.spec.section("workloads") or world.once(index.read))
+
+    def needs(self, world: World) -> Iterable[Need]:
+        wanted = world.once(plan)
+        listed = [Address.of(kind, obj) for each in wanted.present for kind, obj in each.objects]
+        known = world.once(index.read)
+        going = known if world.run.mode.removes_all else wanted.absent
+        removed = [address for name in going for address in known.get(name, Entry()).objects]
+        return [
+            Need(CONFIG_MAP, OWN, world.platform.home),
+            *(Need(each.kind, ("list", "create", "patch"), each.namespace) for each in listed),
+            *(Need(each.kind, ("list", "delete"), each.namespace) for each in removed),
+            *(Need(POD, ("list",), each.namespace) for each in (*listed, *removed) if each.namespace),
+        ]
+
+    def check(self, world: World) -> Iterator[Finding]:
+        wanted, known = world.once(plan), world.once(index.read)
+        yield from wanted.faults
+        yield from misfits(world, wanted.present)
+        made = {name_of(obj) for each in wanted.present for kind, obj in each.objects if kind == NAMESPACE}
+        made |= {"", "default", world.platform.home, *(team.name for team in teams(world.spec))}
+        for planned in wanted.present:
+            name = planned.workload.name
+            for namespace in sorted({namespace_of(obj) for _, obj in planned.objects} - made):
+                if world.cluster.address and not world.cluster.get(NAMESPACE, namespace):
+                    next_step = "Create the namespace, list it in gpuready_teams, or add it to the manifest."
+                    yield planned.workload.fault(f"There is no namespace {namespace}.", next_step)
+            for subject in planned.outdated:
+                message = f"{subject} lacks settings that new GPU pods get here, as adding them would restart its pods."
+                yield info("workload-outdated", subject, message, "Edit its pod template, or delete it and run again.")
+            if dropped := _dropped(world, planned, known.get(name, Entry())):
+                message = f"No longer in its manifest, and kept: {some(each.ref for each in dropped)}."
+                yield info("workload-kept", f"workload {name}", message, "Delete them, or the whole workload.")
+        for name in sorted(known.keys() - world.spec.section("workloads").keys()):
+            message = f"The workload {name} is not in the inventory, and is left unchanged."
+            yield info("workload-kept", f"workload {name}", message, "To remove it, give it state: absent.")
+
+    def steps(self, world: World) -> Iterator[Step]:
+        wanted, entries = world.once(plan), dict(world.once(index.read))
+        if wanted.faults:
+            yield from wanted.faults
+            return
+        listed = {Address.of(kind, obj).ref for each in wanted.present for kind, obj in each.objects}
+        removing: list[Step] = []
+        for name in wanted.absent:
+            own = (each for each in entries.get(name, Entry()).objects if each.ref not in listed)
+            removing += (steps := list(_removing(world, name, own)))
+            if not steps or world.run.preview:
+                entries.pop(name, None)
+        for planned in wanted.present:
+            name = planned.workload.name
+            entries[name] = Entry.of(planned, _dropped(world, planned, entries.get(name, Entry())))
+        yield from index.write(world, entries)
+        yield from removing
+        if not removing or world.run.preview:  # new workloads may need the GPUs of removed ones
+            for step in (_applying, _watching):
+                for planned in wanted.present:
+                    yield from step(world, planned)
+
+    def removal(self, world: World) -> Iterator[Step]:
+        for name, entry in world.once(index.read).items():
+            yield from _removing(world, name, entry.objects)

@@ -1,0 +1,187 @@
+"""Turn each listed workload into the objects to apply."""
+
+import base64
+from dataclasses import dataclass, field
+from typing import Any
+
+from ...clients import manifests
+from ...core.platform import NODES
+from ...core.world import LivePool, World
+from ...model import kinds
+from ...model.charges import objects_in, title
+from ...model.findings import Failure, Finding
+from ...model.kinds import CRD, NAMESPACE, Kind
+from ...model.labels import WORKLOAD, ours
+from ...model.objects import Obj, dig, digest, ref
+from ...model.pods import allocatable, gpu_requests
+from ...model.text import some
+from ...spec.workloads import Workload, all_workloads
+from .manifests import templates_in
+from .placement import placed, pool_of
+
+OWNER = "gpuready/object"  # pod annotation: the object whose template made it
+TEMPLATE = "gpuready/template"  # pod annotation: a digest of that template
+SECRET = Kind("v1", "Secret", "secrets")
+_COMMON = (
+    *(kind for kind in vars(kinds).values() if isinstance(kind, Kind) and kind.api == kinds.CLUSTER),
+    SECRET,
+    Kind("v1", "Service", "services"),
+    Kind("v1", "PersistentVolume", "persistentvolumes", False),
+    Kind("rbac.authorization.k8s.io/v1", "ClusterRole", "clusterroles", False),
+    Kind("rbac.authorization.k8s.io/v1", "ClusterRoleBinding", "clusterrolebindings", False),
+)
+# What `kubectl get -o yaml` adds, and an apply must not send.
+_SERVERS_OWN = ("resourceVersion", "uid", "generation", "creationTimestamp", "managedFields", "selfLink")
+_LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
+
+
+@dataclass(frozen=True)
+class Planned:
+    workload: Workload
+    live: LivePool
+    objects: list[tuple[Kind, Obj]]
+    outdated: tuple[str, ...] = ()  # objects that are left without the platform's additions, to spare their pods
+
+
+@dataclass
+class Plan:
+    present: list[Planned] = field(default_factory=list)
+    absent: list[str] = field(default_factory=list)
+    faults: list[Finding] = field(default_factory=list)
+
+
+def plan(world: World) -> Plan:
+    """Return the objects and input errors of all listed workloads. Call it through `world.once`."""
+    result = Plan()
+    claimed: dict[str, str] = {}
+    for workload in all_workloads(world.spec):
+        try:
+            if workload.absent:
+                result.absent.append(workload.name)
+            elif not (workload.pool in world.spec.broken or (world.spec.broken and not workload.pool)):
+                planned = _planned(world, workload)
+                for _, obj in planned.objects:
+                    if ref(obj) in claimed and obj["kind"] != NAMESPACE.name:
+                        raise ValueError(f"{ref(obj)} is there twice; the first is in {claimed[ref(obj)]}.")
+                    claimed[ref(obj)] = workload.name
+                result.present.append(planned)
+        except ValueError as problem:
+            result.faults.append(workload.fault(str(problem)))
+        except Failure as failure:
+            result.faults += failure.findings
+    return result
+
+
+def _documents(world: World, workload: Workload) -> Any:
+    if bool(workload.src) == (workload.definition is not None):
+        raise ValueError("Give either src or definition.")
+    if workload.src:
+        return manifests.read(world.path(workload.src))
+    return manifests.parse(workload.definition) if isinstance(workload.definition, str) else workload.definition
+
+
+def _planned(world: World, workload: Workload) -> Planned:
+    given = objects_in(_documents(world, workload))
+    for obj in given:
+        _check_identity(obj)
+    live = pool_of(world, workload)
+    objects = placed(live, workload, given)
+    _check_offered(live, objects)
+    coming = {dig(obj, "spec", "names", "kind") for obj in objects if obj["kind"] == CRD.name}
+    named = dict.fromkeys((obj["apiVersion"], obj["kind"]) for obj in objects)
+    found = {key: _kind(world, *key, key[1] in coming) for key in named}
+    pairs = [(found[obj["apiVersion"], obj["kind"]], obj) for obj in objects]
+    outdated = []
+    for (kind, obj), plain in zip(pairs, placed(live, workload, given, additions=False), strict=True):
+        has_additions = obj != plain
+        _prepare(world, workload, kind, obj)
+        if has_additions:
+            _prepare(world, workload, kind, plain)
+            if _is_live(world, kind, plain):
+                obj.update(plain)
+                outdated.append(ref(obj))
+    # What pods need comes before the pods.
+    pairs.sort(key=lambda pair: (pair[0] not in (NAMESPACE, CRD), bool(templates_in([pair[1]]))))
+    return Planned(workload, live, pairs, tuple(outdated))
+
+
+def _template_digests(obj: Obj) -> list[str | None]:
+    return [dig(template.pod, "metadata", "annotations", TEMPLATE) for template in templates_in([obj])]
+
+
+def _is_live(world: World, kind: Kind, obj: Obj) -> bool:
+    """Return whether the cluster holds the object with just these pod templates."""
+    live = world.cluster.get(kind, obj["metadata"]["name"], obj["metadata"].get("namespace", ""))
+    return live is not None and _template_digests(live) == _template_digests(obj)
+
+
+def _check_identity(obj: Obj) -> None:
+    if not all(isinstance(dig(obj, *path), str) and dig(obj, *path) for path in (["apiVersion"], ["metadata", "name"])):
+        raise ValueError(f"{title(obj)} needs an apiVersion and a metadata.name, both as text.")
+    for holder in (obj, *(template.pod for template in templates_in([obj]))):
+        paths = (["metadata"], ["metadata", "labels"], ["metadata", "annotations"])
+        if not all(isinstance(dig(holder, *path, default={}), dict) for path in paths):
+            raise ValueError(f"{title(obj)}: metadata, labels and annotations must each be a mapping.")
+
+
+def _check_offered(live: LivePool, objects: list[Obj]) -> None:
+    if live.world.spec.replace == "never" and live.nodes and all(map(live.is_stale, live.nodes)):
+        asked = {name for template in templates_in(objects) for name in gpu_requests(template.spec)}
+        if lacking := asked.difference(*map(allocatable, live.nodes)):
+            raise ValueError(
+                f"No node of {live.pool.name} offers {some(sorted(lacking))} until gpuready_replace replaces them."
+            )
+
+
+def _kind(world: World, api_version: str, name: str, is_coming: bool) -> Kind:
+    common = (kind for kind in _COMMON if (kind.api_version, kind.name) == (api_version, name))
+    if kind := next(common, None) or world.cluster.kind_for(api_version, name):
+        return kind
+    with_kueue = ".x-k8s.io/" in api_version and any("kueue" in each for each in world.run.components)
+    if world.cluster.address and not (is_coming or with_kueue):
+        raise ValueError(f"The cluster serves no {name} in {api_version}. Correct it, or install what provides it.")
+    return Kind(api_version, name, f"{name.lower()}s")
+
+
+def _namespace(world: World, workload: Workload, obj: Obj) -> str:
+    own = str(obj["metadata"].get("namespace") or "")
+    if own and workload.namespace not in ("", own):
+        raise ValueError(f"{title(obj)} names the namespace {own}, and the workload {workload.namespace}. Drop one.")
+    if NODES in world.platform.traits:
+        return own or workload.namespace or "default"
+    if (own or workload.namespace) not in ("", world.platform.home):
+        raise ValueError(f"GPUs can be used only in the namespace {world.platform.home}. Leave the namespace out.")
+    return world.platform.home
+
+
+def _prepare(world: World, workload: Workload, kind: Kind, obj: Obj) -> None:
+    obj.pop("status", None)
+    metadata = obj["metadata"] = {k: v for k, v in obj["metadata"].items() if k not in _SERVERS_OWN and v is not None}
+    metadata.get("annotations", {}).pop(_LAST_APPLIED, None)
+    if kind.namespaced:
+        metadata["namespace"] = _namespace(world, workload, obj)
+    else:
+        metadata.pop("namespace", None)
+    if kind != NAMESPACE:  # deleting a namespace would delete others' objects, so it is never labelled as managed
+        metadata["labels"] = {**metadata.get("labels", {}), **ours(), WORKLOAD: workload.name}
+    if kind == SECRET:
+        obj["data"] = _secret_data(obj)
+        obj.pop("stringData", None)
+    for template in templates_in([obj]):
+        marks = {OWNER: ref(obj), TEMPLATE: digest(template.pod)}
+        marked = template.pod["metadata"] = template.pod.get("metadata") or {}
+        marked["annotations"] = {**(marked.get("annotations") or {}), **marks}
+
+
+def _secret_data(secret: Obj) -> dict[str, str]:
+    """Return a Secret's data with stringData folded in, because an apply cannot drop a key of stringData.
+
+    The values are checked here, because the API server's error would quote them.
+    """
+    data, text = secret.get("data") or {}, secret.get("stringData") or {}
+    for part, values in (("data", data), ("stringData", text)):
+        if not isinstance(values, dict):
+            raise ValueError(f"{title(secret)}: {part} must be a mapping.")
+        if wrong := [key for key, value in values.items() if not isinstance(value, str)]:
+            raise ValueError(f"{title(secret)}: put the value of {some(wrong)} in quotes.")
+    return {**data, **{key: base64.b64encode(value.encode()).decode() for key, value in text.items()}}

@@ -1,0 +1,92 @@
+"""Whether a workload's object runs, and if not, why."""
+
+from collections.abc import Iterator
+
+from ...clients.kube import is_passing
+from ...core.crashes import crash_error
+from ...core.pulls import pull_error
+from ...core.world import World
+from ...model.findings import Finding, error, warning
+from ...model.kinds import POD
+from ...model.objects import Obj, annotations_of, condition, dig, is_deleting, namespace_of, ref
+from ...model.pods import is_finished, is_ready, pod_progress
+from ...model.steps import Step, Waiting
+from .plan import OWNER, TEMPLATE
+
+# By kind: where the wanted number of pods stands, and the status fields that must reach it.
+_COUNTS = {
+    "Deployment": (("spec", "replicas"), ("availableReplicas", "updatedReplicas", "replicas")),
+    "StatefulSet": (("spec", "replicas"), ("readyReplicas", "updatedReplicas")),
+    "ReplicaSet": (("spec", "replicas"), ("readyReplicas",)),
+    "DaemonSet": (("status", "desiredNumberScheduled"), ("numberReady", "updatedNumberScheduled")),
+}
+
+
+def pods_of(world: World, namespace: str, owner: str) -> list[Obj]:
+    return [pod for pod in world.cluster.find(POD, namespace) if annotations_of(pod).get(OWNER) == owner]
+
+
+def template_digest(obj: Obj) -> str:
+    return dig(obj, "spec", "template", "metadata", "annotations", TEMPLATE, default="")
+
+
+def _lag(live: Obj) -> str | None:
+    if live["kind"] == POD.name:
+        return None if is_ready(live) or is_finished(live) else "it is not ready"
+    if live["kind"] not in _COUNTS:
+        return None  # a Job may run for days, or wait its turn in a queue
+    if dig(live, "status", "observedGeneration") != dig(live, "metadata", "generation"):
+        return "its controller has not seen it yet"
+    path, fields = _COUNTS[live["kind"]]
+    by_hand = dig(live, "spec", "paused") or dig(live, "spec", "updateStrategy", "type") == "OnDelete"
+    by_hand = by_hand or dig(live, "spec", "updateStrategy", "rollingUpdate", "partition")
+    wanted, counts = dig(live, *path, default=0), [dig(live, "status", name, default=0) for name in fields]
+    if by_hand or all(count == wanted for count in counts):
+        return None
+    return f"{counts[0]} of {wanted} pods are ready" if counts[0] < wanted else "its update is rolling out"
+
+
+def _refusal(world: World, live: Obj, pods: list[Obj]) -> str | None:
+    """Return why an object's pods are refused. A dry run confirms it, as the controller's condition may be stale."""
+    failure = condition(live, "ReplicaFailure")
+    in_flux = any(map(is_deleting, world.cluster.find(POD, namespace_of(live))))
+    if not failure or in_flux or any(annotations_of(pod).get(TEMPLATE) != template_digest(live) for pod in pods):
+        return None
+    template = live["spec"]["template"]
+    probe = POD.new("gpuready-probe", namespace_of(live), dig(template, "metadata", "labels"), spec=template["spec"])
+    said = world.cluster.refusal(POD, probe)
+    return failure.get("message", said) if said and "cannot create resource" not in said else None
+
+
+def _pod_fault(subject: str, pods: list[Obj]) -> Finding | None:
+    next_step = "Correct the image's name, or use a registry that the cluster reaches."
+    return pull_error("workload-image-pull", subject, pods, next_step) or crash_error(
+        "workload-crashing", subject, pods
+    )
+
+
+def progress(world: World, live: Obj) -> Iterator[Step]:
+    subject = ref(live)
+    if condition(live, "Failed") or dig(live, "status", "phase") == "Failed":
+        yield warning(
+            "workload-failed", subject, f"{subject} has failed.", "Read its logs. Delete it to have it run again."
+        )
+    if not (lag := _lag(live)):
+        return
+    pods = pods_of(world, namespace_of(live), subject)
+    if said := _refusal(world, live, pods):
+        next_step = "Ask for less, or change the namespace's quota or Pod Security level."
+        yield error(
+            "workload-refused",
+            subject,
+            f"The cluster refuses the pods of {subject}.",
+            next_step,
+            said,
+            patience="long" if is_passing(said) else "short",
+        )
+    current = (pod for pod in pods if template_digest(live) in ("", annotations_of(pod).get(TEMPLATE)))
+    late = [pod for pod in current if not (is_ready(pod) or is_deleting(pod) or is_finished(pod))]
+    if fault := _pod_fault(subject, late):
+        yield fault
+    why = pod_progress(late[0]) if late else dig(condition(live, "ReplicaFailure"), "message")
+    yield Waiting(subject, f"{lag} ({why})" if why else lag)

@@ -1,0 +1,33 @@
+"""What each operation may do. Components ask a run's Mode, and never for the operation's name."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Mode:
+    writes_files: bool = False  # its steps become manifests, so it waits for nothing and disrupts nothing
+    only_reads: bool = False  # it changes nothing in the cluster
+    moves_operators: bool = False  # it may change the version of an installed operator
+    as_recorded: bool = False  # it resizes the pools as site.yml last applied them, and `gpuready_pool` may choose one
+    only_shrinks: bool = False  # it gives machines back, so what a new machine would need must not stop it
+    removes_all: bool = False
+
+    @property
+    def parks(self) -> bool:
+        return self.as_recorded and self.only_shrinks
+
+    @property
+    def unparks(self) -> bool:
+        return self.as_recorded and not self.only_shrinks
+
+
+MODES = {
+    "converge": Mode(),
+    "render": Mode(writes_files=True, only_reads=True),
+    "diagnose": Mode(only_reads=True),
+    "snapshot": Mode(only_reads=True),
+    "upgrade": Mode(moves_operators=True),
+    "park": Mode(as_recorded=True, only_shrinks=True),
+    "unpark": Mode(as_recorded=True),
+    "teardown": Mode(only_shrinks=True, removes_all=True),
+}

@@ -1,0 +1,1 @@
+"""Installs operators through OLM and Helm, and Node Feature Discovery with them."""

@@ -1,0 +1,1 @@
+"""Node Feature Discovery, which all GPU vendors share."""

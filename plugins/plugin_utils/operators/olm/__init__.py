@@ -1,0 +1,1 @@
+"""Installs, upgrades and removes an operator through OLM."""

@@ -1,0 +1,1 @@
+"""One package for each maker of GPUs. They do not import each other."""

@@ -1,0 +1,41 @@
+"""What an Intel pool asks of the device plugin, and which of its nodes' GPUs that leaves on offer."""
+
+from ...core.world import LivePool, World
+from ...health.intel import devices_on
+from ...model.objects import Obj, labels_of, matches
+from ...spec.intel import Intel
+from ...spec.pools import Pool
+from . import manifests
+
+
+def is_wanted(world: World) -> bool:
+    return bool(world.pools_of("intel"))
+
+
+def settings_of(pool: Pool) -> Intel:
+    return Intel.of(pool.settings)
+
+
+def selected(world: World, pool: Pool) -> list[Obj]:
+    """Return the nodes that a pool's selector matches, whether or not they have a usable GPU."""
+    return [
+        node for node in world.nodes.values() if pool.node_selector and matches(labels_of(node), pool.node_selector)
+    ]
+
+
+def offered(pool: Pool, node: Obj) -> list[str]:
+    """Return the id of each GPU that the node should offer."""
+    return list(filter(settings_of(pool).offers, devices_on(node)))
+
+
+def _plugin_specs(world: World) -> dict[str, Obj]:
+    return {
+        live.pool.name: manifests.plugin_spec(
+            settings_of(live.pool), {each for n in live.nodes for each in devices_on(n)}
+        )
+        for live in world.pools_of("intel")
+    }
+
+
+def plugin_spec(live: LivePool) -> Obj:
+    return live.world.once(_plugin_specs)[live.pool.name]

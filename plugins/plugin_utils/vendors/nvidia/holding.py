@@ -1,0 +1,57 @@
+"""Holds the GPU nodes before a change that restarts the driver, so that the gate can take them one at a time."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from ...core import consent
+from ...core.world import World
+from ...health.holds import GATE, Hold, Stage
+from ...health.nvidia import DRIVER, SKIP, is_skipped
+from ...model.kinds import NODE
+from ...model.objects import Obj, contains, labels_of, name_of
+from ...model.steps import Patch, Step, Waiting
+from . import support
+from .revisions import revisions
+from .vendor import stack
+
+PLANNED = "driver-gate-planned"  # in the run's memo: the nodes that a previewed change would restart
+SINCE = "driver-gate-since"  # in the run's memo: when the operator first could see the change
+
+
+def hold(
+    world: World, subject: str, change: str, nodes: Iterable[Obj] | None = None, at_once: bool = False
+) -> list[Step]:
+    """Return what must happen before a change that restarts the driver. Empty when it may be written.
+
+    `nodes` defaults to all. `at_once` is for a change that may delete driver pods without asking the operator's
+    upgrade controller, so that it needs consent for all nodes together.
+    """
+    found = world.once(stack)
+    given = world.nodes.values() if nodes is None else nodes
+    driven = [node for node in given if found.pod(node, DRIVER)]
+    if not driven or world.run.mode.writes_files:
+        return []
+    if strays := list(support.stray_drivers(world, blocking=True)):
+        return list(strays)
+    gated = [node for node in driven if Hold.on(node) or not is_skipped(node)]
+    if at_once or GATE not in world.run.components:
+        asked = driven
+    else:  # a node that is held already is asked about in its turn
+        asked = [node for node in gated if world.spec.disruption == "refuse" and not Hold.on(node)]
+    blocked = consent.clearance(world, map(name_of, asked), subject, change)
+    if world.run.preview and GATE in world.run.components:
+        world.run.memo[PLANNED] = sorted({*world.run.memo.get(PLANNED, ()), *map(name_of, gated)})
+    if blocked or world.run.preview or GATE not in world.run.components:
+        return blocked
+    world.run.memo.pop(SINCE, None)
+    patches: list[Step] = [patch for node in gated if not contains(node, (patch := hold_patch(world, node)).patch)]
+    return [*patches, Waiting(subject, "its nodes are being held for a driver upgrade")] if patches else []
+
+
+def hold_patch(world: World, node: Obj) -> Patch:
+    """Return the write that holds a node. One in its turn stays cordoned, and begins that turn again."""
+    labels = labels_of(node)
+    was = Hold.on(node) or Hold(driver=labels.get("nvidia.com/cuda.driver-version.full", ""), label=labels.get(SKIP))
+    stage = Stage.HELD if was.stage == Stage.HELD else Stage.DRAINING
+    noted = replace(was, stage=stage, revision=world.once(revisions).revision(node))
+    return Patch(NODE, node, {"metadata": {"labels": {SKIP: "true"}, "annotations": noted.annotation()}}, routine=True)

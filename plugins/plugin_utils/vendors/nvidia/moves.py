@@ -1,0 +1,179 @@
+"""The change of one node's MIG and sharing labels, from those that it has to those that it should have."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from ...core.world import LivePool, World
+from ...health import mig as health
+from ...health.mig import CHANGING, MANAGER, STATE
+from ...model.findings import Finding, error
+from ...model.kinds import DAEMON_SET, MACHINE, MACHINE_API, NODE, POD
+from ...model.labels import MIG_CONFIG, PLUGIN_CONFIG, is_our_entry, is_ours
+from ...model.objects import Obj, annotations_of, dig, labels_of, name_of, namespace_of, ref
+from ...model.pods import allocatable
+from ...model.steps import Delete, Patch, Step, Waiting
+from ...report.text import resources
+from . import layout
+from .entries import DISABLED, plugin_entry
+from .operator import operand_namespace
+from .vendor import stack
+
+READERS = {  # a label: the ClusterPolicy's key, and the operands that look the label up in its ConfigMap
+    MIG_CONFIG: ("migManager", (MANAGER,)),
+    PLUGIN_CONFIG: (
+        "devicePlugin",
+        ("nvidia-device-plugin-daemonset", "gpu-feature-discovery", "nvidia-device-plugin-mps-control-daemon"),
+    ),
+}
+
+
+def failed_before(world: World) -> list[str]:
+    """Return the MIG managers that had failed when the run began. Each gets one more try, as the cause may be fixed."""
+    failed = (node for node in world.nodes.values() if labels_of(node).get(STATE) == "failed")
+    pods = (world.once(stack).pod(node, MANAGER) for node in failed)
+    return world.run.memo.setdefault("mig-failed-before", [pod["metadata"]["uid"] for pod in pods if pod])
+
+
+def _may_reboot(world: World) -> bool:
+    """Return whether the MIG manager may reboot a node, once this run has written the ClusterPolicy."""
+    specs = (
+        world.spec.section("cluster_policy"),
+        world.once(layout.policy_fields),
+        dig(world.once(stack).policy, "spec"),
+    )
+    lists = (dig(spec, "migManager", "env") for spec in specs)
+    env = next((each for each in lists if isinstance(each, list)), [])
+    return health.with_reboot(each for each in env if dig(each, "name"))
+
+
+@dataclass
+class Move:
+    """One node, and the labels that it should have."""
+
+    world: World
+    node: Obj
+    wanted: layout.Labels
+    live: LivePool | None  # None: it has left its pool, and gets its earlier layout or its whole GPUs back
+
+    @property
+    def name(self) -> str:
+        return name_of(self.node)
+
+    @property
+    def begun(self) -> bool:
+        return CHANGING in annotations_of(self.node)
+
+    @cached_property
+    def edits(self) -> layout.Labels:
+        return layout.differing(self.node, self.wanted)
+
+    @cached_property
+    def failed(self) -> bool:
+        ours = is_our_entry(self.wanted[MIG_CONFIG]) or self.wanted[MIG_CONFIG] == DISABLED
+        return ours and labels_of(self.node).get(STATE) == "failed"
+
+    @cached_property
+    def retry(self) -> bool:
+        pod = self.world.once(stack).pod(self.node, MANAGER) if self.failed else None
+        if pod is None:
+            return False
+        return pod["metadata"]["uid"] in self.world.once(failed_before) or not self._is_current(pod, "migManager")
+
+    @property
+    def due(self) -> bool:
+        return bool(self.edits) or self.retry
+
+    @cached_property
+    def harmless(self) -> bool:
+        """Return whether the change only adds time slices, so that running pods keep what they hold."""
+        sharing = self.live.pool.sharing if self.live else None
+        have = labels_of(self.node).get(PLUGIN_CONFIG, "")
+        was = re.match(r"gpuready-time-slicing-(\d+)-", have)
+        if not (self.live and sharing and was) or self.retry or MIG_CONFIG in self.edits:
+            return False
+        before = plugin_entry(replace(sharing, replicas=int(was[1])), self.choice.resources)
+        return before.name == have and int(was[1]) <= sharing.replicas
+
+    @cached_property
+    def choice(self) -> layout.Choice:
+        return (layout.choice(self.live, self.node) if self.live else None) or layout.Choice()
+
+    @property
+    def queues(self) -> bool:
+        """Return whether the node must wait its turn. One with no GPUs in service, or a harmless change, need not."""
+        serving = bool(allocatable(self.node)) and not self.failed
+        return not self.harmless and (serving or bool(self.world.gpu_pods.get(self.name)))
+
+    @property
+    def reason(self) -> str:
+        """Return why a plan restarts the node's GPU software, and whether the node itself may reboot."""
+        if MIG_CONFIG not in self.edits and not self.retry:
+            return "its GPU sharing changes"
+        change = "its MIG layout changes" if MIG_CONFIG in self.edits else "its failed MIG layout is tried again"
+        return f"{change}, and it may reboot" if self.world.once(_may_reboot) else change
+
+    def lag(self) -> str | None:
+        state = labels_of(self.node).get(STATE)
+        manager = MANAGER in self.world.once(stack).operands(self.node) and self.wanted[MIG_CONFIG]
+        if state != "success" and (manager or is_our_entry(self.wanted[MIG_CONFIG])):
+            return f"its MIG manager reports {state or 'nothing yet'}"
+        if self.live and allocatable(self.node) != (expected := self.live.resources(self.node)):
+            return f"it does not offer {resources(expected)} yet"
+        return None
+
+    def _is_current(self, pod: Obj, key: str) -> bool:
+        return health.is_current(self.world.cluster, pod, self.world.once(stack).policy, key)
+
+    def restarts(self) -> Iterator[Step]:
+        """Restart operands that may not see the new entry.
+
+        The MIG manager reads it once, and stays failed if it is missing.
+        """
+        found = self.world.once(stack)
+        labels = {key for key, value in self.edits.items() if is_our_entry(value)}
+        for key, operands in (READERS[label] for label in sorted(labels | ({MIG_CONFIG} if self.retry else set()))):
+            for operand in operands:
+                pod = found.pod(self.node, operand)
+                if pod is None:
+                    yield from self._still_leaving(operand)
+                elif not self._is_current(pod, key) or (operand == MANAGER and self.retry):
+                    owner = self.world.cluster.get(DAEMON_SET, operand, namespace_of(pod))
+                    if health.follows(dig(owner, "spec", "template", "spec", default={}), found.policy, key):
+                        yield Delete(POD, pod, routine=True)
+                    yield Waiting(ref(self.node), f"its {operand} pod is restarting")
+
+    def _still_leaving(self, operand: str) -> Iterator[Step]:
+        pods = self.world.cluster.find(POD, self.world.once(operand_namespace), {"app": operand})
+        if any(dig(pod, "spec", "nodeName") == self.name for pod in pods):
+            yield Waiting(ref(self.node), f"its {operand} pod is restarting")
+
+    @cached_property
+    def machine(self) -> Obj | None:
+        """Return the node's Machine, which keeps putting the labels of its spec back on the node."""
+        name = annotations_of(self.node).get("machine.openshift.io/machine", "").rpartition("/")[2]
+        known = name and self.world.cluster.knows(MACHINE, MACHINE_API)
+        return self.world.cluster.get(MACHINE, name, MACHINE_API) if known else None
+
+    def on_machine(self, labels: layout.Labels) -> Iterator[Step]:
+        if self.machine and is_ours(self.machine):
+            yield Patch(MACHINE, self.machine, {"spec": {"metadata": {"labels": labels}}}, routine=True)
+
+    def contested(self) -> Iterator[Finding]:
+        theirs = self.machine if self.edits and self.machine and not is_ours(self.machine) else None
+        for key in self.edits.keys() & dig(theirs, "spec", "metadata", "labels", default={}).keys():
+            message = (
+                f"The Machine's spec has the label {key}, which the Machine API would keep putting back on the node."
+            )
+            next_step = "Remove the label from the Machine and from its MachineSet's template."
+            yield error("layout-label-contested", ref(theirs or {}), message, next_step, nodes=(self.name,))
+
+    def relabel(self) -> Patch:
+        """Return the patch that sets the labels.
+
+        It clears the state label, so that an old `success` is not believed.
+        """
+        labels = {**self.edits, **({STATE: None} if MIG_CONFIG in self.edits else {})}
+        patch = {"metadata": {"labels": self.edits if self.world.run.preview else labels}}
+        return Patch(NODE, self.node, patch, vetted=self.harmless)

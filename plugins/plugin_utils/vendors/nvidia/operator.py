@@ -1,0 +1,94 @@
+"""The NVIDIA GPU Operator, from OLM."""
+
+from collections.abc import Iterator
+
+from ...core.platform import OLM
+from ...core.world import World
+from ...health.nfd import openshift_version
+from ...health.nvidia import active_policy, operator_deployment
+from ...model.findings import Finding, skipped
+from ...model.objects import Obj, dig, labels_of, namespace_of, ref
+from ...model.steps import Step
+from ...model.text import version_key
+from ...operators import dependants
+from ...operators.olm import manifests as olm
+from ...operators.olm.operator import OlmOperator
+from ...operators.olm.upgrade import Upgrade
+from . import support
+from .holding import hold
+
+# The OpenShift 4 minors that each release's bundle declares (bundle/metadata/annotations.yaml at its tag).
+_OPENSHIFT = {
+    **dict.fromkeys(("24.6.1", "24.6.2"), (12, 16)),
+    **dict.fromkeys(("24.9.0", "24.9.1", "24.9.2"), (12, 17)),
+    **dict.fromkeys(("25.3.0", "25.3.1", "25.3.2"), (12, 18)),
+    **dict.fromkeys(("25.3.3", "25.3.4"), (14, 19)),
+    **dict.fromkeys(("25.10.0", "25.10.1"), (14, 20)),
+    **dict.fromkeys(("26.3.0", "26.3.1", "26.3.2"), (14, 21)),
+    "26.3.3": (14, 22),
+    "26.7.0": (18, 22),
+}
+
+
+def is_wanted(world: World) -> bool:
+    """Return whether to install the operator: there are NVIDIA pools, or a role is run with no pools at all."""
+    return not world.spec.all_pools or bool(world.pools_of("nvidia"))
+
+
+def operand_namespace(world: World) -> str:
+    """Return the namespace where the operator runs, or will run."""
+    if found := dig(active_policy(world.cluster), "status", "namespace"):
+        return found
+    if deployment := operator_deployment(world.cluster):
+        return namespace_of(deployment)
+    if OLM in world.platform.traits:
+        return OPERATOR.namespace(world)
+    return world.spec.operator("operator").namespace or "gpu-operator"
+
+
+class GpuOperator(OlmOperator):
+    name = "gpu-operator"
+    roles = ("gpu_operator",)
+    records = ("operator",)
+    package = olm.GPU_OPERATOR
+
+    def wanted(self, world: World) -> bool:
+        return is_wanted(world)
+
+    def dependants(self, world: World) -> list[Obj]:
+        return dependants.find(world, dependants.GPU_OPERATOR)
+
+    def before_subscribing(self, world: World) -> list[Step]:
+        return hold(world, self.package.name, "Installing the GPU Operator beside drivers that are running")
+
+    def before_upgrading(self, upgrade: Upgrade) -> list[Step]:
+        """A new GPU Operator restarts every driver, even a pinned one."""
+        change = f"The driver rollout that follows an upgrade to {upgrade.target.version}"
+        return hold(upgrade.world, ref(upgrade.subscription), change)
+
+    def runs_without_olm(self, world: World) -> bool:
+        deployment = operator_deployment(world.cluster)
+        return deployment is not None and "olm.owner" not in labels_of(deployment)
+
+    def check_version(self, world: World, version: str, installed: bool) -> Iterator[Finding]:
+        yield from support.broken_openshift(world, installed)
+        yield from support.unsupported_gpus(world, version, installed)
+        running = version_key(openshift_version(world.cluster))[:2]
+        if version not in _OPENSHIFT or not running:
+            yield skipped(
+                "operator against OpenShift version", f"no supported range is known for GPU Operator {version}."
+            )
+            return
+        fitting = [known for known, (first, last) in _OPENSHIFT.items() if (4, first) <= running <= (4, last)]
+        if version not in fitting:
+            first, last = _OPENSHIFT[version]
+            message = f"GPU Operator {version} supports OpenShift 4.{first} to 4.{last}, and this is 4.{running[1]}."
+            next_step = (
+                f"Set the version to one that fits, such as {fitting[-1]}." if fitting else "Use a newer operator."
+            )
+            yield Finding(
+                "operator-unsupported", "warning" if installed else "error", "gpuready_operator", message, next_step
+            )
+
+
+OPERATOR = GpuOperator()

@@ -1,0 +1,84 @@
+"""Waits until the GPU Operator has reconciled the ClusterPolicy on the nodes that the run is about."""
+
+import time
+from collections.abc import Iterator
+from dataclasses import replace
+
+from ...core.world import World
+from ...health.holds import Hold
+from ...health.nfd import shows_nvidia
+from ...health.nvidia import is_skipped
+from ...health.policy import refusal
+from ...model.kinds import DAEMON_SET
+from ...model.labels import is_ours
+from ...model.objects import Obj, condition, dig, name_of, ref
+from ...model.pods import is_ready
+from ...model.steps import Step, Waiting
+from .operator import operand_namespace
+from .revisions import is_observed
+from .vendor import stack
+
+REACTION_SECONDS = 10  # a change that has touched no DaemonSet by then is taken to touch none
+
+
+def readiness(world: World, live: Obj | None) -> Iterator[Step]:
+    """Wait for the ClusterPolicy; or for the pools' own nodes, where another GPU node may hold it at notReady."""
+    if live is None:
+        yield Waiting("ClusterPolicy", "it is being created")
+        return
+    written = world.run.memo.setdefault("policy-generation", _generation(live)) != _generation(live)
+    gpu_nodes = [node for node in world.nodes.values() if shows_nvidia(node)]
+    refused = [each for each in map(refusal, (live, *filter(is_ours, world.once(stack).drivers))) if each]
+    yield from (replace(finding, patience="medium") for finding in refused)
+    if refused or any(map(Hold.on, gpu_nodes)):  # the policy is not ready until the last held node has had its turn
+        return
+    own = _awaited_nodes(world)
+    others = any(name_of(node) not in own or is_skipped(node) for node in gpu_nodes)
+    if written and gpu_nodes and not _has_reacted(world, live):
+        yield Waiting(ref(live), "the GPU Operator has not reacted to its change yet")
+    elif dig(live, "status", "state") == "ready":
+        yield from _rolling_operands(world) if written and not others else ()
+    elif not others or not condition(live, "Error"):
+        reason = dig(condition(live, "Error"), "message") or "the GPU Operator has not reported on it yet"
+        yield Waiting(ref(live), reason)
+    elif "verify" not in world.run.components:
+        yield from (Waiting(ref(node), lag) for node in own.values() if (lag := world.once(stack).lag(node)))
+
+
+def _generation(policy: Obj) -> int:
+    return policy["metadata"].get("generation", 0)
+
+
+def _awaited_nodes(world: World) -> dict[str, Obj]:
+    """Return the pools' Ready nodes; in a run with no pools, every Ready GPU node."""
+    pooled = [node for pool in world.pools_of("nvidia") for node in pool.nodes]
+    nodes = pooled if world.spec.all_pools else filter(shows_nvidia, world.nodes.values())
+    return {name_of(node): node for node in nodes if is_ready(node)}
+
+
+def _last_write(obj: Obj, subresource: str = "") -> str:
+    """Return the API server's time of the last write to the object, or to its subresource."""
+    entries = obj["metadata"].get("managedFields", ())
+    return max((str(e.get("time", "")) for e in entries if e.get("subresource", "") == subresource), default="")
+
+
+def _operands(world: World) -> list[Obj]:
+    found = world.cluster.find(DAEMON_SET, world.once(operand_namespace))
+    return [each for each in found if dig(each, "metadata", "ownerReferences", 0, "kind") == "ClusterPolicy"]
+
+
+def _has_reacted(world: World, policy: Obj) -> bool:
+    """Return whether the policy's status can reflect its current spec. The status has no observed generation."""
+    written = _last_write(policy)
+    if _last_write(policy, "status") > written or any(_last_write(each) >= written for each in _operands(world)):
+        return True
+    since = world.run.memo.setdefault(f"policy-written-{_generation(policy)}", time.time())
+    return bool(time.time() - since >= REACTION_SECONDS)
+
+
+def _rolling_operands(world: World) -> Iterator[Waiting]:
+    for each in _operands(world):
+        wanted, updated = (dig(each, "status", f"{key}NumberScheduled", default=0) for key in ("desired", "updated"))
+        behind = not is_observed(each) or updated < wanted or dig(each, "status", "numberUnavailable")
+        if behind and dig(each, "spec", "updateStrategy", "type") == "RollingUpdate":
+            yield Waiting(ref(each), "it is being rolled out")

@@ -1,0 +1,102 @@
+"""Follows a driver rollout that somebody else began, and if the disruption policy allows, drains a node on which it is
+stuck.
+"""
+
+import json
+from collections.abc import Iterable, Iterator
+
+from ...core import consent
+from ...core.component import Component
+from ...core.platform import OPERATORS
+from ...core.world import World
+from ...health.holds import Hold
+from ...health.nfd import shows_nvidia
+from ...health.nvidia import DONE, DRIVER, FAILED, REQUIRED, UPGRADE_STATE, VALIDATOR, Stack
+from ...model.findings import error
+from ...model.kinds import DAEMON_SET, DEPLOYMENT, NODE
+from ...model.objects import Obj, dig, labels_of, name_of, ref
+from ...model.pods import is_ready
+from ...model.steps import READ, Evict, Need, Patch, Step, Waiting
+from . import gate, vendor
+from .holding import hold
+from .revisions import has_old_images, is_behind, revisions
+
+# The node is cordoned in these, and goes no further while a pod holds its driver.
+_CLEARING = ("pod-deletion-required", "drain-required", "pod-restart-required", FAILED)
+_MOST_RETRIES = 3
+
+
+def _has_old_driver(world: World, stack: Stack, node: Obj) -> bool:
+    return has_old_images(world, node, stack.pod(node, DRIVER))
+
+
+def _is_unstarted(world: World, stack: Stack, node: Obj) -> bool:
+    """Return whether the operator is still to upgrade the node, and has not begun."""
+    waiting = labels_of(node).get(UPGRADE_STATE) in (None, REQUIRED, DONE) and not stack.keeps_driver(node)
+    return waiting and world.once(revisions).is_outdated(node)
+
+
+class Rollout(Component):
+    name = "driver-rollout"
+    roles = ("cluster_policy",)
+    requires = frozenset({OPERATORS})
+
+    def wanted(self, world: World) -> bool:
+        following = world.run.mode.moves_operators or world.spec.disruption == "drain"
+        return following and not world.run.mode.writes_files and bool(world.pools_of("nvidia") or not world.spec.pools)
+
+    def needs(self, world: World) -> Iterable[Need]:
+        return *consent.NEEDS, Need(DEPLOYMENT, READ), Need(DAEMON_SET, READ)
+
+    def steps(self, world: World) -> Iterator[Step]:
+        stack = world.once(vendor.stack)
+        nodes = [node for node in world.nodes.values() if shows_nvidia(node) and stack.policy]
+        for node in nodes:
+            yield from self._unstick(world, stack, node)
+        if world.run.mode.moves_operators:
+            yield from gate.operator_lag(world)
+            unheld = [node for node in nodes if not Hold.on(node)]
+            unstarted = [node for node in unheld if _is_unstarted(world, stack, node)]
+            yield from hold(world, "gpu-operator", "The driver rollout that is under way", unstarted)
+            for node in unheld:
+                if is_ready(node) and node not in unstarted:
+                    yield from self._follow(world, stack, node)
+
+    def _unstick(self, world: World, stack: Stack, node: Obj) -> Iterator[Step]:
+        """Resume a stuck upgrade.
+
+        The operator gives up on a pod with no controller, an emptyDir or a disruption budget.
+        """
+        name, state = name_of(node), labels_of(node).get(UPGRADE_STATE)
+        pods = consent.pods_on(world, [name]) if state in _CLEARING else []
+        if pods and world.spec.disruption == "refuse" and state == FAILED:
+            policy = json.dumps(dig(stack.policy, "spec", "driver", "upgradePolicy", default={}), sort_keys=True)
+            message = f"The node's driver upgrade has stopped, as the driver is held by {consent.named(pods)}."
+            next_step = "Stop them, or set gpuready_disruption to wait or drain, and run upgrade again."
+            yield error("driver-upgrade-held", ref(node), message, next_step, f"upgradePolicy: {policy}", nodes=(name,))
+        elif pods:
+            yield from (Evict(pod) for pod in pods if world.spec.disruption == "drain")
+            yield Waiting(ref(node), f"its driver upgrade waits for {consent.named(pods)} to end")
+        elif state == FAILED and _has_old_driver(world, stack, node):
+            retries = world.run.memo.setdefault("driver-retries", {})
+            if retries.get(name, 0) < _MOST_RETRIES:
+                retries[name] = retries.get(name, 0) + (not world.run.preview)
+                # A node that is still cordoned, and now free, goes on from where it stopped.
+                resumed = "pod-restart-required" if dig(node, "spec", "unschedulable") else "upgrade-required"
+                yield Patch(NODE, node, {"metadata": {"labels": {UPGRADE_STATE: resumed}}}, routine=True)
+
+    def _follow(self, world: World, stack: Stack, node: Obj) -> Iterator[Step]:
+        """Wait for a node's upgrade. A node outside the pools is awaited only while the operator is upgrading it."""
+        labels, old = labels_of(node), _has_old_driver(world, stack, node)
+        validator = dig(stack.policy, "spec", "validator", default={})
+        pooled = not world.spec.all_pools or any(node in live.nodes for live in world.pools_of("nvidia"))
+        if labels.get("nvidia.com/gpu.deploy.operands") == "false":
+            return
+        if old and stack.keeps_driver(node):
+            yield vendor.kept_driver(node)
+        elif not pooled and labels.get(UPGRADE_STATE) in (None, DONE, FAILED):
+            return
+        elif lag := stack.lag(node):
+            yield Waiting(ref(node), lag)
+        elif old or is_behind(world, stack.pod(node, VALIDATOR), VALIDATOR, validator, "VALIDATOR_IMAGE"):
+            yield Waiting(ref(node), "it still runs pods of the earlier operator")

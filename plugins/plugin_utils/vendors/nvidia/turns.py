@@ -1,0 +1,165 @@
+"""One held node's way through a driver upgrade: held, draining, upgrading, proving, and held again.
+
+The stage is noted on the node, and each change of stage is one write, so any run can carry on from any other.
+"""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from ...core import consent
+from ...core.states import node_state
+from ...core.world import LivePool, World
+from ...health.holds import GATE, HOLD, Hold, Stage
+from ...health.nvidia import DONE, DRIVER, FAILED, REQUIRED, SKIP, UPGRADE_STATE
+from ...model.findings import Finding
+from ...model.kinds import NODE, POD
+from ...model.labels import CORDONED
+from ...model.objects import Obj, annotations_of, dig, labels_of, name_of, ref
+from ...model.pods import is_ready
+from ...model.steps import Delete, Patch, Step, Waiting
+from .revisions import revisions
+from .vendor import stack
+
+# With this annotation the operator leaves the node cordoned when it has finished.
+_KEEP_CORDON = "nvidia.com/gpu-driver-upgrade.node-initial-state.unschedulable"
+_UNCORDON = {"metadata": {"annotations": {CORDONED: None}}, "spec": {"unschedulable": None}}
+_CHANGE = "The driver upgrade"
+
+
+@dataclass
+class Turn:
+    world: World
+    node: Obj
+    hold: Hold
+
+    @property
+    def name(self) -> str:
+        return name_of(self.node)
+
+    @cached_property
+    def pool(self) -> LivePool | None:
+        pools = self.world.pools_of("nvidia")
+        return next((live for live in pools if self.name in map(name_of, live.nodes)), None)
+
+    @cached_property
+    def is_due(self) -> bool:
+        """Return whether its driver pod is still to be replaced."""
+        automatic = self.world.once(stack).upgrade_policy(self.node).get("autoUpgrade")
+        return bool(automatic) and self.world.once(revisions).is_outdated(self.node)
+
+    @property
+    def is_busy(self) -> bool:
+        return bool(self.world.gpu_pods.get(self.name))
+
+    @property
+    def is_broken(self) -> bool:
+        return not is_ready(self.world.once(stack).pod(self.node, DRIVER) or {})
+
+    @property
+    def is_cordoned_by_others(self) -> bool:
+        return bool(dig(self.node, "spec", "unschedulable")) and annotations_of(self.node).get(CORDONED) != GATE
+
+    @property
+    def obstacle(self) -> str:
+        """Return why the node cannot be upgraded in this run, or an empty string if it can."""
+        if not is_ready(self.node):
+            return "the node is not Ready"
+        if self.world.spec.all_pools and not self.pool and self.is_broken:
+            return "the node is in no pool, and its driver was not working before"
+        return ""
+
+    @property
+    def _state(self) -> str | None:
+        return labels_of(self.node).get(UPGRADE_STATE)
+
+    def _enter(self, stage: Stage, patch: Obj | None = None, routine: bool = True) -> list[Step]:
+        note = {"metadata": {"annotations": replace(self.hold, stage=stage).annotation(), "labels": {SKIP: "true"}}}
+        for part, fields in (patch or {}).get("metadata", {}).items():
+            note["metadata"][part] |= fields
+        waiting = Waiting(ref(self.node), f"its driver upgrade is at the stage {stage}")
+        return [Patch(NODE, self.node, {**(patch or {}), **note}, routine), waiting]
+
+    def begin(self) -> list[Step]:
+        """Cordon the node. One that somebody else cordoned is theirs to uncordon."""
+        cordon = {"metadata": {"annotations": {CORDONED: GATE}}, "spec": {"unschedulable": True}}
+        return self._enter(Stage.DRAINING, None if self.is_cordoned_by_others else cordon, routine=False)
+
+    def _end(self) -> list[Step]:
+        return self._enter(Stage.HELD, _UNCORDON if annotations_of(self.node).get(CORDONED) == GATE else None)
+
+    def advance(self) -> list[Step]:
+        """Return the next steps of a node whose turn has begun."""
+        stages = {Stage.DRAINING: self._drain, Stage.UPGRADING: self._upgrade, Stage.PROVING: self._prove}
+        return stages[self.hold.stage]()
+
+    def _drain(self) -> list[Step]:
+        if not self.is_due:
+            return self._enter(Stage.UPGRADING)
+        if not is_ready(self.node):
+            return self._end()
+        if not dig(self.node, "spec", "unschedulable"):
+            return self.begin()
+        if blocked := consent.vacate(self.world, GATE, [self.name], ref(self.node), _CHANGE):
+            refused = any(isinstance(step, Finding) for step in blocked)  # a pod arrived just before the cordon
+            return self._end() if refused else blocked
+        # The operator never leaves upgrade-failed while the old pod is there, and an old upgrade-done is misleading.
+        state = REQUIRED if self._state in (None, "", DONE, FAILED) else self._state
+        metadata = {"labels": {SKIP: None, UPGRADE_STATE: state}, "annotations": {_KEEP_CORDON: "true"}}
+        return self._enter(Stage.UPGRADING, {"metadata": metadata}, routine=False)
+
+    def _upgrade(self) -> list[Step]:
+        found, subject = self.world.once(stack), ref(self.node)
+        if self.is_due and (self._state == FAILED or SKIP in labels_of(self.node)):
+            return self._enter(Stage.DRAINING)
+        if self.is_due:
+            pod = found.pod(self.node, DRIVER)
+            if self.is_busy:  # a pod that names the node, or tolerates a cordon
+                return self._enter(Stage.DRAINING) if self._state in (REQUIRED, DONE) else [self._held_by_pods()]
+            restart = [Delete(POD, pod, routine=True)] if pod and not self._operator_will_act() else []
+            return [*restart, Waiting(subject, f"its driver upgrade is at {self._state}")]
+        if lag := found.operand_lag(self.node) if is_ready(self.node) else "it is not Ready":
+            return [Waiting(subject, lag)]
+        if self._state != REQUIRED and self._operator_will_act():
+            return [Waiting(subject, f"its driver upgrade is at {self._state}")]
+        return self._enter(Stage.PROVING, self._done())
+
+    def _held_by_pods(self) -> Waiting:
+        pods = consent.named(consent.pods_on(self.world, [self.name]))
+        return Waiting(ref(self.node), f"its driver upgrade waits for {pods} to end")
+
+    def _operator_will_act(self) -> bool:
+        """Return whether the operator will move the node on.
+
+        It stalls on a down node, or without `podDeletion` and `drain`.
+        """
+        found = self.world.once(stack)
+        if self._state in (None, "", DONE) or self.world.once(revisions).stalls_operator():
+            return False
+        return {"podDeletion", "drain"} <= found.upgrade_policy(self.node).keys()
+
+    def _done(self) -> Obj:
+        labels = {UPGRADE_STATE: DONE} if self._state else {}
+        return {"metadata": {"labels": labels, "annotations": {_KEEP_CORDON: None}}}
+
+    def _prove(self) -> list[Step]:
+        """Wait for the node's proof. If this run starts none, the CUDA workload of the operator's validator counts."""
+        if self.is_due:
+            return self._enter(Stage.DRAINING)
+        world, live = self.world, self.pool
+        proves = "verify" in world.run.components and world.spec.verify.nodes != "none"
+        if live is None or not proves or live.pool not in world.spec.selected or self.is_cordoned_by_others:
+            return self._end()
+        if node_state(live, self.node).status in ("proven", "in use"):
+            return self._end()
+        return [Waiting(ref(self.node), "its new driver has not passed a GPU workload yet")]
+
+    def release(self, routine: bool = True) -> Patch:
+        """Remove the hold. A node that needs no upgrade after all must not stay at upgrade-required."""
+        patch: Obj = {"metadata": {"labels": {SKIP: self.hold.label}, "annotations": {HOLD: None}}}
+        if self._state == REQUIRED and not self.world.once(revisions).is_outdated(self.node):
+            patch["metadata"]["labels"][UPGRADE_STATE] = DONE
+            patch["metadata"]["annotations"][_KEEP_CORDON] = None
+        if annotations_of(self.node).get(CORDONED) == GATE:
+            patch["metadata"]["annotations"] |= {CORDONED: None, _KEEP_CORDON: None}
+            patch["spec"] = _UNCORDON["spec"]
+        return Patch(NODE, self.node, patch, routine, vetted=not self.is_due)

@@ -1,0 +1,122 @@
+"""NVIDIA GPUs whose driver and device plugin the GPU Operator runs."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from ...core import consent
+from ...core.proof import VALIDATOR_COMMAND, Workload
+from ...core.vendor import Nvidia
+from ...core.world import LivePool, World
+from ...hardware.machines import Hardware
+from ...health.holds import GATE, Stage, stage_of
+from ...health.mig import STATE
+from ...health.nfd import is_scanned, shows_nvidia
+from ...health.nvidia import DRIVER, REQUIRED, REVISION, SKIP, UPGRADE_STATE, VALIDATOR, Stack, driver_image, is_skipped
+from ...model.findings import Finding, warning
+from ...model.labels import CORDONED, MIG_CONFIG, is_our_entry
+from ...model.objects import Obj, annotations_of, dig, labels_of, name_of, ref
+from ...model.pods import allocatable, is_ready
+from . import layout, layout_checks, support
+from .entries import slice_resource
+from .selectors import changed_by_layout
+
+
+def stack(world: World) -> Stack:
+    return Stack.read(world.cluster)
+
+
+def kept_driver(node: Obj) -> Finding:
+    """Return the warning for a node whose outdated driver pod the operator will not replace."""
+    if stage_of(node):
+        cause, next_step = "a node-by-node upgrade is unfinished", "Run site.yml to finish it."
+    elif is_skipped(node):
+        cause, next_step = f"it has the label {SKIP}", "Remove the label at a time that suits the node's workloads."
+    else:
+        cause, next_step = "autoUpgrade is off", "Delete the node's driver pod at a time that suits its workloads."
+    message = f"The node keeps its earlier driver, because {cause}."
+    unproven = bool(stage_of(node)) or not is_skipped(node)
+    return warning("driver-upgrade-manual", ref(node), message, next_step, nodes=(name_of(node),), unproven=unproven)
+
+
+class OperatorNvidia(Nvidia):
+    def shows_gpu(self, world: World, node: Obj) -> bool | None:
+        return shows_nvidia(node) if is_scanned(node) else None
+
+    def hardware(self, live: LivePool, node: Obj | None) -> Hardware | None:
+        if node is None or live.pool.gpu_model:
+            return super().hardware(live, node)
+        found = layout.discovered(node)
+        return replace(found, count=live.pool.gpu_count or found.count) if found else None
+
+    def check(self, live: LivePool) -> Iterator[Finding]:
+        yield from list(super().check(live)) or (*layout_checks.faults(live), *layout_checks.remarks(live))
+
+    def rewrites(self, live: LivePool, node: Obj) -> Iterator[tuple[str, str]]:
+        return changed_by_layout(live, node)
+
+    def labels(self, live: LivePool) -> dict[str, str]:
+        return layout.labels(live)
+
+    def resource_name(self, live: LivePool, profile: str = "") -> str:
+        name = slice_resource(profile, live.world.once(layout.mig_strategy) if profile else "")
+        return f"{name}.shared" if live.pool.sharing and live.pool.sharing.rename else name
+
+    def resources(self, live: LivePool, hardware: Hardware, node: Obj | None) -> dict[str, int]:
+        """Return the resources that a node should have.
+
+        With a layout that someone else set, those that are allocatable.
+        """
+        sample = node or next(iter(live.nodes if live.pool.node_selector else ()), None)
+        if sample and layout.kept(live, sample):
+            return allocatable(sample)
+        if live.pool.mig and layout.layouts(live, node) is None:
+            return {}
+        return super().resources(live, hardware, node)
+
+    def lag(self, live: LivePool, node: Obj) -> str | None:
+        stage = stage_of(node) if GATE in live.world.run.components else None
+        if stage == Stage.DRAINING and (pods := consent.pods_on(live.world, [name_of(node)])):
+            return f"it is cordoned for its driver upgrade, which waits for {consent.named(pods)} to end"
+        if lag := live.world.once(stack).lag(node):
+            return lag
+        if stage == Stage.HELD:
+            return "it is in service, and held until every node has had its driver upgrade"
+        if stage in (Stage.DRAINING, Stage.UPGRADING):
+            return f"its driver upgrade is at the stage {stage}"
+        if not live.is_stale(node) and layout.differing(node, layout.target(live, node) or {}):
+            return "it does not have the pool's MIG and sharing labels yet"
+        state = labels_of(node).get(STATE)
+        if state != "success" and is_our_entry(labels_of(node).get(MIG_CONFIG)):
+            return f"its MIG manager reports {state or 'nothing yet'}"
+        return None
+
+    def driver(self, live: LivePool, node: Obj) -> str:
+        """Return the driver's image, kernel and pod revision, since it is compiled per kernel and configured per
+        revision.
+        """
+        revision = dig(live.world.once(stack).pod(node, DRIVER), "metadata", "labels", REVISION, default="")
+        kernel = dig(node, "status", "nodeInfo", "kernelVersion", default="")
+        return f"{self.earlier_driver(live, node)} {kernel} {revision}"
+
+    def earlier_driver(self, live: LivePool, node: Obj) -> str:
+        image = driver_image(live.world.once(stack).pod(node, DRIVER))
+        return image or labels_of(node).get("nvidia.com/cuda.driver-version.full", "")
+
+    def proves_cordoned(self, node: Obj) -> bool:
+        return stage_of(node) == Stage.PROVING and annotations_of(node).get(CORDONED) == GATE
+
+    def is_left_out(self, live: LivePool, node: Obj) -> bool:
+        return GATE in live.world.run.components and stage_of(node) == Stage.HELD and not is_ready(node)
+
+    def warnings(self, live: LivePool, node: Obj) -> Iterator[Finding]:
+        found = live.world.once(stack)
+        outdated = found.has_other_driver(node) or labels_of(node).get(UPGRADE_STATE) == REQUIRED
+        if outdated and found.keeps_driver(node):
+            yield kept_driver(node)
+
+    def workloads(self, live: LivePool, node: Obj, resource: str, free: int) -> list[Workload]:
+        verify = live.world.spec.verify
+        validator = dig(live.world.once(stack).pod(node, VALIDATOR), "spec", "containers", 0, "image")
+        if verify.image or not validator or support.lacks_cuda_13(live, live.world.once(stack)):
+            return super().workloads(live, node, resource, free)
+        return [Workload(validator, VALIDATOR_COMMAND, verify.pull_secrets)]
