@@ -53,7 +53,9 @@ def test_an_approval_holds_for_one_playbook_and_its_settings(start_cluster):
 def test_work_that_a_killed_install_never_did_is_not_drift(start_cluster):
     cluster = openshift(start_cluster)
     infer = {**pools(infer={}), "gpuready_fail_on": "drift"}
-    killed = cluster.run(infer, abandoned=lambda: bool(cluster.get("v1", "ConfigMap", "gpuready-record", "gpuready")))
+    blank = {**infer, "gpuready_approved_plan": ""}
+    killed = cluster.run(blank, abandoned=lambda: bool(cluster.get("v1", "ConfigMap", "gpuready-record", "gpuready")))
+    assert "approval-empty" in killed.ids("warning")
     assert killed.ids() == ["abandoned"] and machines(cluster, "infer") == []
 
     checked = succeeded(cluster.run(infer, check=True))

@@ -26,9 +26,9 @@ CAUSES = {
         for name in ("bzk72", "bn8nx")
     },
     "mapi-bad-ami-profile-group-secrets": {
-        "c7h9z": [("machine-failed", "Its AMI was not found")],
+        "c7h9z": [("machine-failed", "Machine's AMI was not found")],
         "wrg8f": [("machine-cloud-unreachable", 'Secret "nope" not found')],
-        "26dhr": [("machine-failed", "its IAM instance profile")],
+        "26dhr": [("machine-failed", "Machine's IAM instance profile")],
         "5292h": [("machine-network", "no security group found")],
         "7qt5z": [("machine-user-data-missing", 'Secret "nope" not found')],
     },

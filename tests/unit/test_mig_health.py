@@ -101,7 +101,8 @@ def test_each_model_in_a_selector_pool_gets_its_own_entry_and_generated_entries_
     world = world_of([POLICY, per_node, *nodes], mig="1g.10gb")
     (applied,) = LayoutMaps().steps(world)
     configs = yaml.safe_load(applied.obj["data"]["config.yaml"])["mig-configs"]
-    chosen = [step.patch["metadata"]["labels"]["nvidia.com/mig.config"] for step in Relayout().steps(world)]
+    patches = [step.patch for step in Relayout().steps(world) if hasattr(step, "patch")]
+    chosen = [patch["metadata"]["labels"]["nvidia.com/mig.config"] for patch in patches]
     assert [configs[name][0]["mig-devices"] for name in chosen] == [{"1g.10gb": 4}, {"1g.10gb": 7}]
     assert configs["all-1g.9gb"] == generated["all-1g.9gb"]
 

@@ -52,9 +52,10 @@ def keep(session: Session, outcome: Outcome) -> None:
         if (verb, subject) not in listed:
             listed.add((verb, subject))
             journal.changes.append({"action": verb, "object": subject, "component": made.component})
-        if not made.write.routine or verb == "evict":
-            if (verb, subject) not in announced:
-                lines.append(f"would {verb} {subject}" if session.task.check else f"{_PAST[verb]} {subject}")
+        shown = not made.write.routine or verb == "evict"
+        if (shown or made.is_secret) and (verb, subject) not in announced:
+            lines.append(f"would {verb} {subject}" if session.task.check else f"{_PAST[verb]} {subject}")
+        if shown:
             states = session.secrets.hide_change(made.change.before, made.change.after)
             before, after = (printable(to_yaml(obj)) if obj else "" for obj in states)
             session.diffs.append({"before_header": subject, "after_header": subject, "before": before, "after": after})

@@ -11,6 +11,7 @@ from ..core.world import World
 from ..model.backend import Change, NotYet, Stale
 from ..model.findings import Failure, Finding, error, skipped
 from ..model.objects import Obj, dig, digest, is_deleting, merged, name_of, namespace_of, ref
+from ..model.releases import SECRET
 from ..model.steps import Apply, Effect, Patch, Result, Step, Waiting, Write, holds_back
 from .session import Session
 
@@ -22,6 +23,11 @@ class Made:
     component: str
     write: Write
     change: Change
+
+    @property
+    def is_secret(self) -> bool:
+        """Whether it writes a Secret, which is named in the output and the plan, and never shown or hashed."""
+        return self.write.kind == SECRET
 
     @property
     def fingerprint(self) -> str:

@@ -74,6 +74,10 @@ def _upgrades(outcome: Outcome) -> list[list[str]]:
     return sorted([*by_olm, *by_helm])
 
 
+def _secrets(outcome: Outcome) -> list[str]:
+    return sorted({f"{made.change.verb} {ref(made.write.obj)}" for made in outcome.made if made.is_secret})
+
+
 def fingerprint(outcome: Outcome, spec: Spec) -> str:
     """Return a digest of what a preview would do, and of what it is allowed to do. Pods come and go, so none counts."""
     effects = [
@@ -82,7 +86,7 @@ def fingerprint(outcome: Outcome, spec: Spec) -> str:
         if effect.action != "evict"
     ]
     writes = sorted({made.fingerprint for made in deliberate(outcome)})
-    return digest([writes, effects, _upgrades(outcome), _settings(spec)])
+    return digest([writes, _secrets(outcome), effects, _upgrades(outcome), _settings(spec)])
 
 
 def add(session: Session, covered: Sequence[str], outcome: Outcome, spec: Spec) -> None:
@@ -93,7 +97,7 @@ def add(session: Session, covered: Sequence[str], outcome: Outcome, spec: Spec) 
     parts[" ".join(covered)] = {
         "digest": fingerprint(outcome, spec),
         "effects": [asdict(effect) for effect in effects],
-        "empty": not effects and not deliberate(outcome),
+        "empty": not (effects or deliberate(outcome) or _secrets(outcome)),
     }
     journal.plan = digest([journal.operation, journal.cluster, [part["digest"] for part in parts.values()]], 12)
     together = _distinct(Effect(**effect) for part in parts.values() for effect in part["effects"])

@@ -110,12 +110,24 @@ def _deferred(turns: Iterable[Turn]) -> Iterator[Step]:
             )
 
 
+def _restart_reason(world: World, node: str, has_earlier_driver: bool) -> str:
+    """A change to a node that an unfinished upgrade has not reached may be the way back, which restarts nothing."""
+    reason = "its driver is replaced"
+    if has_earlier_driver:
+        reason += ", unless this change goes back to the one that it still runs"
+    if world.spec.disruption == "refuse" and (pods := consent.pods_on(world, [node])):
+        reason += f"; the run stops before it would hit {consent.named(pods)}"
+    return reason
+
+
 def _preview(world: World, turns: list[Turn]) -> Iterator[Step]:
     planned = [name for name in world.run.memo.get(PLANNED, ()) if name in world.nodes]
     queue = _queue(turns)
     names = planned or sorted(turn.name for turn in (*queue, *(t for t in turns if t.hold.stage != Stage.HELD)))
     if not planned:
-        yield from _naming_cordons(_refusal(world, queue), turns)
+        draining = [turn for turn in turns if turn.hold.stage == Stage.DRAINING and turn.is_busy]
+        refusal = _refusal(world, queue) and _refusal(world, [*draining, *queue])
+        yield from _naming_cordons(refusal, turns)
         yield from _deferred(turns)
         yield from (turn.release() for turn in turns if not turn.is_due and turn.name not in names)
     if not names:
@@ -125,7 +137,9 @@ def _preview(world: World, turns: list[Turn]) -> Iterator[Step]:
         message += f" The run {'evicts' if world.spec.disruption == 'drain' else 'waits for'} {consent.named(pods)}."
     yield (warning if pods else info)("driver-upgrade-planned", "gpu-operator", message, nodes=tuple(names))
     yield from (hold_patch(world, world.nodes[name]) for name in names)
-    yield from (Effect("restart", ref(world.nodes[name]), "its driver is replaced") for name in names)
+    unreached = {turn.name for turn in turns if planned and (turn.is_due or turn.hold.stage == Stage.DRAINING)}
+    for name in names:
+        yield Effect("restart", ref(world.nodes[name]), _restart_reason(world, name, name in unreached))
     yield from consent.evictions(world, names, "the driver of its node is replaced")
     yield Waiting("gpu-operator", "its driver upgrade is still to be made")
 

@@ -62,6 +62,8 @@ def _policy_fields(proposal: Proposal, found: Iterable[Difference], upgrade: str
     harmful = [each for each in found if reach(each) != Reach.NONE]
     reaches = {*map(reach, harmful), *([Reach.ALL_DAEMON_SETS] if upgrade else [])}
     change = upgrade or changing(harmful)
+    if ("daemonsets", "tolerations") in (each.path for each in harmful):
+        change += ", to tolerate the pools' taints,"
     first: list[Step] = []
     if Reach.NO_DRIVER in reaches:
         return proposal.stops(_nvidia_nodes(world), change)
@@ -70,7 +72,7 @@ def _policy_fields(proposal: Proposal, found: Iterable[Difference], upgrade: str
     elif Reach.FAILED_MIG in reaches:
         first = proposal.risks(_labelled(world, STATE, "failed"), "Rebooting for MIG")
     if Reach.ALL_DAEMON_SETS in reaches and not any(map(holds_back, first)):
-        first += proposal.stops(_mps_nodes(world), f"{change}, which restarts the MPS daemon,")
+        first += proposal.stops(_mps_nodes(world), f"{change.rstrip(',')}, which restarts the MPS daemon,")
     if reaches & {Reach.DRIVER, Reach.ALL_DAEMON_SETS, Reach.DRIVER_AT_ONCE, Reach.UNKNOWN}:
         return _then_hold(proposal, first, change)
     if Reach.PENDING_UPGRADES in reaches:
