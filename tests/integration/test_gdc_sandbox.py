@@ -138,6 +138,7 @@ def test_a_manifest_with_a_secret_from_first_paste_to_removal(start_cluster):
 
     save(deployment(), secret("open-sesame"))
     runs = [cluster.run(given, check=True), cluster.run(given, "render"), cluster.run(given).verified()]
+    assert f"would create Secret {PROJECT}/db" in runs[0].output
     encoded = base64.b64encode(b"open-sesame").decode()
     assert cluster.get("v1", "Secret", "db", PROJECT)["data"] == {"dsn": encoded}
     files = [each.read_text() for each in cluster.folder.rglob("*") if each.is_file() and each != path]
