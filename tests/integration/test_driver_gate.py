@@ -112,6 +112,8 @@ def test_a_killed_run_leaves_the_rest_held_and_a_late_pod_is_evicted_only_with_c
     pod = cluster.start_gpu_pod("train", "b")
     cluster.run(inventory(NEW)).refused("Finishing the driver upgrade", "default/train", "a stays cordoned")
     assert is_running(cluster, pod)
+    cluster.run(inventory(NEW, "wait"), abandoned=lambda: stage(cluster, "b") == "draining")
+    cluster.run(inventory(NEW)).refused("default/train", "b stays cordoned")
     cluster.run(inventory(NEW, "drain")).verified()
     assert (versions(cluster), leftovers(cluster), is_running(cluster, pod)) == ({"a": NEW, "b": NEW}, {}, False)
 

@@ -53,6 +53,8 @@ def test_openshift_keeps_its_machines_and_driver_and_can_be_parked(start_cluster
     eventually(lambda: not cluster.lab.api.get(*RECORD, "gpuready"))  # a dead API keeps the namespace Terminating
     assert {"record-lost", "record-unwritten"} <= set(succeeded(cluster.run({}, "park")).ids("warning"))
     assert machines(cluster, "infer") == []
+    eventually(lambda: "DiscoveryFailed" in str(cluster.lab.api.get("v1", "Namespace", "gpuready")["status"]))
+    cluster.run(variables, "unpark").refused("namespace-terminating")
 
 
 @pytest.mark.slow

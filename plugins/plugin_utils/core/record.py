@@ -2,13 +2,16 @@
 
 from collections.abc import Iterable, Iterator
 
+from ..health.creation import stuck_namespace
 from ..model.findings import Finding, info
-from ..model.objects import Obj
+from ..model.kinds import NAMESPACE
+from ..model.objects import Obj, is_deleting
 from ..model.steps import Need, Step
 from ..spec.record import Record
 from ..spec.schema import schema
 from . import unfinished
 from .component import Component
+from .platform import NODES
 from .world import World
 
 
@@ -22,6 +25,7 @@ class Recorder(Component):
         return world.platform.record_needs(world)
 
     def check(self, world: World) -> Iterator[Finding]:
+        yield from _blocked_home(world)
         for pool in world.spec.pools:
             if not pool.declared:
                 next_step = "To remove it, give it state: absent."
@@ -55,6 +59,14 @@ class Recorder(Component):
             now["pools"] = {pool.name: pool.settings for pool in left}
         settings = {**world.record.settings, **schema().to_record(now)}
         return Record(settings, frozenset(pool.name for pool in world.spec.pools if pool.parked))
+
+
+def _blocked_home(world: World) -> Iterator[Finding]:
+    """Refuse a run that could neither record nor prove what it buys. Giving machines back needs neither."""
+    if NODES in world.platform.traits and not (world.run.mode.only_shrinks or world.run.mode.only_reads):
+        home = world.cluster.get(NAMESPACE, world.platform.home)
+        if home and is_deleting(home) and (stuck := stuck_namespace(home)):
+            yield stuck
 
 
 def _left_out(recorded: object, declared: object, merged: Obj | None) -> list[str]:

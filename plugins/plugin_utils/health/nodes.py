@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from ..model.findings import Finding, error, info, warning
 from ..model.kinds import CLUSTER_POLICY, GPU_CLUSTER, NODE, POD
-from ..model.labels import GPU, NFD_PREFIX, is_gpu_resource
-from ..model.objects import Obj, condition, dig, is_deleting, labels_of, name_of, ref
+from ..model.labels import CORDONED, GPU, NFD_PREFIX, is_gpu_resource
+from ..model.objects import Obj, annotations_of, condition, dig, is_deleting, labels_of, name_of, ref
 from ..model.pods import allocatable, is_ready, pod_progress, quantity
 from . import causes
 from .containers import held_at, log_of
@@ -57,9 +57,10 @@ def unwell_nodes(view: View) -> Iterator[Finding]:
             yield error("node-pressure", ref(node), message, next_step, _said(pressed), nodes=(name,))
         elif dig(node, "spec", "unschedulable") and not _is_upgrading(node) and not is_in_turn(node):
             message = "The node is cordoned, so its GPUs take no new pods."
-            yield info(
-                "node-cordoned", ref(node), message, "Uncordon the node when its maintenance is over.", nodes=(name,)
-            )
+            next_step = "Uncordon the node when its maintenance is over."
+            if CORDONED in annotations_of(node):
+                next_step = "gpuready cordoned it for a change that is unfinished. Run the playbook again."
+            yield info("node-cordoned", ref(node), message, next_step, nodes=(name,))
 
 
 def _is_upgrading(node: Obj) -> bool:

@@ -29,6 +29,7 @@ from .stages import POOL_ROLES, carry_out
 
 # Removing anything of these can take the GPUs from nodes that stay.
 _STACK_ROLES = {"gke_cluster", "nfd", "gpu_operator", "cluster_policy", "intel_gpu"}
+_WITHOUT_RECORD = "The record was lost, so workloads may be left. Look for the label gpuready/workload."
 
 
 @dataclass
@@ -167,7 +168,8 @@ def teardown(session: Session) -> None:
     for together in [flat] if session.task.check else stages:
         carry_out(session, together, watch_health=False)
     if not session.task.check:
-        carry_out(session, [Stage("done", lambda world: [Result("next_steps", [plan.ledger.summary()])])])
+        closing = [plan.ledger.summary(), *([_WITHOUT_RECORD] if before.record.lost else [])]
+        carry_out(session, [Stage("done", lambda world: [Result("next_steps", closing)])])
 
 
 def _rehearse(session: Session, plan: Plan, stages: Sequence[Stage]) -> None:

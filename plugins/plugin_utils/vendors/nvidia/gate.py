@@ -125,9 +125,8 @@ def _preview(world: World, turns: list[Turn]) -> Iterator[Step]:
     queue = _queue(turns)
     names = planned or sorted(turn.name for turn in (*queue, *(t for t in turns if t.hold.stage != Stage.HELD)))
     if not planned:
-        draining = [turn for turn in turns if turn.hold.stage == Stage.DRAINING and turn.is_busy]
-        refusal = _refusal(world, queue) and _refusal(world, [*draining, *queue])
-        yield from _naming_cordons(refusal, turns)
+        draining = [turn for turn in turns if turn.hold.stage == Stage.DRAINING and turn.is_due and not turn.obstacle]
+        yield from _naming_cordons(_refusal(world, [*draining, *queue]), turns)
         yield from _deferred(turns)
         yield from (turn.release() for turn in turns if not turn.is_due and turn.name not in names)
     if not names:
