@@ -214,3 +214,13 @@ def test_a_chart_upgrade_waits_for_one_node_at_a_time_and_is_refused_for_a_v100(
         run.result().verified()
     assert (seen.pop(busy), set(seen.values())) == ("580.126.20", {"595.91.07"})
     assert set(versions(cluster, "gpu-operator").values()) == {"595.91.07"}
+
+
+@pytest.mark.slow
+def test_with_auto_upgrade_off_a_node_keeps_its_driver_and_runs_end_unverified(start_cluster):
+    cluster = proven_cluster(start_cluster, 1)
+    manual = inventory(NEW, gpuready_cluster_policy={"driver": {"upgradePolicy": {"autoUpgrade": False}}})
+    for _ in range(2):
+        run = succeeded(cluster.run(manual))
+        assert (run.verdict, run.finding("driver-upgrade-manual")["nodes"]) == ("unverified", ["a"])
+    assert versions(cluster) == {"a": OLD}

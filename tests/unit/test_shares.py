@@ -215,7 +215,9 @@ def test_a_platform_can_ask_for_a_queue_with_a_topology():
         def queueing(self, world):
             return Asked(queues=(OpenQueue("all", "a"),), topologies={"a": Topology("racks", ("rack",))})
 
-    world = world_of({"a": {**A100, "replicas": 2}}, {"red": {"quota": {"a": 8}, "queue": True}}, platform=Asking())
+    world = world_of(
+        {"a": {**A100, "replicas": 2}}, {"red": {"quota": {"a": 8}, "queue": True}}, platform=Asking(catalog.VENDORS)
+    )
     (flavor,) = applied(Queues(), world, "ResourceFlavor")
     assert flavor["spec"]["topologyName"] == applied(Queues(), world, "Topology")[0]["metadata"]["name"] == "racks"
     _, everyone = applied(Queues(), world, "ClusterQueue")

@@ -126,7 +126,7 @@ def _write(world: World, wanted: Obj | None, current: Obj | None, replicas: int,
     if wanted:
         stored, template = (without_defaults(dig(each, "spec", "template")) for each in (current, wanted))
         stepping = (rolling or roll.is_noted_on(current)) and contains(stored, template)
-        yield Apply(MACHINE_SET, wanted, guarded=True, routine=preview and stepping)
+        yield Apply(MACHINE_SET, wanted, guarded=True, routine=preview and stepping and not world.run.mode.only_shrinks)
         yield from progress.of_set(world, wanted, current)
     elif current and (replicas_of(current) or replicas or sets(world).in_set(current)):
         yield Patch(MACHINE_SET, current, {"spec": {"replicas": replicas}}, routine=preview and rolling)

@@ -15,8 +15,8 @@ from ...model.objects import Obj, condition, dig, name_of, ref
 from ...model.pods import is_ready
 from ...model.steps import Step, Waiting
 from .operator import operand_namespace
-from .revisions import is_observed
-from .vendor import stack
+from .revisions import is_observed, revisions
+from .vendor import kept_driver, stack
 
 REACTION_SECONDS = 10  # a change that has touched no DaemonSet by then is taken to touch none
 
@@ -33,7 +33,9 @@ def readiness(world: World, live: Obj | None) -> Iterator[Step]:
     if refused or any(map(Hold.on, gpu_nodes)):  # the policy is not ready until the last held node has had its turn
         return
     own = _awaited_nodes(world)
-    others = any(name_of(node) not in own or is_skipped(node) for node in gpu_nodes)
+    kept = [node for node in own.values() if _keeps_old_driver(world, node)]
+    yield from map(kept_driver, kept)
+    others = bool(kept) or any(name_of(node) not in own or is_skipped(node) for node in gpu_nodes)
     if written and gpu_nodes and not _has_reacted(world, live):
         yield Waiting(ref(live), "the GPU Operator has not reacted to its change yet")
     elif dig(live, "status", "state") == "ready":
@@ -43,6 +45,14 @@ def readiness(world: World, live: Obj | None) -> Iterator[Step]:
         yield Waiting(ref(live), reason)
     elif "verify" not in world.run.components:
         yield from (Waiting(ref(node), lag) for node in own.values() if (lag := world.once(stack).lag(node)))
+
+
+def _keeps_old_driver(world: World, node: Obj) -> bool:
+    """Whether the node's driver pod is outdated while autoUpgrade is off. That holds the policy at notReady."""
+    if is_skipped(node) or not world.once(stack).keeps_driver(node):
+        return False
+    known = world.once(revisions)
+    return known.daemon_set(node) is not None and known.is_outdated(node)
 
 
 def _generation(policy: Obj) -> int:
