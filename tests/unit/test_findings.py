@@ -1,6 +1,5 @@
 """Every cause is found, first and alone; and what is healthy, or only partly known, raises no alarm."""
 
-import ast
 import itertools
 import random
 import re
@@ -8,10 +7,11 @@ from datetime import UTC, datetime
 
 import pytest
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.clients.saved import SavedSnapshot
-from ansible_collections.gpuready.cluster.plugins.plugin_utils.health import gke, machines, rules
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.health import rules
 
 from tests.harness import ROOT
 from tests.unit.cases import CASES
+from tests.unit.finding_ids import Source, finding_ids, plugin_sources
 from tests.unit.saved_cluster import DRIVER, GPU, NS, VALIDATOR, Saved, conditions, diagnosed
 
 # These rest on something being absent, which only a whole snapshot can show.
@@ -42,19 +42,37 @@ def test_a_cause_is_the_only_alarm_and_is_quoted(tmp_path, id):
 
 
 def test_the_code_the_cases_and_the_page_have_the_same_ids():
-    coded = {row[0] for row in (*machines._CAUSES, *gke._CAUSES)}
-    for path in (ROOT / "plugins/plugin_utils/health").glob("*.py"):
-        for node in ast.walk(ast.parse(path.read_text())):
-            named = isinstance(node, ast.Call) and getattr(node.func, "id", "")
-            if named in ("error", "warning", "info", "Finding", "Cause") and isinstance(node.args[0], ast.Constant):
-                coded.add(node.args[0].value)
+    files, unread = finding_ids(plugin_sources())
+    assert unread == [], "give the id as text or a constant, or list the place in finding_ids.py"
+    coded = {id for id in files if any(name.startswith("health/") for name in files[id])}
     page = (ROOT / "docs/findings.md").read_text()
-    rows = re.findall(r"^\| `([a-z0-9-]+)` \| .+ \| (.+) \|$", page, re.M)
+    health, others = page.split("\n## Other findings\n")
+    rows = re.findall(r"^\| `([a-z0-9-]+)` \| [^|]+ \| [^|]+ \| ([^|]+) \|$", health, re.M)
     assert sorted(id for id, _ in rows) == sorted(coded) == sorted(CASES)
+    assert sorted(re.findall(r"^\| `([a-z0-9-]+)` \| [^|]+ \| [^|]+ \|$", others, re.M)) == sorted(files.keys() - coded)
     links = dict(re.findall(r"^\[([^]]+)\]: (https://\S+)$", page, re.M))
     sourced = [id for id, source in rows if source.strip("[]") in links]
     assert set(coded) - set(sourced) == {"check-failed"}
     assert len(sourced) >= 50
+
+
+@pytest.mark.parametrize(
+    ("code", "ids"),
+    [
+        ("(warning if late else error)('one' if late else 'two', subject)", ["one", "two"]),
+        ("findings.info(id='one')", ["one"]),
+        ("replace(fault, id='one')", ["one"]),
+        ("def outer(): inner(pod, 'one')\ndef inner(pod, id): error(id, pod)", ["one"]),
+        ("def rule():\n    id, message = 'one', 'Text.'\n    error(id, message)", ["one"]),
+        ("error(f'{kind}-missing')", None),
+        ("error(row.id)", None),
+        ("partial(error, 'one')", None),
+    ],
+)
+def test_an_id_is_found_or_its_place_is_reported(code, ids):
+    source = Source(ROOT / "plugins/example.py", f"from findings import error, warning\n{code}")
+    files, unread = finding_ids([source])
+    assert (sorted(files), len(unread)) == ((ids, 0) if ids else ([], 1))
 
 
 def test_no_part_of_a_healthy_cluster_raises_an_alarm(tmp_path):
