@@ -24,6 +24,11 @@ argument_specs:
         description:
           - Parts (nfd, operator, ...) whose fields are overwritten even if another tool, such as Argo CD, owns
             them.
+      gpuready_gdc:
+        type: raw
+        description:
+          - A GDC air-gapped cluster. gpuready_connection reaches the cluster itself.
+          - 'Keys: cluster, namespace, project, management.'
       gpuready_connection:
         type: raw
         description:
@@ -38,10 +43,18 @@ argument_specs:
         type: raw
         description:
           - The infrastructure name or kube-system's UID. Any other cluster is refused.
+      gpuready_max_gpus:
+        type: raw
+        description:
+          - Refuse a plan that could exceed this many GPUs.
       gpuready_disruption:
         type: raw
         description:
           - 'What to do when a change would hit running GPU pods: refuse (default), wait or drain.'
+      gpuready_replace:
+        type: raw
+        description:
+          - 'How to replace machines that no longer match their pool: never (default), surge or delete_first.'
       gpuready_timeout:
         type: raw
         description:

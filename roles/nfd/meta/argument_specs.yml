@@ -30,6 +30,10 @@ argument_specs:
         description:
           - Parts (nfd, operator, ...) whose fields are overwritten even if another tool, such as Argo CD, owns
             them.
+      gpuready_chart_repository:
+        type: raw
+        description:
+          - 'With Helm: a mirror that holds every chart. An operator''s own repository or chart takes precedence.'
       gpuready_connection:
         type: raw
         description:

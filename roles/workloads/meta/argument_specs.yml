@@ -24,6 +24,11 @@ argument_specs:
         description:
           - Parts (nfd, operator, ...) whose fields are overwritten even if another tool, such as Argo CD, owns
             them.
+      gpuready_teams:
+        type: raw
+        description:
+          - GPU quotas and queues, by namespace.
+          - 'Keys: quota, queue, borrow, confine, state.'
       gpuready_workloads:
         type: raw
         description:
