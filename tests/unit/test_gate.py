@@ -160,6 +160,17 @@ def test_drain_evicts_before_a_driver_is_removed_and_only_warns_of_what_might_do
     assert "team/train" in found(steps("gfd.enabled", PREVIEW))["disruption-possible"].message
 
 
+def test_drain_evicts_what_a_no_execute_taint_would_delete_and_nothing_else():
+    cluster = pooled()
+    cluster.gpu_pod("tolerant", "gpu-1")["spec"]["tolerations"] = [{"operator": "Exists"}]
+    tainted = {"spec": {"taints": [{"key": "repair", "effect": "NoExecute"}]}}
+    cordon, eviction, waiting = edited(cluster, "Node", "gpu-1", tainted, disruption="drain")
+    assert (cordon.patch["spec"], eviction.obj["metadata"]["name"]) == ({"unschedulable": True}, "train")
+    assert isinstance(waiting, Waiting)
+    cluster.drop("Pod", "train")
+    assert edited(cluster, "Node", "gpu-1", tainted, disruption="drain") == []
+
+
 def test_a_message_shows_no_value_that_could_be_a_secret():
     patch = {"spec": {"driver": {"version": "580", "repository": "user:hunter2@mirror"}}}
     message = found(edited(pooled(), "ClusterPolicy", "policy", patch))["disruption-refused"].message

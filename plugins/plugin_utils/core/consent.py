@@ -71,10 +71,15 @@ def vacate(world: World, owner: str, nodes: Iterable[str], subject: str, change:
     busy = _busy(world, nodes)
     if not busy or world.spec.disruption == "refuse" or world.run.mode.writes_files:
         return clearance(world, busy, subject, change)
+    return emptying(world, owner, pods_on(world, busy), subject, change)
+
+
+def emptying(world: World, owner: str, pods: list[Obj], subject: str, change: str) -> list[Step]:
+    """Return the steps that cordon the pods' nodes, evict the pods under `drain`, and wait for them to end."""
     cordon = {"metadata": {"annotations": {CORDONED: owner}}, "spec": {"unschedulable": True}}
-    pods = pods_on(world, busy)
+    nodes = (world.nodes[name] for name in dict.fromkeys(pod["spec"]["nodeName"] for pod in pods))
     return [
-        *(Patch(NODE, world.nodes[n], cordon) for n in busy if not dig(world.nodes[n], "spec", "unschedulable")),
+        *(Patch(NODE, node, cordon) for node in nodes if not dig(node, "spec", "unschedulable")),
         *(Evict(pod) for pod in pods if world.spec.disruption == "drain"),
         Waiting(subject, f"{change} waits for {named(pods)} to end"),
     ]

@@ -52,9 +52,12 @@ def _taints(proposal: Proposal, node: Obj, after: list[Obj]) -> list[Step]:
         return []
     if blocked := consent.clearance(world, [name], f"Node {name}", change):
         return blocked
-    pods = consent.pods_on(world, [name]) if world.run.preview else []
-    hit = (pod for pod in pods if not all(tolerates(pod["spec"].get("tolerations") or (), t) for t in added))
-    return [consent.eviction(pod, change) for pod in hit]
+    pods = consent.pods_on(world, [name])
+    hit = [pod for pod in pods if not all(tolerates(pod["spec"].get("tolerations") or (), t) for t in added)]
+    if world.run.preview:
+        return [consent.eviction(pod, change) for pod in hit]
+    # The taint would delete these pods whatever their PodDisruptionBudgets say, so they are evicted before it.
+    return consent.emptying(world, proposal.owner, hit, f"Node {name}", change) if hit else []
 
 
 def _node(proposal: Proposal) -> list[Step]:
