@@ -176,7 +176,7 @@ class ControlPlane:
             return False
 
     def _run(self, name: str, *flags: str) -> None:
-        env = {"PATH": os.environ["PATH"], "GOGC": "600", "GOMEMLIMIT": "1GiB"}
+        env = {"PATH": os.environ["PATH"], "GOGC": "600", "GOMEMLIMIT": "3GiB"}
         self._processes[name] = spawn([binary(name), *flags], self.folder / f"{name}.log", env)
 
     def _kill(self, name: str) -> None:

@@ -192,7 +192,8 @@ def test_a_state_that_has_lasted_ends_the_wait(start_cluster, fault, cause, subj
 
 
 @pytest.mark.skipif(not UPSTREAM.exists(), reason="the minimal CRDs accept any field")
-def test_a_field_that_the_crd_lacks_is_refused_and_never_pruned(start_cluster):
+def test_a_field_that_the_crd_lacks_is_refused_and_never_pruned(start_cluster, monkeypatch):
+    monkeypatch.delenv("LAB_UPSTREAM_CRDS", raising=False)
     cluster = start_cluster("openshift-aws")
     assert not cluster.run({}, roles=["gpu_operator"]).failed
     misplaced = {"gpuready_cluster_policy": {"driver": {"upgradePolicy": {"kernelModuleType": "auto"}}}}
