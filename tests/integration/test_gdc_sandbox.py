@@ -53,7 +53,7 @@ def test_the_example_and_its_whole_life(start_cluster):
         again = cluster.run(variables, playbook).verified()
         assert (again.changed, again.writes, again.report["platform"]) == (False, [], "gdc_sandbox")
     cluster.run(given | {"gpuready_cluster_id": "other.example.com"}).refused("wrong-cluster")
-    cluster.run(given | {"gpuready_sandbox_gpu": "A100"}).refused("going by its quota")
+    cluster.run(given | {"gpuready_sandbox_gpu": "A100"}).refused("according to its quota")
     cluster.run(given | {"gpuready_pools": {"a": {"instance_type": "a2-highgpu-1g-gdc"}}}).refused("and no pools")
     healthy = cluster.run({}, "diagnose")
     assert not healthy.failed and healthy.ids() == healthy.ids("warning") == [], healthy.output

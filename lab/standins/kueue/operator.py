@@ -37,8 +37,9 @@ class KueueOperator(Controller):
             )
             self.kube.set_status(kueue, {"conditions": waiting})
         elif deleting(kueue):
-            if manager := self.kube.get("apps/v1", "Deployment", _MANAGER, operator["metadata"]["namespace"]):
-                self.kube.delete(manager)
+            for made in (("apps/v1", "Deployment", _MANAGER), ("v1", "ConfigMap", "kueue-manager-config")):
+                if found := self.kube.get(*made, operator["metadata"]["namespace"]):
+                    self.kube.delete(found)
             set_finalizer(self.kube, kueue, _FINALIZER, False)
         else:
             self._deploy(set_finalizer(self.kube, kueue, _FINALIZER, True), operator)
