@@ -91,6 +91,9 @@ class ControlPlane:
                 self._etcd_call("deleterange", key=key)
             time.sleep(0.1)  # controllers may still be acting on what they saw last
         self.api.forget_discovery()
+        self.clear_audit()
+
+    def clear_audit(self) -> None:
         with self._audit_lock:
             (self.folder / "audit.log").write_text("")
             self._audit, self._audit_read = [], 0

@@ -133,7 +133,7 @@ def test_refusals_before_any_write(start_cluster):
     run(pool("arc", policy="balanced")).refused("gpuready_pools.arc.intel.policy", "Set shared to 2 or more")
     run(pool("arc", devices="discrete", deny="56a0")).refused("never both")
     run({"arc": pool("arc")["arc"] | {"mig": "1g.5gb"}}).refused("gpuready_pools.arc.mig", "needs NVIDIA GPUs")
-    run({"arc": pool("arc", shared=2)["arc"] | {"vendor": "nvidia"}}).refused("It is for Intel GPUs")
+    run({"arc": pool("arc", shared=2)["arc"] | {"vendor": "nvidia"}}).refused("are for Intel GPUs")
     run(pool("arc") | {"more": pool("arc")["arc"]}).refused("Pools arc and more select the same nodes")
     run({"arc": {"instance_type": "g6e.2xlarge"}}).refused("cannot buy machines")
     run(pool("mixed", deny="a7a0"), gpuready_intel_version="0.32.1").refused("denyIDs", "operator 0.34.0")

@@ -32,7 +32,8 @@ def life_of_a_cluster(cluster, finish):
     inventory = {**pools(keep={}, infer={"autoscale": {"min": 1, "max": 2}}), "gpuready_monitoring": True}
     step({**inventory, "gpuready_operator": {"version": "25.10.1", "channel": "stable"}}, "site").verified()
     step({**inventory, "gpuready_operator_version": "26.3.3"}, "upgrade").verified()
-    assert names(api.items(OLM, "ClusterServiceVersion", "nvidia-gpu-operator")) == ["gpu-operator-certified.v26.3.3"]
+    installed = names(api.items(OLM, "ClusterServiceVersion", "nvidia-gpu-operator"))  # with copies of others' CSVs
+    assert [name for name in installed if name.startswith("gpu-")] == ["gpu-operator-certified.v26.3.3"]
 
     pod = cluster.start_gpu_pod("train", names(cluster.nodes("keep"))[0])
     step({**pools(infer={"zones": ["us-east-2b"]}), "gpuready_replace": "surge"}, "site").verified()

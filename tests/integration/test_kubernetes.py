@@ -196,7 +196,7 @@ def test_with_no_helm_rights_operators_that_are_installed_are_enough(start_clust
     variables = {"gpuready_pools": {"infer": {"node_selector": "pool=l4", "time_slicing": 2}}}
     cluster.run(variables).refused("lacks permissions", "secrets in gpu-operator")
 
-    cluster.lab.plane.folder.joinpath("audit.log").write_text("")
+    cluster.lab.plane.clear_audit()
     variables["gpuready_unmanaged"] = ["nfd", "operator"]
     ignored = cluster.run(variables | {"gpuready_preinstalled": "driver"}).verified().finding("setting-ignored")
     assert ignored["object"] == "gpuready_preinstalled" and policy(cluster)["driver"]["enabled"] is True
@@ -217,7 +217,7 @@ def test_preinstalled_under_olm_is_reported_until_its_advice_is_followed(start_c
         return cluster.run(variables | more, roles=["gpu_operator"], check=True, env=NO_AWS)
 
     advice = check().finding("setting-ignored")["next_step"]
-    fields = json.loads(re.fullmatch(r"Add (.*) to gpuready_cluster_policy\.", advice)[1])
+    fields = json.loads(re.match(r"Add (.*) to gpuready_cluster_policy,", advice)[1])
     assert fields == {"driver": {"enabled": False}, "toolkit": {"enabled": False}}
     assert "setting-ignored" not in check(gpuready_cluster_policy=fields).ids("warning")
 
