@@ -22,8 +22,9 @@ $(READY): requirements.txt requirements-dev.txt lab/binaries.py scripts/install_
 demo: setup
 	$(BIN)/python -m lab run openshift-aws -- ansible-playbook -i inventories/openshift-aws site.yml
 
+# Upstream's large CRDs slow every lab down, so they are left to test-all.
 test: setup
-	$(BIN)/pytest -n 2 -m "not slow"
+	LAB_UPSTREAM_CRDS=0 $(BIN)/pytest -n 2 -m "not slow"
 
 test-all: setup $(VERSIONS)/.ready
 	$(BIN)/pytest -n 2

@@ -62,6 +62,7 @@ def test_every_playbook_has_a_template_whose_survey_the_schema_accepts(config):
                 assert isinstance(choice, str) and not inventory.parse({question["variable"]: choice}).faults
 
 
+@pytest.mark.slow
 def test_blank_answers_leave_the_inventory_in_force(start_cluster, config):
     """A template of release 0.1.0 sends a blank for every question that is not answered."""
     cluster = start_cluster("openshift-aws")

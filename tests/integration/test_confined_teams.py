@@ -41,6 +41,7 @@ def answer(api, team, spec):
     return ""
 
 
+@pytest.mark.slow
 def test_a_team_with_shares_of_an_l4_gets_no_h100(start_cluster):
     cluster = openshift(start_cluster)
     api = cluster.lab.api

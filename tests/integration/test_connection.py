@@ -88,6 +88,7 @@ def proxy():
     server.shutdown()
 
 
+@pytest.mark.slow
 def test_proxy_no_proxy_and_proxy_login_all_reach_the_client(start_cluster, proxy):
     cluster = start_cluster("openshift-aws")
     through = {"proxy": f"http://127.0.0.1:{proxy.server_port}"}
@@ -107,6 +108,7 @@ def exec_kubeconfig(cluster, script):
     return config
 
 
+@pytest.mark.slow
 def test_an_exec_plugin_whose_tokens_are_short_lived_does_not_run_for_each_request(start_cluster, monkeypatch):
     cluster = start_cluster("openshift-aws")
     runs = cluster.folder / "runs"
@@ -125,6 +127,7 @@ def test_an_exec_plugin_whose_tokens_are_short_lived_does_not_run_for_each_reque
     assert runs.read_text() == ".."
 
 
+@pytest.mark.slow
 def test_a_login_in_the_proxy_variable_is_used_and_never_shown(start_cluster, proxy):
     cluster = start_cluster("openshift-aws")
     run = look(cluster, {"HTTPS_PROXY": f"http://{PROXY_LOGIN}@127.0.0.1:{proxy.server_port}"})
@@ -132,6 +135,7 @@ def test_a_login_in_the_proxy_variable_is_used_and_never_shown(start_cluster, pr
     assert "hunter2" not in run.output + json.dumps(run.report)
 
 
+@pytest.mark.slow
 def test_with_an_old_client_a_failed_connection_says_so(start_cluster, monkeypatch):
     cluster = start_cluster("openshift-aws")
     no_ca = {"host": cluster.lab.plane.url, "api_key": "a-token"}

@@ -20,6 +20,7 @@ def asking(name, count=1, **spec):
     return new("v1", "Pod", name, "default", spec={"containers": [container], **spec})
 
 
+@pytest.mark.slow
 def test_a_live_cluster_and_its_snapshot_tell_the_same(start_cluster):
     cluster = start_cluster("openshift-aws")
     site = cluster.run(pool(replicas=2), env=NO_AWS).verified()

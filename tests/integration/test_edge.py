@@ -129,6 +129,7 @@ def test_inventories_as_people_write_them(start_cluster, play):
     assert SECRET not in done.stdout and "Traceback" not in done.stdout
 
 
+@pytest.mark.slow
 def test_a_host_keeps_its_environment_to_itself(start_cluster, play):
     cluster = start_cluster("openshift-aws")
     plane = cluster.lab.plane

@@ -13,6 +13,8 @@ from tests.integration.lab_by_hand import until
 
 RESERVATION, ZONE = "cr-0123456789abcdef0", "us-east-2a"
 
+pytestmark = pytest.mark.slow
+
 
 def client(lab, service):
     keys = {"aws_access_key_id": "lab", "aws_secret_access_key": "lab"}
@@ -85,7 +87,6 @@ def test_another_account_and_a_proxy(start_lab):
             ec2.describe_instances()
 
 
-@pytest.mark.slow
 def test_faults_that_show_late_or_only_as_events(start_lab):
     lab = start_lab("openshift-aws", faults=["user-data-missing"], delays={"machine-resync": 600})
 
@@ -110,7 +111,6 @@ def test_faults_that_show_late_or_only_as_events(start_lab):
     until(lambda: dig(hand.machines(lab, "gpu")[0], "status", "errorMessage") == "can't find created instance")
 
 
-@pytest.mark.slow
 def test_each_launch_fault_leaves_its_cause_on_the_machine(start_lab):
     lab = start_lab("openshift-aws")
     for fault, phase, words in (
@@ -130,7 +130,6 @@ def test_each_launch_fault_leaves_its_cause_on_the_machine(start_lab):
     assert not hand.nodes(lab, "ami-missing")
 
 
-@pytest.mark.slow
 def test_lifecycle_hooks_hold_a_deletion(start_lab):
     lab = start_lab("openshift-aws")
     hand.machine_set(lab, "gpu", "g6e.2xlarge")

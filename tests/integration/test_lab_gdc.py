@@ -19,6 +19,8 @@ MIXED = {
     "acceleratorOptions": {"gpuPartitionScheme": "mixed-3"},
 }
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def connect(monkeypatch):

@@ -18,6 +18,8 @@ RESERVED = {
     "values": [f"{PROJECT}/reservations/a3-reservation/reservationBlocks/a3-reservation-block-0001"],
 }
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def cloud(start_lab):

@@ -12,6 +12,8 @@ from tests.integration.lab_by_hand import OPERATOR, configure, gpus, machine_set
 ENV = [{"name": "A", "value": "b"}]
 LIMITS = {"limits": {"memory": "8Gi"}}
 
+pytestmark = pytest.mark.slow
+
 
 def templates(**spec):
     """The pod templates of the driver and of the MPS daemon."""

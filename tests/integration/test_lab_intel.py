@@ -38,6 +38,8 @@ RULES = [
     },
 ]
 
+pytestmark = pytest.mark.slow
+
 
 def plugin(name, **spec):
     return new("deviceplugin.intel.com/v1", "GpuDevicePlugin", name, spec=spec)
@@ -85,7 +87,6 @@ def test_intel_stack(start_lab):
     until(lambda: "CrashLoopBackOff" in str(lab.api.items("v1", "Pod", "intel")))
 
 
-@pytest.mark.slow
 def test_old_intel_operator_drops_a_deny_list(start_lab):
     lab = start_lab("intel")
     crds.install(lab.api, cert_manager.CRDS)
@@ -113,7 +114,6 @@ def test_gpu_operator_chart(start_lab, preinstalled, version):
     until(lambda: allocatable(lab, "nvidia.com/gpu") == {"a100-0": 4, "l4-0": 1, "l4-1": 1})
 
 
-@pytest.mark.slow
 def test_intel_on_openshift_rewrites_the_image(start_lab):
     lab = start_lab("intel", openshift=True, battlemage=True)
     subscribe(lab.kube, "nfd", "openshift-nfd", "redhat-operators")

@@ -4,6 +4,8 @@ import copy
 import json
 import re
 
+import pytest
+
 from lab.api import ApiError
 from lab.objects import dig, is_true, name_of, new
 from lab.standins.ec2 import Ec2
@@ -12,7 +14,7 @@ from tests.integration import lab_by_hand as hand
 from tests.integration.lab_by_hand import until
 from tests.recordings import needs_recordings, recording
 
-pytestmark = needs_recordings
+pytestmark = [needs_recordings, pytest.mark.slow]
 
 INSTANT = {"machine-launch": 0, "machine-terminate": 0, "machine-retry": 0.05}  # as the recordings' EC2 was
 # What differs from run to run, and the one message that the recordings have from moto and the lab from AWS.

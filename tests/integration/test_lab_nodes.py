@@ -13,6 +13,8 @@ from tests.integration.lab_by_hand import until
 
 NODES = [{"name": "plain"}]
 
+pytestmark = pytest.mark.slow
+
 
 def start_pod(lab, name, image="registry.example.com/app:1", **spec):
     until(lambda: lab.kube.get("v1", "ServiceAccount", "default", "default"))
@@ -21,7 +23,6 @@ def start_pod(lab, name, image="registry.example.com/app:1", **spec):
     return lambda: lab.kube.get("v1", "Pod", name, "default")
 
 
-@pytest.mark.slow
 def test_a_node_that_is_down_never_finishes_with_its_pods(start_lab):
     lab = start_lab("openshift-aws", kind="hosted", nodes=NODES, delays={"taint-eviction": 0})
     ordinary, tolerant = start_pod(lab, "ordinary"), start_pod(lab, "tolerant", tolerations=[{"operator": "Exists"}])
@@ -64,7 +65,6 @@ def test_a_failed_pull_names_each_source(start_lab, version, keeps_the_cause):
     assert not is_true(cut_off(), "Ready")
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(("version", "copies"), [("4.18", 0), ("4.20", 1)])
 def test_nfd_labels_unscanned_nodes_and_reads_its_configuration_once(start_lab, version, copies):
     hidden = {"name": "hidden", "taints": [{"key": "keep-off", "effect": "NoExecute"}]}

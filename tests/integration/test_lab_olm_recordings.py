@@ -18,7 +18,7 @@ from lab.standins.olm_unpack import JOB
 from tests.integration.lab_by_hand import OPERATOR, until
 from tests.recordings import needs_recordings, recording
 
-pytestmark = needs_recordings
+pytestmark = [needs_recordings, pytest.mark.slow]
 PACKAGE = "gpu-operator-certified"
 OLD, NEW = f"{PACKAGE}.v26.3.3", f"{PACKAGE}.v26.7.0"
 SUBSCRIPTION = (OLM, "Subscription")

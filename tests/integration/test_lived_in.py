@@ -2,6 +2,8 @@
 
 from unittest import mock
 
+import pytest
+
 from lab.clusters import lived_in
 from lab.standins.kubelet_node import start_node
 from tests.harness import Cluster, eventually, example
@@ -33,6 +35,7 @@ def test_site_an_upgrade_in_place_and_teardown(start_cluster):
     assert everything(cluster, but={*kept, "research", "serving"}) == before, done.output
 
 
+@pytest.mark.slow
 def test_a_second_teardown_removes_the_namespaces_once_they_can_go(start_cluster):
     cluster = openshift(start_cluster)
     before = everything(cluster)
@@ -59,6 +62,7 @@ def test_what_a_teardown_may_not_remove_is_named_and_goes_with_the_teardown_role
     assert everything(cluster) == before
 
 
+@pytest.mark.slow
 def test_rosas_own_bindings_keep_no_namespace(start_cluster):
     metal = {"name": "gpu-0", "gpu": "L4", "labels": {"rack": "a"}}
     cluster = start_cluster("openshift-aws", kind="rosa", nodes=[metal])

@@ -2,6 +2,8 @@
 
 import copy
 
+import pytest
+
 from tests.harness import eventually
 from tests.integration.day2_support import MACHINE_API, is_running, machines, names, openshift, pools, succeeded
 
@@ -54,6 +56,7 @@ def test_a_roll_does_what_its_check_showed_and_a_rename_waits_for_room(start_clu
     assert new != old["metadata"]["name"] and not is_running(cluster, pod)
 
 
+@pytest.mark.slow
 def test_site_and_unpark_go_on_after_a_shrink_and_a_park_have_timed_out(start_cluster):
     cluster, machine, pod = with_busy_machine(start_cluster)
     assert "timeout" in buy(cluster, {**pools(infer={"replicas": 0}), **WAIT}).ids()

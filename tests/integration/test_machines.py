@@ -31,6 +31,7 @@ def test_a_failed_machine_ends_the_run_and_the_next_replaces_it_once(start_clust
     cluster.run(pool(), env=NO_AWS).verified()
 
 
+@pytest.mark.slow
 def test_no_capacity_is_named_at_the_deadline_and_leaves_spot_unverified(start_cluster):
     cluster = start_cluster("openshift-aws", faults=["no-capacity"])
     spot = cluster.run(pool(spot=True), env=NO_AWS)
@@ -46,6 +47,7 @@ def test_no_capacity_is_named_at_the_deadline_and_leaves_spot_unverified(start_c
     assert "pool infer" in laggards  # no node at all is never ready
 
 
+@pytest.mark.slow
 def test_autoscaling_from_zero(start_cluster):
     cluster = start_cluster("openshift-aws")
     theirs = {"resourceLimits": {"maxNodesTotal": 30, "gpus": [{"type": "theirs", "min": 1, "max": 2}]}}
@@ -97,6 +99,7 @@ def test_running_gpu_pods_are_safe_from_any_edit(start_cluster):
     assert cluster.run(pool(state="absent"), env=NO_AWS).writes == []
 
 
+@pytest.mark.slow
 def test_every_pools_taints_are_tolerated_beside_the_default(start_cluster):
     cluster = start_cluster("openshift-aws")
     cluster.run(pool(taints=["team=a:NoSchedule", "hard:NoExecute"]), env=NO_AWS).verified()

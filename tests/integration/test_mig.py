@@ -66,6 +66,7 @@ def node_version(cluster):
     return cluster.client.resources.get(api_version="v1", kind="Node").get().metadata.resourceVersion
 
 
+@pytest.mark.slow
 def test_pools_are_born_sliced_and_shared_and_an_edited_count_takes_effect(start_cluster):
     cluster = start_cluster("openshift-aws", delays=LATE_VOLUMES)
     by_gpu = [{"devices": [0, 1], "layout": "1g.5gb"}, {"devices": [2], "layout": "mixed-3"}]
@@ -315,6 +316,7 @@ REFUSED = [
 ]
 
 
+@pytest.mark.slow
 def test_what_cannot_work_is_refused_before_any_machine_is_bought(start_cluster):
     cluster = start_cluster("openshift-aws")
     for variables, words in REFUSED:

@@ -5,6 +5,7 @@ import os
 import re
 import subprocess
 
+import pytest
 import yaml
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.engine.offline import _world
 
@@ -22,6 +23,7 @@ def example_of(page):
     return yaml.safe_load(re.search(r"```yaml\n(.*?)```", (ROOT / "docs" / page).read_text(), re.S)[1])
 
 
+@pytest.mark.slow
 def test_every_example_of_the_filters_runs(tmp_path):
     def ansible(program, *arguments):
         env = {**os.environ, "ANSIBLE_HOME": str(tmp_path)}

@@ -58,6 +58,7 @@ def test_subscribing_anew_beside_running_drivers_needs_consent(start_cluster):
     assert names(csvs(cluster)) == ["gpu-operator-certified.v26.7.0"]
 
 
+@pytest.mark.slow
 def test_a_deleted_csv_of_somebody_else_is_only_reported(start_cluster):
     cluster = start_cluster("openshift-aws")
     subscribe(cluster.lab.kube, "gpu-operator-certified", NAMESPACE, "certified-operators")
@@ -96,6 +97,7 @@ def test_an_upgrade_goes_on_past_a_condition_that_outlives_its_cause(start_clust
     assert (names(csvs(cluster)), annotations(cluster)) == (["gpu-operator-certified.v25.10.1"], [])
 
 
+@pytest.mark.slow
 def test_teardown_removes_an_operator_whose_csv_is_not_named_after_its_package(start_cluster):
     cluster = start_cluster("openshift-aws")
     before = everything(cluster)

@@ -45,6 +45,7 @@ def driver_images(cluster):
     return {pod["spec"]["nodeName"]: pod["spec"]["containers"][0]["image"] for pod in pods}
 
 
+@pytest.mark.slow
 def test_pins_hold_and_leaving_things_out_changes_nothing(start_cluster):
     cluster = start_cluster("openshift-aws", version="4.18")
     pins = {

@@ -147,6 +147,7 @@ def test_missing_permissions_are_listed(start_cluster):
     )
 
 
+@pytest.mark.slow
 def test_catalog_package_and_version_are_checked(start_cluster):
     cluster = start_cluster("openshift-aws", mirrors={"certified-operators": "cs-certified"})
 
@@ -165,6 +166,7 @@ def test_catalog_package_and_version_are_checked(start_cluster):
     )
 
 
+@pytest.mark.slow
 def test_a_role_alone_checks_its_own_part_first(start_cluster):
     cluster = start_cluster("openshift-aws")
     cluster.run(pool(zones="us-west-2a"), roles=["machineset"], env=NO_AWS).refused("us-west-2a")
@@ -189,6 +191,7 @@ def test_the_manuals_examples_pass_a_check_run(start_cluster):
         assert run.output.count("would create MachineSet") == sets
 
 
+@pytest.mark.slow
 def test_what_another_account_or_a_proxy_says_refuses_nothing(start_cluster):
     cluster = start_cluster("openshift-aws")
     for fault, words in (

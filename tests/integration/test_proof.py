@@ -34,6 +34,7 @@ def test_a_broken_gpu_fails_although_the_stack_looks_ready(start_cluster):
     assert cluster.run({}, "verify").ids()[0] == "proof-failed"  # the failure voided the earlier proof
 
 
+@pytest.mark.slow
 def test_only_new_nodes_are_proven_and_a_busy_one_is_in_use(start_cluster):
     cluster = start_cluster("openshift-aws")
     unproven = cluster.run({**pool(), "gpuready_verify": {"nodes": "none"}}, env=NO_AWS)

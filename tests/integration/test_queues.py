@@ -70,6 +70,7 @@ def test_queues_separate_pools_and_lend_on_a_fully_tainted_cluster(start_cluster
     assert "failed calling webhook" in down.finding("timeout")["message"]
 
 
+@pytest.mark.slow
 def test_somebody_elses_kueue_is_adopted_and_outlives_teardown(start_cluster):
     cluster = start_cluster("kubernetes")
     variables = inventory(cluster, {"red": {"quota": {"l4": 1}, "queue": True}}, {"l4": POOLS["l4"]})

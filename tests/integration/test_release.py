@@ -43,6 +43,7 @@ def test_the_tarball_holds_the_product_alone(tarball):
 
 
 @pytest.mark.parametrize(("kind", "files"), [("module", "plugins/action/*.py"), ("filter", "plugins/filter/*.py")])
+@pytest.mark.slow
 def test_ansible_doc_shows_every_plugin(tarball, kind, files):
     listed = json.loads(ansible(tarball.parent, "ansible-doc", "-t", kind, "--json", "--list", "gpuready.cluster"))
     assert len(listed) >= len(list(ROOT.glob(files))) > 0

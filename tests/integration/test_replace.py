@@ -40,6 +40,7 @@ def sizes_seen(cluster):
         watcher.join()
 
 
+@pytest.mark.slow
 def test_stale_machines_are_reported_and_then_rolled_one_by_one(start_cluster):
     cluster = openshift(start_cluster)
     cluster.run(pools(infer={"replicas": 2, "zones": [A]})).verified()

@@ -10,6 +10,7 @@ LARGE, MEDIUM, SMALL = (f"nvidia.com/mig-{profile}" for profile in ("3g.20gb", "
 MIG_TEAMS = example("mig-teams")
 
 
+@pytest.mark.slow
 def test_the_example_holds_each_team_to_its_slices(start_cluster):
     cluster = start_cluster("mig-teams", delays={"kueue-webhook": 3})
     api = cluster.lab.api
