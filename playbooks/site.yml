@@ -6,6 +6,7 @@
        else 'localhost,all' if ansible_limit is defined else 'localhost' }}
   vars:
     _gpuready_groups: [gpu_canaries, gpu_clusters]
+    _gpuready_tagged_roles: true
   # Each canary alone, then all the rest. Ansible stops after a batch that fails whole, so only a canary stops others.
   serial: "{{ [1] * (groups.gpu_canaries | default([]) | intersect(ansible_play_hosts_all) | length) * (not ansible_check_mode) + [0] }}"
   connection: local
@@ -15,7 +16,8 @@
       block:
         - name: Run preflight
           ansible.builtin.import_role: {name: gpuready.cluster.preflight, rolespec_validate: false}
-        - name: Start every part, and leave the waiting to the next role
+          tags: [always]
+        - name: Start the machines and the operators together
           vars:
             gpuready_wait: false
           block:
@@ -29,6 +31,14 @@
               ansible.builtin.import_role: {name: gpuready.cluster.nfd, rolespec_validate: false}
             - name: Run gpu_operator
               ansible.builtin.import_role: {name: gpuready.cluster.gpu_operator, rolespec_validate: false}
+        - name: Wait for nfd
+          ansible.builtin.import_role: {name: gpuready.cluster.nfd, tasks_from: wait, rolespec_validate: false}
+        - name: Wait for gpu_operator
+          ansible.builtin.import_role: {name: gpuready.cluster.gpu_operator, tasks_from: wait, rolespec_validate: false}
+        - name: Start the other parts, and leave the waiting to verify
+          vars:
+            gpuready_wait: false
+          block:
             - name: Run cluster_policy
               ansible.builtin.import_role: {name: gpuready.cluster.cluster_policy, rolespec_validate: false}
             - name: Run intel_gpu
@@ -43,10 +53,15 @@
               ansible.builtin.import_role: {name: gpuready.cluster.kueue, rolespec_validate: false}
             - name: Run monitoring
               ansible.builtin.import_role: {name: gpuready.cluster.monitoring, rolespec_validate: false}
-            - name: Run workloads
-              ansible.builtin.import_role: {name: gpuready.cluster.workloads, rolespec_validate: false}
         - name: Run verify
           ansible.builtin.import_role: {name: gpuready.cluster.verify, rolespec_validate: false}
+        - name: Run workloads
+          ansible.builtin.import_role: {name: gpuready.cluster.workloads, rolespec_validate: false}
+        - name: Wait for any work that is left, and print the result
+          gpuready.cluster.operate:
+            operation: finish
+          tags: [always]
       always:
         - name: Hand on the verdict and findings
           gpuready.cluster.summary:
+          tags: [always]

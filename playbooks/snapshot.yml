@@ -16,3 +16,4 @@
       always:
         - name: Hand on the verdict and findings
           gpuready.cluster.summary:
+          tags: [always]

@@ -14,12 +14,13 @@ from pathlib import Path
 
 import kubernetes
 import yaml
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.catalog import ROLES
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.engine import lease_keeper
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.engine import task as engine
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.engine.background import Background
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.engine.session import Task
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.operations.base import all_operations
-from ansible_collections.gpuready.cluster.plugins.plugin_utils.operations.converge import run_role
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.operations.converge import run_role, wait_for_role
 from openshift.dynamic import DynamicClient
 from openshift.dynamic.exceptions import NotFoundError, ResourceNotFoundError
 
@@ -59,7 +60,17 @@ def _imported(tasks, variables):
         given = {**variables, **task.get("vars", {})}
         yield from _imported(task.get("block", ()), given)
         if "ansible.builtin.import_role" in task:
-            yield task["ansible.builtin.import_role"]["name"].rpartition(".")[2], given
+            imported = task["ansible.builtin.import_role"]
+            yield imported["name"].rpartition(".")[2] + (": wait" if "tasks_from" in imported else ""), given
+        elif "gpuready.cluster.operate" in task:
+            yield task["gpuready.cluster.operate"]["operation"], given
+
+
+def _work_of(role):
+    if role in all_operations():
+        return all_operations()[role].run
+    name, _, waits = role.partition(":")
+    return partial(wait_for_role if waits else run_role, role=name)
 
 
 class _Environment:
@@ -164,6 +175,7 @@ class Cluster:
         state = self.folder / f"run-{next(self._runs)}"
         state.mkdir()
         lines, results = [], []
+        site_roles = ROLES if playbook == "site" and not roles else None
         before = len(self.lab.plane.audit())
 
         def show(line):
@@ -173,9 +185,10 @@ class Cluster:
         with _ENVIRONMENT.holding({**self.lab.env, **(env or {})}), self._rights_for(playbook, *roles or ()):
             for role, parameters in [(role, {}) for role in roles] if roles else roles_of(playbook):
                 given = json.loads(json.dumps({"gpuready_timeout": TIMEOUT, **variables, **parameters}))
-                work = all_operations()[role].run if role in all_operations() else partial(run_role, role=role)
-                task = Task(host, given, state, self.folder, check, show, abandoned, os.environ, (), Background())
-                results.append(engine.run(task, role, work))
+                task = Task(
+                    host, given, state, self.folder, check, show, abandoned, os.environ, (), Background(), site_roles
+                )
+                results.append(engine.run(task, role, _work_of(role)))
                 lines += filter(None, [results[-1].get("exception")])
                 if results[-1].get("failed"):
                     break

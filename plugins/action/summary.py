@@ -4,7 +4,7 @@ from typing import Any
 
 from ansible.plugins.action import ActionBase
 
-from ..plugin_utils.action import state_dir, stats
+from ..plugin_utils.action import published, state_dir
 from ..plugin_utils.engine import fleet, lease_keeper
 from ..plugin_utils.model.findings import Failure
 from ..plugin_utils.plain import plain
@@ -21,7 +21,7 @@ class ActionModule(ActionBase):
         if (kept := fleet.kept(state_dir(), host)) is None:
             return {"skipped": True, "msg": "No task of gpuready.cluster has run for this host."}
         summary, folder = kept
-        result = {"changed": False, **stats(host, summary)}
+        result = {"changed": False, **published(host, summary)}
         if len(hosts) > 1:
             try:
                 result["page"] = str(fleet.write_page(state_dir(), hosts, folder.parent))

@@ -19,5 +19,5 @@ attributes:
 notes:
   - The action runs on the control node, and reads the host's C(gpuready_*) variables itself.
   - The action rewrites the host's C(report.json), also when it fails.
-  - The action publishes a summary as the statistic C(gpuready_result).
+  - The action publishes a summary as the statistic C(gpuready_result) and the fact C(gpuready_summary).
 """

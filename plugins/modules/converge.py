@@ -6,12 +6,18 @@ short_description: Bring one role's part of a GPU cluster to what the inventory 
 description:
   - Checks the part, writes what differs, and waits until it is ready. The wait also keeps moving whatever
     earlier tasks started with C(gpuready_wait=false).
-  - Does nothing on a platform that has no use for the part.
+  - Is skipped, with the reason, where the platform or the inventory has no use for the part.
 options:
   role:
     description: The name of the role whose part it is, such as V(machineset), V(nfd) or V(verify).
     type: str
     required: true
+  wait_only:
+    description:
+      - Start nothing. Keep moving what earlier tasks started, and return once this role's own part is ready.
+      - If the cluster had a failure before the run, it returns at once, because a later role may hold the fix.
+    type: bool
+    default: false
 extends_documentation_fragment: gpuready.cluster.cluster
 """
 

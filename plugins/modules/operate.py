@@ -5,6 +5,7 @@ module: operate
 short_description: Run an operation on a whole GPU cluster
 description:
   - Does the work of the role of the same name.
+  - V(finish) has no role. It waits for whatever earlier tasks have started, and prints the result.
 options:
   operation:
     description: The operation, such as V(preflight) or V(render).

@@ -20,6 +20,7 @@ from .catalog import COMPONENTS, PLATFORMS
 from .engine import task as engine
 from .engine.session import Session, Task
 from .health.rules import all_rules
+from .model import roles
 from .model.findings import Finding, error
 from .model.objects import Obj, digest
 from .plain import plain
@@ -31,6 +32,8 @@ from .spec.inventory import PREFIX, RESULT
 _LOADED = PLATFORMS, COMPONENTS, all_rules(), inventory.parse({f"{PREFIX}wait": True})
 _START_DIR = Path.cwd()  # a worker moves to the playbook's folder
 _PLAY_GROUPS = "_gpuready_groups"  # a variable of the shipped plays: the groups that they look for their hosts in
+_PLAY_TAGGED = "_gpuready_tagged_roles"  # a variable of site.yml, where `--tags` can choose among the roles
+_FACT = f"{PREFIX}summary"
 # Ansible's messages can quote a whole value, secrets and all, so only these parts of one are passed on.
 _QUOTABLE = re.compile(
     r"'\w+' is undefined|has no attribute '[\w-]+'|(could not locate|unable to access the) file[^\n]{0,200}"
@@ -46,9 +49,16 @@ def state_dir() -> Path:
     return folder
 
 
-def stats(host: str, summary: Obj) -> Obj:
-    """Return what `set_stats` would. Ansible merges the hosts' entries, and a later entry's lists replace earlier."""
-    return {"ansible_stats": {"data": {RESULT: {host: summary}}, "per_host": False, "aggregate": True}}
+def published(host: str, summary: Obj) -> Obj:
+    """Return a summary as a fact and as a statistic. Ansible merges the hosts' statistics, and later lists win."""
+    return {
+        "ansible_facts": {_FACT: summary},
+        "ansible_stats": {"data": {RESULT: {host: summary}}, "per_host": False, "aggregate": True},
+    }
+
+
+def _is_setting(name: str) -> bool:
+    return name.startswith(PREFIX) and name not in (RESULT, _FACT)
 
 
 @contextlib.contextmanager
@@ -94,6 +104,9 @@ class ClusterAction(ActionBase):
         overlooked, idle = self._aim(host, task_vars)
         if idle and not overlooked:
             return {"skipped": True, "msg": idle}
+        site_roles = self._site_roles(task_vars)
+        if site_roles == () and not overlooked:
+            return {"skipped": True, "msg": "The tags select no role of gpuready.cluster."}
         variables, unreadable = self._variables(host, task_vars)
         task = Task(
             host=host,
@@ -105,6 +118,7 @@ class ClusterAction(ActionBase):
             abandoned=lambda: parent is not None and os.getppid() != parent.pid,
             environment=os.environ,
             unreadable=(*overlooked, *unreadable),
+            site_roles=site_roles,
         )
         # Ansible has templated these, and ordered them from the play's to the task's.
         with _environment(ChainMap(*reversed(self._task.environment or ()))):
@@ -112,12 +126,22 @@ class ClusterAction(ActionBase):
         summary = result.pop("summary")
         if not self._task.diff:
             del result["diff"]
-        return {**result, **stats(host, summary)} if summary else result
+        return {**result, **published(host, summary)} if summary else result
+
+    def _site_roles(self, task_vars: Mapping[str, Any]) -> tuple[str, ...] | None:
+        """Return the roles that this run of site.yml is about, or None in any other play."""
+        play = self._task.get_play()
+        if _PLAY_TAGGED not in play.get_vars():
+            return None
+        run, skip = plain(task_vars["ansible_run_tags"]), plain(task_vars["ansible_skip_tags"])
+        inherited = plain(self._templar.template(play.tags))  # from import_playbook
+        chosen = roles.tagged(inherited, run, skip)
+        return chosen if chosen or "preflight" not in run else tuple(roles.ABOUT)
 
     def _variables(self, host: str, task_vars: Mapping[str, Any]) -> tuple[Obj, tuple[Finding, ...]]:
         variables: Obj = {}
         faults = []
-        given = {plain(name): task_vars[name] for name in task_vars if name.startswith(PREFIX) and name != RESULT}
+        given = {plain(name): task_vars[name] for name in task_vars if _is_setting(name)}
         for name, value in (given | self._hidden_by_blanks(host, task_vars)).items():
             if too_large := inventory.oversize(name, _source(value, task_vars)):  # before Ansible expands its aliases
                 faults.append(too_large)
@@ -155,7 +179,7 @@ class ClusterAction(ActionBase):
         hostvars, of_play = task_vars["hostvars"], self._task.get_play().get_vars()
         written, variables = hostvars.raw_get(host), {}
         for name in written:
-            if not name.startswith(PREFIX) or name == RESULT or name in of_play:
+            if not _is_setting(name) or name in of_play:
                 continue
             variables[plain(name)] = written[name]
             if name.startswith(targets.NAMING_A_CLUSTER) and not inventory.oversize(name, written[name]):

@@ -15,6 +15,7 @@ from .features.teams.quota.proof import QuotaProof
 from .features.teams.quota.quotas import NoQuotas, Quotas
 from .features.verify.nodes import Verify
 from .features.workloads.deploy import Workloads
+from .model.roles import ABOUT
 from .operators.guards import GUARDS as OPERATOR_GUARDS
 from .operators.nfd.helm import NfdChart
 from .operators.nfd.olm import NfdInstance, NfdOperator
@@ -136,4 +137,6 @@ COMPONENTS: tuple[Component, ...] = (
     ),
     Workloads().waiting_for(Quotas, Queues, Verify, QuotaProof, QueueProof, NcclProof),
 )
-ROLES = tuple(dict.fromkeys(component.roles[0] for component in COMPONENTS))
+OWNERS = {component.name: component.roles[0] for component in COMPONENTS}
+STAGES = {name: ABOUT[role].stage for name, role in OWNERS.items()}
+ROLES = tuple(dict.fromkeys(OWNERS.values()))

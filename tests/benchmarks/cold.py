@@ -20,6 +20,6 @@ def main():
     measured = verdict(ratio, 1.10, f"{ratio:.2f}")
     detail = (
         f"{cost} against {path} s of delays: {cost.wall - sum(timings.values()):.1f} s of start-up and forks, "
-        f"{timings['preflight']:.1f} s of preflight, {timings['verify']:.1f} s of waiting"
+        f"{timings['preflight']:.1f} s of preflight, {sum(timings.values()) - timings['preflight']:.1f} s in the roles"
     )
     return [("Cold run, against the critical path", measured, "1.10", detail)]

@@ -56,6 +56,7 @@ def test_kueue_and_jobset_from_helm(start_lab):
     )
 
     flavor = new(KUEUE, "ResourceFlavor", "a", spec={"nodeLabels": {"pool": "a"}, "tolerations": [TAINT]})
+    until(lambda: not refusal(lab, flavor).startswith("404"))  # a CRD can be served later than the pod is ready
     refused = refusal(lab, flavor)
     assert "mresourceflavor.kb.io" in refused
     assert "connection refused" in refused

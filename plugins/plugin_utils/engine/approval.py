@@ -8,7 +8,7 @@ from ..spec.approval import FROM_RESULT
 from ..spec.inventory import RESULT
 from .session import Session
 
-_PLANNED = ("preflight", "upgrade", "park", "unpark", "teardown")  # the operations that call `enforce`
+_PLANNED = ("preflight", "upgrade", "park", "unpark", "teardown", "finish")  # `enforce` covers these
 _VARIABLE = "gpuready_approved_plan"
 _AGAIN = "Run with --check --diff again, and approve the plan that it prints."
 

@@ -10,12 +10,14 @@ from ..model.findings import Finding
 from ..model.modes import MODES, Mode
 from ..model.objects import Obj
 
-_FACTS = ("run", "operation", "platform", "addresses", "cluster", "user", "whole", "roles", "changes", "timings")
+_HISTORY = ("operation", "platform", "addresses", "cluster", "user", "changes", "timings", "machines")
+_FACTS = (*_HISTORY, "run", "whole", "roles", "left_with")
 
 
 @dataclass
 class Journal:
-    inventory: str  # a digest: with other variables, a task starts a new journal
+    target: str  # a digest of what leads to the cluster: a task that is given another starts a new journal
+    description: str  # a digest of the other variables that the roles so far were given
     run: str = field(default_factory=lambda: uuid.uuid4().hex[:12])
     operation: str = "converge"
     platform: str = ""
@@ -25,12 +27,15 @@ class Journal:
     plan: str = ""  # a digest of what preflight found to change
     record_version: str | None = None  # of the record that the plan rests on; empty if there was none
     writing: bool = False  # the run holds the Lease, or goes on without the right to it
-    whole: bool = False  # the preflight role has checked all roles together
+    whole: list[str] = field(default_factory=list)  # the roles that the preflight role checks together
     roles: list[str] = field(default_factory=list)  # those that have run, in order
     checked: list[str] = field(default_factory=list)  # roles that have passed preflight
     wanted: list[str] = field(default_factory=list)  # their components that the inventory asks for
     changing: list[str] = field(default_factory=list)  # those of them that preflight saw work for
     started: list[str] = field(default_factory=list)  # those whose role has run; every later wait keeps them moving
+    converged: list[str] = field(default_factory=list)  # those of them that a wait has seen to their end
+    left_with: Obj | None = None  # in a user's play, the variables of the roles that did not wait
+    machines: dict[str, list[str]] = field(default_factory=dict)  # by pool: those that cost money at the last look
     known_faults: list[str] = field(default_factory=list)  # terminal states that were there before the run
     settled: dict[str, str] = field(default_factory=dict)  # object: the write and version that a dry run found equal
     changes: list[Obj] = field(default_factory=list)
@@ -45,13 +50,17 @@ class Journal:
         return MODES[self.operation]
 
     @classmethod
-    def open(cls, path: Path, inventory: str) -> "Journal":
+    def open(cls, path: Path, target: str, description: str) -> "Journal":
         saved = cls(**json.loads(path.read_text(encoding="utf-8"))) if path.exists() else None
-        return saved if saved and saved.inventory == inventory and not saved.failed else cls(inventory)
+        return saved if saved and saved.target == target and not saved.failed else cls(target, description)
 
     def without_plan(self) -> "Journal":
         """Return a journal that keeps where the run is and what it has done, and nothing that it has worked out."""
-        return Journal(self.inventory, **{name: getattr(self, name) for name in _FACTS})
+        return Journal(self.target, self.description, **{name: getattr(self, name) for name in _FACTS})
+
+    def for_other_variables(self, description: str) -> "Journal":
+        """Return a journal in which no role has run, and whose report still lists the changes so far."""
+        return Journal(self.target, description, **{name: getattr(self, name) for name in _HISTORY})
 
     def save(self, path: Path) -> None:
         write_file(path, json.dumps(vars(self)))

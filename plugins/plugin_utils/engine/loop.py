@@ -2,9 +2,9 @@
 
 import time
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Collection, Sequence
 
+from ..catalog import OWNERS
 from ..clients.files import to_yaml
 from ..core.component import Component
 from ..core.platform import NODES
@@ -16,14 +16,13 @@ from ..model.findings import Failure, Finding, error
 from ..model.objects import digest, ref
 from ..model.steps import Waiting
 from ..model.text import printable, some
-from ..report.text import by_reason, finding_lines, waiting_lines
+from ..report.text import by_reason
 from . import drift
 from .passes import Outcome, one_pass
+from .progress import Progress
 from .session import Session
 
 _MOST_REWRITES = 20
-_QUIET_SECONDS = 2  # between two progress reports
-_HEARTBEAT_SECONDS = 30  # the longest silence
 # A terminal state from before the run may have been fixed by it, and controllers need a moment to see that.
 _GRACE_SECONDS = {True: 60, False: 5}
 _PAST = {"create": "created", "update": "updated", "delete": "deleted", "evict": "evicted"}
@@ -54,7 +53,10 @@ def keep(session: Session, outcome: Outcome) -> None:
             journal.changes.append({"action": verb, "object": subject, "component": made.component})
         shown = not made.write.routine or verb == "evict"
         if (shown or made.is_secret) and (verb, subject) not in announced:
-            lines.append(f"would {verb} {subject}" if session.task.check else f"{_PAST[verb]} {subject}")
+            line = f"would {verb} {subject}" if session.task.check else f"{_PAST[verb]} {subject}"
+            owner = OWNERS.get(made.component)
+            is_elsewhere = owner and journal.roles and owner != session.role
+            lines.append(f"{line} (role {owner})" if is_elsewhere else line)
         if shown:
             states = session.secrets.hide_change(made.change.before, made.change.after)
             before, after = (printable(to_yaml(obj)) if obj else "" for obj in states)
@@ -62,43 +64,27 @@ def keep(session: Session, outcome: Outcome) -> None:
     session.say(*lines)
 
 
-class _Progress:
-    def __init__(self, session: Session) -> None:
-        self._session = session
-        self._began = time.monotonic()
-        self._shown: list[str] = []
-        self._when = self._began - _QUIET_SECONDS
-        self._named: set[tuple[str, str]] = set()
-
-    @property
-    def elapsed(self) -> float:
-        return time.monotonic() - self._began
-
-    def name(self, retried: list[Finding]) -> None:
-        """Show each cause that does not end the wait yet, once, as soon as it is seen."""
-        for finding in rules.merged(each for each in retried if (each.id, each.object) not in self._named):
-            self._session.say(*finding_lines(replace(finding, severity="warning")))
-        self._named.update((each.id, each.object) for each in retried)
-
-    def show(self, waiting: list[Waiting]) -> None:
-        lines, since = waiting_lines(waiting), time.monotonic() - self._when
-        if since >= (_QUIET_SECONDS if lines != self._shown else _HEARTBEAT_SECONDS):
-            minutes, seconds = divmod(int(self.elapsed), 60)
-            self._session.say(f"[{minutes}:{seconds:02}] waiting for", *(f"    {line}" for line in lines))
-            self._shown, self._when = lines, time.monotonic()
-
-
-def converge(session: Session, components: Sequence[Component], wait: bool = True, watch_health: bool = True) -> None:
+def converge(
+    session: Session,
+    components: Sequence[Component],
+    wait: bool = True,
+    watch_health: bool = True,
+    until: Collection[str] = (),
+) -> bool:
     """Run passes until every component is done; or, without `wait`, until nothing more can be written now.
 
+    Return whether they are all done. With `until`, return as soon as the components of those names are.
     The timeout starts again with each change that the run has not made before, so each step of a roll gets it whole.
     """
-    progress, stopwatch, last_step = _Progress(session), Stopwatch(), 0.0
+    progress, stopwatch, last_step = Progress(session), Stopwatch(), 0.0
     rewrites: Counter[str] = Counter()
     taking_part = [*session.journal.started, *(each.name for each in components)]
+    if until:  # the rest follows, so a roll must wait for proofs that have not begun
+        taking_part += session.journal.wanted
     while True:
         began = time.monotonic()
         world = session.world(taking_part)
+        progress.name_machines(world, components)
         outcome = one_pass(session, components, world)
         keep(session, outcome)
         if any(not made.write.routine and not rewrites[made.fingerprint] for made in outcome.made):
@@ -110,13 +96,14 @@ def converge(session: Session, components: Sequence[Component], wait: bool = Tru
         if not busy and not (wait and outcome.waiting):
             if wait:
                 keep(session, drift.finish(session, components, taking_part))
-            return
+            return wait
+        if until and all(map(outcome.has_finished, until)):
+            return False
         if wait and outcome.waiting:
             found = [*(rules.findings(world.cluster, watched_only=True) if watch_health else ()), *outcome.retried]
             if final := _past_grace(session, stopwatch.failed_for_good(found, progress.elapsed), progress.elapsed):
                 raise _explained(session, world, rules.merged(final))
-            progress.name([each for each in found if each.severity == "error" and not each.terminal])
-            progress.show(outcome.waiting)
+            progress.show(outcome.waiting, [each for each in found if each.severity == "error" and not each.terminal])
         if progress.elapsed - last_step > world.spec.timeout:
             late = [*outcome.retried, *_laggards(outcome.waiting, world.spec.timeout)]
             raise _explained(session, world, late, causes_first=True)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
-from ..catalog import COMPONENTS, GATE
+from ..catalog import COMPONENTS, GATE, STAGES
 from ..core.component import Component
 from ..core.disruption import gate
 from ..core.record import Recorder
@@ -51,6 +51,10 @@ class Outcome:
     effects: list[Effect] = field(default_factory=list)
     unsettled: set[str] = field(default_factory=set)  # the components that wrote or wait
     stale: bool = False
+
+    def has_finished(self, component: str) -> bool:
+        """Return whether the component had its turn, and had nothing to write or wait for."""
+        return component in self.findings and component not in self.unsettled
 
     @property
     def errors(self) -> list[Finding]:
@@ -117,14 +121,14 @@ class _ComponentPass:
                 self._carry_out(step)
 
     def _wait(self, waiting: Waiting) -> None:
-        self.outcome.waiting.append(waiting)
+        self.outcome.waiting.append(replace(waiting, stage=waiting.stage or STAGES.get(self.name)))
         self.outcome.unsettled.add(self.name)
 
     def _note(self, finding: Finding) -> None:
         found, preview = self.outcome.findings[self.name], self.world.run.preview
         if finding.patience and finding.severity == "error":
             self.outcome.retried.append(finding)
-            self._wait(Waiting(finding.object, finding.message.rstrip(".")))
+            self._wait(Waiting.on(finding))
             if preview:
                 found.append(replace(finding, severity="warning"))
         else:

@@ -1,7 +1,8 @@
 """One task's view of one cluster: its inventory, platform, connections and journal."""
 
 import threading
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -28,6 +29,10 @@ from .background import Background, of_this_process
 from .journal import Journal
 from .lease import WriterLease
 
+_TARGET = ("connection", "platform", "snapshot", "gke", "gdc")  # the settings that say which cluster is meant
+_OF_ONE_TASK = ("wait", "timeout", "fail_on", "output_dir")  # these change no plan
+_CONNECTING = ("K8S_AUTH_", "KUBECONFIG")
+
 
 @dataclass(frozen=True)
 class Task:
@@ -43,6 +48,7 @@ class Task:
     environment: Mapping[str, str] = field(default_factory=dict)
     unreadable: tuple[Finding, ...] = ()  # one for each variable whose value Ansible cannot work out
     background: Background | None = field(default_factory=of_this_process)  # keeps the Lease between tasks
+    site_roles: tuple[str, ...] | None = None  # in site.yml, the roles that its tags leave to run
 
 
 class Session:
@@ -56,13 +62,21 @@ class Session:
         self.diffs: list[Obj] = []
         self.changed = False
         self.summarise = False  # end the task with the table and the verdict
+        self.role = ""  # the role whose task this is
+        self.skipped: str | None = None  # why the task had nothing to do
         self.broken: set[str] = set()
         self.amend: Callable[[Spec], Spec] = lambda spec: spec  # an operation's say in what is wanted
         self.woken = threading.Event()
         self._backends: dict[str, Backend] = {}
         self._journal_path = task.state_dir / f"{self.folder_name}.journal"
-        lasting = {name: value for name, value in self.inventory.settings.items() if name != "wait"}
-        self.journal = Journal.open(self._journal_path, digest([lasting, task.check, len(self.inventory.faults)]))
+        settings = self.inventory.settings
+        reaching = {name: value for name, value in task.environment.items() if name.startswith(_CONNECTING)}
+        target = digest([[settings.get(name) for name in _TARGET], reaching, task.check])
+        described = {name: value for name, value in settings.items() if name not in (*_TARGET, *_OF_ONE_TASK)}
+        self.variables: Obj = {"settings": described, "unnamed": self.inventory.unnamed}
+        self.description = digest([self.variables, len(self.inventory.faults)])
+        self.journal = Journal.open(self._journal_path, target, self.description)
+        self.secrets.collect(self.journal.left_with)
         self.lease = WriterLease(self)
 
     @property
@@ -77,7 +91,20 @@ class Session:
         return self.task.start_dir / Path(given).expanduser()
 
     def restart(self, operation: str) -> None:
-        self.journal = Journal(self.journal.inventory, operation=operation)
+        self.journal = Journal(self.journal.target, self.description, operation=operation)
+
+    @contextmanager
+    def given(self, variables: Obj) -> Iterator[None]:
+        """Work for a while with the variables that an earlier task was given."""
+        own = self.inventory, self.spec
+        kept = {name: value for name, value in self.inventory.settings.items() if name in (*_TARGET, *_OF_ONE_TASK)}
+        settings = {**variables["settings"], **kept, "wait": True}
+        self.inventory = inventory.Inventory(settings, unnamed=variables["unnamed"])
+        self.spec = Spec.of(self.inventory)
+        try:
+            yield
+        finally:
+            self.inventory, self.spec = own
 
     def forget_plan(self) -> None:
         """Drop all that was read or worked out, so that the task's work can begin again."""

@@ -78,6 +78,9 @@ def run(task: Task, name: str, work: Callable[[Session], None]) -> Obj:
         "verdict": report["verdict"],
         "report": str(session.output_dir / "report.json"),
     }
+    if session.skipped is not None and not (session.changed or session.journal.failed):
+        session.say(*filter(None, [session.skipped]))
+        result |= {"skipped": True, "msg": session.skipped or "There is nothing to wait for."}
     if session.journal.failed:
         # Ansible prints this twice more, so it only points at the findings.
         ids = [finding["id"] for finding in report["findings"] if finding["severity"] == "error"]
@@ -154,16 +157,34 @@ def _report(session: Session) -> Obj:
     return report
 
 
+def _what_happened(session: Session, verdict: str) -> str:
+    """Return the start of the last line. Only a run that tries to prove GPUs is called verified or unverified."""
+    journal = session.journal
+    if journal.failed:
+        return verdict
+    if session.task.check:
+        return verdict if verdict == "verified" else "checked"
+    if journal.mode.done:
+        return f"{journal.mode.done}, {verdict}" if "verify" in journal.started else journal.mode.done
+    if not journal.roles:
+        return "preflight passed" if journal.whole else "finished"
+    if not session.spec.wait:
+        return "started without waiting"
+    return verdict if "verify" in journal.started else f"ran {some(journal.roles, 20)} without a proof"
+
+
 def _closing_lines(session: Session, report: Obj) -> list[str]:
     findings = [finding for finding in text.folded(session.journal.all_findings()) if finding.id != "check-skipped"]
-    changes = counted(len(report["changes"]), "change") + (" to make" if session.task.check else "")
+    last = _what_happened(session, report["verdict"])
+    if not session.journal.mode.only_reads:
+        last += f", {counted(len(report['changes']), 'change')}" + (" to make" if session.task.check else "")
     if session.task.check and report["effects"]:
-        changes += f"; {effects.headline(effects.totals(report['effects']))}"
+        last += f"; {effects.headline(effects.totals(report['effects']))}"
     if session.task.check and report["plan"] and (report["changes"] or report["effects"]):
-        changes += f" (plan {report['plan']})"
+        last += f" (plan {report['plan']})"
     return [
         *text.pool_table(report["pools"]),
         *(session.masked(line) for finding in findings for line in text.finding_lines(finding)),
         *report.get("next_steps", ()),
-        f"{report['verdict']}, {changes}. Report: {session.output_dir / 'report.json'}",
+        f"{last}. Report: {session.output_dir / 'report.json'}",
     ]

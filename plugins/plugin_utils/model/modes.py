@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Mode:
+    done: str = ""  # how a successful run's last line starts
     writes_files: bool = False  # its steps become manifests, so it waits for nothing and disrupts nothing
     only_reads: bool = False  # it changes nothing in the cluster
     moves_operators: bool = False  # it may change the version of an installed operator
@@ -23,11 +24,11 @@ class Mode:
 
 MODES = {
     "converge": Mode(),
-    "render": Mode(writes_files=True, only_reads=True),
-    "diagnose": Mode(only_reads=True),
-    "snapshot": Mode(only_reads=True),
-    "upgrade": Mode(moves_operators=True),
-    "park": Mode(as_recorded=True, only_shrinks=True),
-    "unpark": Mode(as_recorded=True),
-    "teardown": Mode(only_shrinks=True, removes_all=True),
+    "render": Mode("rendered the manifests", writes_files=True, only_reads=True),
+    "diagnose": Mode("diagnosed", only_reads=True),
+    "snapshot": Mode("saved a snapshot", only_reads=True),
+    "upgrade": Mode("upgrade finished", moves_operators=True),
+    "park": Mode("parked", as_recorded=True, only_shrinks=True),
+    "unpark": Mode("unparked", as_recorded=True),
+    "teardown": Mode("torn down", only_shrinks=True, removes_all=True),
 }

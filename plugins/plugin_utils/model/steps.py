@@ -1,11 +1,12 @@
 """What a component asks of the engine. Steps are plain data, so one plan serves a run, `--check` and `render`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from .findings import Finding
 from .kinds import POD, Kind
 from .objects import Obj
+from .roles import Stage
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,12 @@ class Waiting:
 
     object: str
     reason: str
+    stage: Stage | None = field(default=None, compare=False)  # by default, that of the component's role
+
+    @classmethod
+    def on(cls, retried: Finding) -> "Waiting":
+        """Return the wait for a failure that its controller retries."""
+        return cls(retried.object, retried.message.rstrip("."))
 
 
 @dataclass(frozen=True)

@@ -41,11 +41,8 @@ def by_reason(waiting: Iterable[Waiting]) -> dict[str, list[str]]:
 
 
 def waiting_lines(waiting: Iterable[Waiting]) -> list[str]:
-    """Each object once, with the first thing that it waits for."""
-    first: dict[str, Waiting] = {}
-    for each in waiting:
-        first.setdefault(each.object, each)
-    lines = [f"{some(objects, 2)}: {reason}" for reason, objects in by_reason(first.values()).items()]
+    """Return one line for each reason, with the objects that wait for it."""
+    lines = [f"{some(objects, 2)}: {reason}" for reason, objects in by_reason(waiting).items()]
     if len(lines) > _MOST_WAITS:
         return [*lines[:_MOST_WAITS], f"and {len(lines) - _MOST_WAITS} more"]
     return lines

@@ -2,3 +2,4 @@
 - name: Buy the pools' machines through MachineSets
   gpuready.cluster.converge:
     role: machineset
+  tags: [machineset]

@@ -2,3 +2,4 @@
 - name: Install or adopt Node Feature Discovery
   gpuready.cluster.converge:
     role: nfd
+  tags: [nfd]

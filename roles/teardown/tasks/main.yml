@@ -2,3 +2,4 @@
 - name: Remove all that this collection made
   gpuready.cluster.operate:
     operation: teardown
+  tags: [teardown]

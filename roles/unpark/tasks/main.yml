@@ -2,3 +2,4 @@
 - name: Bring parked pools back, and prove their GPUs
   gpuready.cluster.operate:
     operation: unpark
+  tags: [unpark]

@@ -21,6 +21,7 @@ from ...model.kinds import EVENT, NAMESPACE, NODE, POD
 from ...model.labels import PROOF
 from ...model.objects import Obj, annotations_of, name_of, ref
 from ...model.pods import is_finished, is_ready, pod_progress
+from ...model.roles import Stage
 from ...model.steps import EDIT, OWN, READ, Apply, Delete, Need, Patch, Result, Step, Waiting
 from ...model.text import counted
 from ...report.pools import PoolState
@@ -150,7 +151,9 @@ class Verify(Component):
             message = f"None of the nodes that pool {state.name} selects has a GPU of vendor {live.vendor.name}."
             yield error("pool-empty", subject, message, "Correct node_selector, or check how NFD labels PCI devices.")
         elif len(state.nodes) != state.size:
-            yield Waiting(subject, f"it has {counted(len(state.nodes), 'node')}, and should have {state.size}")
+            yield Waiting(
+                subject, f"it has {counted(len(state.nodes), 'node')}, and should have {state.size}", Stage.MACHINES
+            )
         yield from _remarks(live.world, state)
         if OPERATORS in live.world.platform.traits and live.vendor.resource_name(live):
             unscanned = {name_of(node) for node in live.nodes if is_ready(node) and not is_scanned(node)}
@@ -158,7 +161,7 @@ class Verify(Component):
         for node, node_state in zip(live.nodes, state.nodes, strict=True):
             if node_state.status == "not ready":
                 if not live.vendor.is_left_out(live, node):
-                    yield Waiting(ref(node), node_state.detail)
+                    yield Waiting(ref(node), node_state.detail, Stage.DRIVERS if is_ready(node) else Stage.MACHINES)
                 continue
             yield from live.vendor.warnings(live, node)
             if wanted := _pods_to_run(live, node):

@@ -1,0 +1,6 @@
+---
+- name: Wait for the NVIDIA GPU Operator
+  gpuready.cluster.converge:
+    role: gpu_operator
+    wait_only: true
+  tags: [gpu_operator]
