@@ -1,5 +1,6 @@
 """Write the files that follow from the schema: each role's argument spec and README, and the page of variables."""
 
+import inspect
 import sys
 import textwrap
 import tomllib
@@ -111,22 +112,85 @@ def _readme(role: Path) -> str:
     )
 
 
+# The type that each converter in spec/ gives. Any other converter takes several forms, and is `raw`.
+_TYPES = {
+    **dict.fromkeys(("text", "lower", "version", "matching", "one_of", "_secret"), "str"),
+    **dict.fromkeys(("mapping", "labels"), "dict"),
+    "boolean": "bool",
+    "integer": "int",
+    "list_of": "list",
+}
+# Variables that a role reads besides its own: those that the engine reads for every role, and those of some roles.
+_ENGINE_READS = ("gdc", "gke", "sandbox", "pool", "max_gpus", "fail_on")
+_RESOURCE_NAMES = ("mig_strategy", "cluster_policy")
+_ALSO_READS = {
+    "machineset": ("driver", "verify", *_RESOURCE_NAMES),
+    "gke_cluster": ("verify",),
+    "gpu_operator": ("verify",),
+    "cluster_policy": ("verify",),
+    "quota": _RESOURCE_NAMES,
+    "kueue": _RESOURCE_NAMES,
+    "workloads": ("replace", *_RESOURCE_NAMES),
+}
+# Ansible templates each option's value, and can quote it if that fails. So of those variables, these are only named.
+_MAY_HOLD_SECRETS = {"gdc", "cluster_policy"}
+
+
+def _accepted(convert: Any) -> dict[str, Any]:
+    """Return a converter's type and choices, from the function that made it and that function's arguments."""
+    maker = getattr(convert, "__qualname__", "").partition(".")[0]
+    accepted: dict[str, Any] = {"type": _TYPES.get(maker, "raw")}
+    if maker == "one_of":
+        accepted["choices"] = list(inspect.getclosurevars(convert).nonlocals["choices"])
+    elif maker == "list_of":
+        item = _accepted(inspect.getclosurevars(convert).nonlocals["convert"])
+        accepted |= {"elements": item.pop("type"), **item}
+    return accepted
+
+
+def _option(field: Any) -> dict[str, Any]:
+    """Return a setting and the keys below it, as an option of an argument spec."""
+    description = field.doc.replace("`", "")
+    if isinstance(field, Named):
+        entry = _option(field.item) | {"description": "One entry, under a name that you choose."}
+        return {"type": "dict", "description": description, "options": {"<name>": entry}}
+    if isinstance(field, Section):
+        keys = {key: _option(child) for key, child in field.fields.items()}
+        return {"type": "dict", "description": description, "options": keys}
+    return {**_accepted(field.convert), "description": description}
+
+
+def _variable_option(field: Any) -> dict[str, Any]:
+    """Return a variable as an option that Ansible documents, and does not check.
+
+    Ansible's validator runs before our code. It would refuse what surveys send, and quote secrets in its messages.
+    It passes any value of type `raw` and does not look at the options below one, but it does enforce `choices`.
+    """
+    option = _option(field)
+    description = [option["description"]]
+    if "choices" in option:
+        description.append(f"Choices: {', '.join(option['choices'])}.")
+    if option["type"] != "raw" and "options" not in option:
+        description.append(f"Read as type {option['type']}.")
+    nested = {"options": option["options"]} if "options" in option else {}
+    return {"type": "raw", "description": description, **nested}
+
+
 def _argument_spec(role: Path) -> str:
-    """Every option is `raw`: Ansible checks these before our code runs, and would refuse what surveys send."""
     own = _description(role)
-    read = {*_own_variables(role), *_EVERYWHERE} if _recorded(role) else schema().fields
-    names = [name for name in schema().fields if name in read]
-    options = {}
-    for name in names:
-        field = schema().fields[name]
-        keys = [key for key, _ in _keys(field) if "." not in key.removeprefix("<name>.")]
-        described = [field.doc.replace("`", ""), *[f"Keys: {', '.join(keys).replace('<name>.', '')}."] * bool(keys)]
-        options[f"gpuready_{name}"] = {"type": "raw", "description": described}
-    main = {
-        "short_description": own,
-        "description": [f"{own}.", "docs/variables.md describes every key."],
-        "options": options,
-    }
+    also = {*_ENGINE_READS, *_ALSO_READS.get(role.name, ())}
+    listed = {*_own_variables(role), *_EVERYWHERE, *(also - _MAY_HOLD_SECRETS)}
+    fields = {name: field for name, field in schema().fields.items() if name in listed or not _recorded(role)}
+    description = [
+        f"{own}.",
+        "Each variable has the type raw because the collection checks it, and also takes text, as surveys send.",
+        "docs/variables.md describes the flat forms, such as gpuready_pool_replicas.",
+    ]
+    if unlisted := sorted(also - set(fields)):
+        names = " and ".join(f"gpuready_{name}" for name in unlisted)
+        description.append(f"The role also reads {names}: see the role preflight.")
+    options = {f"gpuready_{name}": _variable_option(field) for name, field in fields.items()}
+    main = {"short_description": own, "description": description, "options": options}
     document = yaml.dump({"argument_specs": {"main": main}}, Dumper=_Indented, sort_keys=False, width=110)
     return f"---\n# Written by scripts/generate.py.\n{document}"
 
