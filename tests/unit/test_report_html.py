@@ -6,6 +6,7 @@ import shutil
 import subprocess
 from html.parser import HTMLParser
 
+import jinja2
 import pytest
 
 from tests.unit.saved_cluster import DRIVER, GPU, Saved, diagnosed
@@ -92,6 +93,11 @@ def test_the_clusters_text_stays_text_and_passwords_stay_out(tmp_path):
     assert page.text.count(HOSTILE) >= 6
     assert not {tag for tag, _ in page.tags} & {"script", "img", "link", "a", "iframe"}
     assert not re.search(r"url\(|@import|hunter22", text)
+
+
+def test_a_task_compiles_no_template(tmp_path, monkeypatch):
+    monkeypatch.setattr(jinja2.Environment, "compile", lambda *_, **__: pytest.fail("compiled after the import"))
+    assert Page(report_of(Saved(), tmp_path)[1].read_text()).count("gpu") > 0
 
 
 @pytest.mark.slow
