@@ -1,4 +1,4 @@
-"""Credentials with odd characters, input past the limits of size, words that clear a setting, and versions."""
+"""Credentials with odd characters, oversized input, words that clear a setting, versions and quantities."""
 
 import base64
 import json
@@ -15,10 +15,12 @@ from ansible_collections.gpuready.cluster.plugins.plugin_utils.engine import tas
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.engine.session import Task
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.health import mig, nfd
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.findings import Failure
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.pods import quantity
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.secrets import Secrets
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.text import version_key
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.operations.diagnose import diagnose
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.spec.inventory import parse
+from kubernetes.utils import parse_quantity
 
 from lab import packages
 from tests.harness import BIN, ROOT
@@ -187,9 +189,16 @@ def test_text_that_is_no_list_makes_no_taint(typed):
         "v26.3.9 v26.7.0-alpha.2 v26.7.0-beta.1 v26.7.0-rc.2 v26.7.0-rc.10 v26.7.0 v26.7.1-rc1 v26.7.1",
         "4.20.0-ec.3 4.20.0-rc.1 4.20.0 4.20.0-202510211040 4.20.0-202511010000 4.20.1-rc.0 4.20.1",
         "1.33.4 1.33.4-gke.900 1.33.4-gke.1000 1.33.5-gke.1",
+        "570.195.03 580.95.05 580.105.08",
     ],
 )
 def test_a_pre_release_ranks_below_its_release(key, ordered):
     versions = ordered.split()
     assert sorted(random.Random(1).sample(versions, len(versions)), key=key) == versions
     assert key("v26.7.0-rc.1")[:2] == (26, 7) and key("1.33.4-gke.1000") == (1, 33, 4, 1000)
+
+
+@pytest.mark.parametrize("suffix", ["", "e3", "E-2", *"numkMGTPE", "Ki", "Mi", "Gi", "Ti", "Pi", "Ei"])
+def test_a_quantity_is_what_the_kubernetes_package_makes_of_it(suffix):
+    texts = [f"{number}{suffix}" for number in ("0", "8", "1.5", "+2", "-3", ".5", "1500")]
+    assert list(map(quantity, texts)) == list(map(parse_quantity, texts))

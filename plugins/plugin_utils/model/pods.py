@@ -7,7 +7,7 @@ from decimal import Decimal
 from .labels import is_gpu_resource
 from .objects import Obj, condition, dig
 
-_SUFFIXES = {"m": Decimal("0.001"), **{s: Decimal(1000**n) for n, s in enumerate("kMGTPE", 1)}}
+_SUFFIXES = {s: Decimal(1000) ** n for n, s in (*enumerate("num", -3), *enumerate("kMGTPE", 1))}
 _SUFFIXES |= {f"{s}i": Decimal(1024**n) for n, s in enumerate("KMGTPE", 1)}
 # Network devices, KubeVirt's and Intel's other host devices, OpenShift's pinned cores, and monitoring handles.
 _NO_ACCELERATOR = re.compile(
@@ -20,7 +20,7 @@ _NO_ACCELERATOR = re.compile(
 def quantity(value: str | float) -> Decimal:
     """Return the number that a Kubernetes quantity stands for."""
     text = str(value)
-    suffix = text[len(text.rstrip("mkKMGTPEi")) :]
+    suffix = text[len(text.rstrip("numkKMGTPEi")) :]
     return Decimal(text.removesuffix(suffix)) * _SUFFIXES[suffix] if suffix in _SUFFIXES else Decimal(text)
 
 
