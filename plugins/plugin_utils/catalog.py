@@ -36,6 +36,7 @@ from .platforms.gke.queue import Priorities as GkePriorities
 from .platforms.gke.tcpx_nodes import TcpxNodes
 from .platforms.kubernetes import Kubernetes
 from .platforms.openshift.autoscaler import Autoscalers
+from .platforms.openshift.clouds.aws.cloud import AwsCloud
 from .platforms.openshift.default_selector import DefaultSelector
 from .platforms.openshift.health_checks import HealthChecks
 from .platforms.openshift.machines import Machines
@@ -59,8 +60,9 @@ from .vendors.nvidia.rollout import Rollout
 from .vendors.nvidia.vendor import OperatorNvidia
 
 VENDORS = (OperatorNvidia(), IntelVendor())
+CLOUDS = (AwsCloud(),)  # those on which OpenShift's pools can buy machines
 # The first that claims the inventory, or else detects the cluster, is the platform.
-PLATFORMS = (OpenShift(VENDORS), Sandbox(), Gdc(), Gke(), Kubernetes(VENDORS))
+PLATFORMS = (OpenShift(VENDORS, CLOUDS), Sandbox(), Gdc(), Gke(), Kubernetes(VENDORS))
 GATE = Gate((*NODE_GUARDS, *OPERATOR_GUARDS, *NVIDIA_GUARDS))
 
 _KUEUE = (CertManagerOperator, KueueOperator, KueueInstance, KueueChart, JobSetChart)

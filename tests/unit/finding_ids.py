@@ -8,7 +8,7 @@ from tests.harness import ROOT
 
 # The calls whose first argument is an id. A function that passes one of its parameters on as an id joins them.
 MAKERS = ("error", "warning", "info", "Finding", "Cause")
-# The ids that are not written at the call: each is copied from another finding, or comes from the module's `_CAUSES`.
+# The ids that are not written at the call: each is copied from another finding, or comes from a table of causes.
 COPIED = {
     "core/adoption.py: **{**each, 'nodes': tuple(each['nodes'])}",
     "engine/journal.py: **{**each, 'nodes': tuple(each['nodes'])}",
@@ -17,7 +17,7 @@ COPIED = {
     "platforms/openshift/workers.py: each.id",
     "vendors/intel/vendor.py: failed.id",
 }
-FROM_CAUSES = {"health/gke.py: cause", "health/machines.py: id"}
+FROM_CAUSES = {"health/gke.py: cause": "_CAUSES", "health/machines.py: id": "CAUSES"}
 
 
 class Source:
@@ -104,7 +104,7 @@ def finding_ids(sources):
             for argument in list(source.id_arguments(makers)):
                 place, ids = f"{source.name}: {ast.unparse(argument)}", []
                 if place in FROM_CAUSES:
-                    ids = [row[0] for row in importlib.import_module(source.module)._CAUSES]
+                    ids = [row[0] for row in getattr(importlib.import_module(source.module), FROM_CAUSES[place])]
                 elif place not in COPIED:
                     try:
                         ids = list(source.values(argument, makers))

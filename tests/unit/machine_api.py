@@ -2,7 +2,7 @@
 
 import copy
 
-from ansible_collections.gpuready.cluster.plugins.plugin_utils.catalog import VENDORS
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.catalog import CLOUDS, VENDORS
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.core.world import Run, World
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.kinds import (
     CLUSTER_VERSION,
@@ -43,7 +43,7 @@ def world_of(objects, pools, preview=False, aws=None, memo=None, parked=(), clus
     sources = {"cluster": Objects(objects, complete=True), "aws": aws or Objects()}
     run = Run("this-run", preview=preview, memo={} if memo is None else memo)
     record = Record(parked=frozenset(parked))
-    return World(Spec.of(given, record), record, OpenShift(VENDORS), run, sources.get)
+    return World(Spec.of(given, record), record, OpenShift(VENDORS, CLOUDS), run, sources.get)
 
 
 def planned_sets(world):

@@ -26,10 +26,7 @@ from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.steps impor
 )
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.platforms.openshift.autoscaler import Autoscalers
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.platforms.openshift.machines import Machines
-from ansible_collections.gpuready.cluster.plugins.plugin_utils.platforms.openshift.machineset import (
-    provider_of,
-    zone_of,
-)
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.platforms.openshift.machineset import provider_of
 
 from tests.unit.machine_api import machine_of, node_of, world_of
 
@@ -148,7 +145,9 @@ class Cloud:
             self.add(node_of(machine))
             self.most_gpus = max(self.most_gpus, self.gpus())
             pool = machine["metadata"]["labels"]["gpuready/pool"]
-            self.happened["buy", f"pool {pool}", f"{provider_of(machine)['instanceType']} in {zone_of(machine)}"] += 1
+            provider = provider_of(machine)
+            bought = f"{provider['instanceType']} in {provider['placement']['availabilityZone']}"
+            self.happened["buy", f"pool {pool}", bought] += 1
 
 
 def cloud_with(pools, **settings):

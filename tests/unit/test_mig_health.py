@@ -2,7 +2,7 @@
 
 import pytest
 import yaml
-from ansible_collections.gpuready.cluster.plugins.plugin_utils.catalog import VENDORS
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.catalog import CLOUDS, VENDORS
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.core.world import Run, World
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.health import mig
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.findings import Failure, Finding
@@ -33,7 +33,7 @@ def node(name="n", annotations=None, labels=None, **nvidia):
 def world_of(objects, **settings):
     spec = Spec.of(inventory.parse({"gpuready_pools": {"p": {"node_selector": {"in": "p"}, **settings}}}))
     snapshot = Objects(objects, complete=True)
-    return World(spec, Record(), OpenShift(VENDORS), Run("r", preview=True), lambda api: snapshot)
+    return World(spec, Record(), OpenShift(VENDORS, CLOUDS), Run("r", preview=True), lambda api: snapshot)
 
 
 @pytest.mark.parametrize(

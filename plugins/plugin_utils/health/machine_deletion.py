@@ -7,7 +7,8 @@ from ..model.findings import Finding, error, warning
 from ..model.kinds import MACHINE, MACHINE_API
 from ..model.machine_sets import is_our_machine
 from ..model.objects import Obj, annotations_of, condition, dig, is_deleting, ref
-from .machines import CREDENTIALS_STEP, may_have_gpus
+from .aws import CREDENTIALS_STEP
+from .machines import may_have_gpus
 from .rules import Rule
 from .view import View
 

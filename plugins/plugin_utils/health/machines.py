@@ -9,87 +9,30 @@ from ..model.kinds import EVENT, MACHINE, MACHINE_API, MACHINE_SET
 from ..model.labels import is_ours
 from ..model.machine_sets import is_our_machine
 from ..model.objects import Obj, condition, dig, is_deleting, name_of, ref
+from .aws import CAUSES, CREDENTIALS_STEP, LAUNCH_SETTINGS, LOOKING_AGAIN, NEVER_RETRIED, SOLD_OUT, USER_DATA_STEP
 from .parts import is_nvidia_type
 from .rules import Rule
 from .view import View
 
-# AWS's message reaches the Machine without its error code, so causes are told apart by their wording.
-_CAUSES = (
-    (
-        "machine-quota",
-        r"vCPU (capacity|limit)|Max spot instance count|(Vcpu|Instance)LimitExceeded",
-        "The account's EC2 quota has no room for this instance.",
-        "Raise the vCPU quota in Service Quotas, or make the pool smaller.",
-    ),
-    (
-        "machine-type-not-offered",
-        r"not supported in your requested Availability Zone|configuration is currently not supported",
-        "The zone does not offer this instance type.",
-        "Choose other zones or another instance_type.",
-    ),
-    (
-        "machine-reservation",
-        r"[Cc]apacity ?[Rr]eservation|requested reservation",
-        "The capacity reservation cannot be used.",
-        "Check its id, type, zone, dates and free count.",
-    ),
-    (
-        "machine-failed",
-        r"RequestLimitExceeded|Request limit exceeded",
-        "AWS throttled the controller's request.",
-        "Wait until the account makes fewer EC2 calls.",
-    ),
-    (
-        "machine-network",
-        r"no subnet|error getting (subnet|security group)|(subnet ID|security group) '.*' does not exist",
-        "The Machine's subnet or security group was not found.",
-        "Copy both from a worker MachineSet in the same zone.",
-    ),
-    (
-        "machine-instance-gone",
-        r"[Cc]an't find created instance|Instance i-\w+ is in a terminated state",
-        "The Machine's EC2 instance no longer exists.",
-        "Look in CloudTrail for who ended it.",
-    ),
-    (
-        "machine-failed",
-        r"[Ii]nstance ?[Pp]rofile",
-        "AWS does not accept the Machine's IAM instance profile.",
-        "Correct iamInstanceProfile in the worker MachineSet that was cloned, or in aws.provider_spec.",
-    ),
-    (
-        "machine-failed",
-        r"error (getting|describing) AMI|no image for given|InvalidAMIID",
-        "The Machine's AMI was not found.",
-        "Correct ami in the worker MachineSet that was cloned, or in aws.provider_spec.",
-    ),
-    ("machine-failed", r"", "AWS refused to launch the instance.", "Correct what AWS names."),
-)
 _REPLACED = {True: "The next run replaces the Failed Machine.", False: "Then delete the Machine: its set never will."}
-# After these the AWS provider sets the phase to Failed. It retries every other launch error.
-_NEVER_RETRIED = re.compile(r"error (launching instance|getting (AMI|security groups|subnet|blockDeviceMappings))")
-_SOLD_OUT = re.compile(r"Insufficient\w*Capacity|UnfulfillableCapacity|not have sufficient \S+ capacity|no Spot capac")
-# The provider's way to look again while EC2 does not list a new instance yet. Healthy Machines show these.
-_LOOKING_AGAIN = re.compile(r"requeue in: |eventual-consistency")
 _REMEDIATED = re.compile(r"Machine [^/]+/([^/]+)/.* has been remediated")  # the group is the MachineHealthCheck
 _NAME_PREFIX, _NAME_SUFFIX = 58, 5  # a generated name is so much of its prefix, and so many random characters
-_LAUNCH_SETTINGS = ("instanceType", "spotMarketOptions", "ami", "iamInstanceProfile", "securityGroups", "subnet")
 
 NO_CAPACITY_STEP = "Add other zones, choose another instance_type, turn spot off, or use a reservation."
-CREDENTIALS_STEP = (
-    f"Check the Secret that credentialsSecret names in {MACHINE_API} (by default aws-cloud-credentials), "
-    "and the cluster's route to EC2. `oc get clusteroperator cloud-credential machine-api` may say more."
-)
 
 
 def _phase(machine: Obj) -> str:
     return dig(machine, "status", "phase", default="")
 
 
+def was_launched(machine: Obj) -> bool:
+    """Return whether the Machine names an instance, which may have gone since."""
+    return bool(dig(machine, "spec", "providerID") or dig(machine, "status", "providerStatus", "instanceId"))
+
+
 def has_instance(machine: Obj) -> bool:
-    """Return whether EC2 has launched an instance for the Machine. The phase follows only later."""
-    launched = dig(machine, "spec", "providerID") or dig(machine, "status", "providerStatus", "instanceId")
-    return _phase(machine) in ("Provisioned", "Running") or (bool(launched) and _phase(machine) != "Failed")
+    """Return whether the cloud has launched an instance for the Machine. The phase follows only later."""
+    return _phase(machine) in ("Provisioned", "Running") or (was_launched(machine) and _phase(machine) != "Failed")
 
 
 def _is_launching(machine: Obj) -> bool:
@@ -98,14 +41,14 @@ def _is_launching(machine: Obj) -> bool:
 
 def _cause(said: str) -> tuple[str, str, str]:
     """Return the finding id, the message and the next step for a launch error."""
-    id, _, message, next_step = next(row for row in _CAUSES if re.search(row[1], said))
+    id, _, message, next_step = next(row for row in CAUSES if re.search(row[1], said))
     return id, message, next_step
 
 
 def failure(machine: Obj) -> Finding | None:
     """Return why a Machine is Failed, or is about to be: the cause is saved a moment before the phase."""
     failed, refusal = _phase(machine) == "Failed", launch_refusal(machine)
-    if is_deleting(machine) or not (failed or _NEVER_RETRIED.match(refusal)):
+    if is_deleting(machine) or not (failed or NEVER_RETRIED.match(refusal)):
         return None
     said = dig(machine, "status", "errorMessage", default=refusal)
     id, message, next_step = _cause(said)
@@ -116,13 +59,13 @@ def failure(machine: Obj) -> Finding | None:
 
 
 def launch_refusal(machine: Obj) -> str:
-    """Return what EC2 said to the last launch. A 5xx answer never sets the phase to Failed."""
+    """Return what the cloud said to the last launch. A 5xx answer never sets the phase to Failed."""
     refused = condition(machine, "MachineCreation", "False", at=("status", "providerStatus"))
     return refused.get("message", "") if refused and _is_launching(machine) else ""
 
 
 def lacks_capacity(machine: Obj) -> bool:
-    return not failure(machine) and bool(_SOLD_OUT.search(launch_refusal(machine)))
+    return not failure(machine) and bool(SOLD_OUT.search(launch_refusal(machine)))
 
 
 def may_have_gpus(machine: Obj) -> bool:
@@ -132,7 +75,7 @@ def may_have_gpus(machine: Obj) -> bool:
 
 def _cloud_unreachable(machine: Obj) -> Finding | None:
     unknown = condition(machine, "InstanceExists", "Unknown")
-    if not unknown or _LOOKING_AGAIN.search(said := unknown.get("message", "")):
+    if not unknown or LOOKING_AGAIN.search(said := unknown.get("message", "")):
         return None
     if _phase(machine) == "Running":
         message = "The Machine API cannot query the cloud. The Machine runs, but could not be deleted or replaced."
@@ -142,7 +85,7 @@ def _cloud_unreachable(machine: Obj) -> Finding | None:
 
 
 def _launch_retried(view: View, machine: Obj) -> Finding | None:
-    """Return why a launch is retried. An error from before the call to EC2 shows only as an Event."""
+    """Return why a launch is retried. An error from before the call to the cloud shows only as an Event."""
     if not _is_launching(machine):
         return None
     if lacks_capacity(machine):
@@ -151,9 +94,8 @@ def _launch_retried(view: View, machine: Obj) -> Finding | None:
     said = launch_refusal(machine) or view.warning(machine, "FailedCreate")
     if "failed to get user data" in said:
         message = "The Machine's user-data Secret cannot be read, so nothing is launched. The controller keeps trying."
-        next_step = f"Restore that Secret in {MACHINE_API}, or name another as userDataSecret in aws.provider_spec."
-        return error("machine-user-data-missing", ref(machine), message, next_step, said, patience="short")
-    if not said or _LOOKING_AGAIN.search(said) or _NEVER_RETRIED.search(said) or _SOLD_OUT.search(said):
+        return error("machine-user-data-missing", ref(machine), message, USER_DATA_STEP, said, patience="short")
+    if not said or LOOKING_AGAIN.search(said) or NEVER_RETRIED.search(said) or SOLD_OUT.search(said):
         return None  # an Event that is ahead of the Machine's own status
     message = "The cloud does not launch the Machine, which keeps trying."
     return error(
@@ -185,7 +127,7 @@ def _set_has_changed(view: View, machine: Obj) -> bool:
     for machine_set in view.seen(MACHINE_SET, MACHINE_API):
         if _is_from(machine_set, name_of(machine)):
             wanted = dig(machine_set, "spec", "template", "spec", "providerSpec", "value", default={})
-            return any(have.get(key) != wanted.get(key) for key in _LAUNCH_SETTINGS)
+            return any(have.get(key) != wanted.get(key) for key in LAUNCH_SETTINGS)
     return False
 
 
@@ -219,7 +161,7 @@ def _remediation(view: View, machine_set: Obj, machines: list[Obj]) -> Finding |
         return None
     refusal = dig(_newest(view, machine_set, "FailedCreate"), "message", default="")
     unlaunched = sum(map(has_instance, machines)) < dig(machine_set, "spec", "replicas", default=1)
-    if unlaunched and _NEVER_RETRIED.search(refusal):
+    if unlaunched and NEVER_RETRIED.search(refusal):
         id, message, next_step = _cause(refusal)
         message = f"Each new Machine fails, and MachineHealthCheck {check[1]} replaces it. {message}"
         return error(id, ref(machine_set), message, next_step, refusal, patience="short")

@@ -1,5 +1,6 @@
 """Which MachineSets and Machines are ours. A copy has our labels too, so the name must be one that we give."""
 
+from collections.abc import Callable
 from string import ascii_lowercase
 
 from .labels import POOL, is_ours, was_written_by_us
@@ -54,16 +55,15 @@ def is_our_machine(machine: Obj) -> bool:
     return is_ours(machine) and (not _controller_of(machine) or names_our_set(machine))
 
 
-def our_sets(machine_sets: list[Obj], cluster: str) -> list[Obj]:
+def our_sets(machine_sets: list[Obj], cluster: str, zone_of: Callable[[Obj], str]) -> list[Obj]:
     """Return the sets that are ours, at most one for each pool and zone.
 
-    A set may have left the zone in its name, by a hand edit or by aws.provider_spec. It is still ours if we applied it.
+    A set may have left the zone in its name, by a hand edit or by provider_spec. It is still ours if we applied it.
     """
     exact: dict[tuple[str, str], Obj] = {}
     moved: dict[tuple[str, str], Obj] = {}
     for each in filter(_has_our_mark, machine_sets):
-        provider = dig(each, "spec", "template", "spec", "providerSpec", "value")
-        pool, zone = pool_of(each), dig(provider, "placement", "availabilityZone", default="")
+        pool, zone = pool_of(each), zone_of(each)
         if name_of(each) == name_for(cluster, pool, zone):
             exact[pool, zone] = each
         elif was_written_by_us(each) and is_name_in_region(name_of(each), cluster, pool, zone):

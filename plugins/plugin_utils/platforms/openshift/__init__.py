@@ -1,1 +1,1 @@
-"""OpenShift, and on AWS its MachineSets."""
+"""OpenShift, and its MachineSets on the clouds in `clouds/`."""

@@ -10,7 +10,7 @@ from ...model.objects import Obj, is_deleting, name_of, ref
 from ...model.steps import Effect
 from . import progress, roll, sizing
 from .gpu_counts import gpus_of
-from .machineset import provider_of, zone_of
+from .machineset import provider_of
 from .pools import is_retired, machine_pools, outdated, wanted_providers, zones_of
 from .room import most_gpus
 from .sets import node_of, sets
@@ -73,12 +73,12 @@ class Course:
 
     def _fill(self) -> bool:
         """Buy what each zone lacks, and return whether that was anything."""
-        before = self.bought.total()
+        before, type_key = self.bought.total(), sets(self.live.world).cloud.type_key
         for zone in (zone for zone in self._counts if zone in self._providers):
             group = self._machines.setdefault(zone, [])
             for _ in range(self._counts[zone] - len(group)):
                 group.append(self._new_machine(zone))
-                self.bought[self._providers[zone].get("instanceType", ""), zone] += 1
+                self.bought[self._providers[zone].get(type_key, ""), zone] += 1
         return self.bought.total() > before
 
     def _settle(self) -> None:
@@ -100,7 +100,7 @@ class Course:
         while stale or (self.live.pool.autoscaled and sum(self._counts.values()) != size):
             now = sum(self._counts.values())
             total = roll.next_total(world, size, now, bool(stale))
-            before, self._counts = self._counts, roll.spread_step(self._zones, self._counts, total, stale)
+            before, self._counts = self._counts, roll.spread_step(world, self._zones, self._counts, total, stale)
             for zone in (zone for zone in before if self._counts[zone] < before[zone]):
                 victim = stale[0] if stale else None
                 for machine in sizing.first_to_go(
@@ -119,6 +119,7 @@ class Course:
             yield Effect("buy", subject, f"{instance_type} in {zone}", count)
         existing = [(machine, reason) for machine, reason in self.deleted if name_of(machine) != _NEW]
         yield from deletions(self.live.world, existing)
+        zone_of = sets(self.live.world).zone_of
         short_lived = Counter(zone_of(machine) for machine, _ in self.deleted if name_of(machine) == _NEW)
         for zone, count in sorted(short_lived.items()):
             yield Effect("delete", subject, f"bought by this run in {zone}, and above that zone's share", count)

@@ -40,7 +40,7 @@ def _selects(selector: Obj, labels: dict[str, str]) -> bool:
 
 
 def _labels_by_zone(live: LivePool) -> Iterator[dict[str, str]]:
-    """Yield the labels of the pool's Machines, with those that the AWS provider adds at launch."""
+    """Yield the labels of the pool's Machines, with those that the cloud provider adds at launch."""
     world, pool = live.world, live.pool
     for zone in zones_of(live):
         added = {"instance-type": pool.instance_type, "region": sets(world).region, "zone": zone}
@@ -58,7 +58,7 @@ def _may_reboot(live: LivePool) -> bool:
 
 def _too_strict(live: LivePool, check: Obj) -> Iterator[Finding]:
     pool = live.pool
-    boot = _METAL_BOOT_MINUTES if ".metal" in pool.instance_type else _BOOT_MINUTES
+    boot = _METAL_BOOT_MINUTES if sets(live.world).cloud.is_bare_metal(pool.instance_type) else _BOOT_MINUTES
     exclude = f"or leave the pool out of its selector with gpuready/pool NotIn [{pool.name}]."
     startup = dig(check, "spec", "nodeStartupTimeout", default=_DEFAULT_STARTUP)
     if 0 < _minutes(startup) < boot:

@@ -24,8 +24,8 @@ from ...model.machine_sets import pool_of
 from ...model.objects import Obj, dig, is_deleting, name_of, ref
 from ...model.steps import EDIT, OWN, READ, Need, Patch, Step
 from ...model.text import some
-from . import aws_checks, forecast, peaks, pool_checks, progress, roll
-from .platform import is_other_type, why_no_machine_sets
+from . import forecast, peaks, pool_checks, progress, roll
+from .platform import why_no_machine_sets
 from .pools import is_retired, machine_pools, outdated, zones_of
 from .scaling import Scaling
 from .sets import MACHINE_SETS, node_of, sets
@@ -57,7 +57,7 @@ class Machines(Component):
             faults = list(pool_checks.faults(live, zones_of(live)))
             yield from faults
             usable += [(live, zones_of(live))] if not any(fault.id == "invalid-input" for fault in faults) else []
-        yield from aws_checks.faults(world, usable)
+        yield from sets(world).cloud.account_faults(world, usable)
         known = {pool.name for pool in world.spec.all_pools} | world.spec.broken
         for each in sets(world).own:
             if pool_of(each) not in known:
@@ -128,7 +128,8 @@ def _marks(live: LivePool, machine: Obj) -> Iterator[Step]:
     A template reaches only new Machines, and each keeps resetting its node's.
     """
     have = dig(machine, "spec", "metadata", "labels", default={})
-    marks = marks_for(live, have if is_other_type(machine, live.pool) else None)
+    is_other_type = sets(live.world).type_of(machine) != live.pool.instance_type
+    marks = marks_for(live, have if is_other_type else None)
     dropped = [key for key in have if key not in (*marks.labels, *LAYOUT_LABELS) and not key.startswith(_PROVIDERS)]
     kept = set(map(taint_id, marks.taints))
     lifted = [taint for taint in dig(machine, "spec", "taints", default=()) if taint_id(taint) not in kept]

@@ -3,36 +3,23 @@
 import json
 
 from ...core.marks import NodeMarks
-from ...hardware.aws import INSTANCE_TYPES
 from ...hardware.machines import Hardware
 from ...model.kinds import CLUSTER_AUTOSCALER, MACHINE_API, MACHINE_AUTOSCALER, MACHINE_SET
 from ...model.labels import BASE, HARDWARE, is_ours, ours
 from ...model.machine_sets import CLUSTER_LABEL, SET_LABEL, name_for
-from ...model.objects import Obj, annotations_of, dig, merged, name_of
+from ...model.objects import Obj, annotations_of, dig, name_of
 from ...spec.pools import Pool
+from .cloud import Cloud
 
 ROLE_LABEL = "machine.openshift.io/cluster-api-machine-role"
 INFRA_ROLE = "node-role.kubernetes.io/infra"
 DEFAULT_DISK_GB = 120
-# How the base set is bought is its own business, never the pool's.
-_PURCHASE = (
-    "spotMarketOptions",
-    "marketType",
-    "capacityReservationId",
-    "placementGroupName",
-    "placementGroupPartition",
-    "networkInterfaceType",
-)
 
 
 def provider_of(obj: Obj) -> Obj:
     """Return the providerSpec of a MachineSet or a Machine."""
     spec = dig(obj, "spec", "template", "spec") or obj.get("spec")
     return dig(spec, "providerSpec", "value", default={})
-
-
-def zone_of(obj: Obj) -> str:
-    return dig(provider_of(obj), "placement", "availabilityZone", default="")
 
 
 def replicas_of(machine_set: Obj) -> int:
@@ -57,35 +44,8 @@ def is_infra(machine_set: Obj) -> bool:
     return role_of(machine_set) == "infra" or INFRA_ROLE in node_labels_of(machine_set)
 
 
-def root_disk(provider: Obj) -> Obj:
-    return next((disk for disk in provider.get("blockDevices") or () if not disk.get("deviceName")), {})
-
-
 def set_name(cluster: str, pool: Pool, zone: str) -> str:
     return name_for(cluster, pool.name, zone)
-
-
-def provider_spec(pool: Pool, base: Obj) -> Obj:
-    provider = {key: value for key, value in provider_of(base).items() if key not in _PURCHASE}
-    if is_infra(base):
-        provider.pop("loadBalancers", None)  # they send ingress traffic to the routers
-    root = root_disk(provider)
-    size = pool.disk_gb or max(DEFAULT_DISK_GB, dig(root, "ebs", "volumeSize", default=0))
-    disk = merged(root or {"ebs": {"volumeType": "gp3", "encrypted": True}}, {"ebs": {"volumeSize": size}})
-    provider["blockDevices"] = [disk, *(other for other in provider.get("blockDevices") or () if other is not root)]
-    provider["instanceType"] = pool.instance_type
-    if pool.spot:
-        provider["spotMarketOptions"] = {}  # empty, and that is what means spot
-    optional = {
-        "capacityReservationId": pool.reservation,
-        "marketType": "CapacityBlock" if pool.aws.capacity_block else "",
-        "placementGroupName": pool.aws.placement_group,
-        "networkInterfaceType": "EFA" if pool.aws.efa else "",
-    }
-    # Merging over nothing drops the base's nulls, which an apply would read as removals.
-    return merged(
-        merged({}, provider | {key: value for key, value in optional.items() if value}), pool.aws.provider_spec
-    )
 
 
 def machine_labels(cluster: str, name: str, pool: Pool) -> dict[str, str]:
@@ -94,11 +54,13 @@ def machine_labels(cluster: str, name: str, pool: Pool) -> dict[str, str]:
     return {CLUSTER_LABEL: cluster, SET_LABEL: name, **roles, **ours(pool.name)}
 
 
-def machine_set(pool: Pool, hardware: Hardware, name: str, base: Obj, replicas: int, marks: NodeMarks) -> Obj:
+def machine_set(
+    cloud: Cloud, pool: Pool, hardware: Hardware, name: str, base: Obj, replicas: int, marks: NodeMarks
+) -> Obj:
     """Return a pool's MachineSet. The base's annotations are not copied: they describe its own type and autoscaler."""
     cluster = dig(base, "spec", "template", "metadata", "labels", CLUSTER_LABEL)
     selector = {CLUSTER_LABEL: cluster, SET_LABEL: name}
-    spec: Obj = {"metadata": {"labels": marks.labels}, "providerSpec": {"value": provider_spec(pool, base)}}
+    spec: Obj = {"metadata": {"labels": marks.labels}, "providerSpec": {"value": cloud.provider_spec(pool, base)}}
     if marks.taints:
         spec["taints"] = marks.taints
     template = {"metadata": {"labels": machine_labels(cluster, name, pool)}, "spec": spec}
@@ -109,7 +71,7 @@ def machine_set(pool: Pool, hardware: Hardware, name: str, base: Obj, replicas: 
         spec={"replicas": replicas, "selector": {"matchLabels": selector}, "template": template},
     )
     annotations = {BASE: annotations_of(base).get(BASE, "") if is_ours(base) else name_of(base)}
-    if pool.instance_type not in INSTANCE_TYPES and hardware.gpu:
+    if pool.instance_type not in cloud.instance_types and hardware.gpu:
         learned = {"model": hardware.gpu.name, "vendor": hardware.gpu.vendor, "count": hardware.count}
         annotations[HARDWARE] = json.dumps(
             learned | {"vcpus": hardware.vcpus, "arch": hardware.arch, "fractional": hardware.fractional}

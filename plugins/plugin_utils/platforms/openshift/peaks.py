@@ -28,12 +28,18 @@ def _untouched(world: World, changing: list[Course]) -> dict[str, int]:
     return most
 
 
+def _type_override(world: World) -> str:
+    """Return the name of the pool setting that overrides instance_type."""
+    cloud = sets(world).cloud
+    return f"{cloud.key}.provider_spec.{cloud.type_key}"
+
+
 def _uncountable(changing: list[Course]) -> Iterator[Finding]:
     for live in (course.live for course in changing if course.live.machine and course.live.pool.most):
         if known_count(live.world, bought_type(live)) is None:
             message = f"The GPUs of {bought_type(live)} are not known, so gpuready_max_gpus cannot be checked."
             next_step = "Name the type in instance_type, and set this key to null."
-            yield live.pool.fault("aws.provider_spec.instanceType", message, next_step)
+            yield live.pool.fault(_type_override(live.world), message, next_step)
 
 
 def _could_grow(course: Course) -> bool:
@@ -61,7 +67,7 @@ def faults(world: World) -> Iterator[Finding]:
     if fixed + sum(asked.values()) > limit:
         shares = some(f"{name} {count}" for name, count in (asked | untouched).items() if count)
         message = f"The pools' MachineSets can hold {fixed + sum(asked.values())} GPUs ({shares})."
-        next_step = "Make a pool smaller, check aws.provider_spec.instanceType, or raise the ceiling."
+        next_step = f"Make a pool smaller, check {_type_override(world)}, or raise the ceiling."
         yield ceiling.refusal(world, message, next_step)
         return
     peaks = [

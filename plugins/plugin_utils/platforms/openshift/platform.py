@@ -1,13 +1,12 @@
 """OpenShift: operators from OLM, and machines from the Machine API where that is ours to use."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
-from ...clients.aws import AwsSnapshot
 from ...core import node_selector
 from ...core.platform import NODE_MARKS, NODES, OLM, OPERATORS, Platform
 from ...core.recovery.draft import Draft
+from ...core.vendor import Vendor
 from ...core.world import World
-from ...hardware.aws import INSTANCE_TYPES
 from ...hardware.machines import Hardware
 from ...health.machines import lacks_capacity
 from ...model.backend import Backend
@@ -20,8 +19,9 @@ from ...model.text import counted, nearest
 from ...spec.model import Spec
 from ...spec.pools import Pool
 from . import recovery
-from .machineset import provider_of, replicas_of
-from .sets import MACHINE_SETS, node_of, sets
+from .cloud import Cloud
+from .machineset import replicas_of
+from .sets import MACHINE_SETS, clouds, node_of, sets
 
 _SELECT = "then describe those nodes with node_selector in place of instance_type."
 
@@ -33,20 +33,19 @@ def infrastructure(world: World) -> Obj:
 def why_no_machine_sets(world: World) -> tuple[str, str] | None:
     """If MachineSets cannot be used, return what kind of cluster this is and how it gets GPU nodes."""
     status = infrastructure(world)
-    tags = {tag["key"]: tag["value"] for tag in dig(status, "platformStatus", "aws", "resourceTags", default=())}
-    cloud = dig(status, "platformStatus", "type", default="None")
-    if tags.get("red-hat-managed") == "true":
-        return (
-            "Red Hat manages this cluster's machines (ROSA or OSD)",
-            f"Add a machine pool with `rosa create machinepool` or in OpenShift Cluster Manager, {_SELECT}",
-        )
+    runs_on = dig(status, "platformStatus", "type", default="None")
+    supported = [cloud.name for cloud in clouds(world)]
+    for cloud in clouds(world):
+        if service := cloud.managed_service(status):
+            return service[0], f"{service[1]}, {_SELECT}"
     if status.get("controlPlaneTopology") == "External":
         return "This cluster has a hosted control plane", f"Add a NodePool on its management cluster, {_SELECT}"
-    if cloud == "AWS" and sets(world).all:
+    if runs_on in supported and sets(world).all:
         return None
     if status.get("controlPlaneTopology") == "SingleReplica":
         return "This single-node cluster has no worker MachineSet", f"Put GPUs in its node or add workers, {_SELECT}"
-    where = "has no MachineSets" if cloud == "AWS" else f"does not run on AWS (its platform is {cloud})"
+    elsewhere = f"does not run on {' or '.join(supported)} (its platform is {runs_on})"
+    where = "has no MachineSets" if runs_on in supported else elsewhere
     return f"This cluster {where}", f"Add the GPU machines yourself, {_SELECT}"
 
 
@@ -58,11 +57,16 @@ class OpenShift(Platform):
     name = "openshift"
     traits = frozenset({NODES, NODE_MARKS, OPERATORS, OLM, MACHINE_SETS, node_selector.TRAIT})
 
+    def __init__(self, vendors: Sequence[Vendor], clouds: Sequence[Cloud]) -> None:
+        super().__init__(vendors)
+        self.clouds = clouds
+
     def detects(self, cluster: Snapshot) -> bool:
         return cluster.serves(INFRASTRUCTURE) and cluster.knows(INFRASTRUCTURE)
 
     def connect(self, api: str, spec: Spec, secrets: Secrets, other: Callable[[str], Backend]) -> Backend:
-        return Backend(AwsSnapshot()) if api == "aws" else super().connect(api, spec, secrets, other)
+        cloud = next((each for each in self.clouds if each.key == api), None)
+        return cloud.connect() if cloud else super().connect(api, spec, secrets, other)
 
     def identity(self, world: World) -> tuple[str, ...]:
         return tuple(filter(None, (infrastructure(world).get("infrastructureName"), *super().identity(world))))
@@ -83,10 +87,13 @@ class OpenShift(Platform):
                     reason[1],
                 )
             elif machine is None or machine.gpu is None:
+                cloud = sets(world).cloud
                 problem = "has no GPU" if machine else "is not a known GPU instance type"
-                next_step = f"Did you mean {nearest(pool.instance_type, INSTANCE_TYPES)}?"
+                next_step = f"Did you mean {nearest(pool.instance_type, cloud.instance_types)}?"
                 if machine is None:
-                    next_step += " For a new type, give AWS credentials or describe it with gpu: {model, count}."
+                    next_step += (
+                        f" For a new type, give {cloud.name} credentials or describe it with gpu: {{model, count}}."
+                    )
                 yield pool.fault("instance_type", f"{pool.instance_type} {problem}.", next_step)
 
     def recover(self, draft: Draft) -> None:
@@ -125,7 +132,7 @@ class OpenShift(Platform):
         """Return the pool's Machines that have an instance: those with a provider id, even with no node."""
         launched = (m for m in sets(world).machines(pool) if dig(m, "spec", "providerID"))
         return [
-            f"{name_of(m)} {provider_of(m).get('instanceType')} {m['spec']['providerID'].rpartition('/')[2]}"
+            f"{name_of(m)} {sets(world).type_of(m)} {m['spec']['providerID'].rpartition('/')[2]}"
             for m in launched
             if not condition(m, "InstanceExists", "False")
         ]
@@ -137,7 +144,3 @@ class OpenShift(Platform):
 
     def is_stale(self, world: World, pool: Pool, node: Obj) -> bool:
         return labels_of(node).get("node.kubernetes.io/instance-type", pool.instance_type) != pool.instance_type != ""
-
-
-def is_other_type(machine: Obj, pool: Pool) -> bool:
-    return provider_of(machine).get("instanceType") != pool.instance_type

@@ -1,24 +1,13 @@
 """Where a pool's machines belong, and which of them no longer match it."""
 
-from collections.abc import Callable
-
 from ...core.nodes import in_scope
 from ...core.world import LivePool, World
-from ...model.objects import Obj, dig, name_of
+from ...model.objects import Obj, name_of
 from ...spec.pools import Pool
 from . import machineset
-from .machineset import provider_of, root_disk, zone_of
+from .machineset import provider_of
 from .platform import infrastructure
 from .sets import sets
-
-_ASPECTS: dict[str, Callable[[Obj], object]] = {
-    "instance type": lambda provider: provider.get("instanceType"),
-    "disk": lambda provider: dig(root_disk(provider), "ebs", "volumeSize"),
-    "spot": lambda provider: provider.get("spotMarketOptions") is not None,
-    "reservation": lambda provider: provider.get("capacityReservationId") or "",
-    "placement group": lambda provider: provider.get("placementGroupName") or "",
-    "network interface": lambda provider: provider.get("networkInterfaceType") or "",
-}
 
 
 def machine_pools(world: World) -> list[Pool]:
@@ -50,7 +39,7 @@ def wanted_providers(live: LivePool) -> dict[str, Obj]:
     if live.machine is None:
         return {}
     bases = {zone: sets(live.world).base(live.pool, zone, live.machine.arch) for zone in zones_of(live)}
-    return {zone: machineset.provider_spec(live.pool, base) for zone, base in bases.items() if base}
+    return {zone: sets(live.world).cloud.provider_spec(live.pool, base) for zone, base in bases.items() if base}
 
 
 def outdated(live: LivePool) -> dict[str, list[str]]:
@@ -60,9 +49,9 @@ def outdated(live: LivePool) -> dict[str, list[str]]:
     found, zones, wanted = sets(live.world), zones_of(live), wanted_providers(live)
 
     def differences(machine: Obj) -> list[str]:
-        if zone_of(machine) not in zones:
+        if found.zone_of(machine) not in zones:
             return ["zone"]
         have = provider_of(machine)
-        return [name for name, read in _ASPECTS.items() if read(have) != read(wanted.get(zone_of(machine), have))]
+        return found.cloud.differences(have, wanted.get(found.zone_of(machine), have))
 
     return {name_of(machine): aspects for machine in found.machines(live.pool) if (aspects := differences(machine))}

@@ -13,9 +13,8 @@ from ...model.objects import Obj, dig, is_deleting, name_of, ref
 from ...model.steps import Delete, Patch, Step, Waiting
 from ...model.text import counted
 from ...spec.pools import Pool
-from .machineset import provider_of, zone_of
+from .machineset import provider_of
 from .pools import machine_pools, wanted_providers
-from .provider_spec import without_defaults
 from .sets import sets
 
 RETRIED = "gpuready/retried"  # Machine annotation: the run that last made its controllers try again
@@ -63,6 +62,7 @@ def _is_superseded(world: World, machine: Obj, wanted: Obj | None = None) -> boo
     machine_set = world.cluster.get(MACHINE_SET, set_of(machine), MACHINE_API)
     if machine_set is None or health.has_instance(machine) or is_deleting(machine):
         return False
+    without_defaults = sets(world).cloud.without_defaults
     return bool(without_defaults(provider_of(machine)) != without_defaults(wanted or provider_of(machine_set)))
 
 
@@ -93,7 +93,7 @@ def dead_machines(live: LivePool) -> list[Obj]:
         machine
         for machine in sets(world).machines(live.pool)
         if (machine["metadata"].get("uid") in failed and not is_deleting(machine))
-        or (name_of(machine) in stuck and _is_superseded(world, machine, wanted.get(zone_of(machine))))
+        or (name_of(machine) in stuck and _is_superseded(world, machine, wanted.get(sets(world).zone_of(machine))))
     ]
 
 

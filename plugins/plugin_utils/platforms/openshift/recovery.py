@@ -6,9 +6,7 @@ from ...model.kinds import MACHINE_API, MACHINE_AUTOSCALER
 from ...model.labels import is_ours
 from ...model.machine_sets import pool_of
 from ...model.objects import Obj, annotations_of, dig, name_of
-from . import machineset
-from .machineset import node_labels_of, provider_of, replicas_of, root_disk, zone_of
-from .provider_spec import without_defaults
+from .machineset import node_labels_of, provider_of, replicas_of
 from .sets import sets
 
 _ROLL = "gpuready/roll-"  # starts the annotations of a roll, during which a set's size is off by one
@@ -21,22 +19,9 @@ def recover(draft: Draft) -> None:
     for name, own in by_pool.items():
         largest = max(own, key=replicas_of)
         marks = NodeMarks(node_labels_of(largest), dig(largest, "spec", "template", "spec", "taints", default=[]))
-        draft.add_pool(name, _purchase(provider_of(largest)), marks)
+        draft.add_pool(name, sets(draft.given).cloud.pool_settings(provider_of(largest)), marks)
         _size(draft, name, own)
         _provider_spec(draft, name, own)
-
-
-def _purchase(provider: Obj) -> Obj:
-    return {
-        "instance_type": provider.get("instanceType"),
-        "spot": provider.get("spotMarketOptions") is not None or None,
-        "reservation": provider.get("capacityReservationId"),
-        "aws": {
-            "capacity_block": provider.get("marketType") == "CapacityBlock" or None,
-            "placement_group": provider.get("placementGroupName"),
-            "efa": provider.get("networkInterfaceType") == "EFA" or None,
-        },
-    }
 
 
 def _size(draft: Draft, name: str, own: list[Obj]) -> None:
@@ -48,7 +33,7 @@ def _size(draft: Draft, name: str, own: list[Obj]) -> None:
     if ranges:
         least, most = (sum(each.get(key, 0) for each in ranges) for key in ("minReplicas", "maxReplicas"))
         draft.pools[name]["autoscale"] = {"min": least, "max": most}
-        zones = [zone_of(each) for each in own if name_of(each) in by_set or not replicas_of(each)]
+        zones = [sets(draft.given).zone_of(each) for each in own if name_of(each) in by_set or not replicas_of(each)]
         if len(zones) < len(own):
             draft.pools[name]["zones"] = sorted(zones)
     elif any(key.startswith(_ROLL) for each in own for key in annotations_of(each)):
@@ -61,22 +46,20 @@ def _size(draft: Draft, name: str, own: list[Obj]) -> None:
 def _provider_spec(draft: Draft, name: str, own: list[Obj]) -> None:
     """Add the disk's size, and whatever else all the sets have that their worker sets would not give them."""
     live = draft.live(name)
+    found = sets(live.world)
+    cloud = found.cloud
     arch = live.machine.arch if live.machine else "amd64"
-    bases = ((each, sets(live.world).base(live.pool, zone_of(each), arch)) for each in own)
+    bases = ((each, found.base(live.pool, found.zone_of(each), arch)) for each in own)
     pairs = [(provider_of(each), base) for each, base in bases if base]
     for provider, base in pairs:
-        if _disk_gb(provider) not in (None, _disk_gb(machineset.provider_spec(live.pool, base))):
-            draft.pools[name]["disk_gb"] = _disk_gb(provider)
+        if cloud.disk_gb(provider) not in (None, cloud.disk_gb(cloud.provider_spec(live.pool, base))):
+            draft.pools[name]["disk_gb"] = cloud.disk_gb(provider)
     pool = draft.live(name).pool
     added = [
-        difference(without_defaults(provider), without_defaults(machineset.provider_spec(pool, base)))
+        difference(cloud.without_defaults(provider), cloud.without_defaults(cloud.provider_spec(pool, base)))
         for provider, base in pairs
     ]
     shared = {key: value for key, value in next(iter(added), {}).items() if all(a.get(key) == value for a in added)}
     if shared:
-        draft.pools[name].setdefault("aws", {})["provider_spec"] = shared
-        draft.gaps.append(f"why pool {name} has its own {', '.join(shared)} (kept in aws.provider_spec)")
-
-
-def _disk_gb(provider: Obj) -> int | None:
-    return dig(root_disk(provider), "ebs", "volumeSize")
+        draft.pools[name].setdefault(cloud.key, {})["provider_spec"] = shared
+        draft.gaps.append(f"why pool {name} has its own {', '.join(shared)} (kept in {cloud.key}.provider_spec)")

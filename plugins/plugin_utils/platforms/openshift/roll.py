@@ -16,7 +16,7 @@ from ...model.pods import allocatable, is_ready
 from ...model.steps import Step
 from ...model.text import counted
 from . import progress
-from .machineset import replicas_of, zone_of
+from .machineset import replicas_of
 from .pools import machine_pools, outdated, zones_of
 from .sets import node_of, sets
 
@@ -87,7 +87,7 @@ def starting_point(live: LivePool) -> tuple[dict[str, int], int]:
     zones, own = zones_of(live), sets(live.world).of(live.pool)
     counts = dict.fromkeys(zones, 0) | {zone: replicas_of(each) for zone, each in own.items()}
     size, dead = size_of(live, sum(counts.values())), progress.dead_machines(live)
-    for zone in sorted(set(map(zone_of, dead)) & set(own), key=lambda zone: (zone in zones, zone)):
+    for zone in sorted(set(map(sets(live.world).zone_of, dead)) & set(own), key=lambda zone: (zone in zones, zone)):
         sound = sum(machine not in dead for machine in sets(live.world).in_set(own[zone]))
         while counts[zone] > sound and (zone not in zones or sum(counts.values()) > size):
             counts[zone] -= 1
@@ -96,7 +96,7 @@ def starting_point(live: LivePool) -> tuple[dict[str, int], int]:
 
 def in_turn(live: LivePool, stale: list[Obj]) -> list[Obj]:
     """Return old Machines in the order in which they go: idle ones first, then those in a zone that the pool left."""
-    world, zones = live.world, zones_of(live)
+    world, zones, zone_of = live.world, zones_of(live), sets(live.world).zone_of
     return sorted(stale, key=lambda m: (bool(world.gpu_pods.get(node_of(m))), zone_of(m) in zones, name_of(m)))
 
 
@@ -109,9 +109,9 @@ def next_total(world: World, size: int, now: int, any_stale: bool) -> int:
     return now + 1 if world.spec.replace == "surge" and now == size else now - 1
 
 
-def spread_step(zones: list[str], before: dict[str, int], total: int, stale: list[Obj]) -> dict[str, int]:
+def spread_step(world: World, zones: list[str], before: dict[str, int], total: int, stale: list[Obj]) -> dict[str, int]:
     """Return each zone's size after a step to `total` machines. The first of `stale` is the next to go."""
-    counts, now = dict(before), sum(before.values())
+    counts, now, zone_of = dict(before), sum(before.values()), sets(world).zone_of
     if total < now:
         counts[zone_of(stale[0]) if stale else max(counts, key=lambda zone: counts[zone])] -= 1
     going = Counter(map(zone_of, stale))
@@ -131,7 +131,7 @@ def _roll(live: LivePool) -> Roll | None:
     stale = in_turn(live, [m for m in machines if name_of(m) in differing and not is_deleting(m)])
     total = next_total(live.world, size, now, bool(stale)) if _may_step(live, size, now, stale) else now
     victim = stale[0] if total < now and stale else None
-    return Roll(live, size, stale, spread_step(zones_of(live), counts, total, stale), victim)
+    return Roll(live, size, stale, spread_step(live.world, zones_of(live), counts, total, stale), victim)
 
 
 def _may_step(live: LivePool, size: int, now: int, stale: list[Obj]) -> bool:

@@ -14,7 +14,6 @@ from . import capacity, machineset, progress, roll, sizing
 from .gpu_counts import holds_instance
 from .machineset import replicas_of
 from .pools import set_name, zones_of
-from .provider_spec import without_defaults
 from .room import Room
 from .sets import node_of, sets
 
@@ -115,7 +114,8 @@ def _wanted(live: LivePool, zone: str, replicas: int, rolling: roll.Roll | None)
         return None
     if not (base := sets(live.world).base(live.pool, zone, live.machine.arch)):
         return None
-    obj = machineset.machine_set(live.pool, live.machine, set_name(live, zone), base, replicas, pool_marks(live))
+    cloud, name = sets(live.world).cloud, set_name(live, zone)
+    obj = machineset.machine_set(cloud, live.pool, live.machine, name, base, replicas, pool_marks(live))
     obj["metadata"]["annotations"] |= capacity.overrides(live) | (rolling.annotations if rolling else {})
     return obj
 
@@ -124,7 +124,8 @@ def _write(world: World, wanted: Obj | None, current: Obj | None, replicas: int,
     """A preview takes the steps of a roll as routine, so that they are no drift. In a run each restarts the timeout."""
     preview = world.run.preview
     if wanted:
-        stored, template = (without_defaults(dig(each, "spec", "template")) for each in (current, wanted))
+        cloud = sets(world).cloud
+        stored, template = (cloud.without_defaults(dig(each, "spec", "template")) for each in (current, wanted))
         stepping = (rolling or roll.is_noted_on(current)) and contains(stored, template)
         yield Apply(MACHINE_SET, wanted, guarded=True, routine=preview and stepping and not world.run.mode.only_shrinks)
         yield from progress.of_set(world, wanted, current)

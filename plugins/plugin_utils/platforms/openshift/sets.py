@@ -1,32 +1,24 @@
 """Reading a cluster's MachineSets and Machines."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING, cast
 
-from ...clients.aws import TYPE
 from ...core.world import World
-from ...hardware.aws import INSTANCE_TYPES
 from ...hardware.gpus import gpu_named
 from ...hardware.machines import Hardware
-from ...model.findings import Unknown, skipped
-from ...model.kinds import (
-    EC2_INSTANCE,
-    EC2_OFFERING,
-    EC2_RESERVATION,
-    EC2_TYPE,
-    INFRASTRUCTURE,
-    MACHINE,
-    MACHINE_API,
-    MACHINE_SET,
-)
+from ...model.kinds import INFRASTRUCTURE, MACHINE, MACHINE_API, MACHINE_SET
 from ...model.labels import BASE, HARDWARE, POOL, is_ours
 from ...model.machine_sets import is_name_in_region, names_our_set, our_sets, pool_of, set_of
 from ...model.objects import Obj, annotations_of, dig, is_deleting, name_of
-from ...model.snapshot import Snapshot
 from ...spec.pools import Pool
-from .machineset import arch_of, is_infra, node_labels_of, provider_of, role_of, zone_of
+from .cloud import Cloud
+from .machineset import arch_of, is_infra, node_labels_of, provider_of, role_of
+
+if TYPE_CHECKING:
+    from .platform import OpenShift
 
 MACHINE_SETS = "machine-sets"  # the trait
 
@@ -34,16 +26,20 @@ MACHINE_SETS = "machine-sets"  # the trait
 _OTHER_ROLES = ("master", "control-plane", "edge", "infra")
 
 
-def why_not_workers(machine_set: Obj) -> str:
-    """Return why a set is not one of ordinary Linux workers on AWS; empty if it is. Its role need not be `worker`."""
+def clouds(world: World) -> Sequence[Cloud]:
+    return cast("OpenShift", world.platform).clouds
+
+
+def why_not_workers(cloud: Cloud, machine_set: Obj) -> str:
+    """Return why a set is not one of ordinary Linux workers; empty if it is. Its role need not be `worker`."""
     if role_of(machine_set) in _OTHER_ROLES:
         return f"has the role {role_of(machine_set)}"
     if "node-role.kubernetes.io/edge" in node_labels_of(machine_set):
         return "has the role edge"
     if dig(machine_set, "spec", "template", "metadata", "labels", "machine.openshift.io/os-id") == "Windows":
         return "runs Windows"
-    if provider_of(machine_set).get("kind") != "AWSMachineProviderConfig":
-        return "has no AWSMachineProviderConfig"
+    if provider_of(machine_set).get("kind") != cloud.provider_kind:
+        return f"has no {cloud.provider_kind}"
     if dig(machine_set, "status", "authoritativeAPI", default="MachineAPI") != "MachineAPI":
         return "is managed by Cluster API"
     return ""
@@ -55,11 +51,6 @@ def is_tainted(machine_set: Obj) -> bool:
 
 def _is_special(machine_set: Obj) -> bool:
     return is_infra(machine_set) or role_of(machine_set) != "worker"
-
-
-def has_gpus(machine_set: Obj) -> bool:
-    counted = annotations_of(machine_set).get("machine.openshift.io/GPU", "0") != "0"
-    return counted or provider_of(machine_set).get("instanceType") in INSTANCE_TYPES
 
 
 def node_of(machine: Obj) -> str:
@@ -80,13 +71,31 @@ class Sets:
         return cls(world, world.cluster.find(MACHINE_SET, MACHINE_API), machines)
 
     @cached_property
+    def cloud(self) -> Cloud:
+        """Return the cloud whose providerSpecs the sets have, or else the first in the catalog."""
+        kinds, known = [provider_of(each).get("kind") for each in self.all], clouds(self.world)
+        return next((cloud for cloud in known if cloud.provider_kind in kinds), known[0])
+
+    def zone_of(self, obj: Obj) -> str:
+        """Return the zone of a MachineSet or a Machine."""
+        return self.cloud.zone(provider_of(obj))
+
+    def type_of(self, obj: Obj) -> str | None:
+        """Return the instance type of a MachineSet or a Machine."""
+        return provider_of(obj).get(self.cloud.type_key)
+
+    def has_gpus(self, machine_set: Obj) -> bool:
+        counted = annotations_of(machine_set).get("machine.openshift.io/GPU", "0") != "0"
+        return counted or self.type_of(machine_set) in self.cloud.instance_types
+
+    @cached_property
     def _cluster(self) -> str:
         return dig(self.world.cluster.get(INFRASTRUCTURE, "cluster"), "status", "infrastructureName", default="")
 
     @cached_property
     def own(self) -> list[Obj]:
         """Return the sets that are ours by label and name."""
-        return our_sets(self.all, self._cluster)
+        return our_sets(self.all, self._cluster, self.zone_of)
 
     @cached_property
     def copies(self) -> list[Obj]:
@@ -124,22 +133,23 @@ class Sets:
         name = name_of(autoscaler)
         if not is_ours(autoscaler) or name in map(name_of, self.copies):
             return False
-        zones = set(map(zone_of, self.all))
+        zones = set(map(self.zone_of, self.all))
         return any(is_name_in_region(name, self._cluster, pool_of(autoscaler), zone) for zone in zones)
 
     @property
     def workers(self) -> list[Obj]:
         """Return the worker sets, with the best base for a clone first."""
-        found = (each for each in self.all if not (is_ours(each) or each in self.own or why_not_workers(each)))
-        return sorted(found, key=lambda each: (is_infra(each), _is_special(each), has_gpus(each), is_tainted(each)))
+        others = (each for each in self.all if not (is_ours(each) or each in self.own))
+        found = (each for each in others if not why_not_workers(self.cloud, each))
+        return sorted(found, key=lambda s: (is_infra(s), _is_special(s), self.has_gpus(s), is_tainted(s)))
 
     @property
     def region(self) -> str:
-        return next(filter(None, (dig(provider_of(each), "placement", "region") for each in self.all)), "")
+        return next(filter(None, (self.cloud.region(provider_of(each)) for each in self.all)), "")
 
     def of(self, pool: Pool) -> dict[str, Obj]:
         """Return the pool's own sets, by zone."""
-        return {zone_of(each): each for each in self.own if pool_of(each) == pool.name}
+        return {self.zone_of(each): each for each in self.own if pool_of(each) == pool.name}
 
     def in_set(self, machine_set: Obj | None) -> list[Obj]:
         """Return a set's Machines, except those being deleted."""
@@ -156,77 +166,34 @@ class Sets:
         """
         own = self.of(pool).get(zone)
         used = annotations_of(own).get(BASE) if own else None
-        usable = [each for each in self.workers if zone_of(each) == zone and arch_of(each) == arch]
+        usable = [each for each in self.workers if self.zone_of(each) == zone and arch_of(each) == arch]
         fallback = own if own and arch_of(own) == arch else None
         return min(usable, key=lambda each: name_of(each) != used, default=fallback)
-
-    def account(self) -> Snapshot:
-        """Return the cluster's own AWS account. Raises Unknown unless the credentials see one of its instances.
-
-        Quotas, reservations and even the zones' names differ from one account to the next.
-        """
-        aws = self.world.source("aws")
-        visible = {name_of(each) for each in aws.find(EC2_INSTANCE, self.region)}
-        ids = (dig(machine, "spec", "providerID", default="") for group in self.by_set.values() for machine in group)
-        if visible.isdisjoint(each.rpartition("/")[2] for each in ids):
-            reason = "the AWS credentials see none of this cluster's instances, so they may be another account's."
-            raise Unknown(skipped("AWS account", reason))
-        return aws
-
-    def offering_zones(self, pool: Pool) -> list[str]:
-        """Return the zones that offer the pool's instance type. Raises Unknown without AWS."""
-        return [name_of(each) for each in self.account().find(EC2_OFFERING, self.region, {TYPE: pool.instance_type})]
-
-    def reservation(self, pool: Pool) -> Obj | None:
-        """Return the pool's capacity reservation. Raises Unknown without AWS."""
-        return dig(self.account().get(EC2_RESERVATION, pool.reservation, self.region), "spec")
 
     def zones(self, pool: Pool, arch: str) -> list[str]:
         """Return the zones that the pool names, else those it is in, else one that has workers and offers the type."""
         if chosen := pool.zones or sorted(self.of(pool)):
             return list(chosen)
         usable = [each for each in self.workers if arch_of(each) == arch]
-        ordinary = {zone_of(each) for each in usable if not _is_special(each)}
-        candidates = sorted(set(map(zone_of, usable)), key=lambda zone: (zone not in ordinary, zone))
-        try:
-            offering = self.offering_zones(pool)
-            candidates.sort(key=lambda zone: zone not in offering)
-            reserved = self.reservation(pool) if pool.reservation else None
-        except Unknown:
-            reserved = None
-        return [reserved["zone"]] if reserved else candidates[:1]
+        ordinary = {self.zone_of(each) for each in usable if not _is_special(each)}
+        candidates = sorted(set(map(self.zone_of, usable)), key=lambda zone: (zone not in ordinary, zone))
+        return self.cloud.default_zones(self.world, pool, candidates)
 
     def hardware(self, pool: Pool) -> Hardware | None:
-        """Return a pool's hardware, from our table, the inventory, an earlier run or EC2."""
-        if pool.instance_type in INSTANCE_TYPES:
-            return INSTANCE_TYPES[pool.instance_type]
+        """Return a pool's hardware, from our table, the inventory, an earlier run or the cloud."""
+        if pool.instance_type in self.cloud.instance_types:
+            return self.cloud.instance_types[pool.instance_type]
         if pool.gpu_model:
             return Hardware(gpu_named(pool.gpu_model), pool.gpu_count)
         return self.looked_up(pool.instance_type, self.of(pool).values())
 
     def looked_up(self, instance_type: str, machine_sets: Iterable[Obj]) -> Hardware | None:
-        """Return what an earlier run noted of a type on one of these sets, or else what EC2 says."""
+        """Return what an earlier run noted of a type on one of these sets, or else what the cloud says."""
         for own in machine_sets:
-            if provider_of(own).get("instanceType") == instance_type and HARDWARE in annotations_of(own):
+            if self.type_of(own) == instance_type and HARDWARE in annotations_of(own):
                 learned = json.loads(annotations_of(own)[HARDWARE])
                 return Hardware(gpu_named(learned.pop("model"), learned.pop("vendor")), **learned)
-        aws = self.world.source("aws")
-        known = self.region and aws.knows(EC2_TYPE, self.region, instance_type)
-        return _described(dig(aws.get(EC2_TYPE, instance_type, self.region), "spec")) if known else None
-
-
-def _described(found: Obj | None) -> Hardware | None:
-    if found is None:
-        return None
-    vcpus = found["VCpuInfo"]["DefaultVCpus"]
-    arch = "arm64" if "arm64" in found["ProcessorInfo"]["SupportedArchitectures"] else "amd64"
-    gpu = dig(found, "GpuInfo", "Gpus", 0)
-    if gpu is None:
-        return Hardware(None, 0, vcpus, arch)
-    vendor = gpu["Manufacturer"].lower()
-    sized = gpu_named(f"{gpu['Name']}-{round(gpu['MemoryInfo']['SizeInMiB'] / 1024)}GB", vendor)
-    model = sized if sized.product else gpu_named(gpu["Name"], vendor)
-    return Hardware(model, gpu["Count"] or gpu.get("LogicalGpuCount", 1), vcpus, arch, fractional=gpu["Count"] == 0)
+        return self.cloud.look_up(self.world, instance_type)
 
 
 def sets(world: World) -> Sets:

@@ -7,7 +7,7 @@ from ...core.world import World
 from ...health.machines import failure, has_instance, lacks_capacity
 from ...model.objects import Obj, annotations_of, dig, name_of
 from ...spec.pools import Pool
-from .machineset import provider_of, replicas_of
+from .machineset import replicas_of
 from .pools import is_retired
 from .sets import node_of, sets
 
@@ -38,13 +38,13 @@ def first_to_go(
     """
     if len(machines) <= replicas:
         return []
-    instance_type = provider_of(machine_set or {}).get("instanceType")
+    instance_type = sets(world).type_of(machine_set or {})
 
     def rank(machine: Obj) -> tuple[object, ...]:
         mark = annotations_of(machine).get(DELETE_FIRST, "")
         marked_by_others = mark not in ("", OUR_MARK) or annotations_of(machine).get(_OLD_DELETE_FIRST)
         doomed = marked_by_others or dig(machine, "status", "errorMessage") or failure(machine)
-        current = provider_of(machine).get("instanceType") == instance_type
+        current = sets(world).type_of(machine) == instance_type
         later = not doomed, machine is not victim, _is_busy(world, machine), not mark
         created = dig(machine, "metadata", "creationTimestamp", default="")
         return *later, has_instance(machine), bool(node_of(machine)), current, created, name_of(machine)

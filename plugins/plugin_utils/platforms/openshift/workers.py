@@ -11,14 +11,14 @@ from ...model.kinds import EVENT, INFRASTRUCTURE, MACHINE, MACHINE_API, MACHINE_
 from ...model.objects import Obj, annotations_of, dig, name_of, ref
 from ...model.steps import EDIT, READ, Effect, Need, Patch, Step, Waiting
 from . import progress
-from .machineset import is_infra, provider_of, replicas_of, role_of, zone_of
+from .machineset import is_infra, replicas_of, role_of
 from .platform import why_no_machine_sets
-from .sets import MACHINE_SETS, has_gpus, is_tainted, sets
+from .sets import MACHINE_SETS, is_tainted, sets
 
 
-def _is_ordinary(machine_set: Obj) -> bool:
+def _is_ordinary(world: World, machine_set: Obj) -> bool:
     """Return whether a set takes ordinary pods. A tainted one with its own role, such as storage, does not."""
-    return not has_gpus(machine_set) and (role_of(machine_set) == "worker" or not is_tainted(machine_set))
+    return not sets(world).has_gpus(machine_set) and (role_of(machine_set) == "worker" or not is_tainted(machine_set))
 
 
 def _shortage(world: World, machine_sets: Iterable[Obj], ready: int) -> Iterator[Step]:
@@ -54,7 +54,7 @@ class Workers(Component):
         if reason := why_no_machine_sets(world):
             yield skipped("gpuready_min_workers", f"{reason[0]}.")
             return
-        ordinary = {name_of(each): each for each in sets(world).workers if _is_ordinary(each)}
+        ordinary = {name_of(each): each for each in sets(world).workers if _is_ordinary(world, each)}
         counts = {name: replicas_of(each) for name, each in ordinary.items()}
         fixed = [
             name for name, each in ordinary.items() if AUTOSCALED not in annotations_of(each) and not is_infra(each)
@@ -70,7 +70,7 @@ class Workers(Component):
         yield from (Patch(MACHINE_SET, each, {"spec": {"replicas": counts[name]}}) for name, each in ordinary.items())
         for name, each in ordinary.items():
             if world.run.preview and (more := counts[name] - replicas_of(each)):
-                yield Effect("buy", ref(each), f"{provider_of(each).get('instanceType')} in {zone_of(each)}", more)
+                yield Effect("buy", ref(each), f"{sets(world).type_of(each)} in {sets(world).zone_of(each)}", more)
         ready = sum(dig(each, "status", "readyReplicas", default=0) for each in ordinary.values())
         if ready < least:
             yield from _shortage(world, ordinary.values(), ready)

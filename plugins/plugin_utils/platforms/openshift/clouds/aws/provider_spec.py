@@ -1,12 +1,31 @@
-"""The keys of an AWS providerSpec. When a Machine is made, a webhook drops unknown keys and adds empty defaults."""
+"""Reads and builds an AWS providerSpec. For a new Machine, a webhook drops unknown keys and adds empty defaults."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
-from ...model.objects import Obj
+from .....model.objects import Obj, dig, merged
+from .....spec.pools import Pool
+from ...machineset import DEFAULT_DISK_GB, is_infra, provider_of
 
 Version = tuple[int, ...]
 
+# How the base set is bought is its own business, never the pool's.
+_PURCHASE = (
+    "spotMarketOptions",
+    "marketType",
+    "capacityReservationId",
+    "placementGroupName",
+    "placementGroupPartition",
+    "networkInterfaceType",
+)
+_ASPECTS: dict[str, Callable[[Obj], object]] = {
+    "instance type": lambda provider: provider.get("instanceType"),
+    "disk": lambda provider: disk_gb(provider),
+    "spot": lambda provider: provider.get("spotMarketOptions") is not None,
+    "reservation": lambda provider: provider.get("capacityReservationId") or "",
+    "placement group": lambda provider: provider.get("placementGroupName") or "",
+    "network interface": lambda provider: provider.get("networkInterfaceType") or "",
+}
 _REFERENCES = ("ami", "iamInstanceProfile", "securityGroups", "subnet", "blockDevices.ebs.kmsKey")
 _CHILDREN = {
     "": (
@@ -38,6 +57,54 @@ _SINCE: dict[str, Version] = {
     "cpuOptions.confidentialCompute": (4, 21),
 }
 _SINCE_ANY_CASE = {path.lower(): since for path, since in _SINCE.items()}  # Go's decoder ignores case
+
+
+def _root_disk(provider: Obj) -> Obj:
+    return next((disk for disk in provider.get("blockDevices") or () if not disk.get("deviceName")), {})
+
+
+def disk_gb(provider: Obj) -> int | None:
+    return dig(_root_disk(provider), "ebs", "volumeSize")
+
+
+def provider_spec(pool: Pool, base: Obj) -> Obj:
+    provider = {key: value for key, value in provider_of(base).items() if key not in _PURCHASE}
+    if is_infra(base):
+        provider.pop("loadBalancers", None)  # they send ingress traffic to the routers
+    root = _root_disk(provider)
+    size = pool.disk_gb or max(DEFAULT_DISK_GB, dig(root, "ebs", "volumeSize", default=0))
+    disk = merged(root or {"ebs": {"volumeType": "gp3", "encrypted": True}}, {"ebs": {"volumeSize": size}})
+    provider["blockDevices"] = [disk, *(other for other in provider.get("blockDevices") or () if other is not root)]
+    provider["instanceType"] = pool.instance_type
+    if pool.spot:
+        provider["spotMarketOptions"] = {}  # empty, and that is what means spot
+    optional = {
+        "capacityReservationId": pool.reservation,
+        "marketType": "CapacityBlock" if pool.aws.capacity_block else "",
+        "placementGroupName": pool.aws.placement_group,
+        "networkInterfaceType": "EFA" if pool.aws.efa else "",
+    }
+    # Merging over nothing drops the base's nulls, which an apply would read as removals.
+    return merged(
+        merged({}, provider | {key: value for key, value in optional.items() if value}), pool.aws.provider_spec
+    )
+
+
+def pool_settings(provider: Obj) -> Obj:
+    return {
+        "instance_type": provider.get("instanceType"),
+        "spot": provider.get("spotMarketOptions") is not None or None,
+        "reservation": provider.get("capacityReservationId"),
+        "aws": {
+            "capacity_block": provider.get("marketType") == "CapacityBlock" or None,
+            "placement_group": provider.get("placementGroupName"),
+            "efa": provider.get("networkInterfaceType") == "EFA" or None,
+        },
+    }
+
+
+def differences(have: Obj, wanted: Obj) -> list[str]:
+    return [name for name, read in _ASPECTS.items() if read(have) != read(wanted)]
 
 
 def _paths(value: Any, parent: str = "") -> Iterator[str]:

@@ -1,19 +1,81 @@
-"""Preflight against AWS. It is asked only about machines that the run could buy, so a settled cluster needs no call."""
+"""What the cluster's AWS account offers, and preflight against it."""
 
 from collections.abc import Iterator
 
-from ...core.world import LivePool, World
-from ...hardware.aws import INSTANCE_TYPES, quota_code
-from ...health.machines import has_instance
-from ...model.findings import Finding, Unknown, error, skipped
-from ...model.kinds import EC2_INSTANCE, EC2_QUOTA
-from ...model.objects import Obj, dig, is_deleting
-from ...model.text import counted, some
-from .machineset import provider_of, provider_spec, zone_of
-from .sets import sets
+from .....clients.aws import TYPE
+from .....core.world import LivePool, World
+from .....hardware.aws import INSTANCE_TYPES, quota_code
+from .....hardware.gpus import gpu_named
+from .....hardware.machines import Hardware
+from .....health.machines import has_instance
+from .....model.findings import Finding, Unknown, error, skipped
+from .....model.kinds import EC2_INSTANCE, EC2_OFFERING, EC2_QUOTA, EC2_RESERVATION, EC2_TYPE
+from .....model.objects import Obj, dig, is_deleting, name_of
+from .....model.snapshot import Snapshot
+from .....model.text import counted, some
+from .....spec.pools import Pool
+from ...machineset import provider_of
+from ...sets import sets
+from .provider_spec import provider_spec
+
+
+def _account(world: World) -> Snapshot:
+    """Return the cluster's own AWS account. Raises Unknown unless the credentials see one of its instances.
+
+    Quotas, reservations and even the zones' names differ from one account to the next.
+    """
+    aws = world.source("aws")
+    visible = {name_of(each) for each in aws.find(EC2_INSTANCE, sets(world).region)}
+    ids = (dig(machine, "spec", "providerID", default="") for group in sets(world).by_set.values() for machine in group)
+    if visible.isdisjoint(each.rpartition("/")[2] for each in ids):
+        reason = "the AWS credentials see none of this cluster's instances, so they may be another account's."
+        raise Unknown(skipped("AWS account", reason))
+    return aws
+
+
+def _offering_zones(world: World, pool: Pool) -> list[str]:
+    """Return the zones that offer the pool's instance type. Raises Unknown without AWS."""
+    return list(map(name_of, _account(world).find(EC2_OFFERING, sets(world).region, {TYPE: pool.instance_type})))
+
+
+def _reservation_of(world: World, pool: Pool) -> Obj | None:
+    """Return the pool's capacity reservation. Raises Unknown without AWS."""
+    return dig(_account(world).get(EC2_RESERVATION, pool.reservation, sets(world).region), "spec")
+
+
+def default_zones(world: World, pool: Pool, candidates: list[str]) -> list[str]:
+    """Return the zone of the pool's reservation, else the first candidate that offers its type, else the first."""
+    try:
+        offering = _offering_zones(world, pool)
+        candidates = sorted(candidates, key=lambda zone: zone not in offering)
+        reserved = _reservation_of(world, pool) if pool.reservation else None
+    except Unknown:
+        reserved = None
+    return [reserved["zone"]] if reserved else candidates[:1]
+
+
+def look_up(world: World, instance_type: str) -> Hardware | None:
+    aws, region = world.source("aws"), sets(world).region
+    known = region and aws.knows(EC2_TYPE, region, instance_type)
+    return _described(dig(aws.get(EC2_TYPE, instance_type, region), "spec")) if known else None
+
+
+def _described(found: Obj | None) -> Hardware | None:
+    if found is None:
+        return None
+    vcpus = found["VCpuInfo"]["DefaultVCpus"]
+    arch = "arm64" if "arm64" in found["ProcessorInfo"]["SupportedArchitectures"] else "amd64"
+    gpu = dig(found, "GpuInfo", "Gpus", 0)
+    if gpu is None:
+        return Hardware(None, 0, vcpus, arch)
+    vendor = gpu["Manufacturer"].lower()
+    sized = gpu_named(f"{gpu['Name']}-{round(gpu['MemoryInfo']['SizeInMiB'] / 1024)}GB", vendor)
+    model = sized if sized.product else gpu_named(gpu["Name"], vendor)
+    return Hardware(model, gpu["Count"] or gpu.get("LogicalGpuCount", 1), vcpus, arch, fractional=gpu["Count"] == 0)
 
 
 def faults(world: World, pools: list[tuple[LivePool, list[str]]]) -> Iterator[Finding]:
+    """Ask AWS only about machines that the run could buy, so that a converged cluster needs no call."""
     by_quota: dict[str, list[LivePool]] = {}
     for live, zones in pools:
         pool, own = live.pool, sets(world).of(live.pool)
@@ -59,8 +121,8 @@ def _quota_of(live: LivePool) -> str | None:
 
 def _offering(live: LivePool, zones: list[str]) -> Iterator[Finding]:
     found = sets(live.world)
-    offering = found.offering_zones(live.pool)
-    usable = sorted(set(offering) & set(map(zone_of, found.workers)))
+    offering = _offering_zones(live.world, live.pool)
+    usable = sorted(set(offering) & set(map(found.zone_of, found.workers)))
     if lacking := [zone for zone in zones if zone not in offering]:
         next_step = (
             f"Choose from {some(usable)}."
@@ -73,7 +135,7 @@ def _offering(live: LivePool, zones: list[str]) -> Iterator[Finding]:
 
 def _reservation(live: LivePool, zones: list[str]) -> Iterator[Finding]:
     pool = live.pool
-    found = sets(live.world).reservation(pool)
+    found = _reservation_of(live.world, pool)
     if found is None:
         yield pool.fault("reservation", f"There is no {pool.reservation} in {sets(live.world).region}.")
     elif (found["type"], [found["zone"]]) != (pool.instance_type, zones):
@@ -111,7 +173,7 @@ def _room(live: LivePool, reservation: Obj) -> Iterator[Finding]:
 
 
 def _quota(world: World, code: str, pools: list[LivePool]) -> Iterator[Finding]:
-    aws, region = sets(world).account(), sets(world).region
+    aws, region = _account(world), sets(world).region
     limit = dig(aws.get(EC2_QUOTA, code, region), "spec", "vcpus", default=0)
     running = (each["spec"] for each in aws.find(EC2_INSTANCE, region))
     used = sum(

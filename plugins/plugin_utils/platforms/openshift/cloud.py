@@ -1,0 +1,65 @@
+"""What differs between the clouds that OpenShift buys machines on. A `provider` is a providerSpec's value."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, Protocol
+
+from ...core.world import LivePool, World
+from ...hardware.machines import Hardware
+from ...model.backend import Backend
+from ...model.findings import Finding
+from ...model.objects import Obj
+from ...spec.pools import Pool
+
+
+class Cloud(Protocol):
+    name: str  # the Infrastructure's platform type; also used in messages
+    key: str  # the `Kind.api` of the cloud's own API, and the pool's section for its settings
+    provider_kind: str  # the `kind` of its providerSpecs
+    type_key: str  # the providerSpec key that holds the instance type
+    image_word: str  # what its users call a boot image
+    instance_types: Mapping[str, Hardware]  # the GPU types that are known without asking the cloud
+
+    def connect(self) -> Backend:
+        """Return the backend for the cloud's own API."""
+
+    def managed_service(self, infrastructure: Obj) -> tuple[str, str] | None:
+        """If the Infrastructure's status shows that a service owns the machines, say which, and how to add some."""
+
+    def zone(self, provider: Obj) -> str:
+        """Return the zone, or an empty string."""
+
+    def region(self, provider: Obj) -> str:
+        """Return the region, or an empty string."""
+
+    def disk_gb(self, provider: Obj) -> int | None:
+        """Return the size of the root disk, if it is set."""
+
+    def provider_spec(self, pool: Pool, base: Obj) -> Obj:
+        """Return the providerSpec of a pool's machines, cloned from that of the MachineSet `base`."""
+
+    def provider_overrides(self, pool: Pool) -> Obj:
+        """Return what the user has asked to be merged over the generated providerSpec."""
+
+    def pool_settings(self, provider: Obj) -> Obj:
+        """Return the pool settings that give this providerSpec, except zone, disk and overrides. Unset is None."""
+
+    def without_defaults(self, value: Any) -> Any:
+        """Return a providerSpec, or an object that holds one, without what the Machine API's webhook adds."""
+
+    def differences(self, have: Obj, wanted: Obj) -> list[str]:
+        """Return, in words, the differences between two providerSpecs for which a machine is replaced."""
+
+    def look_up(self, world: World, instance_type: str) -> Hardware | None:
+        """Return what the cloud says of an instance type; None if it does not know it, or cannot be asked."""
+
+    def is_bare_metal(self, instance_type: str) -> bool:
+        """Return whether a type is a whole server, which boots slowly."""
+
+    def default_zones(self, world: World, pool: Pool, candidates: list[str]) -> list[str]:
+        """Return where a new pool that names no zones goes. `candidates` have workers, and the best is first."""
+
+    def pool_faults(self, live: LivePool, machine: Hardware, zones: list[str]) -> Iterable[Finding]:
+        """Preflight: check a pool's settings, without asking the cloud."""
+
+    def account_faults(self, world: World, pools: list[tuple[LivePool, list[str]]]) -> Iterable[Finding]:
+        """Preflight: ask the cloud whether these pools can get their machines, each in its zones."""

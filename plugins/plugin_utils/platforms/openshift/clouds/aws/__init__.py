@@ -1,0 +1,1 @@
+"""MachineSets on AWS."""
