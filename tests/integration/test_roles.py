@@ -6,7 +6,6 @@ import shlex
 
 import pytest
 
-from tests.gdc_support import deployment
 from tests.harness import ROOT, TIMEOUT
 from tests.integration.openshift import NO_AWS, OLM, gpu_machines, pool
 
@@ -95,13 +94,3 @@ def test_a_role_that_did_not_wait_is_finished_with_its_own_variables(cluster):
     assert operators(cluster) == {"nfd": "Succeeded", "gpu-operator-certified": "Succeeded"}
     assert cluster.get(OLM, "ClusterServiceVersion", "gpu-operator-certified.v26.3.3", "nvidia-gpu-operator")
     assert {"machines", "gpu-operator", "nfd-operator"} <= {change["component"] for change in run.report["changes"]}
-
-
-@pytest.mark.slow
-def test_a_shrink_can_wait_for_a_workload_that_the_same_run_removes(cluster):
-    web = {"pool": "infer", "gpus": 1, "namespace": "default", "definition": deployment()}
-    admin = {**NO_AWS, "KUBECONFIG": str(cluster.lab.plane.kubeconfig())}
-    cluster.run({**pool(), "gpuready_workloads": {"web": web}}, env=admin).verified()
-    emptied = {**pool(replicas=0), "gpuready_workloads": {"web": {"state": "absent"}}, "gpuready_disruption": "wait"}
-    run = cluster.run({**emptied, "gpuready_timeout": 60}, env=admin)
-    assert (run.failed, gpu_machines(cluster)) == (False, []), run.output

@@ -87,7 +87,7 @@ def test_a_set_that_cannot_make_machines_is_waited_for_with_its_error():
     ours = our_set()
     refusal = event(name_of(ours), "ReconcileError", "admission webhook denied the request", kind="MachineSet")
     (waiting,) = steps(world_of([ours, refusal], infer()), Waiting)
-    assert waiting.reason == "it has 0 of 1 Machine; its last error was: admission webhook denied the request"
+    assert waiting.reason == "it has 0 Machines and should have 1; its last error was: admission webhook denied the request"
 
 
 def test_a_machine_that_was_stuck_before_the_run_is_tried_again_at_once():

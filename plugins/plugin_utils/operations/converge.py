@@ -93,7 +93,7 @@ def run_role(session: Session, role: str) -> None:
             if outcome.errors:
                 raise Failure(*outcome.errors)
     elif waits:
-        # Other work may wait for pods that only the role workloads removes.
+        # Workloads need only the proof, so they do not wait for the other parts.
         hands_on = in_site and role == "verify" and "workloads" in journal.wanted
         _wait(session, _started(session), until=own if hands_on else ())
     elif ready := [each for each in new if not each.after and {each.name, "record"} & set(journal.changing)]:

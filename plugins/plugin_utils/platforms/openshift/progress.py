@@ -47,7 +47,7 @@ def of_set(world: World, wanted: Obj, current: Obj | None) -> Iterator[Step]:
     have, replicas = len(sets(world).in_set(current)), wanted["spec"]["replicas"]
     if have != replicas:
         said = world.once(_view).warning(current, "ReconcileError") if current else ""
-        count = f"it has {have} of {counted(replicas, 'Machine')}"
+        count = f"it has {counted(have, 'Machine')} and should have {replicas}"
         yield Waiting(ref(wanted), f"{count}; its last error was: {said}" if said else count)
 
 
