@@ -1,7 +1,7 @@
 """What the queues assume of Kueue, with no server."""
 
 import pytest
-from ansible_collections.gpuready.cluster.plugins.plugin_utils.catalog import VENDORS
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.catalog import CLOUDS, VENDORS
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.features.teams.kueue import admission
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.features.teams.kueue.asked import Asked, AsksForQueues
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.features.teams.kueue.manifests import Api, Topology
@@ -22,7 +22,7 @@ class Racked(type(PLATFORMS["openshift"]), AsksForQueues):
 
 def topologies_by_team(pools_by_team, objects=()):
     teams = {team: {"quota": dict.fromkeys(pools, 1), "queue": True} for team, pools in pools_by_team.items()}
-    world = world_of(dict.fromkeys("abcd", L4), teams, objects, platform=Racked(VENDORS))
+    world = world_of(dict.fromkeys("abcd", L4), teams, objects, platform=Racked(VENDORS, CLOUDS))
     flavors = {each["metadata"]["name"]: each["spec"] for each in applied(Queues(), world, "ResourceFlavor")}
     return {
         queue["metadata"]["name"].removeprefix("gpuready-"): {
