@@ -23,6 +23,7 @@ from .health.rules import all_rules
 from .model import roles
 from .model.findings import Finding, error
 from .model.objects import Obj, digest
+from .model.report import Summary
 from .plain import plain
 from .spec import inventory, targets
 from .spec.fields import is_unset
@@ -49,7 +50,7 @@ def state_dir() -> Path:
     return folder
 
 
-def published(host: str, summary: Obj) -> Obj:
+def published(host: str, summary: Summary) -> Obj:
     """Return a summary as a fact and as a statistic. Ansible merges the hosts' statistics, and later lists win."""
     return {
         "ansible_facts": {_FACT: summary},

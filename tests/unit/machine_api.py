@@ -3,6 +3,7 @@
 import copy
 
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.catalog import CLOUDS, VENDORS
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.core.memo import Memo
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.core.world import Run, World
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.kinds import (
     CLUSTER_VERSION,
@@ -41,7 +42,7 @@ def world_of(objects, pools, preview=False, aws=None, memo=None, parked=(), clus
     given = inventory.parse({f"gpuready_{name}": value for name, value in {"pools": pools, **settings}.items()})
     assert not given.faults
     sources = {"cluster": Objects(objects, complete=True), "aws": aws or Objects()}
-    run = Run("this-run", preview=preview, memo={} if memo is None else memo)
+    run = Run("this-run", preview=preview, memo=memo or Memo())
     record = Record(parked=frozenset(parked))
     return World(Spec.of(given, record), record, OpenShift(VENDORS, CLOUDS), run, sources.get)
 

@@ -5,6 +5,7 @@ import itertools
 from collections import Counter
 from dataclasses import replace
 
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.core.memo import Memo
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.hardware.aws import INSTANCE_TYPES
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.findings import Finding
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.kinds import POD
@@ -84,7 +85,7 @@ class Cloud:
 
     def run(self, pools, passes=200, **settings):
         """Return the findings and waits of the last pass: the first that has an error or leaves nothing to do."""
-        self.happened, self.most_gpus, memo = Counter(), 0, {}
+        self.happened, self.most_gpus, memo = Counter(), 0, Memo()
         self._before_run = set(self.objects)
         for _ in range(passes):
             before, said = copy.deepcopy(self.objects), []

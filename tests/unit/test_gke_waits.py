@@ -7,7 +7,7 @@ from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.kinds impor
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.objects import merged
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.platforms.gke import tcpx
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.platforms.gke.foundation import Attachments
-from ansible_collections.gpuready.cluster.plugins.plugin_utils.platforms.gke.pools import NodePools
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.platforms.gke.pools import FailedAtStart, NodePools
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.platforms.gke.proof import NcclProof
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.platforms.gke.site import site
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.platforms.gke.tcpx_nodes import TcpxNodes
@@ -120,7 +120,8 @@ def pool_steps(running, said="", spot=False, **status):
     (pool,) = written(NodePools().steps(gke(spot=spot)))
     zones = {"us-central1-c": {"target": 2, "running": running, "error": said}}
     cloud = [stored(pool, status={"state": "RUNNING", "zones": zones, **status})]
-    began_sound = Run("run", memo={"gke-failed-before": []})
+    began_sound = Run("run")
+    began_sound.memo.of(FailedAtStart).names = []
     return list(NodePools().steps(gke(spot=spot, cloud=cloud, run=began_sound)))
 
 

@@ -2,6 +2,7 @@
 
 import pytest
 from ansible_collections.gpuready.cluster.plugins.plugin_utils import catalog
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.core.memo import Memo
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.engine.passes import Made
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.health import rules
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.backend import Change
@@ -15,6 +16,7 @@ from ansible_collections.gpuready.cluster.plugins.plugin_utils.platforms.openshi
     ROLE_LABEL,
     provider_of,
 )
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.platforms.openshift.progress import AtStart
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.platforms.openshift.workers import Workers
 
 from tests.unit.machine_api import A, B, infer, machine_of, node_of, planned_sets, world_of
@@ -87,7 +89,10 @@ def test_a_set_that_cannot_make_machines_is_waited_for_with_its_error():
     ours = our_set()
     refusal = event(name_of(ours), "ReconcileError", "admission webhook denied the request", kind="MachineSet")
     (waiting,) = steps(world_of([ours, refusal], infer()), Waiting)
-    assert waiting.reason == "it has 0 Machines and should have 1; its last error was: admission webhook denied the request"
+    assert (
+        waiting.reason
+        == "it has 0 Machines and should have 1; its last error was: admission webhook denied the request"
+    )
 
 
 def test_a_machine_that_was_stuck_before_the_run_is_tried_again_at_once():
@@ -99,7 +104,9 @@ def test_a_machine_that_was_stuck_before_the_run_is_tried_again_at_once():
         return [step for step in steps(world_of(objects, infer(), **how), Patch) if "metadata" in step.patch]
 
     assert [(step.obj, step.routine) for step in annotated()] == [(machine, True)]
-    assert annotated(memo={"stuck-before": []}) == annotated(preview=True) == []
+    began_sound = Memo()
+    began_sound.of(AtStart).stuck = []
+    assert annotated(memo=began_sound) == annotated(preview=True) == []
 
 
 @pytest.mark.parametrize("advice", [{"instance_type": "g6e.4xlarge"}, {"spot": False}])

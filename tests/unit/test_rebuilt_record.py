@@ -1,6 +1,7 @@
 """What a lost record is rebuilt as, from the objects that an inventory gave."""
 
 import pytest
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.core.memo import Memo
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.engine.recall import with_record
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.features.teams.quota.confinement import policy
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.features.teams.quota.manifests import resource_quota
@@ -77,7 +78,7 @@ def test_a_pool_with_no_machines_stays_empty_and_takes_its_size_from_the_invento
 
 
 def test_a_size_that_the_run_itself_changes_is_not_taken_for_the_pools_own():
-    memo = {}
+    memo = Memo()
     for replicas in (2, 3, 0):
         world = recalled([], given=world_of(applied(infer(replicas=replicas)), {}, memo=memo))
         assert world.spec.pools[0].least == 2

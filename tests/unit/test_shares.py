@@ -216,7 +216,9 @@ def test_a_platform_can_ask_for_a_queue_with_a_topology():
             return Asked(queues=(OpenQueue("all", "a"),), topologies={"a": Topology("racks", ("rack",))})
 
     world = world_of(
-        {"a": {**A100, "replicas": 2}}, {"red": {"quota": {"a": 8}, "queue": True}}, platform=Asking(catalog.VENDORS, catalog.CLOUDS)
+        {"a": {**A100, "replicas": 2}},
+        {"red": {"quota": {"a": 8}, "queue": True}},
+        platform=Asking(catalog.VENDORS, catalog.CLOUDS),
     )
     (flavor,) = applied(Queues(), world, "ResourceFlavor")
     assert flavor["spec"]["topologyName"] == applied(Queues(), world, "Topology")[0]["metadata"]["name"] == "racks"

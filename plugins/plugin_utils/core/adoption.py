@@ -4,7 +4,7 @@ A field goes back when the inventory stops setting it, and at teardown. One that
 """
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import asdict
+from dataclasses import asdict, dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from ..model.earlier import BEFORE, Earlier, Path, difference, leaves, tree
@@ -84,6 +84,12 @@ def patch(world: "World", kind: Kind, live: Obj, fields: Obj) -> Iterator[Step]:
         yield Patch(kind, live, _with_note(edits, note), routine=not edits)
 
 
+@dataclass
+class _Restoring:
+    done: list[str] = field(default_factory=list)  # the objects that this run has put back
+    findings: dict[str, dict[str, Obj]] = field(default_factory=dict)  # by source and digest
+
+
 def restore(
     world: "World",
     kind: Kind,
@@ -97,7 +103,7 @@ def restore(
     `unless` is a reason to write nothing, and `staying` has reasons to leave single fields. `patched` says that
     release 0.1.0 may have patched the object, which its field managers do not show for certain.
     """
-    done = world.run.memo.get("restored", [])
+    done = world.run.memo.of(_Restoring).done
     earlier = Earlier.on(live, ref(live) not in done and (patched or _has_our_manager(live)))
     ours = earlier.in_force()
     reasons = dict.fromkeys(earlier.overtaken(), "somebody has changed them since")
@@ -108,7 +114,7 @@ def restore(
     yield from reported(world, ref(live), findings)
     if BEFORE in annotations_of(live) and not unless:
         if not world.run.preview:
-            world.run.memo["restored"] = sorted({*done, ref(live)})
+            world.run.memo.of(_Restoring).done = sorted({*done, ref(live)})
         edits = difference(live, earlier.without(path for path in ours if path not in reasons))
         yield Patch(kind, live, _with_note(edits, None), routine=not edits)
 
@@ -117,10 +123,10 @@ def reported(world: "World", source: str, findings: Iterable[Finding]) -> list[F
     """Return these findings and the source's earlier ones of this run, whose evidence a write has since removed."""
     if world.run.preview:
         return list(findings)
-    kept = world.run.memo.setdefault("not-restored", {})
+    kept = world.run.memo.of(_Restoring).findings
     if new := {digest(asdict(each)): asdict(each) for each in findings}:
         kept[source] = kept.get(source, {}) | new
-    return [Finding(**{**each, "nodes": tuple(each["nodes"])}) for each in kept.get(source, {}).values()]
+    return [Finding.from_json(each) for each in kept.get(source, {}).values()]
 
 
 def _has_our_manager(live: Obj) -> bool:

@@ -9,6 +9,7 @@ from ..model.findings import Unknown
 from ..model.labels import MIG_CONFIG, PLUGIN_CONFIG
 from ..model.objects import Obj, dig, labels_of, name_of
 from ..model.pods import allocatable, gpu_requests, is_ready, total
+from ..model.report import LayoutEntry, NodeStatus
 from ..report import gpus
 from ..report.pools import NodeState, PoolState
 from ..report.text import resources
@@ -68,16 +69,18 @@ def _lag(live: LivePool, node: Obj, expected: dict[str, int]) -> str | None:
 def node_state(live: LivePool, node: Obj) -> NodeState:
     name, expected, offered = name_of(node), live.resources(node), allocatable(node)
     if lag := _lag(live, node, expected):
-        return NodeState(name, "not ready", expected, offered, lag)
+        return NodeState(name, NodeStatus.NOT_READY, expected, offered, lag)
     unproven = set(expected) - set(proven(live, node))
     if expected and not unproven:
-        return NodeState(name, "proven", expected, offered, Mark.on(node).seen)
+        return NodeState(name, NodeStatus.PROVEN, expected, offered, Mark.on(node).seen)
     if unproven and all(free(live.world, node)[resource] <= 0 for resource in unproven):
-        return NodeState(name, "in use", expected, offered, "running pods hold every GPU that is still to be proven")
-    return NodeState(name, "unproven", expected, offered, "it is cordoned" if is_cordoned(live, node) else "")
+        return NodeState(
+            name, NodeStatus.IN_USE, expected, offered, "running pods hold every GPU that is still to be proven"
+        )
+    return NodeState(name, NodeStatus.UNPROVEN, expected, offered, "it is cordoned" if is_cordoned(live, node) else "")
 
 
-def _gpus(live: LivePool, node: Obj, expected: dict[str, int]) -> list[Obj]:
+def _gpus(live: LivePool, node: Obj, expected: dict[str, int]) -> list[LayoutEntry]:
     """Return a node's GPUs for the report: as the pool declares them if that matches `expected`, else inferred."""
     hardware = live.hardware if live.pool.instance_type else live.vendor.hardware(live, node)
     with suppress(HardwareError):

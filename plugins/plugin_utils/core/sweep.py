@@ -112,8 +112,13 @@ def home(ledger: Ledger, world: World) -> Iterator[Step]:
         yield from _namespaces(ledger, world, [namespace])
 
 
+@dataclass
+class _Namespaces:
+    reasons_to_stay: dict[str, str] = field(default_factory=dict)  # empty for one that goes
+
+
 def _namespaces(ledger: Ledger, world: World, found: Iterable[Obj]) -> Iterator[Step]:
-    judged = {} if world.run.preview else world.run.memo.setdefault("namespaces", {})
+    judged = {} if world.run.preview else world.run.memo.of(_Namespaces).reasons_to_stay
     for namespace in found:
         name = name_of(namespace)
         if name not in judged:

@@ -1,10 +1,17 @@
 """The record is written first, so it notes which components have yet to bring the cluster in line with it."""
 
+from dataclasses import dataclass
+
 from ..model.objects import Obj, annotations_of, merged
 from ..spec import record
 from .world import World
 
-UNFINISHED = "gpuready/unfinished"  # an annotation on the record; in the run's memo, the value that it should have
+UNFINISHED = "gpuready/unfinished"  # an annotation on the record
+
+
+@dataclass
+class Unfinished:
+    components: list[str] | None = None  # what the annotation should list; None while the run has not changed that
 
 
 def on_record(world: World) -> set[str]:
@@ -17,6 +24,6 @@ def noted(world: World, config_map: Obj) -> Obj:
     """Return the record's ConfigMap with the annotation. A preview keeps the live value, so that it is in no plan."""
     if world.run.mode.writes_files:
         return config_map
-    wanted = None if world.run.preview else world.run.memo.get(UNFINISHED)
+    wanted = None if world.run.preview else world.run.memo.of(Unfinished).components
     names = ",".join(sorted(on_record(world) if wanted is None else wanted))
     return merged(config_map, {"metadata": {"annotations": {UNFINISHED: names}}}) if names else config_map

@@ -17,6 +17,7 @@ from ..spec.model import Spec
 from ..spec.pools import Pool
 from ..spec.record import Record
 from .marks import NodeMarks
+from .memo import Memo
 from .platform import Platform
 from .tolerations import tolerating
 from .vendor import Vendor
@@ -31,7 +32,7 @@ class Run:
     operation: str = "converge"
     preview: bool = False  # preflight, `--check` or `render`: nothing that is planned will happen
     components: frozenset[str] = frozenset()  # the names of those that take part
-    memo: Obj = field(default_factory=dict)  # JSON that lasts for the run, from task to task
+    memo: Memo = field(default_factory=Memo)
 
     @property
     def mode(self) -> Mode:

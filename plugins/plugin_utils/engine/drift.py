@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from copy import deepcopy
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from ..core import unfinished
 from ..core.component import Component
 from ..core.record import Recorder
-from ..core.unfinished import UNFINISHED
+from ..core.unfinished import Unfinished
 from ..core.world import World
 from ..model.findings import Failure, Finding, skipped, warning
 from ..model.labels import is_ours
@@ -21,7 +21,10 @@ from . import passes, plan
 from .passes import Made, Outcome
 from .session import Session
 
-_AS_RECORDED = "as-recorded"  # in the run's memo: whether every preview so far has left the record as it is
+
+@dataclass
+class _Previews:
+    as_recorded: bool = True  # every preview so far has left the record as it is
 
 
 def _changes_record(outcome: Outcome) -> bool:
@@ -50,13 +53,13 @@ def findings(
     session: Session, components: Sequence[Component], taking_part: Sequence[str], outcome: Outcome
 ) -> Iterator[Finding]:
     """Yield a warning for each write of a preview that undoes somebody else's change."""
-    memo, world = session.journal.memo, session.world(taking_part, preview=True)
-    memo[_AS_RECORDED] = memo.get(_AS_RECORDED, True) and "record" in outcome.findings and not _changes_record(outcome)
+    previews, world = session.journal.memo.of(_Previews), session.world(taking_part, preview=True)
+    previews.as_recorded &= "record" in outcome.findings and not _changes_record(outcome)
     writes = [made for made in plan.deliberate(outcome) if made.change.verb != "delete"]
     if world.spec.replace != "never" and any(effect.action == "delete" for effect in outcome.effects):
         rolling = {each.name for each in components if "pools" in each.records}
         writes = [made for made in writes if made.change.contested or made.component not in rolling]
-    if not memo[_AS_RECORDED]:  # the inventory has changed, so only a field that somebody else has set can tell
+    if not previews.as_recorded:  # the inventory has changed, so only a field that somebody else has set can tell
         contested = {made.component for made in writes if made.change.contested}
         kept = _contested_on_record(session, [each for each in components if each.name in contested], world)
         writes = [made for made in writes if ref(made.write.obj) in kept]
@@ -74,9 +77,9 @@ def findings(
 def expect(session: Session, components: Sequence[Component], outcome: Outcome) -> None:
     """Have the record's next write name the components, if it describes work that they have still to do."""
     if _changes_record(outcome) and outcome.unsettled - {Recorder.name}:
-        memo = session.journal.memo
-        earlier = {*memo.get(UNFINISHED, ()), *unfinished.on_record(session.world(preview=True))}
-        memo[UNFINISHED] = sorted({*earlier, *(each.name for each in components)} - {Recorder.name})
+        wanted = session.journal.memo.of(Unfinished)
+        earlier = {*(wanted.components or ()), *unfinished.on_record(session.world(preview=True))}
+        wanted.components = sorted({*earlier, *(each.name for each in components)} - {Recorder.name})
 
 
 def finish(session: Session, components: Sequence[Component], taking_part: Sequence[str]) -> Outcome:
@@ -86,8 +89,9 @@ def finish(session: Session, components: Sequence[Component], taking_part: Seque
         return Outcome()
     pending = unfinished.on_record(session.world(taking_part))
     unwanted = {each.name for each in session.components(journal.checked)} - set(journal.wanted)
-    journal.memo[UNFINISHED] = sorted(pending - unwanted - {each.name for each in components})
-    if set(journal.memo[UNFINISHED]) == pending:
+    left = pending - unwanted - {each.name for each in components}
+    journal.memo.of(Unfinished).components = sorted(left)
+    if left == pending:
         return Outcome()
     outcome = passes.one_pass(session, recorders, session.world(taking_part))
     if outcome.errors:

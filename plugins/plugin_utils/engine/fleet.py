@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ..clients.files import write_file
-from ..model.objects import Obj, digest
+from ..model.objects import digest
+from ..model.report import Summary
 from ..report import fleet
 
 PAGE = "fleet.html"
@@ -16,11 +17,11 @@ def _path(state_dir: Path, host: str) -> Path:
     return state_dir / f"{digest(host)}.result"
 
 
-def keep(state_dir: Path, host: str, summary: Obj, folder: Path) -> None:
+def keep(state_dir: Path, host: str, summary: Summary, folder: Path) -> None:
     write_file(_path(state_dir, host), json.dumps({"summary": summary, "folder": str(folder)}))
 
 
-def kept(state_dir: Path, host: str) -> tuple[Obj, Path] | None:
+def kept(state_dir: Path, host: str) -> tuple[Summary, Path] | None:
     """Return the host's summary and the folder of its report; None if no task has run for it."""
     if not (path := _path(state_dir, host)).exists():
         return None

@@ -31,13 +31,13 @@ def establish(session: Session, world: World) -> None:
         journal.note(lost.id, [lost])
         session.say(*finding_lines(lost))  # at once, so that the user can stop the run before its first write
     if not session.spec.snapshot:
-        journal.memo["claim"] = digest(names)
-        write_file(session.task.state_dir / journal.memo["claim"] / session.folder_name, session.task.host)
+        journal.claim = digest(names)
+        write_file(session.task.state_dir / journal.claim / session.folder_name, session.task.host)
 
 
 def rivals(session: Session) -> Iterator[Finding]:
     """Yield an error if another host reaches the same cluster. Checked before every task, as preflights can overlap."""
-    claim = session.journal.memo.get("claim")
+    claim = session.journal.claim
     claims = (session.task.state_dir / claim).glob("[!.]*") if claim else ()
     if others := sorted(path.read_text(encoding="utf-8") for path in claims if path.name != session.folder_name):
         message = (

@@ -12,6 +12,7 @@ from ..model.backend import Change, NotYet, Stale
 from ..model.findings import Failure, Finding, error, skipped
 from ..model.objects import Obj, dig, digest, is_deleting, merged, name_of, namespace_of, ref
 from ..model.releases import SECRET
+from ..model.report import Results
 from ..model.steps import Apply, Effect, Patch, Result, Step, Waiting, Write, holds_back
 from .session import Session
 
@@ -47,7 +48,7 @@ class Outcome:
     waiting: list[Waiting] = field(default_factory=list)
     findings: dict[str, list[Finding]] = field(default_factory=dict)
     retried: list[Finding] = field(default_factory=list)  # errors that end the wait only once they have lasted
-    results: dict[str, object] = field(default_factory=dict)
+    results: Results = field(default_factory=Results)
     effects: list[Effect] = field(default_factory=list)
     unsettled: set[str] = field(default_factory=set)  # the components that wrote or wait
     stale: bool = False
@@ -112,7 +113,7 @@ class _ComponentPass:
             if isinstance(step, Finding):
                 self._note(step)
             elif isinstance(step, Result):
-                self.outcome.results[step.key] = step.value
+                self.outcome.results.update(step.entries)
             elif isinstance(step, Effect):
                 self.outcome.effects.append(step)
             elif isinstance(step, Waiting):

@@ -1,11 +1,13 @@
 """The plan: what a preview found to do, and the id by which it is approved."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, fields, replace
+from dataclasses import asdict, dataclass, field, fields, replace
+from typing import TypedDict
 
 from ..model.labels import CORDONED
 from ..model.objects import Obj, dig, digest, ref
 from ..model.releases import RELEASE
+from ..model.report import EffectEntry
 from ..model.steps import Effect, Evict, Patch
 from ..report.effects import ACTIONS, effect_line, is_counted
 from ..spec.model import Spec
@@ -13,13 +15,23 @@ from ..spec.schema import schema
 from .passes import Made, Outcome
 from .session import Session
 
-_PARTS = "plan-parts"  # in the run's memo: each preview's digest and effects, by the name of what it covered
 # The unrecorded settings that may differ between the check and the run. Every other one is part of the id.
 _FREE_SETTINGS = {
     *("approved_plan", "confirm", "fail_on", "output_dir", "timeout", "wait"),
     # These lead to the cluster, whose identity the id covers, and may hold credentials that expire.
     *("connection", "cluster_id", "platform", "gdc"),
 }
+
+
+class _Part(TypedDict):
+    digest: str
+    effects: list[EffectEntry]
+    empty: bool
+
+
+@dataclass
+class _Plan:
+    parts: dict[str, _Part] = field(default_factory=dict)  # each preview, by the names of the roles that it covered
 
 
 def _is_cordon(made: Made) -> bool:
@@ -53,8 +65,8 @@ def effects_of(outcome: Outcome) -> list[Effect]:
 def _settings(spec: Spec) -> Obj:
     """Return the settings that no write to the record would show. A default counts the same, given or not."""
     typed = asdict(replace(spec, settings={}, declared={}, all_pools=()))
-    attributes = {field.name for field in fields(spec)}
-    unrecorded = {name for name, field in schema().fields.items() if not field.recorded} - _FREE_SETTINGS
+    attributes = {each.name for each in fields(spec)}
+    unrecorded = {name for name, each in schema().fields.items() if not each.recorded} - _FREE_SETTINGS
     return {name: typed[name] if name in attributes else spec.settings.get(name) for name in unrecorded}
 
 
@@ -92,21 +104,21 @@ def fingerprint(outcome: Outcome, spec: Spec) -> str:
 def add(session: Session, covered: Sequence[str], outcome: Outcome, spec: Spec) -> None:
     """Add a preview to the run's plan. A later preview of the same roles takes the place of the earlier one."""
     journal = session.journal
-    parts = journal.memo.setdefault(_PARTS, {})
+    parts = journal.memo.of(_Plan).parts
     effects = effects_of(outcome)
     parts[" ".join(covered)] = {
         "digest": fingerprint(outcome, spec),
-        "effects": [asdict(effect) for effect in effects],
+        "effects": [effect.to_report() for effect in effects],
         "empty": not (effects or deliberate(outcome) or _secrets(outcome)),
     }
     journal.plan = digest([journal.operation, journal.cluster, [part["digest"] for part in parts.values()]], 12)
     together = _distinct(Effect(**effect) for part in parts.values() for effect in part["effects"])
-    journal.results["effects"] = [asdict(effect) for effect in together]
+    journal.results["effects"] = [effect.to_report() for effect in together]
 
 
 def show(session: Session) -> None:
     """Under `--check`, print the effects that the last preview added, and the id if there is anything to approve."""
-    parts = list(session.journal.memo[_PARTS].values())
+    parts = list(session.journal.memo.of(_Plan).parts.values())
     if session.task.check and not all(part["empty"] for part in parts):
         *earlier, last = parts
         shown = {(effect["action"], effect["object"]) for part in earlier for effect in part["effects"]}

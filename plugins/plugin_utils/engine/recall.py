@@ -1,7 +1,7 @@
 """Lays the inventory over what the cluster's record says."""
 
 from collections.abc import Collection
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 
 from ..core.world import World
 from ..model.findings import Failure
@@ -15,18 +15,25 @@ from ..spec.model import Spec
 from ..spec.pools import POOL
 from .rebuild import rebuilt
 
-_UNNAMED = "unnamed-pool"  # in the run's memo, since the run's own writes change the record
-_FIRST_SIZES = "rebuilt-sizes"  # in the memo
-_NOTHING_LOST = "nothing-lost"  # in the memo: the record is missing because this is a first run, or a teardown
+
+@dataclass
+class _FirstSeen:
+    """What the run found at its start, since its own writes change the record and the pools."""
+
+    unnamed_pool: str | None = None  # the pool that flat variables describe
+    nothing_lost: bool = False  # the record is missing because this is a first run, or a teardown
+    sizes: dict[str, Obj] | None = None  # of a rebuilt record's pools
+    parked: list[str] = field(default_factory=list)
 
 
 def with_record(given: World, inventory: Inventory, broken: Collection[str]) -> World:
     """Return `given`, which knows only the inventory, with the record and without the pools in `broken`."""
     recorded = _read_or_rebuilt(given)
     if inventory.unnamed:
-        if _UNNAMED not in given.run.memo:
-            given.run.memo[_UNNAMED] = _meant_pool(given, inventory, recorded)
-        inventory = inventory.naming(given.run.memo[_UNNAMED])
+        first = given.run.memo.of(_FirstSeen)
+        if first.unnamed_pool is None:
+            first.unnamed_pool = _meant_pool(given, inventory, recorded)
+        inventory = inventory.naming(first.unnamed_pool)
     if recorded.lost:
         recorded = _with_declared_sizes(recorded, inventory)
     return _laid_over(given, inventory, recorded, broken)
@@ -36,23 +43,23 @@ def _read_or_rebuilt(given: World) -> record.Record:
     if given.spec.snapshot:  # saved files may just not hold the record
         known = given.cluster.knows(CONFIG_MAP)
         return record.Record.read(given.platform.stored(given.cluster, record.NAME) if known else None)
-    memo, stored = given.run.memo, given.platform.stored(given.cluster, record.NAME)
+    first, stored = given.run.memo.of(_FirstSeen), given.platform.stored(given.cluster, record.NAME)
     if stored is not None and given.run.mode.removes_all:
-        memo[_NOTHING_LOST] = True  # it deletes the record itself
-    if stored is not None or memo.get(_NOTHING_LOST):
+        first.nothing_lost = True  # it deletes the record itself
+    if stored is not None or first.nothing_lost:
         return record.Record.read(stored)
     recorded = rebuilt(given)
-    memo[_NOTHING_LOST] = not recorded.lost
-    return _with_first_sizes(recorded, memo) if recorded.lost else recorded
+    first.nothing_lost = not recorded.lost
+    return _with_first_sizes(recorded, first) if recorded.lost else recorded
 
 
-def _with_first_sizes(recorded: record.Record, memo: Obj) -> record.Record:
+def _with_first_sizes(recorded: record.Record, first: _FirstSeen) -> record.Record:
     """Return a rebuilt record with the sizes that this run first saw. Until it is stored, the run may change them."""
     pools = recorded.settings.get("pools", {})
-    sizes = {name: _size(settings) for name, settings in pools.items()}
-    first = memo.setdefault(_FIRST_SIZES, {"sizes": sizes, "parked": sorted(recorded.parked)})
-    pools = {name: POOL.overlay(settings, first["sizes"].get(name, {})) for name, settings in pools.items()}
-    return replace(recorded, settings={**recorded.settings, "pools": pools}, parked=frozenset(first["parked"]))
+    if first.sizes is None:
+        first.sizes, first.parked = {name: _size(settings) for name, settings in pools.items()}, sorted(recorded.parked)
+    pools = {name: POOL.overlay(settings, first.sizes.get(name, {})) for name, settings in pools.items()}
+    return replace(recorded, settings={**recorded.settings, "pools": pools}, parked=frozenset(first.parked))
 
 
 def _size(pool: Obj) -> Obj:

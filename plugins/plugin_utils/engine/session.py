@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 from urllib.parse import quote
 
 from ..catalog import COMPONENTS, PLATFORMS, ROLES
@@ -28,6 +28,8 @@ from . import recall
 from .background import Background, of_this_process
 from .journal import Journal
 from .lease import WriterLease
+
+T = TypeVar("T")
 
 _TARGET = ("connection", "platform", "snapshot", "gke", "gdc")  # the settings that say which cluster is meant
 _OF_ONE_TASK = ("wait", "timeout", "fail_on", "output_dir")  # these change no plan
@@ -123,7 +125,7 @@ class Session:
         shown = printable("\n".join(lines)).split("\n")
         self.task.say("\n".join(f"{self.task.host}: {line}" for line in shown))
 
-    def masked(self, data: Any) -> Any:
+    def masked(self, data: T) -> T:
         """Return a masked copy of output, which may quote the log or the status of any pod that has been read."""
         for backend in list(self._backends.values()):
             for query, listing in list(backend.snapshot.listings.items()):
@@ -204,5 +206,5 @@ class Session:
     def close(self) -> None:
         for backend in self._backends.values():
             backend.close()
-        self.journal.findings = self.masked(self.journal.findings)
+        self.journal.mask(self.masked)
         self.journal.save(self._journal_path)

@@ -9,6 +9,7 @@ from ..clients.files import write_file
 from ..core.billing import still_billing
 from ..model.findings import Failure, Finding, error
 from ..model.objects import Obj
+from ..model.report import Report, Verdict
 from ..model.text import counted, printable, some
 from ..report import document, effects, text
 from . import fleet
@@ -19,7 +20,7 @@ _OUT_OF_REACH = {"unreachable", "unauthorized", "wrong-cluster", "abandoned"}
 _NOT_ABOUT_MACHINES = {"lease-held", "lease-lost", "fail-on-drift", "fail-on-unverified"}
 
 
-def verdict(session: Session, findings: list[Finding]) -> str:
+def verdict(session: Session, findings: list[Finding]) -> Verdict:
     journal = session.journal
     if journal.failed:
         return "failed"
@@ -69,7 +70,7 @@ def run(task: Task, name: str, work: Callable[[Session], None]) -> Obj:
         report = _report(session)
     session.lease.close(run_is_over=session.journal.failed or (session.summarise and not only_looks))
     session.close()
-    summary = {**document.summary(report), "check_mode": task.check}
+    summary = document.summary(report)
     fleet.keep(task.state_dir, task.host, summary, session.output_dir)
     if session.summarise or session.journal.failed:
         session.say_unmasked(*_closing_lines(session, report))
@@ -142,18 +143,33 @@ def _note_billing(session: Session) -> None:
         session.journal.note("billing", list(still_billing(session.world(preview=True))))
 
 
-def _report(session: Session) -> Obj:
+def _report(session: Session) -> Report:
     journal = session.journal
     findings = text.folded(journal.all_findings())
-    parts = {
-        key: getattr(journal, key) for key in ("platform", "operation", "cluster", "user", "plan", "changes", "timings")
+    report: Report = {
+        "format": document.FORMAT,
+        "verdict": verdict(session, findings),
+        "pools": [],
+        "effects": [],
+        "platform": journal.platform,
+        "operation": journal.operation,
+        "cluster": journal.cluster,
+        "user": journal.user,
+        "plan": journal.plan,
+        "changes": journal.changes,
+        "timings": journal.timings,
+        "host": session.task.host,
+        "api": journal.addresses.get("cluster", ""),
+        "check_mode": session.task.check,
+        **journal.results,
+        "findings": [document.finding_entry(finding) for finding in findings],
     }
-    parts |= {"host": session.task.host, "api": journal.addresses.get("cluster", ""), "check_mode": session.task.check}
-    report = session.masked(document.document(verdict(session, findings), findings, **parts, **journal.results))
+    report = session.masked(report)
     if "next_steps" in report:  # our own commands, to be pasted: a sample job needs its env values
         report["next_steps"] = journal.results["next_steps"]
     for finding in report["findings"]:  # Ansible prints these again, as statistics
-        finding.update({key: printable(value) for key, value in finding.items() if isinstance(value, str)})
+        for key in ("object", "message", "evidence", "next_step"):
+            finding[key] = printable(finding[key])
     return report
 
 
@@ -173,7 +189,7 @@ def _what_happened(session: Session, verdict: str) -> str:
     return verdict if "verify" in journal.started else f"ran {some(journal.roles, 20)} without a proof"
 
 
-def _closing_lines(session: Session, report: Obj) -> list[str]:
+def _closing_lines(session: Session, report: Report) -> list[str]:
     findings = [finding for finding in text.folded(session.journal.all_findings()) if finding.id != "check-skipped"]
     last = _what_happened(session, report["verdict"])
     if not session.journal.mode.only_reads:

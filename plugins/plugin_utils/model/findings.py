@@ -24,6 +24,10 @@ class Finding:
     def can_end_wait(self) -> bool:
         return self.terminal or self.patience is not None
 
+    @classmethod
+    def from_json(cls, saved: dict[str, Any]) -> "Finding":
+        return cls(**{**saved, "nodes": tuple(saved["nodes"])})
+
 
 def error(id: str, object: str, message: str, next_step: str = "", evidence: str = "", **more: Any) -> Finding:
     return Finding(id, "error", object, message, next_step, evidence, **more)

@@ -1,11 +1,11 @@
 """What a component asks of the engine. Steps are plain data, so one plan serves a run, `--check` and `render`."""
 
 from dataclasses import dataclass, field
-from typing import Any, Literal
 
 from .findings import Finding
 from .kinds import POD, Kind
 from .objects import Obj
+from .report import Action, EffectEntry, Results
 from .roles import Stage
 
 
@@ -63,20 +63,22 @@ class Waiting:
 
 @dataclass(frozen=True)
 class Result:
-    """A top-level entry of the report."""
+    """Top-level entries of the report."""
 
-    key: str
-    value: Any
+    entries: Results
 
 
 @dataclass(frozen=True)
 class Effect:
     """Something that the plan will do to a machine, a node or a pod, which no single write shows. Previews only."""
 
-    action: Literal["buy", "delete", "restart", "evict"]
+    action: Action
     object: str  # a Machine, Node or Pod; for a purchase, its pool
     detail: str  # for a purchase, the type and zone; else the reason
     count: int = 1
+
+    def to_report(self) -> EffectEntry:
+        return {"action": self.action, "object": self.object, "detail": self.detail, "count": self.count}
 
 
 @dataclass(frozen=True)

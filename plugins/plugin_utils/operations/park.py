@@ -35,7 +35,7 @@ class Parked(Component):
             if labels_of(node).get(POOL) in names and name not in foreign:
                 yield Waiting(ref(node), "it has not gone yet")
         if not world.run.preview:
-            yield Result("next_steps", [f"Parked: {some(names)}. Only the unpark playbook brings a pool back."])
+            yield Result({"next_steps": [f"Parked: {some(names)}. Only the unpark playbook brings a pool back."]})
 
 
 def _as_recorded(spec: Spec, record: Record) -> Spec:

@@ -169,7 +169,7 @@ def teardown(session: Session) -> None:
         carry_out(session, together, watch_health=False)
     if not session.task.check:
         closing = [plan.ledger.summary(), *([_WITHOUT_RECORD] if before.record.lost else [])]
-        carry_out(session, [Stage("done", lambda world: [Result("next_steps", closing)])])
+        carry_out(session, [Stage("done", lambda world: [Result({"next_steps": closing})])])
 
 
 def _rehearse(session: Session, plan: Plan, stages: Sequence[Stage]) -> None:

@@ -4,7 +4,7 @@ The kinds come from the cluster's CRDs, so a kind that a later release of an ope
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from ..core.world import World
@@ -126,12 +126,17 @@ def _kinds(world: World, apis: Apis) -> Iterator[Kind]:
             yield Kind(f"{spec['group']}/{version['name']}", name, plural, spec["scope"] == "Namespaced")
 
 
+@dataclass
+class _OwnReleases:
+    by_chart: dict[str, str] = field(default_factory=dict)
+
+
 def _releases(world: World, charts: Sequence["HelmChart"]) -> list[str]:
     """Return gpuready's releases of these charts, as namespace/name.
 
     The run remembers them, because a release's objects can still be listed for a moment after it is uninstalled.
     """
-    seen = world.run.memo.setdefault("own-releases", {})
+    seen = world.run.memo.of(_OwnReleases).by_chart
     for each in charts:
         if release := each.release(world):
             seen[each.chart.name] = f"{namespace_of(release)}/{name_of(release)}"

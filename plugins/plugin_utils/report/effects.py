@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping
 
-from ..model.objects import Obj
+from ..model.report import EffectEntry
 from ..model.steps import Effect
 from ..model.text import counted
 
@@ -28,7 +28,7 @@ def effect_line(effect: Effect) -> str:
     return f"would {described(effect)}"
 
 
-def totals(effects: Iterable[Obj]) -> dict[str, int]:
+def totals(effects: Iterable[EffectEntry]) -> dict[str, int]:
     """Return how many machines, nodes or pods each action concerns, from a report's `effects`."""
     counts: Counter[str] = Counter()
     for effect in effects:

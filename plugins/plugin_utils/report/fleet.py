@@ -7,6 +7,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from ..model.objects import Obj
+from ..model.report import PoolTotals, Summary
 from .effects import headline
 from .templating import compiled
 from .text import resources
@@ -15,12 +16,12 @@ _PAGE = compiled("fleet.html.j2")
 _ORDER = ("failed", "not run", "unverified", "verified")
 
 
-def _pool(pool: Obj) -> Obj:
+def _pool(pool: PoolTotals) -> Obj:
     short = f" (expected {resources(pool['expected'])})" if pool["allocatable"] != pool["expected"] else ""
     return {**pool, "resources": resources(pool["allocatable"]) + short}
 
 
-def _row(host: str, result: tuple[Obj, Path] | None, output_dir: Path) -> Obj:
+def _row(host: str, result: tuple[Summary, Path] | None, output_dir: Path) -> Obj:
     if result is None:
         return {"host": host, "verdict": "not run", "link": ""}
     summary, folder = result
@@ -33,7 +34,7 @@ def _row(host: str, result: tuple[Obj, Path] | None, output_dir: Path) -> Obj:
     }
 
 
-def page(results: Mapping[str, tuple[Obj, Path] | None], output_dir: Path) -> str:
+def page(results: Mapping[str, tuple[Summary, Path] | None], output_dir: Path) -> str:
     """Return the fleet page. `results` gives each host's summary and the folder of its own report."""
     rows = [_row(host, result, output_dir) for host, result in results.items()]
     rows.sort(key=lambda row: _ORDER.index(row["verdict"]))

@@ -9,13 +9,14 @@ from ..hardware.gpus import Gpu, known_gpu
 from ..hardware.mig import misfit
 from ..model.labels import GPU
 from ..model.objects import Obj, labels_of
+from ..model.report import LayoutEntry
 
 _PROFILE = re.compile(r"(?i:mig-)(\d+g\.\d+gb)((?:\.me(?:\.all)?|\.gfx|-me)?)")
 _MOST_DEVICES = 512  # of one resource on one node, shares aside. No machine has nearly so many.
 Device = tuple[str, str]  # its MIG profile, or nothing for a whole GPU, and the resource that offers it
 
 
-def described(gpus: Iterable[Mapping[Device, int]]) -> list[Obj]:
+def described(gpus: Iterable[Mapping[Device, int]]) -> list[LayoutEntry]:
     """Return each distinct layout and the number of GPUs that have it, as report.json lists them."""
     alike = Counter(tuple(gpu.items()) for gpu in gpus)
     return [
@@ -24,7 +25,7 @@ def described(gpus: Iterable[Mapping[Device, int]]) -> list[Obj]:
     ]
 
 
-def declared(layouts: Iterable[Mapping[str, int] | None], resource_name: Callable[[str], str]) -> list[Obj]:
+def declared(layouts: Iterable[Mapping[str, int] | None], resource_name: Callable[[str], str]) -> list[LayoutEntry]:
     return described({(p, resource_name(p)): n for p, n in (layout or {"": 1}).items()} for layout in layouts)
 
 
@@ -61,7 +62,7 @@ def _packed(slices: tuple[tuple[Device, int], ...], model: Gpu | None, hint: int
     return packed
 
 
-def inferred(node: Obj, resources: Mapping[str, int]) -> list[Obj]:
+def inferred(node: Obj, resources: Mapping[str, int]) -> list[LayoutEntry]:
     """Return a node's GPUs, inferred from its resource names and GPU feature discovery's labels."""
     labels = labels_of(node)
 

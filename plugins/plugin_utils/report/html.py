@@ -7,6 +7,7 @@ from markupsafe import Markup
 
 from ..model.objects import Obj
 from ..model.pods import total
+from ..model.report import NodeEntry, NodeStatus, PoolEntry, Report, TeamEntry
 from ..model.steps import Effect
 from ..model.text import counted
 from .effects import described, headline, totals
@@ -26,7 +27,7 @@ def _filled(share: float) -> str:
     return f"background:linear-gradient(90deg,var(--used) {share:.0%},var(--free) 0)"
 
 
-def _gpus(node: Obj, slices: int) -> Iterator[list[tuple[str, str, str]]]:
+def _gpus(node: NodeEntry, slices: int) -> Iterator[list[tuple[str, str, str]]]:
     """Yield each GPU's cells, as CSS class, style and label.
 
     Kubernetes does not say which GPU is in use, so usage is drawn from the first on.
@@ -55,7 +56,7 @@ def _gpus(node: Obj, slices: int) -> Iterator[list[tuple[str, str, str]]]:
         yield cells
 
 
-def _cards(nodes: Iterable[Obj], slices: int) -> Iterator[tuple[str, str, bool, str, Markup]]:
+def _cards(nodes: Iterable[NodeEntry], slices: int) -> Iterator[tuple[str, str, bool, str, Markup]]:
     """Yield each node's name, status, whether it is down, the status's CSS class, and the picture of its GPUs."""
     pictures: dict[str, Markup] = {}  # most of a large pool's nodes look alike, and are drawn once
     for node in nodes:
@@ -63,8 +64,8 @@ def _cards(nodes: Iterable[Obj], slices: int) -> Iterator[tuple[str, str, bool, 
         if alike not in pictures:
             pictures[alike] = Markup(_GPUS.render(gpus=_gpus(node, slices)))
         status = f"{node['status']}: {node['detail']}" if node["detail"] else node["status"]
-        look = "ready" if node["status"] in ("proven", "ready") else "dim"
-        yield node["name"], status, node["status"] == "not ready", look, pictures[alike]
+        look = "ready" if node["status"] in (NodeStatus.PROVEN, NodeStatus.READY) else "dim"
+        yield node["name"], status, node["status"] == NodeStatus.NOT_READY, look, pictures[alike]
 
 
 def _row(texts: list[str], numbers: Iterable[int | None], used: int | None, of: int) -> Obj:
@@ -72,20 +73,22 @@ def _row(texts: list[str], numbers: Iterable[int | None], used: int | None, of: 
     return {"texts": texts, "numbers": ["?" if number is None else number for number in numbers], "bar": bar}
 
 
-def _capacity(pool: Obj) -> Iterator[Obj]:
+def _capacity(pool: PoolEntry) -> Iterator[Obj]:
     for resource in {**pool["expected"], **pool["allocatable"]}:
         offered = pool["allocatable"].get(resource, 0)
-        used, free = (None if pool.get(key) is None else pool[key].get(resource, 0) for key in ("used", "free"))
+        used, free = (None if each is None else each.get(resource, 0) for each in (pool.get("used"), pool.get("free")))
         yield _row([resource], [pool["expected"].get(resource, 0), offered, used, free], used, offered)
 
 
-def _pool(pool: Obj) -> Obj:
-    nodes = sorted(pool.get("node_states", ()), key=lambda node: node["status"] != "not ready")
+def _pool(pool: PoolEntry) -> Obj:
+    nodes = sorted(pool.get("node_states", ()), key=lambda node: node["status"] != NodeStatus.NOT_READY)
     size = counted(pool["nodes"], "node")
     if pool["nodes"] != pool.get("expected_nodes", pool["nodes"]):
         size = f"{pool['nodes']} of {counted(pool['expected_nodes'], 'node')}"
     cards = list(_cards(nodes, pool.get("compute_slices", 0)))
-    shown = len(nodes) if len(nodes) <= _OPEN else max(20, sum(node["status"] == "not ready" for node in nodes))
+    shown = (
+        len(nodes) if len(nodes) <= _OPEN else max(20, sum(node["status"] == NodeStatus.NOT_READY for node in nodes))
+    )
     shown = min(_OPEN, shown)
     return {
         "name": pool["name"],
@@ -97,7 +100,7 @@ def _pool(pool: Obj) -> Obj:
     }
 
 
-def _quotas(teams: Iterable[Obj]) -> Iterator[Obj]:
+def _quotas(teams: Iterable[TeamEntry]) -> Iterator[Obj]:
     for team in teams:
         granted = {resource: most for resource, most in team["hard"].items() if most or team["used"].get(resource)}
         for index, (resource, most) in enumerate((granted or {"no GPUs": 0}).items()):
@@ -106,7 +109,7 @@ def _quotas(teams: Iterable[Obj]) -> Iterator[Obj]:
             yield _row([*first, resource], [most, used, max(0, most - used)], used, most)
 
 
-def page(report: Obj) -> str:
+def page(report: Report) -> str:
     verdict, effects = report["verdict"], report.get("effects", ())
     findings = [{**finding, "fold_nodes": len(finding["nodes"]) > 4} for finding in report["findings"]]
     facts = [report.get(key) for key in ("platform", "cluster", "api")]

@@ -1,13 +1,10 @@
 """How each pool and node stands."""
 
 from dataclasses import dataclass, field
-from typing import Literal
 
 from ..hardware.gpus import known_gpu
-from ..model.objects import Obj
 from ..model.pods import total
-
-NodeStatus = Literal["proven", "in use", "unproven", "not ready", "ready"]  # diagnosis knows only the last two
+from ..model.report import LayoutEntry, NodeEntry, NodeStatus, PoolEntry
 
 
 @dataclass(frozen=True)
@@ -17,8 +14,19 @@ class NodeState:
     expected: dict[str, int]
     allocatable: dict[str, int]
     detail: str = ""  # what it waits for, or why it cannot be proven
-    gpus: list[Obj] = field(default_factory=list)  # see `gpus.described`
+    gpus: list[LayoutEntry] = field(default_factory=list)
     used: dict[str, int] | None = None  # what pods hold; None where they were not read
+
+    def to_report(self) -> NodeEntry:
+        return {
+            "name": self.name,
+            "status": self.status.value,
+            "expected": self.expected,
+            "allocatable": self.allocatable,
+            "detail": self.detail,
+            "gpus": self.gpus,
+            "used": self.used,
+        }
 
 
 @dataclass(frozen=True)
@@ -35,10 +43,12 @@ class PoolState:
     def verified(self) -> bool:
         """Return whether every expected node is proven. An empty pool never is."""
         return (
-            not self.note and len(self.nodes) == self.size > 0 and all(node.status == "proven" for node in self.nodes)
+            not self.note
+            and len(self.nodes) == self.size > 0
+            and all(node.status == NodeStatus.PROVEN for node in self.nodes)
         )
 
-    def to_report(self) -> Obj:
+    def to_report(self) -> PoolEntry:
         missing = max(0, self.size - len(self.nodes))
         known = all(node.used is not None for node in self.nodes)
         free = (
@@ -59,5 +69,5 @@ class PoolState:
             "gpu": self.gpu,
             "verified": self.verified,
             "note": self.note,
-            "node_states": [vars(node) for node in self.nodes],
+            "node_states": [node.to_report() for node in self.nodes],
         }

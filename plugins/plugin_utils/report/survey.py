@@ -12,6 +12,7 @@ from ..model.kinds import RESOURCE_QUOTA
 from ..model.labels import GPU, POOL, is_gpu_resource
 from ..model.objects import Obj, annotations_of, dig, labels_of, name_of, namespace_of
 from ..model.pods import allocatable, quantity
+from ..model.report import NodeStatus, PoolEntry, TeamEntry
 from .gpus import inferred, product_of
 from .pools import NodeState, PoolState
 
@@ -44,7 +45,7 @@ def _expected(node: Obj) -> dict[str, int]:
     return expected
 
 
-def pools(view: View, findings: Iterable[Finding]) -> list[Obj]:
+def pools(view: View, findings: Iterable[Finding]) -> list[PoolEntry]:
     faults: dict[str, str] = {}
     for finding in (each for each in findings if each.severity == "error" and not each.id.startswith("pod-")):
         faults = dict.fromkeys(finding.nodes, finding.id) | faults
@@ -57,7 +58,9 @@ def pools(view: View, findings: Iterable[Finding]) -> list[Obj]:
         detail = faults.get(name) or ("" if offered else "it offers no GPUs")
         used = view.used.get(name, {}) if view.sees_pods else None
         gpus = inferred(node, expected or {GPU: 0})
-        return NodeState(name, "not ready" if detail else "ready", expected, offered, detail, gpus, used)
+        return NodeState(
+            name, NodeStatus.NOT_READY if detail else NodeStatus.READY, expected, offered, detail, gpus, used
+        )
 
     states = []
     for name, nodes in sorted(by_pool.items()):
@@ -68,9 +71,9 @@ def pools(view: View, findings: Iterable[Finding]) -> list[Obj]:
     return [each.to_report() for each in states]
 
 
-def teams(view: View) -> list[Obj]:
+def teams(view: View) -> list[TeamEntry]:
     queues = {namespace_of(queue): name_of(queue) for queue in kueue_objects(view, LOCAL_QUEUE)}
-    found: dict[str, Obj] = {}
+    found: dict[str, TeamEntry] = {}
     for quota in view.seen(RESOURCE_QUOTA):
         for key, limit in dig(quota, "spec", "hard", default={}).items():
             if key.startswith("requests.") and is_gpu_resource(resource := key.removeprefix("requests.")):

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from ..model.findings import Finding
-from ..model.objects import Obj
+from ..model.report import PoolEntry
 from ..model.steps import Waiting
 from ..model.text import some
 
@@ -57,7 +57,7 @@ def table(rows: Sequence[Sequence[str]]) -> list[str]:
     return ["  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip() for row in rows]
 
 
-def pool_table(pools: Sequence[Obj]) -> list[str]:
+def pool_table(pools: Sequence[PoolEntry]) -> list[str]:
     rows = [("POOL", "GPU", "NODES", "ALLOCATABLE", "PROOF")]
     for pool in pools:
         offered = resources(pool["allocatable"])

@@ -21,6 +21,7 @@ from ...model.kinds import EVENT, NAMESPACE, NODE, POD
 from ...model.labels import PROOF
 from ...model.objects import Obj, annotations_of, name_of, ref
 from ...model.pods import is_finished, is_ready, pod_progress
+from ...model.report import NodeStatus
 from ...model.roles import Stage
 from ...model.steps import EDIT, OWN, READ, Apply, Delete, Need, Patch, Result, Step, Waiting
 from ...model.text import counted
@@ -96,12 +97,14 @@ def _remarks(world: World, state: PoolState) -> Iterator[Finding]:
     if state.note:
         yield warning("pool-unverified", subject, f"Pool {state.name} is unverified: {state.note}.", unproven=True)
     for node in state.nodes:
-        if node.status == "in use":
+        if node.status == NodeStatus.IN_USE:
             message = f"Nodes of {subject} are in use, so no workload could be run there."
             yield info(
                 "node-in-use", subject, message, "Run the verify playbook once a GPU is free.", nodes=(node.name,)
             )
-        elif node.status == "unproven" and not state.note and (node.detail or world.spec.verify.nodes == "none"):
+        elif (
+            node.status == NodeStatus.UNPROVEN and not state.note and (node.detail or world.spec.verify.nodes == "none")
+        ):
             message = f"No workload ran on nodes of {subject}: {node.detail or 'gpuready_verify.nodes is none'}."
             yield warning("node-unproven", subject, message, nodes=(node.name,))
 
@@ -134,7 +137,7 @@ class Verify(Component):
         # findings go last, because an error stops further writes
         yield from sorted(steps, key=lambda step: isinstance(step, Finding))
         yield from (Delete(POD, pod, routine=True) for pod in existing.values())
-        yield Result("pools", [state.to_report() for state in states])
+        yield Result({"pools": [state.to_report() for state in states]})
 
     def _pool(self, live: LivePool, state: PoolState, unwanted: dict[str, Obj]) -> Iterator[Step]:
         """Yield the steps that verify one pool, and remove the proof pods that it still needs from `unwanted`."""
@@ -159,7 +162,7 @@ class Verify(Component):
             unscanned = {name_of(node) for node in live.nodes if is_ready(node) and not is_scanned(node)}
             yield from scan_failures(live.world.cluster, unscanned)
         for node, node_state in zip(live.nodes, state.nodes, strict=True):
-            if node_state.status == "not ready":
+            if node_state.status == NodeStatus.NOT_READY:
                 if not live.vendor.is_left_out(live, node):
                     yield Waiting(ref(node), node_state.detail, Stage.DRIVERS if is_ready(node) else Stage.MACHINES)
                 continue

@@ -1,7 +1,7 @@
 """Getting OLM moving again where it would not by itself: after a fault was fixed, or a CSV was deleted."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from ...core.world import World
@@ -19,6 +19,11 @@ _RESOLVE = "gpuready/resolve"  # on a Subscription: any new value makes OLM reso
 class Lost(NamedTuple):
     version: str
     channel: str
+
+
+@dataclass
+class _LostCsvs:
+    subscriptions: list[str] = field(default_factory=list)  # by uid
 
 
 def _reinstall(package: str) -> str:
@@ -61,7 +66,7 @@ def without_notes(world: World, subscription: Obj) -> Iterator[Step]:
 def note_lost_csv(world: World, subscription: Obj) -> None:
     """Only preflight's fresh reads are trusted: in a wait, a CSV's watch event can lag behind its Subscription's."""
     if health.has_lost_its_csv(world.cluster, subscription):
-        world.run.memo.setdefault("lost-csvs", []).append(subscription["metadata"].get("uid"))
+        world.run.memo.of(_LostCsvs).subscriptions.append(subscription["metadata"].get("uid"))
 
 
 def resubscribe(world: World, subscription: Obj) -> list[Step]:
@@ -69,7 +74,7 @@ def resubscribe(world: World, subscription: Obj) -> list[Step]:
 
     The version is first noted on the OperatorGroup, so that a killed run cannot end in an unwanted upgrade.
     """
-    noted = subscription["metadata"].get("uid") in world.run.memo.get("lost-csvs", ())
+    noted = subscription["metadata"].get("uid") in world.run.memo.of(_LostCsvs).subscriptions
     if not noted or not health.has_lost_its_csv(world.cluster, subscription):
         return []
     groups = world.cluster.find(OPERATOR_GROUP, namespace_of(subscription))

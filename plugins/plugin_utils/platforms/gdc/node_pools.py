@@ -16,6 +16,7 @@ from ...core.world import World
 from ...model.findings import Finding, error, info, warning
 from ...model.kinds import CONFIG_MAP
 from ...model.objects import Obj, condition, dig, digest, labels_of, name_of
+from ...model.report import NodeStatus
 from ...model.steps import EDIT, Need, Patch, Step, Waiting
 from ...model.text import counted, some
 from ...spec import record
@@ -156,9 +157,9 @@ class _Edit:
             return False
         if live.machine and live.machine.gpu is None:
             return not list(self._progress(pool, standing.current))
-        states = [state for node in live.nodes if (state := node_state(live, node)).status != "proven"]
+        states = [state for node in live.nodes if (state := node_state(live, node)).status != NodeStatus.PROVEN]
         proving = "verify" in world.run.components and world.spec.verify.nodes != "none" and pool in world.spec.selected
-        if states and proving and any(state.status == "not ready" or not state.detail for state in states):
+        if states and proving and any(state.status == NodeStatus.NOT_READY or not state.detail for state in states):
             self.afterwards.append(Waiting(f"pool {pool.name}", "its old node pool goes once the new one is proven"))
         elif states:
             message = f"The new node pool of pool {pool.name} is not proven, so the old one is kept."

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 
 from ...core import proof
 from ...core.component import Component
@@ -16,8 +16,9 @@ from ...model.kinds import CONFIG_MAP, POD
 from ...model.labels import PROOF, ours
 from ...model.objects import Obj, condition, dig, merged, name_of, ref
 from ...model.pods import is_finished, pod_progress
+from ...model.report import NodeStatus
 from ...model.steps import Apply, Delete, Need, Result, Step, Waiting
-from ...report.pools import NodeState, NodeStatus, PoolState
+from ...report.pools import NodeState, PoolState
 from ..gdc.gpus import WHOLE
 from . import project
 from .platform import THE_POOL
@@ -50,11 +51,16 @@ def _hopeless(world: World, pod: Obj, resource: str) -> Finding | None:
     return None
 
 
+@dataclass
+class _Failures:
+    since: dict[str, float] = field(default_factory=dict)  # by finding id
+
+
 def _has_lasted(world: World, failure: Finding) -> bool:
     """Return whether a failure has outlasted its patience. Timed here, so the pod is deleted in the same pass."""
     if failure.patience is None:
         return True
-    since = world.run.memo.setdefault("sandbox-proof", {}).setdefault(failure.id, time.time())
+    since = world.run.memo.of(_Failures).since.setdefault(failure.id, time.time())
     return time.time() - since >= final.SECONDS[failure.patience]
 
 
@@ -64,7 +70,7 @@ def _report(world: World, status: NodeStatus) -> Result:
     offered = {resource: project.cap(world)}
     gpu = gpu_named(resource.removeprefix(WHOLE)).name
     state = PoolState(POOL_NAME, 1, offered, [NodeState(PROJECT, status, offered, offered)], gpu=gpu)
-    return Result("pools", [{**state.to_report(), "nodes": 0, "expected_nodes": 0}])
+    return Result({"pools": [{**state.to_report(), "nodes": 0, "expected_nodes": 0}]})
 
 
 class Proof(Component):
@@ -83,7 +89,7 @@ class Proof(Component):
         free = project.cap(world) > sum(project.gpus_of(each["spec"]) for each in project.holders(world))
         existing = {name_of(each): each for each in world.cluster.find(POD, PROJECT, {PROOF: "true"})}
         running = existing.pop(name_of(pod), None) if due else None
-        yield _report(world, "proven" if proven else "unproven" if free else "in use")
+        yield _report(world, NodeStatus.PROVEN if proven else NodeStatus.UNPROVEN if free else NodeStatus.IN_USE)
         yield from (Delete(POD, each, routine=True) for each in existing.values())
         if running:
             yield from self._follow(world, running, now)
@@ -106,7 +112,7 @@ class Proof(Component):
                 yield Delete(CONFIG_MAP, record, routine=True)
             if not is_finished(pod):  # it would hold one of the project's GPUs
                 yield Delete(POD, pod, routine=True)
-            yield _report(world, "unproven")
+            yield _report(world, NodeStatus.UNPROVEN)
             yield replace(failure, patience=None)
         elif is_finished(pod):
             record = merged(CONFIG_MAP.new(PROOF_RECORD, PROJECT, ours()), now.annotation())

@@ -1,7 +1,7 @@
 """One GKE node pool for each pool."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from ...clients.gcp import resources
 from ...core import consent, shrinks
@@ -13,12 +13,18 @@ from ...health.gke import lacks_spot_capacity, pool_fault
 from ...model.findings import Finding, skipped, warning
 from ...model.google import LONGEST_POOL_NAME, NODE_POOL, NODE_POOL_LABEL, is_going, machines, operation_on, state_of
 from ...model.objects import Obj, dig, digest, labels_of, name_of, ref, short_name
+from ...model.report import NodeStatus
 from ...model.steps import Apply, Delete, Need, Step, Waiting
 from ...model.text import counted
 from . import effects, node_pool, peaks, pool_checks
 from .site import GKE, site
 
-_FAILED_BEFORE = "gke-failed-before"
+
+@dataclass
+class FailedAtStart:
+    """The node pools that had failed when the run began. Each is replaced once; one that fails later ends the run."""
+
+    names: list[str] | None = None
 
 
 def nodes_of(world: World, current: Obj) -> list[Obj]:
@@ -45,12 +51,14 @@ def _is_proven(live: LivePool, current: Obj) -> bool:
     world = live.world
     proving = "verify" in world.run.components and world.spec.verify.nodes != "none"
     states = [node_state(live, world.nodes[name]).status for name in _nodes(world, current)]
-    good = [state for state in states if state != "not ready" and not (proving and state == "unproven")]
+    good = [
+        state for state in states if state != NodeStatus.NOT_READY and not (proving and state == NodeStatus.UNPROVEN)
+    ]
     return len(good) >= max(live.pool.least, machines(current, "target")) and not operation_on(current)
 
 
 def _failed_before(world: World, current: Obj) -> bool:
-    return name_of(current) in world.run.memo[_FAILED_BEFORE]
+    return name_of(current) in (world.run.memo.of(FailedAtStart).names or ())
 
 
 def _is_spent(world: World, current: Obj) -> bool:
@@ -100,8 +108,8 @@ class NodePools(Component):
     def steps(self, world: World) -> Iterator[Step]:
         here = site(world)
         broken = [name_of(each) for each in here.google.find(NODE_POOL) if state_of(each) == "ERROR"]
-        failed = world.run.memo.setdefault(_FAILED_BEFORE, broken)  # replaced once; one that fails later ends the run
-        failed[:] = [name for name in failed if name in broken]
+        failed = world.run.memo.of(FailedAtStart)
+        failed.names = [name for name in broken if failed.names is None or name in failed.names]
         held: list[str] = []
         for live in (world.live(pool) for pool in world.spec.all_pools if in_scope(world, pool)):
             own = here.node_pools(live.pool)

@@ -255,9 +255,9 @@ class NcclProof(Component):
         steps = [step for live in pools for step in self._pool(live, leftovers, entries)]
         yield from (Delete(JOBSETS, each, routine=True) for each in leftovers.values())
         yield from steps
-        yield Result("nccl", entries)
+        yield Result({"nccl": entries})
         failed = any(isinstance(step, Finding) and step.severity == "error" for step in steps)
-        yield Result("next_steps", [] if failed or world.run.preview else _advice(world))
+        yield Result({"next_steps": [] if failed or world.run.preview else _advice(world)})
 
     def _pool(self, live: LivePool, leftovers: dict[str, Obj], entries: list[Obj]) -> Iterator[Step]:
         """Yield one pool's NCCL test steps, and remove the JobSet that it still needs from `leftovers`."""

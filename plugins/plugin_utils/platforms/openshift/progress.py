@@ -1,6 +1,7 @@
 """What a run says and does while it waits for Machines to come or go."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 from ...core.world import LivePool, World
 from ...health import machine_deletion
@@ -70,18 +71,29 @@ def _machines(world: World) -> list[Obj]:
     return [machine for pool in machine_pools(world) for machine in sets(world).machines(pool)]
 
 
+@dataclass
+class AtStart:
+    """The Machines that were in trouble when the run began."""
+
+    stuck: list[str] | None = None  # by name
+    failed: list[str] | None = None  # by uid
+
+
 def _stuck_before(world: World) -> dict[str, Finding]:
     """Return the present fault of each Machine that was stuck when the run began, by the Machine's name."""
     stuck = {name_of(machine): fault for machine in _machines(world) if (fault := _fault(world, machine))}
-    from_before = world.run.memo.setdefault("stuck-before", list(stuck))
-    return {name: fault for name, fault in stuck.items() if name in from_before}
+    at_start = world.run.memo.of(AtStart)
+    if at_start.stuck is None:
+        at_start.stuck = list(stuck)
+    return {name: fault for name, fault in stuck.items() if name in at_start.stuck}
 
 
 def failed_before(world: World) -> list[str]:
     """Return the uids of the Machines that had failed when the run began. One that fails later ends the run."""
-    if "failed-before" not in world.run.memo:
-        world.run.memo["failed-before"] = [m["metadata"]["uid"] for m in _machines(world) if health.failure(m)]
-    return list(world.run.memo["failed-before"])
+    at_start = world.run.memo.of(AtStart)
+    if at_start.failed is None:
+        at_start.failed = [m["metadata"]["uid"] for m in _machines(world) if health.failure(m)]
+    return list(at_start.failed)
 
 
 def dead_machines(live: LivePool) -> list[Obj]:

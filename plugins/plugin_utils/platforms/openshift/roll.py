@@ -13,6 +13,7 @@ from ...core.states import node_state
 from ...core.world import LivePool, World
 from ...model.objects import Obj, annotations_of, is_deleting, name_of
 from ...model.pods import allocatable, is_ready
+from ...model.report import NodeStatus
 from ...model.steps import Step
 from ...model.text import counted
 from . import progress
@@ -153,7 +154,7 @@ def _is_working(live: LivePool, machine: Obj, stale: list[Obj]) -> bool:
     if "verify" in world.run.components or not world.spec.wait:
         state = node_state(live, node)
         unprovable = state.detail or not state.expected or world.spec.verify.nodes == "none"
-        return state.status != "not ready" and (state.status != "unproven" or bool(unprovable))
+        return state.status != NodeStatus.NOT_READY and (state.status != NodeStatus.UNPROVEN or bool(unprovable))
     return bool(allocatable(node)) or not any(allocatable(world.nodes.get(node_of(m), {})) for m in stale)
 
 

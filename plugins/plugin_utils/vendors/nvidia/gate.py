@@ -24,7 +24,7 @@ from ...model.steps import READ, Effect, Need, Step, Waiting
 from ...model.text import counted, some
 from ...operators.guards import is_manual
 from ...operators.olm.manifests import GPU_OPERATOR
-from .holding import PLANNED, SINCE, hold_patch
+from .holding import DriverChange, hold_patch
 from .operator import is_wanted, operand_namespace
 from .revisions import has_old_images, is_observed, revisions
 from .turns import Turn
@@ -55,10 +55,12 @@ def _reaction_lag(world: World, turns: list[Turn]) -> list[Waiting]:
 
     A change may leave a DaemonSet as it was, so one that has the wanted images is believed after a while.
     """
+    noted = world.run.memo.of(DriverChange)
     if lags := list(operator_lag(world)):
-        world.run.memo.pop(SINCE, None)
+        noted.seen_since = None
         return lags
-    waited = time.time() - world.run.memo.setdefault(SINCE, time.time())
+    noted.seen_since = noted.seen_since or time.time()
+    waited = time.time() - noted.seen_since
     known = world.once(revisions)
     for turn in turns:
         daemon_set = known.daemon_set(turn.node)
@@ -121,7 +123,7 @@ def _restart_reason(world: World, node: str, has_earlier_driver: bool) -> str:
 
 
 def _preview(world: World, turns: list[Turn]) -> Iterator[Step]:
-    planned = [name for name in world.run.memo.get(PLANNED, ()) if name in world.nodes]
+    planned = [name for name in world.run.memo.of(DriverChange).planned if name in world.nodes]
     queue = _queue(turns)
     names = planned or sorted(turn.name for turn in (*queue, *(t for t in turns if t.hold.stage != Stage.HELD)))
     if not planned:

@@ -1,7 +1,7 @@
 """Holds the GPU nodes before a change that restarts the driver, so that the gate can take them one at a time."""
 
 from collections.abc import Iterable
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 
 from ...core import consent
 from ...core.world import World
@@ -14,8 +14,11 @@ from . import support
 from .revisions import revisions
 from .vendor import stack
 
-PLANNED = "driver-gate-planned"  # in the run's memo: the nodes that a previewed change would restart
-SINCE = "driver-gate-since"  # in the run's memo: when the operator first could see the change
+
+@dataclass
+class DriverChange:
+    planned: list[str] = field(default_factory=list)  # the nodes that a previewed change would restart
+    seen_since: float | None = None  # when the operator first could see the change
 
 
 def hold(
@@ -39,11 +42,12 @@ def hold(
     else:  # a node that is held already is asked about in its turn
         asked = [node for node in gated if world.spec.disruption == "refuse" and not Hold.on(node)]
     blocked = consent.clearance(world, map(name_of, asked), subject, change)
+    noted = world.run.memo.of(DriverChange)
     if world.run.preview and GATE in world.run.components:
-        world.run.memo[PLANNED] = sorted({*world.run.memo.get(PLANNED, ()), *map(name_of, gated)})
+        noted.planned = sorted({*noted.planned, *map(name_of, gated)})
     if blocked or world.run.preview or GATE not in world.run.components:
         return blocked
-    world.run.memo.pop(SINCE, None)
+    noted.seen_since = None
     patches: list[Step] = [patch for node in gated if not contains(node, (patch := hold_patch(world, node)).patch)]
     return [*patches, Waiting(subject, "its nodes are being held for a driver upgrade")] if patches else []
 

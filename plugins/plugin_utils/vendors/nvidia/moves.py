@@ -29,11 +29,19 @@ READERS = {  # a label: the ClusterPolicy's key, and the operands that look the 
 }
 
 
+@dataclass
+class _FailedBefore:
+    uids: list[str] | None = None
+
+
 def failed_before(world: World) -> list[str]:
     """Return the MIG managers that had failed when the run began. Each gets one more try, as the cause may be fixed."""
-    failed = (node for node in world.nodes.values() if labels_of(node).get(STATE) == "failed")
-    pods = (world.once(stack).pod(node, MANAGER) for node in failed)
-    return world.run.memo.setdefault("mig-failed-before", [pod["metadata"]["uid"] for pod in pods if pod])
+    seen = world.run.memo.of(_FailedBefore)
+    if seen.uids is None:
+        failed = (node for node in world.nodes.values() if labels_of(node).get(STATE) == "failed")
+        pods = (world.once(stack).pod(node, MANAGER) for node in failed)
+        seen.uids = [pod["metadata"]["uid"] for pod in pods if pod]
+    return seen.uids
 
 
 def _may_reboot(world: World) -> bool:

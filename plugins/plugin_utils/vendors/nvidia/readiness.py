@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 
 from ...core.world import World
 from ...health.holds import Hold
@@ -21,12 +21,21 @@ from .vendor import kept_driver, stack
 REACTION_SECONDS = 10  # a change that has touched no DaemonSet by then is taken to touch none
 
 
+@dataclass
+class _Generations:
+    first: int | None = None  # the ClusterPolicy's, when the run first saw it
+    seen_since: dict[str, float] = field(default_factory=dict)  # by generation
+
+
 def readiness(world: World, live: Obj | None) -> Iterator[Step]:
     """Wait for the ClusterPolicy; or for the pools' own nodes, where another GPU node may hold it at notReady."""
     if live is None:
         yield Waiting("ClusterPolicy", "it is being created")
         return
-    written = world.run.memo.setdefault("policy-generation", _generation(live)) != _generation(live)
+    generations = world.run.memo.of(_Generations)
+    if generations.first is None:
+        generations.first = _generation(live)
+    written = generations.first != _generation(live)
     gpu_nodes = [node for node in world.nodes.values() if shows_nvidia(node)]
     refused = [each for each in map(refusal, (live, *filter(is_ours, world.once(stack).drivers))) if each]
     yield from (replace(finding, patience="medium") for finding in refused)
@@ -82,7 +91,7 @@ def _has_reacted(world: World, policy: Obj) -> bool:
     written = _last_write(policy)
     if _last_write(policy, "status") > written or any(_last_write(each) >= written for each in _operands(world)):
         return True
-    since = world.run.memo.setdefault(f"policy-written-{_generation(policy)}", time.time())
+    since = world.run.memo.of(_Generations).seen_since.setdefault(str(_generation(policy)), time.time())
     return bool(time.time() - since >= REACTION_SECONDS)
 
 

@@ -4,6 +4,7 @@ stuck.
 
 import json
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
 
 from ...core import consent
 from ...core.component import Component
@@ -24,6 +25,11 @@ from .revisions import has_old_images, is_behind, revisions
 # The node is cordoned in these, and goes no further while a pod holds its driver.
 _CLEARING = ("pod-deletion-required", "drain-required", "pod-restart-required", FAILED)
 _MOST_RETRIES = 3
+
+
+@dataclass
+class _Retries:
+    by_node: dict[str, int] = field(default_factory=dict)
 
 
 def _has_old_driver(world: World, stack: Stack, node: Obj) -> bool:
@@ -78,7 +84,7 @@ class Rollout(Component):
             yield from (Evict(pod) for pod in pods if world.spec.disruption == "drain")
             yield Waiting(ref(node), f"its driver upgrade waits for {consent.named(pods)} to end")
         elif state == FAILED and _has_old_driver(world, stack, node):
-            retries = world.run.memo.setdefault("driver-retries", {})
+            retries = world.run.memo.of(_Retries).by_node
             if retries.get(name, 0) < _MOST_RETRIES:
                 retries[name] = retries.get(name, 0) + (not world.run.preview)
                 # A node that is still cordoned, and now free, goes on from where it stopped.

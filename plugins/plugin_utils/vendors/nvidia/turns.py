@@ -16,6 +16,7 @@ from ...model.kinds import NODE, POD
 from ...model.labels import CORDONED
 from ...model.objects import Obj, annotations_of, dig, labels_of, name_of, ref
 from ...model.pods import is_ready
+from ...model.report import NodeStatus
 from ...model.steps import Delete, Patch, Step, Waiting
 from .revisions import revisions
 from .vendor import stack
@@ -149,7 +150,7 @@ class Turn:
         proves = "verify" in world.run.components and world.spec.verify.nodes != "none"
         if live is None or not proves or live.pool not in world.spec.selected or self.is_cordoned_by_others:
             return self._end()
-        if node_state(live, self.node).status in ("proven", "in use"):
+        if node_state(live, self.node).status in (NodeStatus.PROVEN, NodeStatus.IN_USE):
             return self._end()
         return [Waiting(ref(self.node), "its new driver has not passed a GPU workload yet")]
 

@@ -5,7 +5,7 @@ The proof is recorded on the team's ResourceQuota, which is ours even where the 
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from ....clients.kube import is_passing
 from ....core import proof
@@ -145,7 +145,12 @@ def _submit(trial: _Trial) -> Iterator[Step]:
         yield trial.unproven("its pod would be refused" if refusal else "the team has no share of a free GPU", refusal)
 
 
-def _follow(trial: _Trial, job: Obj, given_up: Obj) -> Iterator[Step]:
+@dataclass
+class _BusyQueues:
+    reasons: dict[str, str] = field(default_factory=dict)  # by team: what Kueue said when the run gave up its job
+
+
+def _follow(trial: _Trial, job: Obj, given_up: dict[str, str]) -> Iterator[Step]:
     world, subject = trial.world, ref(trial.queue)
     pods = world.cluster.find(POD, labels={**_JOBS, RUN: world.run.id})
     pod = next((each for each in pods if namespace_of(each) == trial.team), None)
@@ -272,7 +277,7 @@ class QueueProof(Component):
             if "queues" in world.run.components:
                 return
         trial = _Trial(world, grant, queue, world.once(live_quotas)[team])
-        given_up = world.run.memo.setdefault("busy-queues", {})
+        given_up = world.run.memo.of(_BusyQueues).reasons
         if trial.is_proven():
             proven.append(team)
             yield from [Delete(JOB, job, routine=True)] if job else ()

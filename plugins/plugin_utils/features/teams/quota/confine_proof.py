@@ -1,6 +1,5 @@
 """Proves each team's admission policy with dry-run pods: refused outside the team's pools, and admitted in each."""
 
-import time
 from collections.abc import Iterable, Iterator
 
 from ....clients.kube import is_passing
@@ -17,7 +16,7 @@ from ....spec.teams import teams
 from .confine import live_objects, unsupported, wanted_objects
 from .confinement import BINDING, POLICY, is_refusal, policy_name
 from .manifests import trial_pod
-from .proof import CATCH_UP_SECONDS, not_yet, selected_grants
+from .proof import Trials, not_yet, selected_grants
 from .quotas import namespaces
 
 _POD = "gpuready-confined"
@@ -50,24 +49,20 @@ def _trial(world: World, grant: Grant, pool: str) -> Finding | None:
 
 
 def _tested(world: World, grant: Grant, live: list[Obj], as_wanted: bool) -> Iterator[Step]:
-    memo = world.run.memo.setdefault("confine-proofs", {})
+    trials = world.run.memo.of(Trials)
     state = digest([grant.usable, [(each["metadata"]["uid"], each["spec"]) for each in live]])
-    if memo.get(state) is True:
+    if state in trials.passed:
         return
     other = next((pool.name for pool in world.spec.pools if pool.name not in grant.usable), _NO_SUCH_POOL)
     found = next(filter(None, (_trial(world, grant, pool) for pool in ("", other, *grant.usable))), None)
     if found is None:
-        memo[state] = True
+        trials.passed.append(state)
     elif is_passing(found.evidence):
         yield not_yet(world, found.object, f"admission cannot answer yet ({found.evidence})")
-    elif found.severity == "error" and as_wanted and _may_be_behind(world, memo, state):
+    elif found.severity == "error" and as_wanted and trials.may_be_behind(world, state):
         yield not_yet(world, found.object, "admission does not enforce it yet")
     else:
         yield found
-
-
-def _may_be_behind(world: World, memo: Obj, state: str) -> bool:
-    return world.run.preview or time.time() - memo.setdefault(state, time.time()) < CATCH_UP_SECONDS
 
 
 def _prove(world: World, grant: Grant) -> Iterator[Step]:

@@ -3,6 +3,7 @@
 import re
 import time
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
 
 from ....clients.kube import is_passing
 from ....core.component import Component
@@ -20,7 +21,19 @@ from .confinement import is_refusal
 from .manifests import NAME, trial_pod
 from .quotas import live_quotas, namespaces, report, wanted_limits
 
-CATCH_UP_SECONDS = 20  # admission reads quotas and policies from a cache of its own, which may be behind ours
+_CATCH_UP_SECONDS = 20  # admission reads quotas and policies from a cache of its own, which may be behind ours
+
+
+@dataclass
+class Trials:
+    """The run's tests of admission, each known by a digest of what was tested."""
+
+    passed: list[str] = field(default_factory=list)
+    failing_since: dict[str, float] = field(default_factory=dict)
+
+    def may_be_behind(self, world: World, state: str) -> bool:
+        """Return whether a failure is so recent that admission may not have seen the object yet."""
+        return world.run.preview or time.time() - self.failing_since.setdefault(state, time.time()) < _CATCH_UP_SECONDS
 
 
 def selected_grants(world: World) -> list[Grant]:
@@ -63,20 +76,20 @@ def _unenforced(world: World, grant: Grant, limits: dict[str, int]) -> tuple[lis
 
 
 def _tested(world: World, grant: Grant, live: Obj, limits: dict[str, int], as_wanted: bool) -> Iterator[Step]:
-    team, memo = grant.team.name, world.run.memo.setdefault("quota-proofs", {})
+    team, trials = grant.team.name, world.run.memo.of(Trials)
     state = digest([team, limits, live["metadata"]["uid"], live["spec"]])
-    if memo.get(state) is True:
+    if state in trials.passed:
         return
     left, refusal = _unenforced(world, grant, limits)
     if not left:
-        memo[state] = True
+        trials.passed.append(state)
     elif refusal and (is_passing(refusal) or (is_refusal(refusal, team) and "confine" in world.run.components)):
         yield not_yet(world, ref(live), f"admission cannot answer yet ({refusal})")
     elif refusal and not _limited(refusal):
         message = "The test pod was refused for another reason, so the limits are unproven."
         next_step = "Let the pod gpuready-over-quota past that rule. It is a dry run, and is never created."
         yield warning("quota-unproven", ref(live), message, next_step, refusal, unproven=True)
-    elif as_wanted and (world.run.preview or time.time() - memo.setdefault(state, time.time()) < CATCH_UP_SECONDS):
+    elif as_wanted and trials.may_be_behind(world, state):
         yield not_yet(world, ref(live), "admission does not enforce it yet")
     else:
         message = f"{ref(live)} does not hold team {team} to {some(f'{limits[name]} {name}' for name in left)}."

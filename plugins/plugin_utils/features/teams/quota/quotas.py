@@ -13,6 +13,7 @@ from ....model.labels import KUEUE_MANAGED, OWNED, is_ours
 from ....model.objects import Obj, annotations_of, dig, labels_of, merged, name_of, namespace_of, ref
 from ....model.pods import total
 from ....model.quota import gpu_limits
+from ....model.report import TeamEntry
 from ....model.steps import OWN, READ, Apply, Delete, Need, Patch, Result, Step
 from ....model.text import some
 from ....spec.fields import fault
@@ -65,13 +66,13 @@ def opt_out(world: World, namespace: Obj | None) -> Iterator[Step]:
 
 
 def report(world: World) -> Result:
-    entries = []
+    entries: list[TeamEntry] = []
     for grant in world.once(grants):
         hard = wanted_limits(world, grant)
         used = gpu_limits(dig(world.once(live_quotas).get(grant.team.name), "status", "used"))
-        entry = {"name": grant.team.name, "hard": hard, "used": {name: used.get(name, 0) for name in hard}}
-        entries.append({**entry, "queue": kueue.NAME if grant.team.queue else ""})
-    return Result("teams", entries)
+        used, queue = {name: used.get(name, 0) for name in hard}, kueue.NAME if grant.team.queue else ""
+        entries.append({"name": grant.team.name, "hard": hard, "used": used, "queue": queue})
+    return Result({"teams": entries})
 
 
 def _shared_names(world: World, grant: Grant) -> Iterator[Finding]:

@@ -1,0 +1,132 @@
+"""The shape of `report.json`, format 1, and of the summary that a run hands on. Later releases only add keys."""
+
+from enum import StrEnum
+from typing import Literal, NotRequired, TypedDict
+
+from .findings import Severity
+from .objects import Obj
+
+Verdict = Literal["verified", "unverified", "failed"]
+Action = Literal["buy", "delete", "restart", "evict"]
+Counts = dict[str, int]  # by resource name
+
+
+class NodeStatus(StrEnum):
+    PROVEN = "proven"
+    IN_USE = "in use"  # running pods hold every GPU that is still to be proven
+    UNPROVEN = "unproven"
+    NOT_READY = "not ready"
+    READY = "ready"  # only from diagnosis, which proves nothing
+
+
+class ChangeEntry(TypedDict):
+    action: str
+    object: str
+    component: str
+
+
+class EffectEntry(TypedDict):
+    action: Action
+    object: str
+    detail: str
+    count: int
+
+
+class FindingEntry(TypedDict):
+    id: str
+    severity: Severity
+    object: str
+    message: str
+    evidence: str
+    next_step: str
+    nodes: list[str]
+
+
+class DeviceEntry(TypedDict):
+    profile: str  # empty for a whole GPU
+    resource: str
+    count: int
+
+
+class LayoutEntry(TypedDict):
+    count: int  # the GPUs that have this layout
+    devices: list[DeviceEntry]
+
+
+class NodeEntry(TypedDict):
+    name: str
+    status: str  # a NodeStatus
+    expected: Counts
+    allocatable: Counts
+    detail: str
+    gpus: list[LayoutEntry]
+    used: Counts | None  # None where pods were not read
+
+
+class PoolTotals(TypedDict):
+    name: str
+    nodes: int
+    expected: Counts
+    allocatable: Counts
+
+
+class PoolEntry(PoolTotals):
+    used: Counts | None
+    free: Counts | None
+    compute_slices: int
+    expected_nodes: int
+    instance_type: str
+    gpu: str
+    verified: bool
+    note: str
+    node_states: list[NodeEntry]
+
+
+class TeamEntry(TypedDict):
+    name: str
+    hard: Counts
+    used: Counts
+    queue: str
+
+
+class Results(TypedDict, total=False):
+    """The parts of the report that components and operations supply."""
+
+    pools: list[PoolEntry]
+    effects: list[EffectEntry]
+    teams: list[TeamEntry]
+    nccl: list[Obj]
+    next_steps: list[str]
+
+
+class Report(TypedDict):
+    format: int
+    verdict: Verdict
+    pools: list[PoolEntry]
+    effects: list[EffectEntry]
+    platform: str
+    operation: str
+    cluster: str
+    user: str
+    plan: str
+    changes: list[ChangeEntry]
+    timings: dict[str, float]
+    host: str
+    api: str
+    check_mode: bool
+    teams: NotRequired[list[TeamEntry]]
+    nccl: NotRequired[list[Obj]]
+    next_steps: NotRequired[list[str]]
+    findings: list[FindingEntry]
+
+
+class Summary(TypedDict):
+    verdict: Verdict
+    platform: str
+    cluster: str
+    plan: str
+    changes: int
+    effects: dict[str, int]  # by action
+    pools: list[PoolTotals]
+    findings: list[FindingEntry]
+    check_mode: bool
