@@ -1,10 +1,15 @@
 """Every platform, vendor, guard and component. A run takes the components in the order in which they stand here."""
 
+from collections.abc import Callable
+
 from .core.component import Component
 from .core.disruption.gate import Gate
-from .core.disruption.nodes import GUARDS as NODE_GUARDS
+from .core.disruption.nodes import guards as node_guards
 from .core.nodes import Nodes
+from .core.recovery import pools as pool_recovery
+from .core.recovery.draft import Draft
 from .features.monitoring.monitor import Monitor
+from .features.teams import recovery as teams_recovery
 from .features.teams.kueue.charts import JobSetChart, KueueChart
 from .features.teams.kueue.openshift import CertManagerOperator, KueueInstance, KueueOperator
 from .features.teams.kueue.proof import QueueProof
@@ -17,6 +22,7 @@ from .features.verify.nodes import Verify
 from .features.workloads.deploy import Workloads
 from .model.roles import ABOUT
 from .operators.guards import GUARDS as OPERATOR_GUARDS
+from .operators.nfd import recovery as nfd_recovery
 from .operators.nfd.helm import NfdChart
 from .operators.nfd.olm import NfdInstance, NfdOperator
 from .platforms.gdc.node_pools import NodePools as GdcNodePools
@@ -42,11 +48,14 @@ from .platforms.openshift.health_checks import HealthChecks
 from .platforms.openshift.machines import Machines
 from .platforms.openshift.platform import OpenShift
 from .platforms.openshift.workers import Workers
+from .vendors.intel import recovery as intel_recovery
 from .vendors.intel.operator import CertManagerChart, IntelChart, IntelOperator
 from .vendors.intel.plugins import Plugins as IntelPlugins
 from .vendors.intel.plugins import Remarks as IntelRemarks
 from .vendors.intel.rules import FeatureRules as IntelFeatureRules
 from .vendors.intel.vendor import IntelVendor
+from .vendors.nvidia import layout_recovery
+from .vendors.nvidia import recovery as nvidia_recovery
 from .vendors.nvidia.gate import DriverGate
 from .vendors.nvidia.guards import GUARDS as NVIDIA_GUARDS
 from .vendors.nvidia.helm import ChartPolicy, GpuOperatorChart
@@ -63,7 +72,7 @@ VENDORS = (OperatorNvidia(), IntelVendor())
 CLOUDS = (AwsCloud(),)  # those on which OpenShift's pools can buy machines
 # The first that claims the inventory, or else detects the cluster, is the platform.
 PLATFORMS = (OpenShift(VENDORS, CLOUDS), Sandbox(), Gdc(), Gke(), Kubernetes(VENDORS))
-GATE = Gate((*NODE_GUARDS, *OPERATOR_GUARDS, *NVIDIA_GUARDS))
+GATE = Gate((*node_guards(VENDORS), *OPERATOR_GUARDS, *NVIDIA_GUARDS))
 
 _KUEUE = (CertManagerOperator, KueueOperator, KueueInstance, KueueChart, JobSetChart)
 # A chart is given the charts that depend on it.
@@ -142,3 +151,15 @@ COMPONENTS: tuple[Component, ...] = (
 OWNERS = {component.name: component.roles[0] for component in COMPONENTS}
 STAGES = {name: ABOUT[role].stage for name, role in OWNERS.items()}
 ROLES = tuple(dict.fromkeys(OWNERS.values()))
+
+# What rebuilds a lost record. Each may rely on those before it. The words name a part that could not be read.
+RECOVERIES: tuple[tuple[str, Callable[[Draft], None]], ...] = (
+    ("the pools that buy machines", lambda draft: draft.given.platform.recover(draft)),
+    ("the pools of existing nodes", pool_recovery.selector_pools),
+    ("the Intel pools' settings", intel_recovery.recover),
+    ("the pools' MIG and sharing", layout_recovery.recover),
+    ("the pools' labels and taints", pool_recovery.labels_and_taints),
+    ("the driver versions and the ClusterPolicy's settings", nvidia_recovery.recover),
+    ("NFD's settings", nfd_recovery.recover),
+    ("the teams", teams_recovery.recover),
+)

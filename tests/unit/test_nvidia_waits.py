@@ -97,7 +97,7 @@ def verifying(cluster):
 
 
 def status_of(cluster):
-    return verifying(cluster)[-1].value[0]["node_states"][0]["status"]
+    return verifying(cluster)[-1].entries["pools"][0]["node_states"][0]["status"]
 
 
 def proof_pods(cluster):

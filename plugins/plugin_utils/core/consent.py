@@ -13,6 +13,12 @@ from .world import World
 
 NEEDS = (Need(POD, READ), Need(POD, ("create",), subresource="eviction"), Need(NODE, (*READ, "patch")))
 TEARDOWN = "teardown"  # the owner of its cordons
+UNCORDON: Obj = {"metadata": {"annotations": {CORDONED: None}}, "spec": {"unschedulable": None}}
+
+
+def cordon(owner: str) -> Obj:
+    """Return the patch that cordons a node, and notes who will uncordon it."""
+    return {"metadata": {"annotations": {CORDONED: owner}}, "spec": {"unschedulable": True}}
 
 
 def pods_on(world: World, nodes: Iterable[str]) -> list[Obj]:
@@ -76,10 +82,9 @@ def vacate(world: World, owner: str, nodes: Iterable[str], subject: str, change:
 
 def emptying(world: World, owner: str, pods: list[Obj], subject: str, change: str) -> list[Step]:
     """Return the steps that cordon the pods' nodes, evict the pods under `drain`, and wait for them to end."""
-    cordon = {"metadata": {"annotations": {CORDONED: owner}}, "spec": {"unschedulable": True}}
     nodes = (world.nodes[name] for name in dict.fromkeys(pod["spec"]["nodeName"] for pod in pods))
     return [
-        *(Patch(NODE, node, cordon) for node in nodes if not dig(node, "spec", "unschedulable")),
+        *(Patch(NODE, node, cordon(owner)) for node in nodes if not dig(node, "spec", "unschedulable")),
         *(Evict(pod) for pod in pods if world.spec.disruption == "drain"),
         Waiting(subject, f"{change} waits for {named(pods)} to end"),
     ]
@@ -90,12 +95,7 @@ def release(world: World, owner: str, keep: Iterable[str] = ()) -> Iterator[Step
     kept = set(keep)
     for name, node in world.nodes.items():
         if annotations_of(node).get(CORDONED) == owner and name not in kept:
-            yield Patch(
-                NODE,
-                node,
-                {"metadata": {"annotations": {CORDONED: None}}, "spec": {"unschedulable": None}},
-                routine=True,
-            )
+            yield Patch(NODE, node, UNCORDON, routine=True)
 
 
 def release_all(world: World) -> Iterator[Step]:

@@ -11,7 +11,6 @@ from ..model.text import nearest, some
 from ..spec.mig import per_gpu
 from ..spec.teams import WHOLE, Shares, Team, teams
 from .platform import OLM
-from .vendor import Nvidia
 from .world import LivePool, World
 
 ByPool = dict[str, dict[str, int]]
@@ -54,11 +53,11 @@ class Grant:
 
 
 def _supply(live: LivePool) -> Supply:
-    pool, whole = live.pool, live.vendor.resource_name(live)
+    pool = live.pool
     by_node = [live.resources(node) for node in live.nodes] if pool.node_selector else []
     names = sorted(total([live.resources(), *by_node]))
-    if not names and isinstance(live.vendor, Nvidia) and not pool.mig:
-        names = [whole]
+    if not names and (default := live.vendor.default_resource(live)):
+        names = [default]
     largest = {name: count * pool.most for name, count in live.resources().items() if not pool.parked}
     capacity = total(by_node) if pool.node_selector else largest
     has_gpus = live.machine is None or live.machine.gpu is not None
@@ -154,7 +153,7 @@ def _grant(world: World, team: Team) -> Grant:
 def grants(world: World) -> list[Grant]:
     found = [_grant(world, team) for team in teams(world.spec)]
     if OLM in world.platform.traits:
-        for live in world.pools_of("nvidia"):
+        for live in map(world.live, world.spec.pools):
             sharing, name = live.pool.sharing, live.pool.name
             users = [
                 each for each in found if any((*each.own.get(name, {}).values(), *each.borrowed.get(name, {}).values()))

@@ -28,10 +28,10 @@ def _used(world: World, node: Obj) -> dict[str, int]:
     return total(gpu_requests(pod["spec"]) for pod in world.gpu_pods.get(name_of(node), ()))
 
 
-def free(world: World, node: Obj) -> dict[str, int]:
-    """Return the GPUs that are free for a proof. MPS serves one UID at a time, so there any GPU pod would block it."""
-    used = _used(world, node)
-    if used and labels_of(node).get("nvidia.com/gpu.sharing-strategy") == "mps":
+def free(live: LivePool, node: Obj) -> dict[str, int]:
+    """Return the GPUs that are free for a proof."""
+    used = _used(live.world, node)
+    if used and live.vendor.serves_one_user(node):
         return dict.fromkeys(allocatable(node), 0)
     return {name: count - used.get(name, 0) for name, count in allocatable(node).items()}
 
@@ -52,7 +52,7 @@ def proven(live: LivePool, node: Obj) -> dict[str, int]:
     covered = was.covers(replace(now, driver=was.driver))
     if is_cordoned(live, node) or live.world.spec.verify.nodes == "none" or "verify" not in live.world.run.components:
         return covered
-    return {name: count for name, count in covered.items() if free(live.world, node).get(name, 0) <= 0}
+    return {name: count for name, count in covered.items() if free(live, node).get(name, 0) <= 0}
 
 
 def _lag(live: LivePool, node: Obj, expected: dict[str, int]) -> str | None:
@@ -73,7 +73,7 @@ def node_state(live: LivePool, node: Obj) -> NodeState:
     unproven = set(expected) - set(proven(live, node))
     if expected and not unproven:
         return NodeState(name, NodeStatus.PROVEN, expected, offered, Mark.on(node).seen)
-    if unproven and all(free(live.world, node)[resource] <= 0 for resource in unproven):
+    if unproven and all(free(live, node)[resource] <= 0 for resource in unproven):
         return NodeState(
             name, NodeStatus.IN_USE, expected, offered, "running pods hold every GPU that is still to be proven"
         )

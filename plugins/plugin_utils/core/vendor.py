@@ -1,13 +1,13 @@
 """What differs between GPU vendors, and between an operator's GPU stack and a platform's built-in one."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING
 
 from ..hardware.gpus import HardwareError, find_gpu, gpu_named
 from ..hardware.machines import Hardware
 from ..model.findings import Finding, error
 from ..model.labels import GPU
-from ..model.objects import Obj, dig, name_of, namespace_of, ref
+from ..model.objects import Obj, dig, labels_of, name_of, namespace_of, ref
 from ..model.pods import total
 from ..spec.mig import per_gpu
 from .proof import CONTAINER, SAMPLE_IMAGE, Workload
@@ -17,7 +17,10 @@ if TYPE_CHECKING:
 
 
 class Vendor:
-    """The base class: a vendor for which nothing is installed and no proof exists. Modules list theirs in VENDORS."""
+    """The base class: a vendor for which nothing is installed and no proof exists. `catalog.py` lists the others."""
+
+    gpu_taint = ""  # the key of the taint that keeps other pods off its nodes
+    needs_nfd = False  # its operator finds the GPUs by NFD's labels
 
     def __init__(self, name: str) -> None:
         self.name = name
@@ -54,6 +57,30 @@ class Vendor:
 
     def resources(self, live: "LivePool", hardware: Hardware, node: Obj | None) -> dict[str, int]:
         return {}
+
+    def default_resource(self, live: "LivePool") -> str:
+        """Return the resource that a pool will offer, if that is known before any of its hardware is."""
+        return ""
+
+    def serves_one_user(self, node: Obj) -> bool:
+        """Return whether any GPU pod on the node would keep a proof pod from running."""
+        return False
+
+    def operand_namespaces(self, world: "World") -> list[str]:
+        """Return the namespaces whose pods must be able to run on its nodes, besides NFD's and our own."""
+        return []
+
+    def reads_label(self, key: str, value: str | None) -> bool:
+        """Return whether giving a node this label, or with None removing it, may make its operator restart pods."""
+        return False
+
+    def relabelling(self, world: "World", before: Mapping[str, str], after: Mapping[str, str]) -> str:
+        """Return what else a change of a node's labels does to its GPUs, as the subject of a message; or nothing."""
+        return ""
+
+    def is_driver(self, pod: Obj) -> bool:
+        """Return whether deleting the pod restarts its node's driver."""
+        return False
 
     def lag(self, live: "LivePool", node: Obj) -> str | None:
         """Return why a Ready node's GPUs are not ready, or None. The caller checks the allocatable counts."""
@@ -115,6 +142,8 @@ class Vendor:
 class Nvidia(Vendor):
     """NVIDIA GPUs, whoever runs their driver."""
 
+    gpu_taint = GPU
+
     def __init__(self) -> None:
         super().__init__("nvidia")
 
@@ -131,6 +160,12 @@ class Nvidia(Vendor):
 
     def resource_name(self, live: "LivePool", profile: str = "") -> str:
         return GPU
+
+    def default_resource(self, live: "LivePool") -> str:
+        return "" if live.pool.mig else self.resource_name(live)
+
+    def serves_one_user(self, node: Obj) -> bool:
+        return labels_of(node).get("nvidia.com/gpu.sharing-strategy") == "mps"  # MPS serves one UID at a time
 
     def resources(self, live: "LivePool", hardware: Hardware, node: Obj | None) -> dict[str, int]:
         shares = live.pool.sharing.replicas if live.pool.sharing else 1

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from ..hardware.machines import Hardware
 from ..model.kinds import CLUSTER, NODE, POD
-from ..model.labels import ACCELERATOR, GPU, POOL, PROOF
+from ..model.labels import ACCELERATOR, POOL, PROOF
 from ..model.modes import MODES, Mode
 from ..model.objects import Obj, dig, labels_of, name_of
 from ..model.pods import allocatable, is_finished, uses_gpus
@@ -68,6 +68,9 @@ class World:
 
     def pools_of(self, vendor: str) -> list["LivePool"]:
         return [live for live in map(self.live, self.spec.pools) if live.vendor.name == vendor]
+
+    def pools_with_nfd(self) -> list["LivePool"]:
+        return [live for live in map(self.live, self.spec.pools) if live.vendor.needs_nfd]
 
     def manages(self, part: str) -> bool:
         return part not in self.spec.unmanaged
@@ -135,9 +138,9 @@ class LivePool:
         if self.accelerator:
             labels[ACCELERATOR] = self.accelerator
         taints = list(self.pool.taints)
-        if self.pool.gpu_taint and self.vendor.name == "nvidia":
+        if self.pool.gpu_taint and self.vendor.gpu_taint:
             value = {"value": self.accelerator} if self.accelerator else {}
-            taints.insert(0, {"key": GPU, **value, "effect": "NoSchedule"})
+            taints.insert(0, {"key": self.vendor.gpu_taint, **value, "effect": "NoSchedule"})
         return NodeMarks(labels, taints)
 
     def is_stale(self, node: Obj) -> bool:

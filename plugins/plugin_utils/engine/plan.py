@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, field, fields, replace
 from typing import TypedDict
 
+from ..core import consent
 from ..model.labels import CORDONED
 from ..model.objects import Obj, dig, digest, ref
 from ..model.releases import RELEASE
@@ -37,7 +38,7 @@ class _Plan:
 def _is_cordon(made: Made) -> bool:
     patch = made.write.patch if isinstance(made.write, Patch) else {}
     owner = dig(patch, "metadata", "annotations", CORDONED)
-    return patch == {"metadata": {"annotations": {CORDONED: owner}}, "spec": {"unschedulable": True}}
+    return patch == consent.cordon(owner)
 
 
 def deliberate(outcome: Outcome) -> list[Made]:

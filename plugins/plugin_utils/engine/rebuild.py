@@ -1,36 +1,18 @@
 """Runs each part of the recovery, and words the warning."""
 
-from collections.abc import Callable
-
+from ..catalog import RECOVERIES
 from ..core.platform import NODES
-from ..core.recovery import pools
 from ..core.recovery.draft import Draft
 from ..core.world import World
-from ..features.teams import recovery as teams
 from ..features.workloads import index
 from ..model.findings import Finding, Unknown, warning
 from ..model.kinds import CONFIG_MAP
 from ..model.objects import ref
 from ..model.text import some
-from ..operators.nfd import recovery as nfd
 from ..spec import record
 from ..spec.record import Record
 from ..spec.schema import schema
-from ..vendors.intel import recovery as intel
-from ..vendors.nvidia import layout_recovery
-from ..vendors.nvidia import recovery as nvidia
 
-# In order: each part may rely on those before it. The words name a part that could not be read.
-_PARTS: tuple[tuple[str, Callable[[Draft], None]], ...] = (
-    ("the pools that buy machines", lambda draft: draft.given.platform.recover(draft)),
-    ("the pools of existing nodes", pools.selector_pools),
-    ("the Intel pools' settings", intel.recover),
-    ("the pools' MIG and sharing", layout_recovery.recover),
-    ("the pools' labels and taints", pools.labels_and_taints),
-    ("the driver versions and the ClusterPolicy's settings", nvidia.recover),
-    ("NFD's settings", nfd.recover),
-    ("the teams", teams.recover),
-)
 _NEVER_RECOVERED = (
     "operators' version pins, approval and chart sources, the settings of Kueue, JobSet and Intel's operator, and "
     "gpuready_unmanaged, gpuready_take_ownership, gpuready_min_workers, gpuready_monitoring and gpuready_workloads"
@@ -42,7 +24,7 @@ def rebuilt(given: World) -> Record:
     if NODES not in given.platform.traits:
         return Record()
     draft = Draft(given)
-    for subject, recover in _PARTS:
+    for subject, recover in RECOVERIES:
         try:
             recover(draft)
         except Unknown as gap:

@@ -38,7 +38,7 @@ def _pods_to_run(live: LivePool, node: Obj) -> dict[str, list[Obj]]:
     if not pending or world.spec.verify.nodes == "none" or is_cordoned(live, node):
         return {}
     pods: dict[str, list[Obj]] = {}
-    spare = free(world, node)
+    spare = free(live, node)
     cordon = [_CORDON] if live.vendor.proves_cordoned(node) else []
     for resource in (resource for resource in pending if spare[resource] > 0):
         for index, workload in enumerate(live.vendor.workloads(live, node, resource, spare[resource])):

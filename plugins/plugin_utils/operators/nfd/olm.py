@@ -37,7 +37,7 @@ CAUSE_NEEDS = (
 
 def is_wanted(world: World) -> bool:
     """Return whether to install NFD: there are GPU pools, or a role is run with no pools at all."""
-    return not world.spec.all_pools or bool(world.pools_of("nvidia") or world.pools_of("intel"))
+    return not world.spec.all_pools or bool(world.pools_with_nfd())
 
 
 def _upstream_runs(world: World) -> bool:
@@ -196,7 +196,7 @@ def _reload_workers(world: World, instance: Obj) -> Iterator[Step]:
 def _readiness(world: World, instance: Obj) -> Iterator[Step]:
     """Wait for NFD to run and to scan the pools' nodes. `Available` needs a ready worker on every node there is."""
     where = namespace_of(instance)
-    pooled = (node for live in (*world.pools_of("nvidia"), *world.pools_of("intel")) for node in live.nodes)
+    pooled = (node for live in world.pools_with_nfd() for node in live.nodes)
     unscanned = [node for node in pooled if is_ready(node) and not health.is_scanned(node)]
     yield from scan_failures(world.cluster, set(map(name_of, unscanned)))
     master = world.cluster.get(DEPLOYMENT, "nfd-master", where)

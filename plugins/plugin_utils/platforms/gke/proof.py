@@ -70,7 +70,7 @@ def _obstacle(live: LivePool) -> str:
         return "gpuready_verify.nodes is none"
     if not here.queued and not world.cluster.serves(JOBSETS, here.namespace):
         return "the cluster has no JobSet, and gpuready_gke.queue is false"
-    if sum(free(world, node).get(GPU) == tcpx.GPUS for node in usable) < nccl.NODES:
+    if sum(free(live, node).get(GPU) == tcpx.GPUS for node in usable) < nccl.NODES:
         return "it has no two nodes that are ready, up to date and free of GPU pods"
     return ""
 

@@ -12,7 +12,6 @@ from ...model.objects import Obj, labels_of, matches, name_of, namespace_of, ref
 from ...model.steps import READ, Need
 from ...operators.nfd import olm as nfd
 from ...spec.teams import all_teams
-from ...vendors.nvidia.operator import operand_namespace
 from .pools import zones_of
 from .sets import MACHINE_SETS, sets
 
@@ -54,11 +53,10 @@ def _advice(live: LivePool, lacking: str, namespace: str) -> str:
 def _namespaces_of_others(world: World, live: LivePool) -> Iterator[tuple[Obj, Severity]]:
     """Yield the namespaces that we did not make and whose pods must reach the pool. Ours are exempt."""
     names: dict[str, Severity] = {team.name: "warning" for team in all_teams(world.spec) if not team.absent}
-    if live.vendor.name in ("nvidia", "intel"):
+    if live.vendor.needs_nfd:
         instances = [namespace_of(each) for each in world.cluster.find(NFD)] or [nfd.OPERATOR.namespace(world)]
         names |= dict.fromkeys([world.platform.home, *instances], "error")
-    if live.vendor.name == "nvidia":
-        names[operand_namespace(world)] = "error"
+    names |= dict.fromkeys(live.vendor.operand_namespaces(world), "error")
     for name, severity in names.items():
         namespace = world.cluster.get(NAMESPACE, name)
         if namespace and not is_ours(namespace):

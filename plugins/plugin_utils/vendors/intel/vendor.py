@@ -15,7 +15,7 @@ from ...health.intel import devices_on, in_force, on_offer, plugin_pods
 from ...health.nfd import is_scanned
 from ...model.findings import Finding, error, warning
 from ...model.intel import RESOURCE_PREFIX, SCANNED
-from ...model.labels import POOL
+from ...model.labels import NFD_PREFIX, POOL
 from ...model.objects import Obj, dig, labels_of, matches, name_of, namespace_of, ref
 from ...model.pods import gpu_requests, is_ready, pod_progress, total
 from ...model.text import counted
@@ -38,8 +38,13 @@ def _usual_resource(live: LivePool, device: str) -> str:
 
 
 class IntelVendor(Vendor):
+    needs_nfd = True
+
     def __init__(self) -> None:
         super().__init__("intel")
+
+    def reads_label(self, key: str, value: str | None) -> bool:
+        return key.startswith((RESOURCE_PREFIX, f"intel.{NFD_PREFIX}"))
 
     def shows_gpu(self, world: World, node: Obj) -> bool | None:
         """Return whether a node has a GPU that its pool offers, or None while that is not known."""

@@ -11,6 +11,7 @@ from dataclasses import replace
 from ...core import consent
 from ...core.component import Component
 from ...core.platform import OLM, OPERATORS
+from ...core.turns import starting
 from ...core.world import World
 from ...health import final
 from ...health.holds import GATE, Hold, Stage
@@ -24,10 +25,10 @@ from ...model.steps import READ, Effect, Need, Step, Waiting
 from ...model.text import counted, some
 from ...operators.guards import is_manual
 from ...operators.olm.manifests import GPU_OPERATOR
+from .driver_turn import DriverTurn
 from .holding import DriverChange, hold_patch
 from .operator import is_wanted, operand_namespace
 from .revisions import has_old_images, is_observed, revisions
-from .turns import Turn
 
 
 def operator_lag(world: World) -> Iterator[Waiting]:
@@ -50,7 +51,7 @@ def operator_lag(world: World) -> Iterator[Waiting]:
         yield Waiting(ref(deployment), "its newest pod is not available yet")
 
 
-def _reaction_lag(world: World, turns: list[Turn]) -> list[Waiting]:
+def _reaction_lag(world: World, turns: list[DriverTurn]) -> list[Waiting]:
     """Wait until the drivers' DaemonSets show the change. The ClusterPolicy's status cannot say when that is.
 
     A change may leave a DaemonSet as it was, so one that has the wanted images is believed after a while.
@@ -72,22 +73,22 @@ def _reaction_lag(world: World, turns: list[Turn]) -> list[Waiting]:
     return []
 
 
-def _turns(world: World) -> list[Turn]:
-    return [Turn(world, node, noted) for node in world.nodes.values() if (noted := Hold.on(node))]
+def _turns(world: World) -> list[DriverTurn]:
+    return [DriverTurn(world, node, noted) for node in world.nodes.values() if (noted := Hold.on(node))]
 
 
-def _queue(turns: Iterable[Turn]) -> list[Turn]:
+def _queue(turns: Iterable[DriverTurn]) -> list[DriverTurn]:
     """Return the nodes still to be upgraded. Those that can be proven, and are idle, come first."""
     due = (turn for turn in turns if turn.hold.stage == Stage.HELD and turn.is_due and not turn.obstacle)
     return sorted(due, key=lambda turn: (turn.is_cordoned_by_others or not turn.pool, turn.is_busy, turn.name))
 
 
-def _refusal(world: World, queue: list[Turn]) -> list[Step]:
+def _refusal(world: World, queue: list[DriverTurn]) -> list[Step]:
     names = [turn.name for turn in queue if world.spec.disruption == "refuse"]
     return consent.clearance(world, names, "gpu-operator", "Finishing the driver upgrade")
 
 
-def _naming_cordons(refusal: list[Step], turns: list[Turn]) -> Iterator[Step]:
+def _naming_cordons(refusal: list[Step], turns: list[DriverTurn]) -> Iterator[Step]:
     """Add the cordoned nodes to a refusal. A refused run writes nothing, so nodes left mid-upgrade stay cordoned."""
     cordoned = [turn.name for turn in turns if turn.hold.stage != Stage.HELD]
     for step in refusal:
@@ -97,7 +98,7 @@ def _naming_cordons(refusal: list[Step], turns: list[Turn]) -> Iterator[Step]:
             yield step
 
 
-def _deferred(turns: Iterable[Turn]) -> Iterator[Step]:
+def _deferred(turns: Iterable[DriverTurn]) -> Iterator[Step]:
     for turn in turns:
         if turn.hold.stage == Stage.HELD and turn.is_due and turn.obstacle:
             message = f"The node keeps its earlier driver, and stays held: {turn.obstacle}."
@@ -122,7 +123,7 @@ def _restart_reason(world: World, node: str, has_earlier_driver: bool) -> str:
     return reason
 
 
-def _preview(world: World, turns: list[Turn]) -> Iterator[Step]:
+def _preview(world: World, turns: list[DriverTurn]) -> Iterator[Step]:
     planned = [name for name in world.run.memo.of(DriverChange).planned if name in world.nodes]
     queue = _queue(turns)
     names = planned or sorted(turn.name for turn in (*queue, *(t for t in turns if t.hold.stage != Stage.HELD)))
@@ -171,20 +172,19 @@ class DriverGate(Component):
         elif turns:
             yield from _reaction_lag(world, turns) or self._advance(world, turns)
 
-    def _advance(self, world: World, turns: list[Turn]) -> Iterator[Step]:
+    def _advance(self, world: World, turns: list[DriverTurn]) -> Iterator[Step]:
         begun, queue = [turn for turn in turns if turn.hold.stage != Stage.HELD], _queue(turns)
         for turn in begun:
             yield from turn.advance()
-        # A node whose driver does not work runs no GPU pods, so it need not wait for another.
-        starting = [turn for turn in queue if turn.is_broken and not turn.is_busy]
+        # Only the driver waits for the other kind of change, since a node's proof needs its layout to be right.
         relayout = any(CHANGING in annotations_of(node) for node in world.nodes.values())
-        if not (begun or starting or relayout):
-            starting = [turn for turn in queue if not (turn.is_busy and world.spec.disruption == "refuse")][:1]
-            if not starting:
-                yield from _refusal(world, queue)
-        for turn in starting:
+        allowed = [turn for turn in queue if not (turn.is_busy and world.spec.disruption == "refuse")]
+        now = starting(begun, allowed, paused=relayout)
+        if not (begun or now or relayout):
+            yield from _refusal(world, queue)
+        for turn in now:
             yield from turn.begin()
-        yield from (Waiting(ref(t.node), "it waits its turn for the new driver") for t in queue if t not in starting)
+        yield from (Waiting(ref(t.node), "it waits its turn for the new driver") for t in queue if t not in now)
         yield from _deferred(turns)
         if not begun and not queue:
             yield from (turn.release() for turn in turns if not turn.is_due)

@@ -11,8 +11,8 @@ from ...model.kinds import NODE
 from ...model.objects import Obj, contains, labels_of, name_of
 from ...model.steps import Patch, Step, Waiting
 from . import support
+from .operands import stack
 from .revisions import revisions
-from .vendor import stack
 
 
 @dataclass

@@ -7,7 +7,7 @@ from ...core.world import World
 from ...health.nvidia import DRIVER, REVISION, Stack, driver_image, operand_of, operator_deployment
 from ...model.kinds import DAEMON_SET, POD
 from ...model.objects import Obj, annotations_of, dig, labels_of
-from .vendor import stack
+from .operands import stack
 
 _POD_GENERATION = "pod-template-generation"
 _SET_GENERATION = "deprecated.daemonset.template.generation"

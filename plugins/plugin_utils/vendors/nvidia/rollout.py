@@ -18,7 +18,7 @@ from ...model.kinds import DAEMON_SET, DEPLOYMENT, NODE
 from ...model.objects import Obj, dig, labels_of, name_of, ref
 from ...model.pods import is_ready
 from ...model.steps import READ, Evict, Need, Patch, Step, Waiting
-from . import gate, vendor
+from . import gate, operands, vendor
 from .holding import hold
 from .revisions import has_old_images, is_behind, revisions
 
@@ -55,7 +55,7 @@ class Rollout(Component):
         return *consent.NEEDS, Need(DEPLOYMENT, READ), Need(DAEMON_SET, READ)
 
     def steps(self, world: World) -> Iterator[Step]:
-        stack = world.once(vendor.stack)
+        stack = world.once(operands.stack)
         nodes = [node for node in world.nodes.values() if shows_nvidia(node) and stack.policy]
         for node in nodes:
             yield from self._unstick(world, stack, node)

@@ -1,9 +1,10 @@
 """NVIDIA GPUs whose driver and device plugin the GPU Operator runs."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from ...core import consent
+from ...core.platform import OPERATORS
 from ...core.proof import VALIDATOR_COMMAND, Workload
 from ...core.vendor import Nvidia
 from ...core.world import LivePool, World
@@ -11,18 +12,31 @@ from ...hardware.machines import Hardware
 from ...health.holds import GATE, Stage, stage_of
 from ...health.mig import STATE
 from ...health.nfd import is_scanned, shows_nvidia
-from ...health.nvidia import DRIVER, REQUIRED, REVISION, SKIP, UPGRADE_STATE, VALIDATOR, Stack, driver_image, is_skipped
-from ...model.findings import Finding, warning
+from ...health.nvidia import (
+    DONE,
+    DRIVER,
+    REQUIRED,
+    REVISION,
+    SKIP,
+    UPGRADE_STATE,
+    VALIDATOR,
+    driver_image,
+    is_skipped,
+    operand_of,
+)
+from ...model.findings import Finding, Unknown, warning
+from ...model.kinds import NVIDIA_DRIVER
 from ...model.labels import CORDONED, MIG_CONFIG, is_our_entry
-from ...model.objects import Obj, annotations_of, dig, labels_of, name_of, ref
+from ...model.objects import Obj, annotations_of, dig, labels_of, matches, name_of, ref
 from ...model.pods import allocatable, is_ready
 from . import layout, layout_checks, support
 from .entries import slice_resource
+from .operands import stack
+from .operator import operand_namespace
 from .selectors import changed_by_layout
 
-
-def stack(world: World) -> Stack:
-    return Stack.read(world.cluster)
+# k8s-operator-libs, pkg/upgrade: both keep the upgrade controller away from the node.
+_HARMLESS_LABELS = {(SKIP, "true"), (UPGRADE_STATE, DONE)}
 
 
 def kept_driver(node: Obj) -> Finding:
@@ -39,6 +53,27 @@ def kept_driver(node: Obj) -> Finding:
 
 
 class OperatorNvidia(Nvidia):
+    needs_nfd = True
+
+    def operand_namespaces(self, world: World) -> list[str]:
+        return [operand_namespace(world)]
+
+    def reads_label(self, key: str, value: str | None) -> bool:
+        return key.startswith("nvidia.com/") and (key, value) not in _HARMLESS_LABELS
+
+    def relabelling(self, world: World, before: Mapping[str, str], after: Mapping[str, str]) -> str:
+        """An NVIDIADriver may stop or start selecting the node. Where they cannot be read, one is taken to."""
+        change = "Moving the node to or from an NVIDIADriver"
+        try:
+            drivers = world.cluster.find(NVIDIA_DRIVER) if OPERATORS in world.platform.traits else []
+        except Unknown:
+            return change
+        selectors = (dig(driver, "spec", "nodeSelector", default={}) for driver in drivers)
+        return change if any(matches(before, each) != matches(after, each) for each in selectors) else ""
+
+    def is_driver(self, pod: Obj) -> bool:
+        return operand_of(pod) == DRIVER
+
     def shows_gpu(self, world: World, node: Obj) -> bool | None:
         return shows_nvidia(node) if is_scanned(node) else None
 

@@ -96,10 +96,11 @@ class _Trial:
         for pool in (pool for pool in self.world.spec.selected if pool.name in self.grant.pools):
             shares = (self.grant.own.get(pool.name, {}), self.grant.borrowed.get(pool.name, {}))
             names = [name for share in shares for name, count in share.items() if count]
-            for node in self.world.live(pool).nodes:
+            live = self.world.live(pool)
+            for node in live.nodes:
                 if is_ready(node) and not dig(node, "spec", "unschedulable"):
-                    spare = free(self.world, node)
-                    yield from ((self.world.live(pool), node, name) for name in names if spare.get(name, 0) > 0)
+                    spare = free(live, node)
+                    yield from ((live, node, name) for name in names if spare.get(name, 0) > 0)
 
     def pod(self, live: LivePool, node: Obj, resource: str) -> Obj | None:
         """Return the test job's pod. Like a user's, it names its pool and leaves the pool's taints to the flavor."""

@@ -52,8 +52,9 @@ def _team_topologies(world: World) -> Mapping[str, Topology]:
 
 
 def _flavor(live: LivePool, topology: Topology | None) -> Obj:
-    """Return a pool's flavor. It always tolerates NVIDIA's taint, which a selector pool's nodes often came with."""
-    tolerations = tolerating(live.marks.taints, [GPU_TOLERATION] if live.vendor.name == "nvidia" else [])
+    """Return a pool's flavor. It always tolerates the GPU taint, which a selector pool's nodes often came with."""
+    usual = [{**GPU_TOLERATION, "key": live.vendor.gpu_taint}] if live.vendor.gpu_taint else []
+    tolerations = tolerating(live.marks.taints, usual)
     return live.world.once(api).flavor(live.pool.name, tolerations, topology)
 
 

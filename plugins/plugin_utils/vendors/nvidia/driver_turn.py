@@ -8,34 +8,29 @@ from functools import cached_property
 
 from ...core import consent
 from ...core.states import node_state
-from ...core.world import LivePool, World
+from ...core.turns import Turn
+from ...core.world import LivePool
 from ...health.holds import GATE, HOLD, Hold, Stage
 from ...health.nvidia import DONE, DRIVER, FAILED, REQUIRED, SKIP, UPGRADE_STATE
-from ...model.findings import Finding
 from ...model.kinds import NODE, POD
 from ...model.labels import CORDONED
-from ...model.objects import Obj, annotations_of, dig, labels_of, name_of, ref
+from ...model.objects import Obj, labels_of, name_of, ref
 from ...model.pods import is_ready
 from ...model.report import NodeStatus
 from ...model.steps import Delete, Patch, Step, Waiting
+from .operands import stack
 from .revisions import revisions
-from .vendor import stack
 
 # With this annotation the operator leaves the node cordoned when it has finished.
 _KEEP_CORDON = "nvidia.com/gpu-driver-upgrade.node-initial-state.unschedulable"
-_UNCORDON = {"metadata": {"annotations": {CORDONED: None}}, "spec": {"unschedulable": None}}
-_CHANGE = "The driver upgrade"
 
 
 @dataclass
-class Turn:
-    world: World
-    node: Obj
-    hold: Hold
+class DriverTurn(Turn):
+    owner = GATE
+    change = "The driver upgrade"
 
-    @property
-    def name(self) -> str:
-        return name_of(self.node)
+    hold: Hold
 
     @cached_property
     def pool(self) -> LivePool | None:
@@ -49,16 +44,16 @@ class Turn:
         return bool(automatic) and self.world.once(revisions).is_outdated(self.node)
 
     @property
-    def is_busy(self) -> bool:
-        return bool(self.world.gpu_pods.get(self.name))
-
-    @property
     def is_broken(self) -> bool:
         return not is_ready(self.world.once(stack).pod(self.node, DRIVER) or {})
 
     @property
     def is_cordoned_by_others(self) -> bool:
-        return bool(dig(self.node, "spec", "unschedulable")) and annotations_of(self.node).get(CORDONED) != GATE
+        return self.is_cordoned and not self.owns_cordon
+
+    @property
+    def queues(self) -> bool:
+        return self.is_busy or not self.is_broken
 
     @property
     def obstacle(self) -> str:
@@ -81,28 +76,25 @@ class Turn:
         return [Patch(NODE, self.node, {**(patch or {}), **note}, routine), waiting]
 
     def begin(self) -> list[Step]:
-        """Cordon the node. One that somebody else cordoned is theirs to uncordon."""
-        cordon = {"metadata": {"annotations": {CORDONED: GATE}}, "spec": {"unschedulable": True}}
-        return self._enter(Stage.DRAINING, None if self.is_cordoned_by_others else cordon, routine=False)
+        return self._enter(Stage.DRAINING, None if self.is_cordoned_by_others else consent.cordon(GATE), routine=False)
 
-    def _end(self) -> list[Step]:
-        return self._enter(Stage.HELD, _UNCORDON if annotations_of(self.node).get(CORDONED) == GATE else None)
+    def end(self) -> list[Step]:
+        return self._enter(Stage.HELD, consent.UNCORDON if self.owns_cordon else None)
 
     def advance(self) -> list[Step]:
-        """Return the next steps of a node whose turn has begun."""
-        stages = {Stage.DRAINING: self._drain, Stage.UPGRADING: self._upgrade, Stage.PROVING: self._prove}
+        stages = {Stage.DRAINING: self._hand_over, Stage.UPGRADING: self._upgrade, Stage.PROVING: self._prove}
         return stages[self.hold.stage]()
 
-    def _drain(self) -> list[Step]:
+    def _hand_over(self) -> list[Step]:
+        """Free the node of GPU pods, and then let the operator at it."""
         if not self.is_due:
             return self._enter(Stage.UPGRADING)
         if not is_ready(self.node):
-            return self._end()
-        if not dig(self.node, "spec", "unschedulable"):
+            return self.end()
+        if not self.is_cordoned:
             return self.begin()
-        if blocked := consent.vacate(self.world, GATE, [self.name], ref(self.node), _CHANGE):
-            refused = any(isinstance(step, Finding) for step in blocked)  # a pod arrived just before the cordon
-            return self._end() if refused else blocked
+        if blocked := self.drain():
+            return blocked
         # The operator never leaves upgrade-failed while the old pod is there, and an old upgrade-done is misleading.
         state = REQUIRED if self._state in (None, "", DONE, FAILED) else self._state
         metadata = {"labels": {SKIP: None, UPGRADE_STATE: state}, "annotations": {_KEEP_CORDON: "true"}}
@@ -149,9 +141,9 @@ class Turn:
         world, live = self.world, self.pool
         proves = "verify" in world.run.components and world.spec.verify.nodes != "none"
         if live is None or not proves or live.pool not in world.spec.selected or self.is_cordoned_by_others:
-            return self._end()
+            return self.end()
         if node_state(live, self.node).status in (NodeStatus.PROVEN, NodeStatus.IN_USE):
-            return self._end()
+            return self.end()
         return [Waiting(ref(self.node), "its new driver has not passed a GPU workload yet")]
 
     def release(self, routine: bool = True) -> Patch:
@@ -160,7 +152,7 @@ class Turn:
         if self._state == REQUIRED and not self.world.once(revisions).is_outdated(self.node):
             patch["metadata"]["labels"][UPGRADE_STATE] = DONE
             patch["metadata"]["annotations"][_KEEP_CORDON] = None
-        if annotations_of(self.node).get(CORDONED) == GATE:
+        if self.owns_cordon:
             patch["metadata"]["annotations"] |= {CORDONED: None, _KEEP_CORDON: None}
-            patch["spec"] = _UNCORDON["spec"]
+            patch["spec"] = {"unschedulable": None}
         return Patch(NODE, self.node, patch, routine, vetted=not self.is_due)

@@ -1,25 +1,29 @@
-"""The change of one node's MIG and sharing labels, from those that it has to those that it should have."""
+"""One node's way to the MIG and sharing labels that it should have."""
 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from enum import Enum, auto
 from functools import cached_property
 
+from ...core.marks import LAYOUT_BEFORE, layout_note
+from ...core.turns import Turn
 from ...core.world import LivePool, World
 from ...health import mig as health
 from ...health.mig import CHANGING, MANAGER, STATE
 from ...model.findings import Finding, error
 from ...model.kinds import DAEMON_SET, MACHINE, MACHINE_API, NODE, POD
-from ...model.labels import MIG_CONFIG, PLUGIN_CONFIG, is_our_entry, is_ours
-from ...model.objects import Obj, annotations_of, dig, labels_of, name_of, namespace_of, ref
-from ...model.pods import allocatable
+from ...model.labels import CORDONED, HARDWARE, MIG_CONFIG, PLUGIN_CONFIG, is_our_entry, is_ours
+from ...model.objects import Obj, annotations_of, contains, dig, labels_of, namespace_of, ref
+from ...model.pods import allocatable, is_ready
 from ...model.steps import Delete, Patch, Step, Waiting
 from ...report.text import resources
-from . import layout
+from . import layout, layout_maps
 from .entries import DISABLED, plugin_entry
+from .operands import stack
 from .operator import operand_namespace
-from .vendor import stack
 
+NAME = "relayout"
 READERS = {  # a label: the ClusterPolicy's key, and the operands that look the label up in its ConfigMap
     MIG_CONFIG: ("migManager", (MANAGER,)),
     PLUGIN_CONFIG: (
@@ -56,22 +60,43 @@ def _may_reboot(world: World) -> bool:
     return health.with_reboot(each for each in env if dig(each, "name"))
 
 
+def ended(node: Obj, keeps_note: bool = True) -> Patch:
+    """Return the patch that ends a node's change. It is one write, so a killed run leaves no unexplained cordon."""
+    notes = [CHANGING] if keeps_note else [CHANGING, HARDWARE, LAYOUT_BEFORE]
+    patch: Obj = {"metadata": {"annotations": dict.fromkeys(notes)}}
+    if annotations_of(node).get(CORDONED) == NAME:
+        patch = {"metadata": {"annotations": dict.fromkeys([*notes, CORDONED])}, "spec": {"unschedulable": None}}
+    return Patch(NODE, node, patch, routine=True)
+
+
+class Stage(Enum):
+    """Where a node is in its change. It is read off the node's labels and annotations."""
+
+    DONE = auto()  # it has its labels, and no change is under way
+    FAILED = auto()  # it has its labels, its MIG manager has failed, and this run will not try again
+    DUE = auto()  # it waits for its turn
+    CLEARING = auto()  # its turn has begun: GPU pods leave, operands restart, and then its labels are set
+    APPLYING = auto()  # it has its labels, and its turn ends when the resources are allocatable
+
+
 @dataclass
-class Move:
+class LayoutTurn(Turn):
     """One node, and the labels that it should have."""
 
-    world: World
-    node: Obj
+    owner = NAME
+    change = "Changing its layout"
+
     wanted: layout.Labels
     live: LivePool | None  # None: it has left its pool, and gets its earlier layout or its whole GPUs back
 
-    @property
-    def name(self) -> str:
-        return name_of(self.node)
-
-    @property
-    def begun(self) -> bool:
-        return CHANGING in annotations_of(self.node)
+    @cached_property
+    def stage(self) -> Stage:
+        has_work = bool(self.edits) or self._retry
+        if CHANGING in annotations_of(self.node):
+            return Stage.CLEARING if has_work else Stage.APPLYING
+        if has_work:
+            return Stage.DUE
+        return Stage.FAILED if self.failed else Stage.DONE
 
     @cached_property
     def edits(self) -> layout.Labels:
@@ -83,15 +108,11 @@ class Move:
         return ours and labels_of(self.node).get(STATE) == "failed"
 
     @cached_property
-    def retry(self) -> bool:
+    def _retry(self) -> bool:
         pod = self.world.once(stack).pod(self.node, MANAGER) if self.failed else None
         if pod is None:
             return False
         return pod["metadata"]["uid"] in self.world.once(failed_before) or not self._is_current(pod, "migManager")
-
-    @property
-    def due(self) -> bool:
-        return bool(self.edits) or self.retry
 
     @cached_property
     def harmless(self) -> bool:
@@ -99,7 +120,7 @@ class Move:
         sharing = self.live.pool.sharing if self.live else None
         have = labels_of(self.node).get(PLUGIN_CONFIG, "")
         was = re.match(r"gpuready-time-slicing-(\d+)-", have)
-        if not (self.live and sharing and was) or self.retry or MIG_CONFIG in self.edits:
+        if not (self.live and sharing and was) or self._retry or MIG_CONFIG in self.edits:
             return False
         before = plugin_entry(replace(sharing, replicas=int(was[1])), self.choice.resources)
         return before.name == have and int(was[1]) <= sharing.replicas
@@ -110,19 +131,75 @@ class Move:
 
     @property
     def queues(self) -> bool:
-        """Return whether the node must wait its turn. One with no GPUs in service, or a harmless change, need not."""
         serving = bool(allocatable(self.node)) and not self.failed
-        return not self.harmless and (serving or bool(self.world.gpu_pods.get(self.name)))
+        return not self.harmless and (serving or self.is_busy)
+
+    @property
+    def holds_up_others(self) -> bool:
+        """A node that is down holds up no other, unless it went down during its own change."""
+        return is_ready(self.node) or self.is_cordoned
 
     @property
     def reason(self) -> str:
         """Return why a plan restarts the node's GPU software, and whether the node itself may reboot."""
-        if MIG_CONFIG not in self.edits and not self.retry:
+        if MIG_CONFIG not in self.edits and not self._retry:
             return "its GPU sharing changes"
         change = "its MIG layout changes" if MIG_CONFIG in self.edits else "its failed MIG layout is tried again"
         return f"{change}, and it may reboot" if self.world.once(_may_reboot) else change
 
-    def lag(self) -> str | None:
+    def begin(self) -> list[Step]:
+        return self._clear()
+
+    def advance(self) -> list[Step]:
+        return self._clear() if self.stage == Stage.CLEARING else self._apply()
+
+    def end(self) -> list[Step]:
+        return [ended(self.node)]
+
+    def _clear(self) -> list[Step]:
+        subject = ref(self.node)
+        if not self._is_prepared():
+            return [Waiting(subject, "its new layout is not in the ClusterPolicy and its ConfigMaps yet")]
+        off_machine = list(self._on_machine(dict.fromkeys(self.edits)))
+        if not contains(self.node, opening := self._opening()):
+            begin = Patch(NODE, self.node, opening, routine=True)
+            return [*off_machine, begin, Waiting(subject, "its layout is about to change")]
+        if blocked := ([] if self.harmless else self.drain()) or list(self._restarts()):
+            return blocked
+        return [*off_machine, self.relabel(), Waiting(subject, "its layout is changing")]
+
+    def _apply(self) -> list[Step]:
+        """Wait for the resources. A failure ends the turn, and is reported once the node is uncordoned."""
+        if not self.lasting_failure() and self.world.once(stack).policy and (lag := self._lag()):
+            return [Waiting(ref(self.node), lag)]
+        return [*self._on_machine(self.wanted), ended(self.node, keeps_note=self.live is not None)]
+
+    def lasting_failure(self) -> Finding | None:
+        """Return the MIG manager's failure, if it has one that it will not get over."""
+        failure = health.failure(self.world.cluster, self.world.once(stack), self.node) if self.failed else None
+        return failure if failure and failure.terminal else None
+
+    def _is_prepared(self) -> bool:
+        """Return whether the ClusterPolicy and its ConfigMaps are as the new labels need them."""
+        world, spec = self.world, dig(self.world.once(stack).policy, "spec")
+        if self.live is None:
+            return True
+        strategy = dig(spec, "mig", "strategy", default="single") == world.once(layout.mig_strategy)
+        paths = (("migManager", "config", "name"), ("migManager", "env"), ("devicePlugin", "config", "name"))
+        fields = world.once(layout.policy_fields)
+        in_force = all(dig(fields, *path) in (None, dig(spec, *path)) for path in paths)
+        return bool(spec) and strategy and in_force and layout_maps.holds(world, self.choice)
+
+    def _opening(self) -> Obj:
+        """Return the patch that annotates the node, and cordons it if pods could land on GPUs that are about to go."""
+        notes: Obj = {CHANGING: "true"}
+        if self.live and self.live.pool.node_selector:
+            notes |= {**layout.hardware_note(self.node), **layout_note(self.node, self.edits)}
+        if self.harmless or self.is_cordoned or not (allocatable(self.node) or self.is_busy):
+            return {"metadata": {"annotations": notes}}
+        return {"metadata": {"annotations": {**notes, CORDONED: NAME}}, "spec": {"unschedulable": True}}
+
+    def _lag(self) -> str | None:
         state = labels_of(self.node).get(STATE)
         manager = MANAGER in self.world.once(stack).operands(self.node) and self.wanted[MIG_CONFIG]
         if state != "success" and (manager or is_our_entry(self.wanted[MIG_CONFIG])):
@@ -134,19 +211,19 @@ class Move:
     def _is_current(self, pod: Obj, key: str) -> bool:
         return health.is_current(self.world.cluster, pod, self.world.once(stack).policy, key)
 
-    def restarts(self) -> Iterator[Step]:
+    def _restarts(self) -> Iterator[Step]:
         """Restart operands that may not see the new entry.
 
         The MIG manager reads it once, and stays failed if it is missing.
         """
         found = self.world.once(stack)
         labels = {key for key, value in self.edits.items() if is_our_entry(value)}
-        for key, operands in (READERS[label] for label in sorted(labels | ({MIG_CONFIG} if self.retry else set()))):
+        for key, operands in (READERS[label] for label in sorted(labels | ({MIG_CONFIG} if self._retry else set()))):
             for operand in operands:
                 pod = found.pod(self.node, operand)
                 if pod is None:
                     yield from self._still_leaving(operand)
-                elif not self._is_current(pod, key) or (operand == MANAGER and self.retry):
+                elif not self._is_current(pod, key) or (operand == MANAGER and self._retry):
                     owner = self.world.cluster.get(DAEMON_SET, operand, namespace_of(pod))
                     if health.follows(dig(owner, "spec", "template", "spec", default={}), found.policy, key):
                         yield Delete(POD, pod, routine=True)
@@ -164,7 +241,7 @@ class Move:
         known = name and self.world.cluster.knows(MACHINE, MACHINE_API)
         return self.world.cluster.get(MACHINE, name, MACHINE_API) if known else None
 
-    def on_machine(self, labels: layout.Labels) -> Iterator[Step]:
+    def _on_machine(self, labels: layout.Labels) -> Iterator[Step]:
         if self.machine and is_ours(self.machine):
             yield Patch(MACHINE, self.machine, {"spec": {"metadata": {"labels": labels}}}, routine=True)
 
