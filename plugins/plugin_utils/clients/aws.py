@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from ..model.compat import override
 from ..model.findings import skipped
 from ..model.kinds import EC2_INSTANCE, EC2_OFFERING, EC2_QUOTA, EC2_RESERVATION, EC2_TYPE
 from ..model.objects import Obj, dig
@@ -31,6 +32,7 @@ class AwsSnapshot(Snapshot):
         self._session: Any = None
         self._clients: dict[tuple[str, str], Any] = {}
 
+    @override
     def load(self, query: Query) -> Listing:
         check = f"AWS {query.kind.plural}"
         try:

@@ -6,10 +6,12 @@ from typing import Any
 
 import yaml
 
+from ..model.compat import override
 from ..model.findings import Failure, error
 
 
 class _Dumper(yaml.CSafeDumper):
+    @override
     def ignore_aliases(self, data: Any) -> bool:
         return True
 

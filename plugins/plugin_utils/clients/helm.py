@@ -14,6 +14,7 @@ from pathlib import Path
 import yaml
 
 from ..model.backend import Backend, Change, NotYet
+from ..model.compat import override
 from ..model.findings import Failure, error
 from ..model.kinds import CRD
 from ..model.labels import MANAGER, is_ours, ours
@@ -64,6 +65,7 @@ class Releases(Snapshot):
         super().__init__()
         self._cluster = cluster
 
+    @override
     def load(self, query: Query) -> Listing:
         if (http := _http(self._cluster())) is None:
             return Listing(served=False)
@@ -90,6 +92,7 @@ class Helm(Backend):
         self._deployed: set[str] = set()
         self._put_off: dict[str, tuple[float, str]] = {}
 
+    @override
     def write(self, write: Write, dry_run: bool) -> Change | None:
         live = self.snapshot.get(RELEASE, name_of(write.obj), namespace_of(write.obj))
         if live and not is_ours(live):
@@ -106,11 +109,13 @@ class Helm(Backend):
             next_step = "Correct what it names. The next run picks up from here."
             raise Failure(error("helm-failed", ref(write.obj), "Helm failed.", next_step, str(refusal))) from refusal
 
+    @override
     def refresh(self) -> None:
         for query, listing in list(self.snapshot.listings.items()):
             if not listing.served or any(each["status"]["phase"] != "deployed" for each in listing.objects.values()):
                 del self.snapshot.listings[query]
 
+    @override
     def close(self) -> None:
         if "_folder" in vars(self):
             self._folder.cleanup()

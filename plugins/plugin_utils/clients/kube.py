@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 
 from ..model.backend import Backend, Change, NotYet, Stale
+from ..model.compat import override
 from ..model.findings import Failure, error
 from ..model.labels import MANAGER, is_ours
 from ..model.objects import Obj, dig, is_deleting, merged, name_of, namespace_of, ref
@@ -45,6 +46,7 @@ class Kube(Backend):
         self.address = connection.host
         super().__init__(LiveSnapshot(self.http))
 
+    @override
     def write(self, write: Write, dry_run: bool) -> Change | None:
         try:
             match write:
@@ -57,6 +59,7 @@ class Kube(Backend):
         except ApiError as refusal:
             raise self._translated(write, refusal) from refusal
 
+    @override
     def denied(self, needs: Iterable[Need]) -> list[Need]:
         if self._allowed({"group": "*", "resource": "*", "verb": "*"}):
             return []
@@ -73,6 +76,7 @@ class Kube(Backend):
                 need for need, allowed in zip(asked, pool.map(self._allowed, attributes), strict=True) if not allowed
             ]
 
+    @override
     def user(self) -> str:
         try:
             review = self._review("authentication.k8s.io/v1", "SelfSubjectReview")
@@ -80,12 +84,15 @@ class Kube(Backend):
             return ""  # served from Kubernetes 1.28
         return dig(review, "status", "userInfo", "username", default="")
 
+    @override
     def watch(self, changed: threading.Event) -> None:
         self.snapshot.watch(changed)
 
+    @override
     def refresh(self) -> None:
         self.snapshot.refresh()
 
+    @override
     def close(self) -> None:
         self.snapshot.close()
 

@@ -7,6 +7,7 @@ import threading
 import time
 from typing import Any
 
+from ..model.compat import override
 from ..model.findings import Failure, Unknown, error
 from ..model.kinds import POD, Kind
 from ..model.objects import Obj, dig, name_of, namespace_of
@@ -69,6 +70,7 @@ class LiveSnapshot(Snapshot):
         self._dead_nodes: dict[str, float] = {}  # until when
         self._closed = False
 
+    @override
     def load(self, query: Query) -> Listing:
         objects: list[Obj] = []
         paging = {"limit": PAGE, "continue": ""}
@@ -100,6 +102,7 @@ class LiveSnapshot(Snapshot):
             error("api-error", where, f"Listing {where} failed with {refusal.status}.", evidence=str(refusal))
         )
 
+    @override
     def log(self, namespace: str, pod: str, container: str) -> str:
         if (namespace, pod, container) not in self._logs:
             self._logs[namespace, pod, container] = self._read_log(namespace, pod, container).decode(errors="replace")
@@ -119,6 +122,7 @@ class LiveSnapshot(Snapshot):
                 self._dead_nodes[node] = time.monotonic() + _DEAD_NODE_SECONDS
         return b""
 
+    @override
     def kind_for(self, api_version: str, kind: str) -> Kind | None:
         try:
             resources = self._http.json("GET", path_of(Kind(api_version, kind, "")).rstrip("/"))["resources"]
@@ -129,6 +133,7 @@ class LiveSnapshot(Snapshot):
         found = (r for r in resources if r["kind"] == kind and "/" not in r["name"])
         return next((Kind(api_version, kind, r["name"], r["namespaced"]) for r in found), None)
 
+    @override
     def refusal(self, kind: Kind, obj: Obj) -> str | None:
         try:
             self._http.send("POST", path_of(kind, namespace_of(obj)), obj, dryRun="All", fieldValidation="Strict")
@@ -149,6 +154,7 @@ class LiveSnapshot(Snapshot):
         for query in [query for query in self.listings if query.kind == kind]:
             del self.listings[query]
 
+    @override
     def relist(self, kind: Kind) -> bool:
         query = Query(kind)
         if query in self.listings and time.monotonic() - self._listed[query][1] < _FRESH_SECONDS:

@@ -7,6 +7,7 @@ from typing import Any
 
 import yaml
 
+from ..model.compat import override
 from ..model.size import DEEPEST, MOST_BYTES, Allowance, TooLarge
 
 _TOO_LARGE = f"The manifest is larger than the limit of {MOST_BYTES // 1000000} MB."
@@ -20,6 +21,7 @@ class _Loader(yaml.CSafeLoader):
         super().__init__(stream)
         self._allowance = Allowance()  # for all of a file's documents together
 
+    @override
     def construct_document(self, node: yaml.Node) -> Any:
         for mapping in _mappings(node, self._allowance):
             _check_keys(mapping)

@@ -6,6 +6,7 @@ from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
+from ..model.compat import override
 from ..model.findings import Failure, Finding, error, warning
 from ..model.kinds import Kind
 from ..model.objects import Obj
@@ -101,10 +102,12 @@ class SavedSnapshot(Objects):
         """Return whether the files are known to hold every object of a kind that bears on GPUs."""
         return (kind.group, kind.name) in self._listed
 
+    @override
     def load(self, query: Query) -> Listing:
         listing = super().load(query)
         return Listing() if listing.gap and self.whole(query.kind) else listing
 
+    @override
     def log(self, namespace: str, pod: str, container: str) -> str:
         paths = self._logs.get((namespace, pod, container)) or self._logs.get((pod,), [])
         return "\n".join(_tail(path) for path in sorted(paths, key=lambda path: "previous" not in path.name))

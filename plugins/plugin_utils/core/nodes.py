@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
+from ..model.compat import override
 from ..model.findings import Finding, error, warning
 from ..model.kinds import NODE
 from ..model.labels import ACCELERATOR, GPU, MIG_CONFIG, OWNED, PLUGIN_CONFIG, POOL, PROOF
@@ -94,9 +95,11 @@ class Nodes(Component):
     requires = frozenset({NODE_MARKS})
     records = ("pools",)
 
+    @override
     def needs(self, world: World) -> Iterable[Need]:
         return consent.NEEDS
 
+    @override
     def check(self, world: World) -> Iterator[Finding]:
         claimed: dict[str, str] = {}
         for pool in (pool for pool in world.spec.pools if pool.node_selector and not world.run.mode.parks):
@@ -110,6 +113,7 @@ class Nodes(Component):
                     message = f"Pools {first} and {pool.name} select the same nodes."
                     yield error("pools-overlap", f"pool {pool.name}", message, "Narrow a node_selector.", nodes=(name,))
 
+    @override
     def steps(self, world: World) -> Iterator[Step]:
         if world.run.mode.only_shrinks:
             return
@@ -127,6 +131,7 @@ class Nodes(Component):
         yield from adoption.reported(world, self.name, unknown)
         yield from consent.release(world, consent.TEARDOWN)
 
+    @override
     def removal(self, world: World) -> Iterator[Step]:
         unknown: list[Finding] = []
         bought = {pool.name for pool in world.spec.all_pools if pool.instance_type}

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from ..health.creation import stuck_namespace
+from ..model.compat import override
 from ..model.findings import Finding, info
 from ..model.kinds import NAMESPACE
 from ..model.objects import Obj, is_deleting
@@ -21,9 +22,11 @@ class Recorder(Component):
     def __init__(self, variables: Iterable[str]) -> None:
         self._variables = {"unmanaged", "take_ownership", *variables}
 
+    @override
     def needs(self, world: World) -> Iterable[Need]:
         return world.platform.record_needs(world)
 
+    @override
     def check(self, world: World) -> Iterator[Finding]:
         yield from _blocked_home(world)
         for pool in world.spec.pools:
@@ -48,6 +51,7 @@ class Recorder(Component):
                 ):
                     yield _kept(f"gpuready_pools.{pool.name}", kept)
 
+    @override
     def steps(self, world: World) -> Iterable[Step]:
         config_map = unfinished.noted(world, self.next_record(world).config_map(world.platform.home))
         return world.platform.record_steps(world, config_map)

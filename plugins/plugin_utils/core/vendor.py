@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from ..hardware.gpus import HardwareError, find_gpu, gpu_named
 from ..hardware.machines import Hardware
+from ..model.compat import override
 from ..model.findings import Finding, error
 from ..model.labels import GPU
 from ..model.objects import Obj, dig, labels_of, name_of, namespace_of, ref
@@ -147,6 +148,7 @@ class Nvidia(Vendor):
     def __init__(self) -> None:
         super().__init__("nvidia")
 
+    @override
     def check(self, live: "LivePool") -> Iterator[Finding]:
         key = "gpu"
         try:
@@ -158,21 +160,26 @@ class Nvidia(Vendor):
         except HardwareError as problem:
             yield live.pool.fault(key, str(problem))
 
+    @override
     def resource_name(self, live: "LivePool", profile: str = "") -> str:
         return GPU
 
+    @override
     def default_resource(self, live: "LivePool") -> str:
         return "" if live.pool.mig else self.resource_name(live)
 
+    @override
     def serves_one_user(self, node: Obj) -> bool:
         return labels_of(node).get("nvidia.com/gpu.sharing-strategy") == "mps"  # MPS serves one UID at a time
 
+    @override
     def resources(self, live: "LivePool", hardware: Hardware, node: Obj | None) -> dict[str, int]:
         shares = live.pool.sharing.replicas if live.pool.sharing else 1
         layouts = per_gpu(live.pool.mig, hardware.gpu, hardware.count) if hardware.gpu else []
         slices = (pair for layout in layouts for pair in (layout or {"": 1}).items())
         return total({self.resource_name(live, profile): count * shares} for profile, count in slices)
 
+    @override
     def workloads(self, live: "LivePool", node: Obj, resource: str, free: int) -> list[Workload]:
         verify = live.world.spec.verify
         return [Workload(verify.image or SAMPLE_IMAGE, pull_secrets=verify.pull_secrets)]

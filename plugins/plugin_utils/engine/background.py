@@ -10,6 +10,8 @@ import warnings
 from collections.abc import Callable
 from pathlib import Path
 
+from ..model.compat import override
+
 _STUCK_SECONDS = 300
 
 
@@ -33,6 +35,7 @@ class Playbook(Background):
     def __init__(self, pid: int) -> None:
         self._pid = pid
 
+    @override
     def start(self, job: Callable[[], None]) -> None:
         with warnings.catch_warnings(action="ignore", category=DeprecationWarning):  # about threads: see `sleep`
             if os.fork():
@@ -44,11 +47,13 @@ class Playbook(Background):
         finally:
             os._exit(0)
 
+    @override
     def sleep(self, seconds: float) -> None:
         """Sleep, and put off the alarm that ends a job stuck on a lock that another thread held at the fork."""
         signal.alarm(_STUCK_SECONDS)
         time.sleep(seconds)
 
+    @override
     def has_ended(self) -> bool:
         try:
             os.kill(self._pid, 0)

@@ -7,6 +7,7 @@ from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from typing import Any, TypeVar
 
+from ..model.compat import override
 from ..model.findings import Finding, Unknown
 from ..model.kinds import EVENT, NODE, POD, Kind
 from ..model.objects import Obj, dig, name_of, namespace_of
@@ -40,9 +41,11 @@ class View(Snapshot):
         self._events: dict[str, _Events] = {}  # by the namespace that was listed
         self._remembered: dict[Any, Any] = {}
 
+    @override
     def load(self, query: Query) -> Listing:
         return self.source.load(query)
 
+    @override
     def find(self, kind: Kind, namespace: str = "", labels: Selector | None = None, name: str = "") -> list[Obj]:
         key = (kind, namespace, (name, *(labels or {}).items()))
         if key not in self.found:
@@ -56,15 +59,19 @@ class View(Snapshot):
                 self.found[key] = [obj for each in readable for obj in self.source.find(kind, each, labels, name)]
         return self.found[key]
 
+    @override
     def get(self, kind: Kind, name: str, namespace: str = "") -> Obj | None:
         return self.source.get(kind, name, namespace)
 
+    @override
     def knows(self, kind: Kind, namespace: str = "", name: str = "") -> bool:
         return self.source.knows(kind, namespace, name)
 
+    @override
     def serves(self, kind: Kind, namespace: str = "") -> bool:
         return self.source.serves(kind, namespace)
 
+    @override
     def log(self, namespace: str, pod: str, container: str) -> str:
         if (namespace, pod, container) not in self.logs:
             self.logs[namespace, pod, container] = self.source.log(namespace, pod, container)

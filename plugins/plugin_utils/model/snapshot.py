@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
+from .compat import override
 from .findings import Finding, Unknown, info
 from .kinds import Kind
 from .objects import Obj, labels_of, name_of, namespace_of
@@ -116,6 +117,7 @@ class Objects(Snapshot):
         for obj in objects:
             self._by_kind.setdefault((obj["apiVersion"].rpartition("/")[0], obj["kind"]), []).append(obj)
 
+    @override
     def load(self, query: Query) -> Listing:
         objects = self._by_kind.get((query.kind.group, query.kind.name))
         if objects is None and not self._complete:

@@ -10,6 +10,7 @@ from ..engine import passes
 from ..engine.preflight import connect, preflight
 from ..engine.session import Session
 from ..engine.task import enforce_fail_on
+from ..model.compat import override
 from ..model.findings import Failure, Finding, error, info
 from ..model.labels import POOL
 from ..model.objects import labels_of, ref
@@ -28,6 +29,7 @@ _NOT_RECOVERED = {"operator", "nfd", "kueue", "jobset", "intel", "monitoring"}  
 class Parked(Component):
     name = "parked"
 
+    @override
     def steps(self, world: World) -> Iterator[Step]:
         names = [pool.name for pool in world.spec.selected if pool.parked]
         foreign = world.platform.foreign_nodes(world)

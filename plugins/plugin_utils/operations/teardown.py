@@ -17,6 +17,7 @@ from ..engine import approval, identity, passes
 from ..engine import plan as planning
 from ..engine.preflight import connect, permissions
 from ..engine.session import Session
+from ..model.compat import override
 from ..model.findings import Failure, Finding, Unknown, error, skipped
 from ..model.labels import POOL
 from ..model.objects import labels_of, name_of, namespace_of
@@ -39,6 +40,7 @@ class Stage(Component):
     owner: Component | None = None
     optional: bool = False  # the inventory does not ask for its component, so this user may lack the rights to look
 
+    @override
     def steps(self, world: World) -> Iterator[Step]:
         try:
             yield from self.plan(world)

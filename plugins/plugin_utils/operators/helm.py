@@ -11,6 +11,7 @@ from ..core.platform import HELM, Platform
 from ..core.sweep import deleting, left_in_place
 from ..core.world import World
 from ..model.backend import Backend
+from ..model.compat import override
 from ..model.findings import Finding, error, info, warning
 from ..model.kinds import CLUSTER, CRD, DEPLOYMENT, NAMESPACE, POD, Kind
 from ..model.labels import is_ours, ours
@@ -33,6 +34,7 @@ _CLUSTER_ROLE = Kind("rbac.authorization.k8s.io/v1", "ClusterRole", "clusterrole
 class HelmPlatform(Platform):
     """The base class for platforms with the HELM capability. Helm uses the cluster backend's current `http`."""
 
+    @override
     def connect(self, api: str, spec: Spec, secrets: Secrets, other: Callable[[str], Backend]) -> Backend:
         return Helm(lambda: other(CLUSTER)) if api == HELM_API else super().connect(api, spec, secrets, other)
 
@@ -157,6 +159,7 @@ class HelmChart(Component):
     def is_ready(self, world: World) -> bool:
         return bool(self.deployments(world)) and all(map(_is_rolled_out, self.deployments(world)))
 
+    @override
     def needs(self, world: World) -> Iterable[Need]:
         """Yield the RBAC rules for the release. Two kinds that every operator's chart has stand for the rest."""
         yield Need(DEPLOYMENT, READ)
@@ -165,6 +168,7 @@ class HelmChart(Component):
             yield from (Need(NAMESPACE, OWN), Need(SECRET, ("get", "list", "create", "update", "delete"), where))
             yield from (Need(CRD, ("get", "list", "create", "patch")), Need(_CLUSTER_ROLE, ("get", "create")))
 
+    @override
     def check(self, world: World) -> Iterator[Finding]:
         given, variable = self.settings(world), self.chart.variable
         for path, url in (
@@ -181,6 +185,7 @@ class HelmChart(Component):
         if not world.run.mode.writes_files and self.owns(world) and (missing := absence()):
             yield missing
 
+    @override
     def steps(self, world: World) -> Iterator[Step]:
         deployments, given = self.deployments(world), self.settings(world)
         if self.owns(world):
@@ -207,6 +212,7 @@ class HelmChart(Component):
             yield Waiting(self.chart.name, "Helm has not made its Deployment yet")
         yield from (rollout(world, each) for each in deployments if not _is_rolled_out(each))
 
+    @override
     def removal(self, world: World) -> Iterator[Step]:
         release, where = self.release(world), self.namespace(world)
         if release and (why := reason_to_keep(world, self.dependants)):

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from ..core.platform import HELM, NODE_MARKS, NODES, OPERATORS
 from ..core.world import World
+from ..model.compat import override
 from ..model.findings import Finding, error
 from ..model.kinds import INFRASTRUCTURE
 from ..model.snapshot import Snapshot
@@ -14,9 +15,11 @@ class Kubernetes(HelmPlatform):
     name = "kubernetes"
     traits = frozenset({NODES, NODE_MARKS, OPERATORS, HELM})
 
+    @override
     def detects(self, cluster: Snapshot) -> bool:
         return True
 
+    @override
     def check(self, world: World) -> Iterator[Finding]:
         if not world.cluster.knows(INFRASTRUCTURE):
             if world.spec.platform == "auto" and not world.spec.snapshot:

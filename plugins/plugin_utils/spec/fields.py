@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from ..model.compat import override
 from ..model.findings import Finding, error
 from ..model.objects import Obj
 from ..model.text import nearest
@@ -64,6 +65,7 @@ class Through(Leaf):
     convert: Callable[[Any], Any] = values.mapping
     doc: str = ""
 
+    @override
     def overlay(self, under: Any, over: Any) -> Any:
         if not (isinstance(under, dict) and isinstance(over, dict) and over):
             return over

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+from ..model.compat import override
 from ..model.findings import Finding
 from ..model.objects import Obj
 from . import operators, values
@@ -42,6 +43,7 @@ def _by_profile(share: Obj) -> dict[str, int]:
 
 @dataclass(frozen=True)
 class _Teams(Named):
+    @override
     def to_record(self, value: Obj) -> Obj:
         """Return the teams to record. A removed team is left out, so that its name can be used again."""
         return super().to_record({name: team for name, team in value.items() if team.get("state") != "absent"})

@@ -8,6 +8,7 @@ from functools import cached_property
 
 from ...health.gke import STOCK_OUT, explained
 from ...model.backend import Backend, Change, NotYet
+from ...model.compat import override
 from ...model.findings import Failure, error
 from ...model.google import (
     ACCOUNT,
@@ -55,12 +56,15 @@ class Google(Backend):
         self._retries: dict[Target, tuple[Pace, str]] = {}
         super().__init__(GoogleSnapshot(self.api, place, self._operations))
 
+    @override
     def user(self) -> str:
         return self.api.user
 
+    @override
     def refresh(self) -> None:
         self.snapshot.refresh()
 
+    @override
     def write(self, write: Write, dry_run: bool) -> Change | None:
         if not isinstance(write, Apply | Delete):
             raise TypeError(f"Google Cloud takes no {type(write).__name__}")

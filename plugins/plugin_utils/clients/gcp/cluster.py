@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from ...model.backend import Backend, Change, NotYet
+from ...model.compat import override
 from ...model.findings import Failure
 from ...model.google import GKE_CLUSTER, is_going, state_of
 from ...model.objects import Obj, dig
@@ -36,10 +37,12 @@ class _Connection(Connection):
         }
         super().__init__({**options, "kubeconfig": kubeconfig}, secrets, "gpuready_gke")
 
+    @override
     def reload(self) -> None:
         self._google.api.token(self._google.place.cluster, renew=bool(self.host))
         super().reload()
 
+    @override
     def headers(self) -> Any:
         headers = super().headers()
         headers["Authorization"] = f"Bearer {self._google.api.token(self._google.place.cluster)}"
@@ -59,26 +62,32 @@ class AwaitedCluster(Backend):
     def http(self) -> Http | None:
         return self._kube.http if self._kube else None
 
+    @override
     def write(self, write: Write, dry_run: bool) -> Change | None:
         if self._kube is None:
             raise NotYet("the cluster is not there yet")
         return self._kube.write(write, dry_run)
 
+    @override
     def denied(self, needs: Iterable[Need]) -> list[Need]:
         return self._kube.denied(needs) if self._kube else []
 
+    @override
     def user(self) -> str:
         return self._google.user()
 
+    @override
     def watch(self, changed: threading.Event) -> None:
         if self._kube:
             self._kube.watch(changed)
 
+    @override
     def refresh(self) -> None:
         self._follow_google()
         if self._kube:
             self._kube.refresh()
 
+    @override
     def close(self) -> None:
         if self._kube:
             self._kube.close()

@@ -6,6 +6,7 @@ from typing import Any
 
 from ...health.gke import explained
 from ...model import google
+from ...model.compat import override
 from ...model.findings import Failure
 from ...model.google import ACCOUNT, GKE_CLUSTER, GRANT, NODE_POOL, RESOURCE_LABELS, Place
 from ...model.kinds import Kind
@@ -35,6 +36,7 @@ class GoogleSnapshot(Snapshot):
         self._project = f"projects/{place.project}"
         self._read_at = 0.0
 
+    @override
     def load(self, query: Query) -> Listing:
         kind = query.kind
         readers: dict[Kind, Callable[[Query], Iterator[Obj]]] = {

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 from ...model.backend import Change
+from ...model.compat import override
 from ...model.objects import Obj, dig, ref
 from ...model.steps import Step
 from ...model.text import some
@@ -25,6 +26,7 @@ class Difference:
     before: Any
     after: Any
 
+    @override
     def __str__(self) -> str:
         name = ".".join(self.path)
         if self.path[-1] in _SHOWN or isinstance(self.before, bool) or isinstance(self.after, bool):

@@ -7,6 +7,7 @@ from ...core.platform import OLM, OPERATORS
 from ...core.sweep import NOT_MADE_BY_US, left_in_place
 from ...core.world import World
 from ...health.nvidia import active_policy
+from ...model.compat import override
 from ...model.findings import error, skipped, warning
 from ...model.kinds import CONFIG_MAP, INFRASTRUCTURE, NAMESPACE
 from ...model.labels import MONITORED, OURS, is_original, is_ours, was_written_by_us
@@ -41,15 +42,18 @@ class Monitor(Component):
     roles = ("monitoring",)
     records = ("monitoring",)
 
+    @override
     def wanted(self, world: World) -> bool:
         return bool(world.spec.section("monitoring"))
 
+    @override
     def needs(self, world: World) -> Iterable[Need]:
         needs = [Need(PROMETHEUS_RULE, OWN)] if OPERATORS in world.platform.traits else []
         if OLM in world.platform.traits:
             needs += [Need(CONFIG_MAP, OWN, CONSOLE), Need(INFRASTRUCTURE, READ), Need(NAMESPACE, READ)]
         return needs
 
+    @override
     def steps(self, world: World) -> Iterator[Step]:
         settings, console = Monitoring(**world.spec.section("monitoring")), OLM in world.platform.traits
         if OPERATORS not in world.platform.traits or (world.spec.pools and not world.pools_of("nvidia")):
@@ -64,6 +68,7 @@ class Monitor(Component):
             boards = world.cluster.find(CONFIG_MAP, CONSOLE, OURS) if console else ()
             yield from (Delete(CONFIG_MAP, each) for each in boards if name_of(each) == manifests.DASHBOARD)
 
+    @override
     def removal(self, world: World) -> Iterator[Step]:
         if OPERATORS in world.platform.traits:
             for rule in _labelled_rules(world):

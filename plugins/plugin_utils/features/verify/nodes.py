@@ -16,6 +16,7 @@ from ...health.containers import trouble
 from ...health.nfd import is_scanned
 from ...health.stack import scan_failures
 from ...health.view import Outlook, View
+from ...model.compat import override
 from ...model.findings import Finding, error, info, warning
 from ...model.kinds import EVENT, NAMESPACE, NODE, POD
 from ...model.labels import PROOF
@@ -114,6 +115,7 @@ class Verify(Component):
     roles = ("verify",)
     requires = frozenset({NODES})
 
+    @override
     def needs(self, world: World) -> Iterable[Need]:
         home = world.platform.home
         return (
@@ -125,6 +127,7 @@ class Verify(Component):
             Need(EVENT, READ, optional=True),
         )
 
+    @override
     def steps(self, world: World) -> Iterator[Step]:
         existing = {name_of(pod): pod for pod in world.cluster.find(POD, world.platform.home, {PROOF: "true"})}
         states = world.once(pool_states)

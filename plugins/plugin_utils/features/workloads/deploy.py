@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from ...core.component import Component
 from ...core.world import World
+from ...model.compat import override
 from ...model.findings import Finding, info
 from ...model.kinds import CONFIG_MAP, DEPLOYMENT, NAMESPACE, POD
 from ...model.labels import WORKLOAD
@@ -77,9 +78,11 @@ class Workloads(Component):
     roles = ("workloads",)
     records = ("workloads",)
 
+    @override
     def wanted(self, world: World) -> bool:
         return bool(world.spec.section("workloads") or world.once(index.read))
 
+    @override
     def needs(self, world: World) -> Iterable[Need]:
         wanted = world.once(plan)
         listed = [Address.of(kind, obj) for each in wanted.present for kind, obj in each.objects]
@@ -93,6 +96,7 @@ class Workloads(Component):
             *(Need(POD, ("list",), each.namespace) for each in (*listed, *removed) if each.namespace),
         ]
 
+    @override
     def check(self, world: World) -> Iterator[Finding]:
         wanted, known = world.once(plan), world.once(index.read)
         yield from wanted.faults
@@ -115,6 +119,7 @@ class Workloads(Component):
             message = f"The workload {name} is not in the inventory, and is left unchanged."
             yield info("workload-kept", f"workload {name}", message, "To remove it, give it state: absent.")
 
+    @override
     def steps(self, world: World) -> Iterator[Step]:
         wanted, entries = world.once(plan), dict(world.once(index.read))
         if wanted.faults:
@@ -137,6 +142,7 @@ class Workloads(Component):
                 for planned in wanted.present:
                     yield from step(world, planned)
 
+    @override
     def removal(self, world: World) -> Iterator[Step]:
         for name, entry in world.once(index.read).items():
             yield from _removing(world, name, entry.objects)

@@ -8,6 +8,7 @@ from ...core.platform import HELM, OPERATORS
 from ...core.tolerations import tolerating
 from ...core.world import World
 from ...health.nfd import hides_gpus, worker_config
+from ...model.compat import override
 from ...model.findings import Finding
 from ...model.intel import FEATURE_RULE
 from ...model.kinds import CLUSTER_POLICY, NFD
@@ -37,14 +38,17 @@ class NfdChart(HelmChart):
     )
     namespace_labels = PRIVILEGED
 
+    @override
     def wanted(self, world: World) -> bool:
         return is_wanted(world)
 
+    @override
     def values(self, world: World) -> Obj:
         have = dig(self.release(world), "spec", "values", "worker", "tolerations") or [_ANY_NO_SCHEDULE]
         tolerations = tolerating(taints_of(map(world.live, world.spec.pools)), have)
         return {"worker": {"tolerations": tolerations, "config": worker_config(_as_instance(world))}}
 
+    @override
     def needs(self, world: World) -> Iterable[Need]:
         return (
             *super().needs(world),
@@ -53,11 +57,13 @@ class NfdChart(HelmChart):
             *dependants.needs(dependants.NFD),
         )
 
+    @override
     def check(self, world: World) -> Iterator[Finding]:
         yield from super().check(world)
         if world.pools_of("nvidia") and self.owns(world) and (hidden := hides_gpus(_as_instance(world))):
             yield replace(hidden, object="gpuready_nfd.config")
 
+    @override
     def dependants(self, world: World) -> list[Obj]:
         return dependants.find(world, dependants.NFD, going=(self, *self.users))
 

@@ -12,6 +12,7 @@ from ...core.world import World
 from ...health import nfd as health
 from ...health.olm import csvs
 from ...health.stack import scan_failures
+from ...model.compat import override
 from ...model.findings import Finding, error, info, skipped
 from ...model.kinds import CLUSTER_VERSION, CONFIG_MAP, CSV, DAEMON_SET, DEPLOYMENT, EVENT, NFD, NODE, POD
 from ...model.labels import is_ours, ours
@@ -55,15 +56,19 @@ class NfdOperator(OlmOperator):
     records = ("nfd",)
     package = olm.NFD
 
+    @override
     def wanted(self, world: World) -> bool:
         return is_wanted(world)
 
+    @override
     def needs(self, world: World) -> Iterable[Need]:
         return *super().needs(world), *dependants.needs(dependants.NFD)
 
+    @override
     def dependants(self, world: World) -> list[Obj]:
         return dependants.find(world, dependants.NFD)
 
+    @override
     def runs_without_olm(self, world: World) -> bool:
         return _upstream_runs(world)
 
@@ -73,9 +78,11 @@ class NfdInstance(Component):
     roles = NfdOperator.roles
     requires = frozenset({OLM})
 
+    @override
     def wanted(self, world: World) -> bool:
         return is_wanted(world) and (OPERATOR.subscription(world) is not None or not _upstream_runs(world))
 
+    @override
     def needs(self, world: World) -> Iterable[Need]:
         reads = (Need(kind, READ) for kind in (DEPLOYMENT, DAEMON_SET, NODE, CLUSTER_VERSION, CSV))
         if not world.manages("nfd"):
@@ -84,12 +91,14 @@ class NfdInstance(Component):
         reloading = Need(CONFIG_MAP, READ, where, optional=True), Need(POD, ("delete",), where, optional=True)
         return Need(NFD, OWN), *reads, *CAUSE_NEEDS, *reloading
 
+    @override
     def check(self, world: World) -> Iterator[Finding]:
         version = health.openshift_version(world.cluster)
         if version and version_key(version) < _WORKER_TOLERATIONS_SINCE and _evicting_taints(world):
             message = f"NFD cannot tolerate a NoExecute taint on OpenShift {version}, so it would miss the GPUs."
             yield error("taint-not-tolerated", "gpuready_pools", message, "Use NoSchedule, or OpenShift 4.19 or later.")
 
+    @override
     def steps(self, world: World) -> Iterator[Step]:
         live = min(world.cluster.find(NFD), key=lambda each: not is_ours(each), default=None)
         wanted = self._wanted(world, live) if world.manages("nfd") else None
@@ -114,6 +123,7 @@ class NfdInstance(Component):
         if live and wanted and _configures_workers(world, live):
             yield from _reload_workers(world, live)
 
+    @override
     def removal(self, world: World) -> Iterator[Step]:
         own = [each for each in world.cluster.find(NFD) if is_ours(each)]
         if own and (why := dependants.reason_to_keep(world, _label_users)):

@@ -9,6 +9,7 @@ from ...core.platform import OLM
 from ...core.world import World
 from ...health import olm as health
 from ...health import olm_failures
+from ...model.compat import override
 from ...model.earlier import Path
 from ...model.findings import Failure, Finding, error, info, warning
 from ...model.kinds import (
@@ -79,6 +80,7 @@ class OlmOperator(Component):
         found = self.subscription(world) or next(iter(health.csvs(world.cluster, self.package.name)), None)
         return namespace_of(found) if found else self.settings(world).namespace or self.package.namespace
 
+    @override
     def needs(self, world: World) -> Iterable[Need]:
         reads = [
             Need(kind, READ)
@@ -96,6 +98,7 @@ class OlmOperator(Component):
         ]
         return reads + writes if world.manages(self.package.variable) else reads
 
+    @override
     def check(self, world: World) -> Iterator[Finding]:
         wanted, variable = self.settings(world), self.package.variable
         if wanted.version and wanted.approval == "Automatic":
@@ -125,6 +128,7 @@ class OlmOperator(Component):
             yield from self.check_version(world, self._offer(world, subscription).version, installed=False)
             yield from offers.dead_catalogs(world.cluster, self.namespace(world))
 
+    @override
     def steps(self, world: World) -> Iterator[Step]:
         subscription, managed = self.subscription(world), world.manages(self.package.variable)
         if subscription is None and managed and (left := removal.leftovers(world, self.package)):
@@ -165,6 +169,7 @@ class OlmOperator(Component):
             yield from recovery.refresh(world, subscription, upgrading=upgrade is not None)
         yield from upgrade.steps() if upgrade else self._progress(world, subscription, managed)
 
+    @override
     def removal(self, world: World) -> Iterator[Step]:
         subscription = self.subscription(world)
         if subscription and not is_ours(subscription):

@@ -9,6 +9,7 @@ from ...clients.kube import Kube
 from ...clients.live import LiveSnapshot
 from ...health import final
 from ...model.backend import Change, NotYet
+from ...model.compat import override
 from ...model.findings import Failure, error
 from ...model.kinds import NAMESPACE, POD
 from ...model.labels import MANAGER, is_ours
@@ -21,6 +22,7 @@ from .projects import BINDING
 class Management(Kube):
     """The zone's management API server. Bindings are created by POST, as `user-cluster-admin` may not patch one."""
 
+    @override
     def write(self, write: Write, dry_run: bool) -> Change | None:
         if not (isinstance(write, Apply) and write.kind == BINDING):
             return super().write(write, dry_run)
@@ -40,6 +42,7 @@ class _ProjectSnapshot(LiveSnapshot):
     removed.
     """
 
+    @override
     def load(self, query: Query) -> Listing:
         listing = super().load(query)
         return Listing() if listing.gap and self.is_unsettled(query.namespace) else listing
@@ -70,11 +73,13 @@ class SharedCluster(Kube):
         self.snapshot = _ProjectSnapshot(self.http)
         self._home = home
 
+    @override
     def denied(self, needs: Iterable[Need]) -> list[Need]:
         lacking = [need for need in super().denied(needs) if not _is_dispensable(need)]
         missing = {name for name in {need.namespace for need in lacking} if name and not self.snapshot.namespace(name)}
         return [need for need in lacking if need.namespace not in missing]
 
+    @override
     def write(self, write: Write, dry_run: bool) -> Change | None:
         where = namespace_of(write.obj)
         if isinstance(write, Apply) and write.kind == NAMESPACE and name_of(write.obj) == self._home:

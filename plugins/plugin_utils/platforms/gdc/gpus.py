@@ -10,6 +10,7 @@ from ...hardware.gpus import Gpu, HardwareError, gpu_named
 from ...hardware.layouts import gdc_scheme, gdc_schemes, nearest_gdc_schemes
 from ...hardware.machines import Hardware
 from ...hardware.mig import describe
+from ...model.compat import override
 from ...model.findings import Failure, Finding
 from ...model.objects import Obj, merged
 from ...model.pods import allocatable, gpu_requests
@@ -103,9 +104,11 @@ class GdcNvidia(Nvidia):
     Resource names come from the nodes; the table is used only for nodes that do not exist yet.
     """
 
+    @override
     def shows_gpu(self, world: World, node: Obj) -> bool | None:
         return bool(offers(node))
 
+    @override
     def hardware(self, live: LivePool, node: Obj | None) -> Hardware | None:
         if node is None or live.pool.gpu_model or not offers(node):
             return super().hardware(live, node)
@@ -115,6 +118,7 @@ class GdcNvidia(Nvidia):
         multiples = ({counts[name] / count for name, count in scheme.items()} for scheme in alike)
         return Hardware(gpu, counts.get("") or next((int(each.pop()) for each in multiples if len(each) == 1), 1))
 
+    @override
     def check(self, live: LivePool) -> Iterator[Finding]:
         yield from unsupported(live.pool)
         try:
@@ -122,6 +126,7 @@ class GdcNvidia(Nvidia):
         except HardwareError as problem:
             yield live.pool.fault("mig", str(problem))
 
+    @override
     def resource_name(self, live: LivePool, profile: str = "") -> str:
         seen = (found["product"] for node in live.nodes if not live.is_stale(node) for found in offers(node))
         gpu = live.hardware.gpu if live.hardware else None
@@ -132,6 +137,7 @@ class GdcNvidia(Nvidia):
         product = product or "UNKNOWN"  # until the first node says
         return f"nvidia.com/mig-{profile}-{product}" if profile else f"{WHOLE}{product}"
 
+    @override
     def resources(self, live: LivePool, hardware: Hardware, node: Obj | None) -> dict[str, int]:
         if live.pool.instance_type and hardware.gpu and (gdc_schemes(hardware.gpu) or not live.pool.mig):
             return super().resources(live, hardware, node)

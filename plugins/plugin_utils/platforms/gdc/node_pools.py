@@ -13,6 +13,7 @@ from ...core.marks import taint_id
 from ...core.nodes import in_scope
 from ...core.states import node_state
 from ...core.world import World
+from ...model.compat import override
 from ...model.findings import Finding, error, info, warning
 from ...model.kinds import CONFIG_MAP
 from ...model.objects import Obj, condition, dig, digest, labels_of, name_of
@@ -192,15 +193,19 @@ class NodePools(Component):
     requires = frozenset({AIR_GAPPED})
     records = ("pools",)
 
+    @override
     def wanted(self, world: World) -> bool:
         return entries.is_configured(world)
 
+    @override
     def needs(self, world: World) -> Iterable[Need]:
         return (Need(GDC_CLUSTER, EDIT, entries.home_of(world)), *consent.NEEDS)
 
+    @override
     def check(self, world: World) -> Iterable[Finding]:
         return *limits.problems(world), *_permanent_taints(world)
 
+    @override
     def steps(self, world: World) -> Iterator[Step]:
         recording = "record" in world.run.components and not world.run.preview
         if recording and not world.cluster.get(CONFIG_MAP, record.NAME, world.platform.home):

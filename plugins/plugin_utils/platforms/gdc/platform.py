@@ -11,6 +11,7 @@ from ...core.world import LivePool, World
 from ...hardware.gdc import MACHINE_TYPES
 from ...hardware.machines import Hardware
 from ...model.backend import Backend
+from ...model.compat import override
 from ...model.findings import Failure, Finding, error, warning
 from ...model.kinds import CLUSTER, CONFIG_MAP, NAMESPACE, NODE
 from ...model.objects import Obj, dig, is_deleting, labels_of, ref
@@ -72,20 +73,25 @@ class Gdc(HelmPlatform):
     name = "gdc"
     traits = frozenset({NODES, NODE_MARKS, HELM, AIR_GAPPED})
 
+    @override
     def claims(self, spec: Spec) -> bool:
         return "gdc" in spec.settings or any(pool.instance_type.endswith("-gdc") for pool in spec.all_pools)
 
+    @override
     def detects(self, cluster: Snapshot) -> bool:
         return cluster.knows(NODE) and any(NODE_POOL in labels_of(n) and offers(n) for n in cluster.find(NODE))
 
+    @override
     def configured(self, spec: Spec) -> "Gdc":
         given = spec.section("gdc")
         is_shared = given.get("namespace", SHARED_CLUSTERS) == SHARED_CLUSTERS
         return GdcInProject(given["project"]) if is_shared and given.get("project") else self
 
+    @override
     def stored(self, cluster: Snapshot, name: str) -> Obj | None:
         return home.without_project(cluster, name)
 
+    @override
     def connect(self, api: str, spec: Spec, secrets: Secrets, other: Callable[[str], Backend]) -> Backend:
         if api != MANAGEMENT:
             return super().connect(api, spec, secrets, other)
@@ -93,6 +99,7 @@ class Gdc(HelmPlatform):
             raise Failure(_unconfigured())
         return Management(Connection(options, secrets, "gpuready_gdc.management"))
 
+    @override
     def check(self, world: World) -> Iterator[Finding]:
         yield from ignored(world)
         if world.spec.section("gdc").get("project") and entries.home_of(world) != SHARED_CLUSTERS:
@@ -107,15 +114,19 @@ class Gdc(HelmPlatform):
         elif any(pool.instance_type or entries.own_nodes(world, pool) for pool in world.spec.all_pools):
             yield _unconfigured()
 
+    @override
     def recover(self, draft: Draft) -> None:
         recovery.recover(draft)
 
+    @override
     def vendor(self, name: str) -> Vendor:
         return GdcNvidia() if name == "nvidia" else Vendor(name)
 
+    @override
     def hardware(self, world: World, pool: Pool) -> Hardware | None:
         return machine_of(pool)
 
+    @override
     def nodes(self, world: World, pool: Pool) -> list[Obj]:
         if not pool.instance_type:
             return super().nodes(world, pool)
@@ -124,21 +135,26 @@ class Gdc(HelmPlatform):
         serving = entries.standing(world, pool).serving
         return entries.nodes_of(world, serving) if serving else []
 
+    @override
     def size(self, world: World, pool: Pool) -> int:
         if shrinks.kept_for(live := world.live(pool)):
             return len(live.nodes)
         return pool.least if pool.instance_type else super().size(world, pool)
 
+    @override
     def exists(self, world: World, pool: Pool) -> bool:
         return super().exists(world, pool) or bool(entries.own_entries(world, pool))
 
+    @override
     def is_stale(self, world: World, pool: Pool, node: Obj) -> bool:
         outdated = entries.standing(world, pool).outdated if pool.instance_type else ()
         return labels_of(node).get(NODE_POOL) in (entry["name"] for entry in outdated)
 
+    @override
     def pod_extras(self, spec: Obj) -> Obj:
         return unconfined(spec)
 
+    @override
     def workload_template(self, live: LivePool, template: Obj) -> Obj:
         asked = gpu_requests(template["spec"])
         if (slices := sum(count for name, count in asked.items() if not name.startswith(WHOLE))) > _MOST_SLICES:
@@ -152,29 +168,35 @@ class GdcInProject(Gdc):
     def __init__(self, project: str) -> None:
         self.home = project
 
+    @override
     def connect(self, api: str, spec: Spec, secrets: Secrets, other: Callable[[str], Backend]) -> Backend:
         if api == CLUSTER:
             return SharedCluster(Connection(spec.connection, secrets), self.home)
         return super().connect(api, spec, secrets, other)
 
+    @override
     def check(self, world: World) -> Iterator[Finding]:
         yield from super().check(world)
         yield from projects.home_faults(world)
 
+    @override
     def stored(self, cluster: Snapshot, name: str) -> Obj | None:
         return home.with_project(cluster, name, self.home)
 
+    @override
     def record_needs(self, world: World) -> Iterable[Need]:
         yield from (Need(CONFIG_MAP, OWN, self.home), Need(NAMESPACE, READ))
         if self._is_unbound(world):
             yield projects.BINDING_NEED
 
+    @override
     def record_steps(self, world: World, record: Obj) -> Iterable[Step]:
         if self._is_unbound(world):
             yield from projects.binding_steps(world, self.home)
         yield from home.moving(world)
         yield Apply(CONFIG_MAP, record)
 
+    @override
     def team_namespaces(self, world: World) -> list[str]:
         return [team.name for team in all_teams(world.spec)]
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from ...core.component import Component
 from ...core.sweep import left_in_place
 from ...core.world import World
+from ...model.compat import override
 from ...model.findings import Finding, error, skipped, warning
 from ...model.kinds import NAMESPACE, POD, Kind
 from ...model.labels import PROOF, is_ours, ours
@@ -120,9 +121,11 @@ class Projects(Component):
     roles = ("quota", "kueue")
     requires = frozenset({AIR_GAPPED})
 
+    @override
     def wanted(self, world: World) -> bool:
         return has_projects(world) and bool(all_teams(world.spec))
 
+    @override
     def needs(self, world: World) -> Iterable[Need]:
         yield from (BINDING_NEED, Need(NAMESPACE, READ))
         if has_projects(world) and not world.run.mode.removes_all:
@@ -130,6 +133,7 @@ class Projects(Component):
                 yield Need(BINDING, ("delete",), SHARED_CLUSTERS)
                 yield from (Need(kind, READ, project) for kind in (POD, _CLAIM))
 
+    @override
     def check(self, world: World) -> Iterator[Finding]:
         if (projects := _project_names(world)) is None:
             yield skipped("the teams' projects", "Projects cannot be listed.")
@@ -139,12 +143,14 @@ class Projects(Component):
                 message = f"On a shared cluster a team is a project, and there is none named {team.name}."
                 yield team.fault("", message, f"Create it, or use one of {some(projects)}.")
 
+    @override
     def steps(self, world: World) -> Iterator[Step]:
         for team in teams(world.spec):
             yield from binding_steps(world, team.name)
         for project, binding in _given_up(world).items():
             yield from _unbinding(world, project, binding)
 
+    @override
     def removal(self, world: World) -> Iterator[Step]:
         """Teardown deletes no team's namespace on any platform, so the bindings stay."""
         if not has_projects(world):

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from ...core.component import Component
 from ...core.proof import SAMPLE_IMAGE
 from ...core.world import World
+from ...model.compat import override
 from ...model.findings import Finding, error
 from ...model.kinds import NAMESPACE, NODE
 from ...model.labels import PROOF, is_ours
@@ -35,9 +36,11 @@ class ProofNamespace(Component):
     roles = ("verify",)
     requires = frozenset({AIR_GAPPED})
 
+    @override
     def needs(self, world: World) -> Iterable[Need]:
         return Need(NAMESPACE, EDIT), Need(NODE, READ)
 
+    @override
     def check(self, world: World) -> Iterator[Finding]:
         verify = world.spec.verify
         if verify.image or verify.nodes == "none" or not _has_gpus_to_prove(world) or _may_reach_default_image(world):
@@ -49,6 +52,7 @@ class ProofNamespace(Component):
         )
         yield error("proof-image-needed", "gpuready_verify.image", message, next_step)
 
+    @override
     def steps(self, world: World) -> Iterator[Step]:
         if (home := world.cluster.get(NAMESPACE, world.platform.home)) and is_ours(home):
             yield Patch(NAMESPACE, home, _PRIVILEGED, routine=True)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from ...core.component import Component
 from ...core.world import World
+from ...model.compat import override
 from ...model.findings import warning
 from ...model.kinds import Kind
 from ...model.labels import is_ours, ours
@@ -35,9 +36,11 @@ class Access(Component):
     roles = ("gdc_sandbox",)
     requires = frozenset({SANDBOX})
 
+    @override
     def wanted(self, world: World) -> bool:
         return "users" in world.spec.section("sandbox") or world.run.mode.removes_all
 
+    @override
     def steps(self, world: World) -> Iterator[Step]:
         users = world.spec.section("sandbox").get("users")
         if not users:
@@ -48,6 +51,7 @@ class Access(Component):
             message = f"This user may not grant {ROLE}, so the list was left alone."
             yield warning("users-not-granted", "gpuready_sandbox.users", message, "Run once as the platform admin.")
 
+    @override
     def removal(self, world: World) -> Iterator[Step]:
         if _may_grant(world) and (live := world.cluster.get(ROLE_BINDING, NAME, PROJECT)) and is_ours(live):
             yield Delete(ROLE_BINDING, live)

@@ -11,6 +11,7 @@ from ...features.workloads import index
 from ...features.workloads.plan import OWNER, plan
 from ...features.workloads.rollout import template_digest
 from ...model.charges import charged, pod_templates, title
+from ...model.compat import override
 from ...model.findings import Finding, error, warning
 from ...model.kinds import POD, Kind
 from ...model.objects import Obj, annotations_of, condition, dig, labels_of, name_of, ref
@@ -115,12 +116,15 @@ class Budget(Component):
     roles = ("workloads",)
     requires = frozenset({SANDBOX})
 
+    @override
     def wanted(self, world: World) -> bool:
         return bool(world.spec.section("workloads"))
 
+    @override
     def needs(self, world: World) -> Iterable[Need]:
         return (Need(POD, ("list",), PROJECT),)
 
+    @override
     def check(self, world: World) -> Iterator[Finding]:
         try:
             yield from _excess(world) if world.once(plan).present else ()

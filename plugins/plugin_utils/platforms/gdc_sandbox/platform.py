@@ -6,6 +6,7 @@ from ...core.platform import Platform
 from ...core.vendor import Nvidia, Vendor
 from ...core.world import LivePool, World
 from ...model.backend import Backend
+from ...model.compat import override
 from ...model.findings import Failure, Finding, Unknown, error
 from ...model.kinds import CONFIG_MAP, NAMESPACE, NODE, POD
 from ...model.objects import Obj
@@ -22,6 +23,7 @@ THE_POOL = Pool.of(POOL_NAME, {})
 
 
 class SandboxNvidia(Nvidia):
+    @override
     def resource_name(self, live: LivePool, profile: str = "") -> str:
         if profile:
             raise ValueError(f"The Sandbox has whole GPUs only, so it has no {profile}.")
@@ -33,15 +35,18 @@ class Sandbox(Platform):
     traits = frozenset({SANDBOX})
     home = PROJECT
 
+    @override
     def claims(self, spec: Spec) -> bool:
         return "sandbox" in spec.settings
 
+    @override
     def detects(self, cluster: Snapshot) -> bool:
         if cluster.knows(NAMESPACE, name=PROJECT):
             return cluster.get(NAMESPACE, PROJECT) is not None
         confined = bool(cluster.address) and not cluster.knows(NODE)
         return cluster.knows(POD, PROJECT) and (confined or bool(cluster.find(POD, PROJECT)))
 
+    @override
     def connect(self, api: str, spec: Spec, secrets: Secrets, other: Callable[[str], Backend]) -> Backend:
         backend = super().connect(api, spec, secrets, other)
         try:
@@ -57,12 +62,14 @@ class Sandbox(Platform):
             ) from gap
         return backend
 
+    @override
     def identity(self, world: World) -> tuple[str, ...]:
         """Return the API host with its port, without it, and as the kubeconfig's URL."""
         url = world.cluster.address
         host = url.partition("://")[2] or PROJECT
         return host, host.rpartition(":")[0] or host, url
 
+    @override
     def check(self, world: World) -> Iterator[Finding]:
         yield from ignored(world)
         for pool in world.spec.all_pools:
@@ -72,20 +79,26 @@ class Sandbox(Platform):
             message = f"This cluster has no {PROJECT}, so it is not a Sandbox with GPUs."
             yield error("wrong-platform", "gpuready_platform", message, "Use the kubeconfig of org-1-infra.")
 
+    @override
     def vendor(self, name: str) -> Vendor:
         return SandboxNvidia()
 
+    @override
     def nodes(self, world: World, pool: Pool) -> list[Obj]:
         return []
 
+    @override
     def exists(self, world: World, pool: Pool) -> bool:
         return False
 
+    @override
     def pod_extras(self, spec: Obj) -> Obj:
         return unconfined(spec)
 
+    @override
     def workload_pools(self, world: World) -> tuple[Pool, ...]:
         return (THE_POOL,)
 
+    @override
     def workload_template(self, live: LivePool, template: Obj) -> Obj:
         return {**template, "spec": self.pod_extras(template["spec"])}

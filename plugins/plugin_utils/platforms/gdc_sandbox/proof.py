@@ -11,6 +11,7 @@ from ...core.pulls import pull_error
 from ...core.world import World
 from ...hardware.gpus import gpu_named
 from ...health import final
+from ...model.compat import override
 from ...model.findings import Finding, error, info, warning
 from ...model.kinds import CONFIG_MAP, POD
 from ...model.labels import PROOF, ours
@@ -78,9 +79,11 @@ class Proof(Component):
     roles = ("verify",)
     requires = frozenset({SANDBOX})
 
+    @override
     def needs(self, world: World) -> Iterable[Need]:
         return (Need(POD, _WRITE, PROJECT), Need(CONFIG_MAP, _WRITE, PROJECT))
 
+    @override
     def steps(self, world: World) -> Iterator[Step]:
         resource, was, mode = project.resource(world), project.proof_mark(world), world.spec.verify.nodes
         now = Mark(resources={resource: 1}, run=world.run.id)

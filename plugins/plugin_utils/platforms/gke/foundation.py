@@ -6,6 +6,7 @@ from ...core.component import Component, namespace
 from ...core.sweep import deleting
 from ...core.world import World
 from ...health.gke import broken_networks, cluster_fault
+from ...model.compat import override
 from ...model.findings import Finding, error, info, skipped
 from ...model.google import (
     ADDRESS,
@@ -45,12 +46,15 @@ class Foundation(Component):
     requires = frozenset({GKE})
     records = ("gke",)
 
+    @override
     def wanted(self, world: World) -> bool:
         return not world.run.mode.parks  # nothing may stand in the way of giving machines back
 
+    @override
     def check(self, world: World) -> Iterator[Finding]:
         return cloud_checks.faults(site(world))
 
+    @override
     def steps(self, world: World) -> Iterator[Step]:
         here = site(world)
         applies = list(cloud.wanted(here))
@@ -65,6 +69,7 @@ class Foundation(Component):
         if here.cluster and (fault := cluster_fault(here.cluster)):
             yield fault
 
+    @override
     def removal(self, world: World) -> Iterator[Step]:
         """Delete every managed resource, all at once: the backend holds each back while another still uses it."""
         here = site(world)
@@ -90,13 +95,16 @@ class Attachments(Component):
     roles = ("gke_cluster",)
     requires = frozenset({GKE})
 
+    @override
     def wanted(self, world: World) -> bool:
         return not world.run.mode.parks and bool(site(world).tcpx_pools or site(world).account("workload_account"))
 
+    @override
     def needs(self, world: World) -> Iterable[Need]:
         own = Need(SERVICE_ACCOUNT, OWN, site(world).namespace)
         return Need(NETWORK, OWN), Need(NETWORK_PARAMS, OWN), own, Need(NAMESPACE, OWN)
 
+    @override
     def steps(self, world: World) -> Iterator[Step]:
         here = site(world)
         if account := here.account("workload_account"):

@@ -17,6 +17,7 @@ from ...hardware.gpus import find_gpu
 from ...hardware.machines import Hardware
 from ...health.gke import lacks_spot_capacity
 from ...model.backend import Backend
+from ...model.compat import override
 from ...model.findings import Failure, Finding, error
 from ...model.google import GOOGLE, NODE_POOL_LABEL, is_copied_node, machines
 from ...model.kinds import CLUSTER
@@ -38,15 +39,18 @@ _CONNECTION_OPTIONS = {"proxy", "no_proxy", "proxy_headers"}
 class GkeNvidia(Nvidia):
     """GKE's own device plugin offers whole GPUs, slices and shares under the one name."""
 
+    @override
     def check(self, live: LivePool) -> Iterator[Finding]:
         yield from super().check(live)
         yield from pool_checks.gpu_faults(live)
 
+    @override
     def driver(self, live: LivePool, node: Obj) -> str:
         """The node's GKE version and its choice of driver decide the driver's version."""
         choice = labels_of(node).get("cloud.google.com/gke-gpu-driver-version", "")
         return f"{dig(node, 'status', 'nodeInfo', 'kubeletVersion', default='')} {choice}"
 
+    @override
     def workloads(self, live: LivePool, node: Obj, resource: str, free: int) -> list[Workload]:
         env, host_ipc = ((pods.PATH_VARIABLE, pods.LIBRARY_PATH),), pods.uses_mps(live.pool)
         return [replace(each, env=env, host_ipc=host_ipc) for each in super().workloads(live, node, resource, free)]
@@ -61,9 +65,11 @@ class Gke(HelmPlatform, AsksForQueues):
     name = "gke"
     traits = frozenset({NODES, HELM, GKE, GOOGLE})
 
+    @override
     def claims(self, spec: Spec) -> bool:
         return "gke" in spec.settings
 
+    @override
     def connect(self, api: str, spec: Spec, secrets: Secrets, other: Callable[[str], Backend]) -> Backend:
         if api == GOOGLE:
             return Google(place_of(spec), secrets)
@@ -75,34 +81,43 @@ class Gke(HelmPlatform, AsksForQueues):
         google = other(GOOGLE)
         return AwaitedCluster(cast(Google, google), spec.connection or {}, secrets)
 
+    @override
     def identity(self, world: World) -> tuple[str, ...]:
         place = site(world).place
         return (f"{place.project}/{place.location}/{place.name}",)
 
+    @override
     def check(self, world: World) -> Iterator[Finding]:
         for pool in world.spec.pools:
             yield from pool_checks.setting_faults(world, pool)
 
+    @override
     def recover(self, draft: Draft) -> None:
         recovery.recover(draft)
 
+    @override
     def queueing(self, world: World) -> Asked:
         return queue.asked(world)
 
+    @override
     def vendor(self, name: str) -> Vendor:
         return GkeNvidia() if name == "nvidia" else Vendor(name)
 
+    @override
     def hardware(self, world: World, pool: Pool) -> Hardware | None:
         shape = shape_of(pool)
         return Hardware(find_gpu(shape.gpu), shape.count) if shape else None
 
+    @override
     def nodes(self, world: World, pool: Pool) -> list[Obj]:
         labelled = (node for node in world.nodes.values() if labels_of(node).get(POOL) == pool.name)
         return [node for node in labelled if not is_copied_node(labels_of(node))]
 
+    @override
     def foreign_nodes(self, world: World) -> frozenset[str]:
         return frozenset(name for name, node in world.nodes.items() if is_copied_node(labels_of(node)))
 
+    @override
     def size(self, world: World, pool: Pool) -> int:
         if shrinks.kept_for(live := world.live(pool)):
             return len(live.nodes)
@@ -112,17 +127,21 @@ class Gke(HelmPlatform, AsksForQueues):
         zones = len(own[0]["spec"]["locations"]) if stays else 1
         return max(node_pool.per_zone(pool, zones) * zones, scaled) - _waiting_for_spot(world, pool)
 
+    @override
     def shortfall(self, world: World, pool: Pool) -> str:
         short = _waiting_for_spot(world, pool)
         return f"no spot capacity for {counted(short, 'machine')}" if short else ""
 
+    @override
     def exists(self, world: World, pool: Pool) -> bool:
         return bool(site(world).node_pools(pool))
 
+    @override
     def is_stale(self, world: World, pool: Pool, node: Obj) -> bool:
         stale = world.once(_stale_node_pools)
         return labels_of(node).get(NODE_POOL_LABEL) in stale
 
+    @override
     def workload_template(self, live: LivePool, template: Obj) -> Obj:
         pods.check_shares(live, template["spec"])
         template = super().workload_template(live, template)
@@ -135,6 +154,7 @@ class Gke(HelmPlatform, AsksForQueues):
             raise Failure(error("invalid-input", "hostNetwork", message, "Remove hostNetwork from the pod."))
         return tcpx.equipped(site(live.world).tcpx, template)
 
+    @override
     def workload_additions(self, live: LivePool, template: Obj) -> Obj:
         return {**template, "spec": pods.with_driver_access(live.pool, template["spec"])}
 

@@ -10,6 +10,7 @@ from ...core.nodes import in_scope
 from ...core.states import node_state
 from ...core.world import LivePool, World
 from ...health.gke import lacks_spot_capacity, pool_fault
+from ...model.compat import override
 from ...model.findings import Finding, skipped, warning
 from ...model.google import LONGEST_POOL_NAME, NODE_POOL, NODE_POOL_LABEL, is_going, machines, operation_on, state_of
 from ...model.objects import Obj, dig, digest, labels_of, name_of, ref, short_name
@@ -96,15 +97,18 @@ class NodePools(Component):
     requires = frozenset({GKE})
     records = ("pools",)
 
+    @override
     def needs(self, world: World) -> Iterable[Need]:
         return consent.NEEDS
 
+    @override
     def check(self, world: World) -> Iterable[Finding]:
         if world.spec.snapshot:
             return [skipped("Google's machine types and reservations", "saved files do not hold them.")]
         pools = [pool for pool in world.spec.pools if in_scope(world, pool)]
         return *pool_checks.supply_faults(world, pools), *peaks.faults(world)
 
+    @override
     def steps(self, world: World) -> Iterator[Step]:
         here = site(world)
         broken = [name_of(each) for each in here.google.find(NODE_POOL) if state_of(each) == "ERROR"]

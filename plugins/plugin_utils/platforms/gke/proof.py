@@ -17,6 +17,7 @@ from ...features.teams.kueue.asked import api
 from ...features.teams.kueue.charts import JOBSETS
 from ...features.teams.kueue.manifests import QUEUE_LABEL, quotas_of
 from ...features.teams.kueue.queues import cluster_queues
+from ...model.compat import override
 from ...model.findings import Finding, error, info, skipped, warning
 from ...model.kinds import CONFIG_MAP, CRD, JOB, NODE, POD
 from ...model.labels import GPU, OURS, ours
@@ -233,6 +234,7 @@ class NcclProof(Component):
     roles = ("verify",)
     requires = frozenset({GKE})
 
+    @override
     def needs(self, world: World) -> Iterable[Need]:
         here = site(world)
         reads = (Need(kind, READ, here.namespace) for kind in (CONFIG_MAP, world.once(api).local_queues))
@@ -246,6 +248,7 @@ class NcclProof(Component):
         queues = (Need(kind, READ) for kind in (kueue.cluster_queues, kueue.workloads, CRD))
         return (Need(JOBSETS, OWN, here.namespace), *pods, *reads, *queues) if here.tcpx_pools else ()
 
+    @override
     def steps(self, world: World) -> Iterator[Step]:
         here = site(world)
         found = world.cluster.find(JOBSETS, here.namespace, OURS | nccl.LABELS) if here.tcpx_pools else []

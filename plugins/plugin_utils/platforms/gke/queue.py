@@ -6,6 +6,7 @@ from ...core.component import Component
 from ...core.world import World
 from ...features.teams.kueue.asked import Asked, OpenQueue
 from ...features.teams.kueue.manifests import Topology
+from ...model.compat import override
 from ...model.kinds import NAMESPACE, Kind
 from ...model.labels import ours
 from ...model.steps import OWN, Need, Step
@@ -35,12 +36,15 @@ class Priorities(Component):
     roles = ("kueue",)
     requires = frozenset({GKE})
 
+    @override
     def wanted(self, world: World) -> bool:
         return site(world).queued
 
+    @override
     def needs(self, world: World) -> Iterable[Need]:
         return Need(PRIORITY_CLASS, OWN), Need(NAMESPACE, OWN)
 
+    @override
     def steps(self, world: World) -> Iterator[Step]:
         yield from job_namespace(world)
         for name, value in _PRIORITIES.items():

@@ -8,6 +8,7 @@ from ...core.crashes import crash_error
 from ...core.pulls import pull_error
 from ...core.world import World
 from ...hardware.gke import TCPX_RELEASES
+from ...model.compat import override
 from ...model.findings import Finding
 from ...model.kinds import CONFIG_MAP, DAEMON_SET, NAMESPACE, POD
 from ...model.labels import is_ours
@@ -53,13 +54,16 @@ class TcpxNodes(Component):
     requires = frozenset({GKE})
     records = ("gke",)
 
+    @override
     def wanted(self, world: World) -> bool:
         return bool(site(world).tcpx_pools)
 
+    @override
     def needs(self, world: World) -> Iterable[Need]:
         own = Need(DAEMON_SET, OWN, tcpx.NAMESPACE), Need(CONFIG_MAP, OWN, site(world).namespace)
         return *own, Need(NAMESPACE, OWN), *consent.NEEDS
 
+    @override
     def check(self, world: World) -> Iterator[Finding]:
         given, live = site(world).tcpx, world.cluster.get(DAEMON_SET, tcpx.INSTALLER, tcpx.NAMESPACE)
         yield from pairing_faults(given)
@@ -67,6 +71,7 @@ class TcpxNodes(Component):
             message = f"Somebody else's {ref(live)} installs {_installed(live)}, and the sidecar must pair with that."
             yield fault(("gke", "tcpx", "version"), message, "Set it to that version.")
 
+    @override
     def steps(self, world: World) -> Iterator[Step]:
         here = site(world)
         nodes = [name for name, node in world.nodes.items() if matches(labels_of(node), tcpx.NODE_LABEL)]

@@ -7,6 +7,7 @@ from ...core.component import Component
 from ...core.nodes import pool_marks
 from ...core.sweep import NOT_MADE_BY_US, left_in_place
 from ...core.world import LivePool, World
+from ...model.compat import override
 from ...model.findings import Finding, warning
 from ...model.kinds import CLUSTER_AUTOSCALER, MACHINE_API, MACHINE_AUTOSCALER, MACHINE_SET
 from ...model.labels import ACCELERATOR, GPU, MANAGER, POOL, is_ours
@@ -25,9 +26,11 @@ class Autoscalers(Component):
     roles = ("machineset",)
     requires = frozenset({MACHINE_SETS})
 
+    @override
     def wanted(self, world: World) -> bool:
         return Machines().wanted(world)
 
+    @override
     def needs(self, world: World) -> Iterable[Need]:
         return (
             Need(MACHINE_AUTOSCALER, OWN, MACHINE_API),
@@ -35,6 +38,7 @@ class Autoscalers(Component):
             Need(MACHINE_SET, EDIT, MACHINE_API),
         )
 
+    @override
     def check(self, world: World) -> Iterator[Finding]:
         scaled = [world.live(pool) for pool in world.spec.pools if pool.autoscaled]
         for live in scaled:
@@ -42,6 +46,7 @@ class Autoscalers(Component):
         if scaled:
             yield from _cluster_warnings(world, scaled)
 
+    @override
     def steps(self, world: World) -> Iterator[Step]:
         wanted: dict[str, Obj] = {}
         rolling = roll.current(world)
@@ -69,6 +74,7 @@ class Autoscalers(Component):
         yield from _adopted_cluster_autoscaler(world)
         yield from room.autoscalers(world, wanted.values())
 
+    @override
     def removal(self, world: World) -> Iterator[Step]:
         shared = world.cluster.get(CLUSTER_AUTOSCALER, "default")
         others = list(map(name_of, _others(world)))

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from ...core import node_selector
 from ...core.component import Component
 from ...core.world import LivePool, World
+from ...model.compat import override
 from ...model.findings import Finding, Severity, Unknown, skipped, warning
 from ...model.kinds import NAMESPACE, NFD
 from ...model.labels import is_ours
@@ -87,12 +88,15 @@ class DefaultSelector(Component):
     roles = ("machineset",)
     requires = frozenset({MACHINE_SETS, node_selector.TRAIT})
 
+    @override
     def wanted(self, world: World) -> bool:
         return bool(world.spec.pools) and not (world.run.mode.only_shrinks or world.run.mode.writes_files)
 
+    @override
     def needs(self, world: World) -> Iterable[Need]:
         return node_selector.NEED, *(Need(kind, READ, optional=True) for kind in (NAMESPACE, NFD))
 
+    @override
     def check(self, world: World) -> Iterator[Finding]:
         if not world.cluster.knows(node_selector.SCHEDULER):
             yield skipped("default node selector", "this user may not read Scheduler/cluster.")

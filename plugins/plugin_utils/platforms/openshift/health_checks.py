@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from ...core.component import Component
 from ...core.world import LivePool, World
+from ...model.compat import override
 from ...model.findings import Finding, Unknown, skipped, warning
 from ...model.kinds import MACHINE_API, Kind
 from ...model.objects import Obj, annotations_of, dig, matches, ref
@@ -84,13 +85,16 @@ class HealthChecks(Component):
     roles = ("machineset",)
     requires = frozenset({MACHINE_SETS})
 
+    @override
     def wanted(self, world: World) -> bool:
         buys = any(pool.instance_type for pool in world.spec.pools)
         return buys and not (world.run.mode.only_shrinks or world.run.mode.writes_files)
 
+    @override
     def needs(self, world: World) -> Iterable[Need]:
         return [Need(MACHINE_HEALTH_CHECK, READ, MACHINE_API, optional=True)]
 
+    @override
     def check(self, world: World) -> Iterator[Finding]:
         if why_no_machine_sets(world):
             return

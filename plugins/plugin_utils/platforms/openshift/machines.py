@@ -8,6 +8,7 @@ from ...core.marks import NodeMarks, claim_patch, taint_id
 from ...core.nodes import LAYOUT_LABELS, marks_for, taint_clearance
 from ...core.sweep import deleting, left_in_place
 from ...core.world import LivePool, World
+from ...model.compat import override
 from ...model.findings import Finding, info, warning
 from ...model.kinds import (
     CLUSTER_VERSION,
@@ -39,17 +40,20 @@ class Machines(Component):
     requires = frozenset({MACHINE_SETS})
     records = ("pools",)
 
+    @override
     def wanted(self, world: World) -> bool:
         return any(
             not pool.node_selector or "instance_type" in world.record.settings.get("pools", {}).get(pool.name, {})
             for pool in world.spec.all_pools
         )
 
+    @override
     def needs(self, world: World) -> Iterable[Need]:
         own = Need(MACHINE_SET, OWN, MACHINE_API), Need(MACHINE, (*EDIT, "delete"), MACHINE_API)
         reads = Need(INFRASTRUCTURE, READ), Need(CLUSTER_VERSION, READ), Need(MACHINE_AUTOSCALER, READ, MACHINE_API)
         return *own, *reads, Need(EVENT, READ, MACHINE_API, optional=True), *consent.NEEDS
 
+    @override
     def check(self, world: World) -> Iterator[Finding]:
         usable = []
         buying = [pool for pool in machine_pools(world) if not is_retired(pool) and not why_no_machine_sets(world)]
@@ -67,6 +71,7 @@ class Machines(Component):
                 )
         yield from map(_copy_warning, sets(world).copies)
 
+    @override
     def steps(self, world: World) -> Iterator[Step]:
         retries = list(progress.retries(world))
         if refused := [*roll.refusals(world), *(peaks.faults(world) if world.run.preview else ())]:
@@ -84,6 +89,7 @@ class Machines(Component):
             for course in forecast.courses(world):
                 yield from course.effects()
 
+    @override
     def removal(self, world: World) -> Iterator[Step]:
         """Spare copies from the sweep by label, and delete the machines of pools that nothing describes."""
         found, known = sets(world), {pool.name for pool in world.spec.all_pools}

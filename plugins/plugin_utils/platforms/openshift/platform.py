@@ -10,6 +10,7 @@ from ...core.world import World
 from ...hardware.machines import Hardware
 from ...health.machines import lacks_capacity
 from ...model.backend import Backend
+from ...model.compat import override
 from ...model.findings import Finding, error
 from ...model.kinds import INFRASTRUCTURE
 from ...model.objects import Obj, condition, dig, is_deleting, labels_of, name_of
@@ -61,16 +62,20 @@ class OpenShift(Platform):
         super().__init__(vendors)
         self.clouds = clouds
 
+    @override
     def detects(self, cluster: Snapshot) -> bool:
         return cluster.serves(INFRASTRUCTURE) and cluster.knows(INFRASTRUCTURE)
 
+    @override
     def connect(self, api: str, spec: Spec, secrets: Secrets, other: Callable[[str], Backend]) -> Backend:
         cloud = next((each for each in self.clouds if each.key == api), None)
         return cloud.connect() if cloud else super().connect(api, spec, secrets, other)
 
+    @override
     def identity(self, world: World) -> tuple[str, ...]:
         return tuple(filter(None, (infrastructure(world).get("infrastructureName"), *super().identity(world))))
 
+    @override
     def check(self, world: World) -> Iterator[Finding]:
         if not infrastructure(world):
             message = "This is not an OpenShift cluster: it has no Infrastructure named cluster."
@@ -96,21 +101,26 @@ class OpenShift(Platform):
                     )
                 yield pool.fault("instance_type", f"{pool.instance_type} {problem}.", next_step)
 
+    @override
     def recover(self, draft: Draft) -> None:
         recovery.recover(draft)
 
+    @override
     def foreign_nodes(self, world: World) -> frozenset[str]:
         return sets(world).foreign_nodes
 
+    @override
     def hardware(self, world: World, pool: Pool) -> Hardware | None:
         return sets(world).hardware(pool)
 
+    @override
     def nodes(self, world: World, pool: Pool) -> list[Obj]:
         if not pool.instance_type:
             return super().nodes(world, pool)
         names = {node_of(machine) for machine in sets(world).machines(pool) if not is_deleting(machine)}
         return [world.nodes[name] for name in sorted(names) if name in world.nodes]
 
+    @override
     def size(self, world: World, pool: Pool) -> int:
         if not pool.instance_type:
             return super().size(world, pool)
@@ -119,15 +129,18 @@ class OpenShift(Platform):
         scaled = sum(map(replicas_of, sets(world).of(pool).values())) if follows_sets else 0
         return max(pool.least, scaled) - _waiting_for_spot(world, pool)
 
+    @override
     def shortfall(self, world: World, pool: Pool) -> str:
         short = _waiting_for_spot(world, pool)
         return f"no spot capacity for {counted(short, 'machine')}" if short else ""
 
+    @override
     def exists(self, world: World, pool: Pool) -> bool:
         if pool.node_selector:
             return super().exists(world, pool)
         return bool(sets(world).of(pool) or sets(world).machines(pool))
 
+    @override
     def billing(self, world: World, pool: Pool) -> list[str]:
         """Return the pool's Machines that have an instance: those with a provider id, even with no node."""
         launched = (m for m in sets(world).machines(pool) if dig(m, "spec", "providerID"))
@@ -137,10 +150,12 @@ class OpenShift(Platform):
             if not condition(m, "InstanceExists", "False")
         ]
 
+    @override
     def current_labels(self, world: World, pool: Pool) -> list[dict[str, str]]:
         """Return the node labels in the pool's MachineSets, which exist even while the pool has no node."""
         templates = (dig(each, "spec", "template", "spec", "metadata") for each in sets(world).of(pool).values())
         return [dig(metadata, "labels", default={}) for metadata in templates]
 
+    @override
     def is_stale(self, world: World, pool: Pool, node: Obj) -> bool:
         return labels_of(node).get("node.kubernetes.io/instance-type", pool.instance_type) != pool.instance_type != ""

@@ -6,6 +6,7 @@ from ...core.component import Component
 from ...core.world import World
 from ...health.autoscaling import AUTOSCALED
 from ...health.machines import failure
+from ...model.compat import override
 from ...model.findings import skipped, warning
 from ...model.kinds import EVENT, INFRASTRUCTURE, MACHINE, MACHINE_API, MACHINE_SET
 from ...model.objects import Obj, annotations_of, dig, name_of, ref
@@ -38,9 +39,11 @@ class Workers(Component):
     requires = frozenset({MACHINE_SETS})
     records = ("min_workers",)
 
+    @override
     def wanted(self, world: World) -> bool:
         return "min_workers" in world.spec.settings and not world.run.mode.as_recorded
 
+    @override
     def needs(self, world: World) -> Iterable[Need]:
         return (
             Need(MACHINE_SET, EDIT, MACHINE_API),
@@ -49,6 +52,7 @@ class Workers(Component):
             Need(EVENT, READ, MACHINE_API, optional=True),
         )
 
+    @override
     def steps(self, world: World) -> Iterator[Step]:
         least = world.spec.min_workers
         if reason := why_no_machine_sets(world):

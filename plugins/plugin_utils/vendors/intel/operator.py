@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from ...core.platform import HELM, OLM, OPERATORS
 from ...core.world import World
+from ...model.compat import override
 from ...model.findings import Finding, error
 from ...model.intel import PLUGIN
 from ...model.kinds import CRD, DEPLOYMENT, Kind
@@ -67,18 +68,23 @@ class IntelOperator(OlmOperator):
     package = olm.Package(_PACKAGE, "intel", "certified-operators", "openshift-operators", all_namespaces=True)
     namespace_labels: dict[str, str] = {}  # noqa: RUF012
 
+    @override
     def wanted(self, world: World) -> bool:
         return is_wanted(world)
 
+    @override
     def needs(self, world: World) -> Iterable[Need]:
         return *super().needs(world), Need(DEPLOYMENT, READ), *dependants.needs(dependants.INTEL)
 
+    @override
     def dependants(self, world: World) -> list[Obj]:
         return dependants.find(world, dependants.INTEL)
 
+    @override
     def runs_without_olm(self, world: World) -> bool:
         return any(not dig(each, "metadata", "ownerReferences") for each in _deployments(world))
 
+    @override
     def check_version(self, world: World, version: str, installed: bool) -> Iterable[Finding]:
         return () if installed else _release_faults(world, version)
 
@@ -99,9 +105,11 @@ class IntelChart(HelmChart):
     )
     namespace_labels = PRIVILEGED
 
+    @override
     def wanted(self, world: World) -> bool:
         return is_wanted(world)
 
+    @override
     def deployments(self, world: World) -> list[Obj]:
         return _deployments(world)
 
@@ -109,12 +117,15 @@ class IntelChart(HelmChart):
         ready = world.run.preview or CERT_MANAGER.is_ready(world)
         return [] if ready else [Waiting(_PACKAGE, "it needs cert-manager first")]
 
+    @override
     def dependants(self, world: World) -> list[Obj]:
         return dependants.find(world, dependants.INTEL, going=(self,))
 
+    @override
     def values(self, world: World) -> Obj:
         return {"manager": {"devices": {"gpu": True}}}
 
+    @override
     def check(self, world: World) -> Iterator[Finding]:
         yield from super().check(world)
         if self.owns(world) and not self.release(world):
@@ -135,9 +146,11 @@ class CertManagerChart(HelmChart):
         ("cert-manager-webhook-ca",),
     )
 
+    @override
     def wanted(self, world: World) -> bool:
         return is_wanted(world) and CHART.owns(world)
 
+    @override
     def deployments(self, world: World) -> list[Obj]:
         """Return cert-manager's controller Deployment, found by image, as its name label depends on the installer."""
         return [
@@ -146,12 +159,15 @@ class CertManagerChart(HelmChart):
             if any("cert-manager" in c["image"] for c in each["spec"]["template"]["spec"]["containers"])
         ]
 
+    @override
     def values(self, world: World) -> Obj:
         return {"crds": {"enabled": True}}
 
+    @override
     def needs(self, world: World) -> Iterable[Need]:
         return *super().needs(world), Need(_CERTIFICATE, READ)
 
+    @override
     def dependants(self, world: World) -> list[Obj]:
         staying = [each for each in self.users if each.release(world) and each.dependants(world)]
         going = [each for each in (self, *self.users) if each not in staying]

@@ -11,6 +11,7 @@ from ...core.tolerations import tolerating
 from ...core.world import LivePool, World
 from ...hardware.intel import described, family_of
 from ...health import intel as health
+from ...model.compat import override
 from ...model.findings import Finding, error, info, warning
 from ...model.intel import FOUND, PLUGIN
 from ...model.kinds import CRD, NODE, POD
@@ -91,6 +92,7 @@ class Plugins(Component):
     roles = ("intel_gpu",)
     requires = frozenset({OPERATORS})
 
+    @override
     def wanted(self, world: World) -> bool:
         """Return whether any pool is an Intel one, or was at the last run, since its plugin must then be removed."""
         described = (
@@ -99,9 +101,11 @@ class Plugins(Component):
         )
         return any(each.get("vendor") == "intel" or each.get("intel") for each in described)
 
+    @override
     def needs(self, world: World) -> Iterable[Need]:
         return Need(PLUGIN, OWN if world.manages("intel") else READ), Need(CRD, READ), Need(POD, READ)
 
+    @override
     def check(self, world: World) -> Iterator[Finding]:
         for live in map(world.live, world.spec.pools):
             if live.pool.declared and live.vendor.name != "intel" and _declares_intel(live):
@@ -111,6 +115,7 @@ class Plugins(Component):
                     "Set vendor to intel.",
                 )
 
+    @override
     def steps(self, world: World) -> Iterator[Step]:
         pools = world.pools_of("intel")
         yield from operator.schema_faults(world)
@@ -125,6 +130,7 @@ class Plugins(Component):
             yield from _managed(live) if world.manages("intel") else _unmanaged(live)
             yield from (Waiting(ref(node), lag) for node in live.nodes if (lag := live.vendor.lag(live, node)))
 
+    @override
     def removal(self, world: World) -> Iterator[Step]:
         return deleting(PLUGIN, _ours(world) if world.manages("intel") else ())
 
@@ -138,12 +144,15 @@ class Remarks(Component):
     roles = ("verify",)
     requires = frozenset({OPERATORS})
 
+    @override
     def wanted(self, world: World) -> bool:
         return is_wanted(world)
 
+    @override
     def needs(self, world: World) -> Iterable[Need]:
         return Need(NODE, READ), Need(POD, READ)
 
+    @override
     def steps(self, world: World) -> Iterator[Step]:
         for live in (live for live in world.pools_of("intel") if live.pool in world.spec.selected):
             for node in selected(world, live.pool):

@@ -6,6 +6,7 @@ from ...core.component import Component
 from ...core.platform import OLM, OPERATORS
 from ...core.sweep import left_in_place
 from ...core.world import World
+from ...model.compat import override
 from ...model.findings import info
 from ...model.intel import FEATURE_RULE, OPENSHIFT_FEATURE_RULE, PLUGIN, RULES_NAME
 from ...model.kinds import NFD, Kind
@@ -43,14 +44,17 @@ class FeatureRules(Component):
     roles = ("intel_gpu",)
     requires = frozenset({OPERATORS})
 
+    @override
     def wanted(self, world: World) -> bool:
         return is_wanted(world) and world.manages("intel")
 
+    @override
     def needs(self, world: World) -> Iterable[Need]:
         if OLM in world.platform.traits:
             return Need(OPENSHIFT_FEATURE_RULE, OWN), Need(FEATURE_RULE, OWN), Need(NFD, READ)
         return (Need(FEATURE_RULE, OWN),)
 
+    @override
     def steps(self, world: World) -> Iterator[Step]:
         kind, namespace = _place(world)
         taken: set[str] = set()
@@ -62,6 +66,7 @@ class FeatureRules(Component):
         rules = [rule for rule in manifests.intel_rules() if rule["name"] not in taken] + manifests.own_rules()
         yield Apply(kind, kind.new(RULES_NAME, namespace, ours(), spec={"rules": rules}))
 
+    @override
     def removal(self, world: World) -> Iterator[Step]:
         kinds = (OPENSHIFT_FEATURE_RULE,) if OLM in world.platform.traits else ()
         own = [rule for kind in (*kinds, FEATURE_RULE) for rule in world.cluster.find(kind, labels=OURS)]

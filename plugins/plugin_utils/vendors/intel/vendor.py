@@ -13,6 +13,7 @@ from ...hardware.intel import VENDOR, described, family_of
 from ...hardware.machines import Hardware
 from ...health.intel import devices_on, in_force, on_offer, plugin_pods
 from ...health.nfd import is_scanned
+from ...model.compat import override
 from ...model.findings import Finding, error, warning
 from ...model.intel import RESOURCE_PREFIX, SCANNED
 from ...model.labels import NFD_PREFIX, POOL
@@ -43,9 +44,11 @@ class IntelVendor(Vendor):
     def __init__(self) -> None:
         super().__init__("intel")
 
+    @override
     def reads_label(self, key: str, value: str | None) -> bool:
         return key.startswith((RESOURCE_PREFIX, f"intel.{NFD_PREFIX}"))
 
+    @override
     def shows_gpu(self, world: World, node: Obj) -> bool | None:
         """Return whether a node has a GPU that its pool offers, or None while that is not known."""
         if devices_on(node):
@@ -53,6 +56,7 @@ class IntelVendor(Vendor):
             return any(offered(pool, node) for pool in pools if matches(labels_of(node), pool.node_selector))
         return False if SCANNED in labels_of(node) or (is_scanned(node) and not world.manages("intel")) else None
 
+    @override
     def hardware(self, live: LivePool, node: Obj | None) -> Hardware | None:
         if node is None:
             return super().hardware(live, None)
@@ -61,6 +65,7 @@ class IntelVendor(Vendor):
         name = "-".join(sorted({family.name if (family := family_of(each)) else each for each in ids}))[:40].strip("-")
         return Hardware(Gpu(name, f"INTEL-{name.upper()}", vendor=self.name), live.pool.gpu_count or len(ids))
 
+    @override
     def check(self, live: LivePool) -> Iterator[Finding]:
         yield from super().check(live)
         pool, settings = live.pool, settings_of(live.pool)
@@ -72,6 +77,7 @@ class IntelVendor(Vendor):
             message = f"{VENDOR}:{device} is not a known Intel GPU. It is passed on as it was typed."
             yield warning("intel-unknown-id", f"gpuready_pools.{pool.name}.intel", message, "Check it with lspci -nn.")
 
+    @override
     def resource_name(self, live: LivePool, profile: str = "") -> str:
         """Return the pool's resource name. If its nodes use both drivers, that of the one with more GPUs."""
         if counts := live.world.once(_resource_counts)[live.pool.name]:
@@ -79,6 +85,7 @@ class IntelVendor(Vendor):
         settings = settings_of(live.pool)
         return _usual_resource(live, "" if settings.kernel_driver else next(iter(settings.allow), ""))
 
+    @override
     def resources(self, live: LivePool, hardware: Hardware, node: Obj | None) -> dict[str, int]:
         shared = settings_of(live.pool).shared
         if node is None:
@@ -91,6 +98,7 @@ class IntelVendor(Vendor):
             return {next(iter(found if len(found) == 1 else usual)): hardware.count * shared}
         return {name: count * shared for name, count in usual.items()}
 
+    @override
     def lag(self, live: LivePool, node: Obj) -> str | None:
         if not devices_on(node):
             return "NFD has not labelled its Intel GPUs yet"
@@ -100,20 +108,24 @@ class IntelVendor(Vendor):
             return "its device plugin pod has other settings than the pool"
         return None if is_ready(pod) else f"its device plugin pod is not ready ({pod_progress(pod)})"
 
+    @override
     def driver(self, live: LivePool, node: Obj) -> str:
         """Return the driver and the GPUs' ids, since another choice of GPUs can leave the count unchanged."""
         return " ".join([super().driver(live, node), *sorted(set(offered(live.pool, node)))])
 
+    @override
     def workloads(self, live: LivePool, node: Obj, resource: str, free: int) -> list[Workload]:
         """Return one workload that takes every free GPU. Separate pods could each be given the same one."""
         verify = live.world.spec.verify
         return [Workload(verify.image or PROOF_IMAGE, ("sh", "-c", PROOF_SCRIPT), verify.pull_secrets, free)]
 
+    @override
     def devices_seen(self, world: World, pod: Obj) -> list[str]:
         return re.findall(
             r"^got (\w+:\w+ as \w+)$", world.cluster.log(namespace_of(pod), name_of(pod), CONTAINER), re.M
         )
 
+    @override
     def judge(self, world: World, pod: Obj) -> Finding | None:
         nodes = (dig(pod, "spec", "nodeName", default=""),)
         if failed := super().judge(world, pod):

@@ -12,6 +12,7 @@ from ...core.turns import Turn
 from ...core.world import LivePool
 from ...health.holds import GATE, HOLD, Hold, Stage
 from ...health.nvidia import DONE, DRIVER, FAILED, REQUIRED, SKIP, UPGRADE_STATE
+from ...model.compat import override
 from ...model.kinds import NODE, POD
 from ...model.labels import CORDONED
 from ...model.objects import Obj, labels_of, name_of, ref
@@ -52,6 +53,7 @@ class DriverTurn(Turn):
         return self.is_cordoned and not self.owns_cordon
 
     @property
+    @override
     def queues(self) -> bool:
         return self.is_busy or not self.is_broken
 
@@ -75,12 +77,15 @@ class DriverTurn(Turn):
         waiting = Waiting(ref(self.node), f"its driver upgrade is at the stage {stage}")
         return [Patch(NODE, self.node, {**(patch or {}), **note}, routine), waiting]
 
+    @override
     def begin(self) -> list[Step]:
         return self._enter(Stage.DRAINING, None if self.is_cordoned_by_others else consent.cordon(GATE), routine=False)
 
+    @override
     def end(self) -> list[Step]:
         return self._enter(Stage.HELD, consent.UNCORDON if self.owns_cordon else None)
 
+    @override
     def advance(self) -> list[Step]:
         stages = {Stage.DRAINING: self._hand_over, Stage.UPGRADING: self._upgrade, Stage.PROVING: self._prove}
         return stages[self.hold.stage]()

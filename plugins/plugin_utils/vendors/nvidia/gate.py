@@ -18,6 +18,7 @@ from ...health.holds import GATE, Hold, Stage
 from ...health.mig import CHANGING
 from ...health.nvidia import operator_deployment
 from ...health.olm import install_plan, subscriptions
+from ...model.compat import override
 from ...model.findings import Finding, info, warning
 from ...model.kinds import CLUSTER_POLICY, DAEMON_SET, DEPLOYMENT, NODE, NVIDIA_DRIVER, POD
 from ...model.objects import annotations_of, condition, dig, ref
@@ -151,9 +152,11 @@ class DriverGate(Component):
     roles = ("cluster_policy", "gpu_operator")
     requires = frozenset({OPERATORS})
 
+    @override
     def wanted(self, world: World) -> bool:
         return is_wanted(world) and not world.run.mode.writes_files
 
+    @override
     def needs(self, world: World) -> Iterable[Need]:
         """Return the RBAC rules. Most runs restart no driver, so those that only an upgrade uses are optional."""
         namespace = world.once(operand_namespace)
@@ -165,6 +168,7 @@ class DriverGate(Component):
         )
         return Need(NODE, READ), *(replace(need, optional=True) for need in upgrading)
 
+    @override
     def steps(self, world: World) -> Iterator[Step]:
         turns = _turns(world)
         if world.run.preview:
@@ -189,6 +193,7 @@ class DriverGate(Component):
         if not begun and not queue:
             yield from (turn.release() for turn in turns if not turn.is_due)
 
+    @override
     def removal(self, world: World) -> Iterator[Step]:
         """Remove the holds. An operator that stays then upgrades the node, so the disruption policy applies."""
         return (turn.release(routine=not turn.is_due) for turn in _turns(world))

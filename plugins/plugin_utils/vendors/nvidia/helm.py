@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from ...core.platform import HELM, OPERATORS
 from ...core.world import World
 from ...health.nvidia import active_policy, operator_version
+from ...model.compat import override
 from ...model.findings import Finding, error
 from ...model.kinds import CLUSTER_POLICY, IMAGE_STREAM
 from ...model.labels import ours
@@ -75,21 +76,27 @@ class GpuOperatorChart(HelmChart):
     )
     namespace_labels = PRIVILEGED
 
+    @override
     def wanted(self, world: World) -> bool:
         return is_wanted(world)
 
+    @override
     def needs(self, world: World) -> Iterable[Need]:
         return *super().needs(world), Need(CLUSTER_POLICY, READ)
 
+    @override
     def values(self, world: World) -> Obj:
         return merged(_ALWAYS, _moved(_fields(world), _RENAMED.items()))
 
+    @override
     def dependants(self, world: World) -> list[Obj]:
         return dependants.find(world, dependants.GPU_OPERATOR, going=(self,))
 
+    @override
     def is_damaged(self, world: World) -> bool:
         return super().is_damaged(world) or active_policy(world.cluster) is None
 
+    @override
     def check(self, world: World) -> Iterator[Finding]:
         yield from super().check(world)
         if "driver" in world.spec.settings.get("preinstalled", ()) and (world.spec.driver or drivers.per_pool(world)):
@@ -108,9 +115,11 @@ class ChartPolicy(policy.Policy):
 
     requires = _REQUIRES
 
+    @override
     def needs(self, world: World) -> Iterable[Need]:
         return [need for need in super().needs(world) if need.kind != IMAGE_STREAM]
 
+    @override
     def steps(self, world: World) -> Iterator[Step]:
         live = active_policy(world.cluster)
         if CHART.owns(world):
@@ -125,6 +134,7 @@ class ChartPolicy(policy.Policy):
         else:
             yield from super().steps(world)
 
+    @override
     def removal(self, world: World) -> Iterator[Step]:
         if not CHART.owns(world):
             yield from super().removal(world)

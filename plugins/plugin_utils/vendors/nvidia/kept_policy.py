@@ -6,6 +6,7 @@ from ...core.component import Component
 from ...core.platform import HELM, OPERATORS
 from ...core.sweep import left_in_place
 from ...core.world import World
+from ...model.compat import override
 from ...model.kinds import CLUSTER_POLICY
 from ...model.labels import is_ours
 from ...model.objects import Obj
@@ -24,12 +25,15 @@ class KeptPolicy(Component):
     roles = ("cluster_policy",)
     requires = frozenset({OPERATORS})
 
+    @override
     def wanted(self, world: World) -> bool:
         return False
 
+    @override
     def needs(self, world: World) -> Iterable[Need]:
         return dependants.needs(dependants.GPU_OPERATOR)
 
+    @override
     def removal(self, world: World) -> Iterator[Step]:
         policies = world.cluster.find(CLUSTER_POLICY)
         from_chart = bool(policies) and HELM in world.platform.traits and CHART.release(world) is not None

@@ -10,6 +10,7 @@ from ...core.platform import OPERATORS
 from ...core.world import World
 from ...health.mig import DEFAULT_MIG_MAP, MIG_FILE, parsed
 from ...health.nvidia import active_policy
+from ...model.compat import override
 from ...model.findings import Failure, error
 from ...model.kinds import CLUSTER_POLICY, CONFIG_MAP, DEPLOYMENT, NODE
 from ...model.labels import BASE, MIG_CONFIG, is_our_entry, ours
@@ -21,6 +22,7 @@ from .operator import operand_namespace
 
 
 class _Dumper(yaml.SafeDumper):
+    @override
     def ignore_aliases(self, data: Any) -> bool:
         return True
 
@@ -104,21 +106,25 @@ class LayoutMaps(Component):
     roles = ("gpu_operator", "cluster_policy")
     requires = frozenset({OPERATORS})
 
+    @override
     def wanted(self, world: World) -> bool:
         if not world.pools_of("nvidia"):
             return False
         return bool(layout.mig_map(world) or layout.plugin_map(world))
 
+    @override
     def needs(self, world: World) -> Iterable[Need]:
         policy = Need(CLUSTER_POLICY, EDIT if world.manages("cluster_policy") else READ)
         return Need(CONFIG_MAP, OWN, world.once(operand_namespace)), policy, Need(DEPLOYMENT, READ), Need(NODE, READ)
 
+    @override
     def steps(self, world: World) -> Iterator[Step]:
         if layout.mig_map(world):
             yield from _mig(world)
         if name := world.once(layout.plugin_map):
             yield from _plugin(world, name)
 
+    @override
     def removal(self, world: World) -> Iterator[Step]:
         """Point a ClusterPolicy that stays back at its earlier ConfigMaps, and remove the managed keys from them."""
         policy = active_policy(world.cluster)

@@ -11,6 +11,7 @@ from ...core.turns import Turn
 from ...core.world import LivePool, World
 from ...health import mig as health
 from ...health.mig import CHANGING, MANAGER, STATE
+from ...model.compat import override
 from ...model.findings import Finding, error
 from ...model.kinds import DAEMON_SET, MACHINE, MACHINE_API, NODE, POD
 from ...model.labels import CORDONED, HARDWARE, MIG_CONFIG, PLUGIN_CONFIG, is_our_entry, is_ours
@@ -130,11 +131,13 @@ class LayoutTurn(Turn):
         return (layout.choice(self.live, self.node) if self.live else None) or layout.Choice()
 
     @property
+    @override
     def queues(self) -> bool:
         serving = bool(allocatable(self.node)) and not self.failed
         return not self.harmless and (serving or self.is_busy)
 
     @property
+    @override
     def holds_up_others(self) -> bool:
         """A node that is down holds up no other, unless it went down during its own change."""
         return is_ready(self.node) or self.is_cordoned
@@ -147,12 +150,15 @@ class LayoutTurn(Turn):
         change = "its MIG layout changes" if MIG_CONFIG in self.edits else "its failed MIG layout is tried again"
         return f"{change}, and it may reboot" if self.world.once(_may_reboot) else change
 
+    @override
     def begin(self) -> list[Step]:
         return self._clear()
 
+    @override
     def advance(self) -> list[Step]:
         return self._clear() if self.stage == Stage.CLEARING else self._apply()
 
+    @override
     def end(self) -> list[Step]:
         return [ended(self.node)]
 

@@ -6,6 +6,7 @@ from ...core.platform import OLM
 from ...core.world import World
 from ...health.nfd import openshift_version
 from ...health.nvidia import active_policy, operator_deployment
+from ...model.compat import override
 from ...model.findings import Finding, skipped
 from ...model.objects import Obj, dig, labels_of, namespace_of, ref
 from ...model.steps import Step
@@ -52,24 +53,30 @@ class GpuOperator(OlmOperator):
     records = ("operator",)
     package = olm.GPU_OPERATOR
 
+    @override
     def wanted(self, world: World) -> bool:
         return is_wanted(world)
 
+    @override
     def dependants(self, world: World) -> list[Obj]:
         return dependants.find(world, dependants.GPU_OPERATOR)
 
+    @override
     def before_subscribing(self, world: World) -> list[Step]:
         return hold(world, self.package.name, "Installing the GPU Operator beside drivers that are running")
 
+    @override
     def before_upgrading(self, upgrade: Upgrade) -> list[Step]:
         """A new GPU Operator restarts every driver, even a pinned one."""
         change = f"The driver rollout that follows an upgrade to {upgrade.target.version}"
         return hold(upgrade.world, ref(upgrade.subscription), change)
 
+    @override
     def runs_without_olm(self, world: World) -> bool:
         deployment = operator_deployment(world.cluster)
         return deployment is not None and "olm.owner" not in labels_of(deployment)
 
+    @override
     def check_version(self, world: World, version: str, installed: bool) -> Iterator[Finding]:
         yield from support.broken_openshift(world, installed)
         yield from support.unsupported_gpus(world, version, installed)

@@ -9,6 +9,7 @@ from ...core.platform import OLM
 from ...core.tolerations import GPU_TOLERATION, tolerating
 from ...core.world import World
 from ...health.nvidia import active_policy
+from ...model.compat import override
 from ...model.findings import Finding, error, info
 from ...model.kinds import CLUSTER_POLICY, DAEMON_SET, DEPLOYMENT, GPU_CLUSTER, IMAGE_STREAM, NODE, NVIDIA_DRIVER, POD
 from ...model.labels import is_ours, ours
@@ -84,9 +85,11 @@ class Policy(Component):
     requires = frozenset({OLM})
     records = ("driver", "mig_strategy", "cluster_policy")
 
+    @override
     def wanted(self, world: World) -> bool:
         return is_wanted(world) or bool(drivers.ours(world))
 
+    @override
     def needs(self, world: World) -> Iterable[Need]:
         verbs = OWN if world.manages("cluster_policy") else READ
         reads = (Need(kind, READ) for kind in (DEPLOYMENT, DAEMON_SET, GPU_CLUSTER, NODE, POD))
@@ -98,12 +101,14 @@ class Policy(Component):
             *CAUSE_NEEDS,
         )
 
+    @override
     def check(self, world: World) -> Iterator[Finding]:
         for other in world.cluster.find(GPU_CLUSTER):
             message = "The cluster hands out GPUs through DRA, which cannot run beside a ClusterPolicy."
             yield error("gpu-cluster-present", ref(other), message, "Remove it first, or leave this cluster as it is.")
         yield from support.stray_drivers(world)
 
+    @override
     def steps(self, world: World) -> Iterator[Step]:
         live = active_policy(world.cluster)
         if live and not is_ours(live):
@@ -137,6 +142,7 @@ class Policy(Component):
             yield error("unmanaged-differs", ref(live), message, f"Add this to its spec where it is managed: {lacking}")
         yield from readiness(world, live)
 
+    @override
     def removal(self, world: World) -> Iterator[Step]:
         for adopted in (each for each in world.cluster.find(CLUSTER_POLICY) if not is_ours(each)):
             yield from adoption.restore(world, CLUSTER_POLICY, adopted, adoption.unmanaged(world, "cluster_policy"))

@@ -7,6 +7,7 @@ from ...core.component import Component
 from ...core.platform import HELM, OPERATORS
 from ...core.world import World
 from ...health.nvidia import active_policy
+from ...model.compat import override
 from ...model.findings import Finding, warning
 from ...model.objects import Obj, dig, merged
 from .helm import CHART
@@ -27,9 +28,11 @@ class Preinstalled(Component):
     name = "preinstalled"
     roles = ("gpu_operator", "cluster_policy")
 
+    @override
     def wanted(self, world: World) -> bool:
         return bool(world.spec.settings.get("preinstalled"))
 
+    @override
     def check(self, world: World) -> Iterator[Finding]:
         if OPERATORS not in world.platform.traits or not is_wanted(world):
             message = f"{_VARIABLE} has no effect, because no NVIDIA GPU Operator is set up on this cluster."

@@ -11,6 +11,7 @@ from ...core.turns import starting
 from ...core.world import World
 from ...health.mig import CHANGING
 from ...health.nfd import shows_nvidia
+from ...model.compat import override
 from ...model.findings import Finding, warning
 from ...model.kinds import CLUSTER_POLICY, CONFIG_MAP, DAEMON_SET, DEPLOYMENT, MACHINE, MACHINE_API, POD
 from ...model.labels import MIG_CONFIG, PLUGIN_CONFIG, POOL, is_our_entry
@@ -109,6 +110,7 @@ class Relayout(Component):
     roles = ("cluster_policy",)
     requires = frozenset({OPERATORS})
 
+    @override
     def wanted(self, world: World) -> bool:
         pools = world.pools_of("nvidia")
         if any({"mig", "time_slicing", "mps"} & live.pool.settings.keys() for live in pools):
@@ -117,6 +119,7 @@ class Relayout(Component):
             return True
         return any(_has_our_labels(node) or CHANGING in annotations_of(node) for node in world.nodes.values())
 
+    @override
     def needs(self, world: World) -> Iterable[Need]:
         namespace = world.once(operand_namespace)
         buys = any(pool.instance_type for pool in world.spec.all_pools)
@@ -129,6 +132,7 @@ class Relayout(Component):
             *([Need(MACHINE, EDIT, MACHINE_API)] if buys else []),
         )
 
+    @override
     def steps(self, world: World) -> Iterator[Step]:
         world.once(failed_before)
         turns, remarks = _survey(world)
@@ -158,5 +162,6 @@ class Relayout(Component):
             yield from remarks
             yield from _start(world, by_stage[Stage.DUE], begun)
 
+    @override
     def removal(self, world: World) -> Iterator[Step]:
         return self.steps(world)

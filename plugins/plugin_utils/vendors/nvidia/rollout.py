@@ -13,6 +13,7 @@ from ...core.world import World
 from ...health.holds import Hold
 from ...health.nfd import shows_nvidia
 from ...health.nvidia import DONE, DRIVER, FAILED, REQUIRED, UPGRADE_STATE, VALIDATOR, Stack
+from ...model.compat import override
 from ...model.findings import error
 from ...model.kinds import DAEMON_SET, DEPLOYMENT, NODE
 from ...model.objects import Obj, dig, labels_of, name_of, ref
@@ -47,13 +48,16 @@ class Rollout(Component):
     roles = ("cluster_policy",)
     requires = frozenset({OPERATORS})
 
+    @override
     def wanted(self, world: World) -> bool:
         following = world.run.mode.moves_operators or world.spec.disruption == "drain"
         return following and not world.run.mode.writes_files and bool(world.pools_of("nvidia") or not world.spec.pools)
 
+    @override
     def needs(self, world: World) -> Iterable[Need]:
         return *consent.NEEDS, Need(DEPLOYMENT, READ), Need(DAEMON_SET, READ)
 
+    @override
     def steps(self, world: World) -> Iterator[Step]:
         stack = world.once(operands.stack)
         nodes = [node for node in world.nodes.values() if shows_nvidia(node) and stack.policy]

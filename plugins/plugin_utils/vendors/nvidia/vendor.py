@@ -24,6 +24,7 @@ from ...health.nvidia import (
     is_skipped,
     operand_of,
 )
+from ...model.compat import override
 from ...model.findings import Finding, Unknown, warning
 from ...model.kinds import NVIDIA_DRIVER
 from ...model.labels import CORDONED, MIG_CONFIG, is_our_entry
@@ -55,12 +56,15 @@ def kept_driver(node: Obj) -> Finding:
 class OperatorNvidia(Nvidia):
     needs_nfd = True
 
+    @override
     def operand_namespaces(self, world: World) -> list[str]:
         return [operand_namespace(world)]
 
+    @override
     def reads_label(self, key: str, value: str | None) -> bool:
         return key.startswith("nvidia.com/") and (key, value) not in _HARMLESS_LABELS
 
+    @override
     def relabelling(self, world: World, before: Mapping[str, str], after: Mapping[str, str]) -> str:
         """An NVIDIADriver may stop or start selecting the node. Where they cannot be read, one is taken to."""
         change = "Moving the node to or from an NVIDIADriver"
@@ -71,31 +75,39 @@ class OperatorNvidia(Nvidia):
         selectors = (dig(driver, "spec", "nodeSelector", default={}) for driver in drivers)
         return change if any(matches(before, each) != matches(after, each) for each in selectors) else ""
 
+    @override
     def is_driver(self, pod: Obj) -> bool:
         return operand_of(pod) == DRIVER
 
+    @override
     def shows_gpu(self, world: World, node: Obj) -> bool | None:
         return shows_nvidia(node) if is_scanned(node) else None
 
+    @override
     def hardware(self, live: LivePool, node: Obj | None) -> Hardware | None:
         if node is None or live.pool.gpu_model:
             return super().hardware(live, node)
         found = layout.discovered(node)
         return replace(found, count=live.pool.gpu_count or found.count) if found else None
 
+    @override
     def check(self, live: LivePool) -> Iterator[Finding]:
         yield from list(super().check(live)) or (*layout_checks.faults(live), *layout_checks.remarks(live))
 
+    @override
     def rewrites(self, live: LivePool, node: Obj) -> Iterator[tuple[str, str]]:
         return changed_by_layout(live, node)
 
+    @override
     def labels(self, live: LivePool) -> dict[str, str]:
         return layout.labels(live)
 
+    @override
     def resource_name(self, live: LivePool, profile: str = "") -> str:
         name = slice_resource(profile, live.world.once(layout.mig_strategy) if profile else "")
         return f"{name}.shared" if live.pool.sharing and live.pool.sharing.rename else name
 
+    @override
     def resources(self, live: LivePool, hardware: Hardware, node: Obj | None) -> dict[str, int]:
         """Return the resources that a node should have.
 
@@ -108,6 +120,7 @@ class OperatorNvidia(Nvidia):
             return {}
         return super().resources(live, hardware, node)
 
+    @override
     def lag(self, live: LivePool, node: Obj) -> str | None:
         stage = stage_of(node) if GATE in live.world.run.components else None
         if stage == Stage.DRAINING and (pods := consent.pods_on(live.world, [name_of(node)])):
@@ -125,6 +138,7 @@ class OperatorNvidia(Nvidia):
             return f"its MIG manager reports {state or 'nothing yet'}"
         return None
 
+    @override
     def driver(self, live: LivePool, node: Obj) -> str:
         """Return the driver's image, kernel and pod revision, since it is compiled per kernel and configured per
         revision.
@@ -133,22 +147,27 @@ class OperatorNvidia(Nvidia):
         kernel = dig(node, "status", "nodeInfo", "kernelVersion", default="")
         return f"{self.earlier_driver(live, node)} {kernel} {revision}"
 
+    @override
     def earlier_driver(self, live: LivePool, node: Obj) -> str:
         image = driver_image(live.world.once(stack).pod(node, DRIVER))
         return image or labels_of(node).get("nvidia.com/cuda.driver-version.full", "")
 
+    @override
     def proves_cordoned(self, node: Obj) -> bool:
         return stage_of(node) == Stage.PROVING and annotations_of(node).get(CORDONED) == GATE
 
+    @override
     def is_left_out(self, live: LivePool, node: Obj) -> bool:
         return GATE in live.world.run.components and stage_of(node) == Stage.HELD and not is_ready(node)
 
+    @override
     def warnings(self, live: LivePool, node: Obj) -> Iterator[Finding]:
         found = live.world.once(stack)
         outdated = found.has_other_driver(node) or labels_of(node).get(UPGRADE_STATE) == REQUIRED
         if outdated and found.keeps_driver(node):
             yield kept_driver(node)
 
+    @override
     def workloads(self, live: LivePool, node: Obj, resource: str, free: int) -> list[Workload]:
         verify = live.world.spec.verify
         validator = dig(live.world.once(stack).pod(node, VALIDATOR), "spec", "containers", 0, "image")

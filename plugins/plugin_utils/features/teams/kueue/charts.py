@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from ....core.nodes import lasting_taints
 from ....core.tolerations import tolerating
 from ....core.world import World
+from ....model.compat import override
 from ....model.findings import Finding, warning
 from ....model.kinds import CRD, NODE, Kind
 from ....model.objects import Obj, dig, labels_of, name_of
@@ -41,6 +42,7 @@ class _Controller(HelmChart):
     roles = ("kueue",)
     values_key: str
 
+    @override
     def values(self, world: World) -> Obj:
         have = dig(self.release(world), "spec", "values", self.values_key, "tolerations", default=[])
         return {self.values_key: {"tolerations": _tolerations(world, have)}}
@@ -59,18 +61,22 @@ class KueueChart(_Controller):
         {"app.kubernetes.io/name": "kueue"},
     )
 
+    @override
     def wanted(self, world: World) -> bool:
         return is_wanted(world)
 
+    @override
     def needs(self, world: World) -> Iterable[Need]:
         return *super().needs(world), Need(NODE, READ), Need(CRD, READ), Need(Api().cluster_queues, READ)
 
+    @override
     def check(self, world: World) -> Iterator[Finding]:
         yield from super().check(world)
         if world.spec.section("kueue").get("config"):
             message = "gpuready_kueue.config is for Red Hat's operator, and Kueue comes from Helm here."
             yield warning("setting-ignored", "gpuready_kueue.config", message, "Use gpuready_kueue.values.")
 
+    @override
     def dependants(self, world: World) -> list[Obj]:
         """Return other people's Kueue objects. The chart's CRDs are templates, so uninstalling it would delete them."""
         return dependants.find(world, dependants.KUEUE, going=(self,))
@@ -89,11 +95,14 @@ class JobSetChart(_Controller):
         {"app.kubernetes.io/name": "jobset"},
     )
 
+    @override
     def wanted(self, world: World) -> bool:
         return world.once(asked).jobset or "jobset" in world.spec.settings
 
+    @override
     def needs(self, world: World) -> Iterable[Need]:
         return *super().needs(world), Need(NODE, READ), Need(JOBSETS, READ)
 
+    @override
     def dependants(self, world: World) -> list[Obj]:
         return dependants.find(world, dependants.JOBSET, going=(self,))

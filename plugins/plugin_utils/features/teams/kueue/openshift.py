@@ -9,6 +9,7 @@ from ....core.platform import OLM
 from ....core.sweep import deleting, left_in_place
 from ....core.world import World
 from ....health import olm as health
+from ....model.compat import override
 from ....model.findings import Finding, error, info, warning
 from ....model.kinds import CRD, DEPLOYMENT, NAMESPACE, POD, Kind
 from ....model.labels import KUEUE_MANAGED, is_ours, ours
@@ -42,9 +43,11 @@ class KueueOperator(OlmOperator):
     records = ("kueue",)
     package = Package("kueue-operator", "kueue", "redhat-operators", "openshift-kueue-operator", all_namespaces=True)
 
+    @override
     def wanted(self, world: World) -> bool:
         return is_wanted(world)
 
+    @override
     def needs(self, world: World) -> Iterable[Need]:
         return (
             *super().needs(world),
@@ -54,9 +57,11 @@ class KueueOperator(OlmOperator):
             *dependants.needs(dependants.KUEUE),
         )
 
+    @override
     def runs_without_olm(self, world: World) -> bool:
         return _upstream_runs(world)
 
+    @override
     def dependants(self, world: World) -> list[Obj]:
         return _users(world)
 
@@ -79,19 +84,23 @@ class CertManagerOperator(OlmOperator):
     roles = ("kueue",)
     package = Package("openshift-cert-manager-operator", "kueue", "redhat-operators", "cert-manager-operator")
 
+    @override
     def wanted(self, world: World) -> bool:
         return world.manages("kueue") and _is_red_hats(world)
 
+    @override
     def settings(self, world: World) -> Operator:
         if any(not is_ours(each) for each in health.subscriptions(world.cluster, self.package.name)):
             return Operator()
         kueue = super().settings(world)
         return Operator(source=kueue.source, source_namespace=kueue.source_namespace)
 
+    @override
     def needs(self, world: World) -> Iterable[Need]:
         reads = Need(DEPLOYMENT, READ), Need(_CERTIFICATE, READ)
         return *super().needs(world), *reads, *dependants.needs(dependants.CERT_MANAGER)
 
+    @override
     def dependants(self, world: World) -> list[Obj]:
         """Return the objects that need cert-manager, directly or through Red Hat's Kueue, except Kueue's own
         certificates.
@@ -100,6 +109,7 @@ class CertManagerOperator(OlmOperator):
         needing_kueue = _users(world) if _is_installed(world) else []
         return [*needing_kueue, *(each for each in found if namespace_of(each) != kueues)]
 
+    @override
     def runs_without_olm(self, world: World) -> bool:
         return controller(world, "cert-manager") is not None
 
@@ -109,13 +119,16 @@ class KueueInstance(Component):
     roles = ("kueue",)
     requires = frozenset({OLM})
 
+    @override
     def wanted(self, world: World) -> bool:
         return _is_red_hats(world)
 
+    @override
     def needs(self, world: World) -> Iterable[Need]:
         reads = (Need(kind, READ) for kind in (DEPLOYMENT, CRD, NAMESPACE, POD))
         return Need(KUEUE, OWN if world.manages("kueue") else READ), *reads
 
+    @override
     def check(self, world: World) -> Iterator[Finding]:
         """Report team namespaces whose jobs Kueue would suspend: with `labelPolicy: None`, all that name no queue."""
         live = merged(
@@ -137,6 +150,7 @@ class KueueInstance(Component):
             else:
                 yield warning("kueue-holds-unlabelled", f"team {team.name}", message, f"Label them {QUEUE_LABEL}.")
 
+    @override
     def steps(self, world: World) -> Iterator[Step]:
         live = world.cluster.get(KUEUE, NAME)
         wanted = _instance(world, live) if world.manages("kueue") else None
@@ -154,6 +168,7 @@ class KueueInstance(Component):
         if not any(condition(each or {}, "Available") for each in (live, controller(world))):
             yield _unavailable(world, result)
 
+    @override
     def removal(self, world: World) -> Iterator[Step]:
         """Delete the Kueue object before its operator, which alone can clear its finalizer."""
         if (live := world.cluster.get(KUEUE, NAME)) and is_ours(live) and world.manages("kueue"):

@@ -17,6 +17,7 @@ from ....core.shares import Grant
 from ....core.states import free
 from ....core.tolerations import tolerating
 from ....core.world import LivePool, World
+from ....model.compat import override
 from ....model.findings import Finding, error, info, warning
 from ....model.kinds import CRD, JOB, NAMESPACE, NODE, POD, RESOURCE_QUOTA
 from ....model.labels import KUEUE_MANAGED, POOL, PROOF, RUN
@@ -238,9 +239,11 @@ class QueueProof(Component):
     roles = ("verify",)
     requires = frozenset({NODES})
 
+    @override
     def wanted(self, world: World) -> bool:
         return any(team.queue for team in teams(world.spec))
 
+    @override
     def needs(self, world: World) -> Iterable[Need]:
         kueue = Api()
         read = (kueue.cluster_queues, kueue.local_queues, kueue.flavors, kueue.workloads, CRD, NAMESPACE, NODE)
@@ -253,6 +256,7 @@ class QueueProof(Component):
             Need(POD, ("get",), subresource="log"),
         )
 
+    @override
     def steps(self, world: World) -> Iterator[Step]:
         jobs = world.cluster.find(JOB, labels=_JOBS)
         current = {namespace_of(job): job for job in jobs if labels_of(job).get(RUN) == world.run.id}

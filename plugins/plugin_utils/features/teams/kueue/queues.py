@@ -9,6 +9,7 @@ from ....core.shares import Grant, grants, supplies
 from ....core.sweep import deleting, left_in_place
 from ....core.tolerations import GPU_TOLERATION, tolerating
 from ....core.world import LivePool, World
+from ....model.compat import override
 from ....model.findings import Finding, Unknown, error, warning
 from ....model.kinds import CRD, NODE, Kind
 from ....model.labels import OURS, POOL, is_gpu_resource, is_ours, ours
@@ -216,6 +217,7 @@ class Queues(Component):
     requires = frozenset({NODES})
     records = ("teams",)
 
+    @override
     def wanted(self, world: World) -> bool:
         """Return whether there are queues, or flavors left from removed ones. Flavors are deleted last."""
         if has_queues(world) or not all_teams(world.spec):
@@ -225,10 +227,12 @@ class Queues(Component):
         except Unknown:
             return False
 
+    @override
     def needs(self, world: World) -> Iterable[Need]:
         verbs = OWN if world.manages("kueue") else READ
         return *(Need(kind, verbs) for kind in _kinds(Api())), NAMESPACE_NEED, Need(CRD, READ), Need(NODE, READ)
 
+    @override
     def check(self, world: World) -> Iterator[Finding]:
         yield from unknown_quotas(world)
         yield from (
@@ -242,6 +246,7 @@ class Queues(Component):
             message = f"Kueue allows {_MOST_IN_GROUP} flavors, as many resources, and {_MOST_PAIRS} pairs of them."
             yield error("queue-too-large", ref(queue), message, "Give the team shares of fewer pools.")
 
+    @override
     def steps(self, world: World) -> Iterator[Step]:
         queues = wanted_queues(world)
         yield from (finding for grant in world.once(grants) if grant.team.queue for finding in grant.findings)
@@ -268,6 +273,7 @@ class Queues(Component):
             yield from (Apply(kueue.cluster_queues, queue.cluster), Apply(kueue.local_queues, queue.local))
         yield from _retired(world, wanted)
 
+    @override
     def removal(self, world: World) -> Iterator[Step]:
         """Delete queues and flavors before Kueue, which alone can clear their finalizers."""
         borrowed = {flavor: queue for queue in others_queues(world) for flavor, _ in quotas_of(queue)}

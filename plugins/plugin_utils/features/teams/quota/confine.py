@@ -6,6 +6,7 @@ from ....core.component import Component
 from ....core.platform import NODES
 from ....core.shares import Grant, grants, is_placed
 from ....core.world import World
+from ....model.compat import override
 from ....model.findings import Finding, Unknown, info, warning
 from ....model.kinds import POD, Kind
 from ....model.labels import OURS, POOL
@@ -54,6 +55,7 @@ class Confine(Component):
     requires = frozenset({NODES})
     records = ("teams",)
 
+    @override
     def wanted(self, world: World) -> bool:
         """Also while a policy may be left. An account that never confined a team needs no rights to policies."""
         given, recorded = world.spec.section("teams"), world.record.settings.get("teams", {})
@@ -66,15 +68,18 @@ class Confine(Component):
         except Unknown:
             return False
 
+    @override
     def needs(self, world: World) -> Iterable[Need]:
         return Need(BINDING, OWN), Need(POLICY, OWN), Need(POD, READ)
 
+    @override
     def check(self, world: World) -> Iterator[Finding]:
         yield from unsupported(world)
         for grant in world.once(grants):
             if grant.team.confine:
                 yield from _running_unplaced(world, grant)
 
+    @override
     def steps(self, world: World) -> Iterator[Step]:
         live, known = world.once(live_objects), {team.name: team for team in all_teams(world.spec)}
         for grant in world.once(grants):

@@ -7,6 +7,7 @@ from ....core.component import Component
 from ....core.platform import NODES
 from ....core.shares import Grant
 from ....core.world import World
+from ....model.compat import override
 from ....model.findings import Finding, error, warning
 from ....model.kinds import NAMESPACE, NODE, POD
 from ....model.labels import GPU
@@ -87,15 +88,19 @@ class ConfineProof(Component):
     roles = ("verify",)
     requires = frozenset({NODES})
 
+    @override
     def wanted(self, world: World) -> bool:
         return any(team.confine for team in teams(world.spec))
 
+    @override
     def needs(self, world: World) -> Iterable[Need]:
         return *(Need(kind, READ) for kind in (POLICY, BINDING, NAMESPACE, NODE)), Need(POD, ("create",))
 
+    @override
     def check(self, world: World) -> Iterator[Finding]:
         return unsupported(world)
 
+    @override
     def steps(self, world: World) -> Iterator[Step]:
         for grant in selected_grants(world):
             if grant.team.confine:

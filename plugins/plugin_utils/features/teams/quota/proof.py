@@ -10,6 +10,7 @@ from ....core.component import Component
 from ....core.platform import NODES
 from ....core.shares import Grant, grants
 from ....core.world import World
+from ....model.compat import override
 from ....model.findings import Finding, error, warning
 from ....model.kinds import NAMESPACE, NODE, POD, RESOURCE_QUOTA
 from ....model.objects import Obj, dig, digest, ref
@@ -129,16 +130,20 @@ class QuotaProof(Component):
     roles = ("verify",)
     requires = frozenset({NODES})
 
+    @override
     def wanted(self, world: World) -> bool:
         return bool(teams(world.spec))
 
+    @override
     def needs(self, world: World) -> Iterable[Need]:
         quotas = (Need(RESOURCE_QUOTA, READ, where) for where in world.platform.team_namespaces(world))
         return *quotas, Need(NAMESPACE, READ), Need(NODE, READ), Need(POD, ("create",))
 
+    @override
     def check(self, world: World) -> Iterator[Finding]:
         return (finding for grant in world.once(grants) for finding in grant.findings if finding.severity == "error")
 
+    @override
     def steps(self, world: World) -> Iterator[Step]:
         yield report(world)
         for grant in selected_grants(world):

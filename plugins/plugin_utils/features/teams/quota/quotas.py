@@ -7,6 +7,7 @@ from ....core.component import Component
 from ....core.platform import NODES, OLM
 from ....core.shares import Grant, grants, limits, outside_pools, supplies
 from ....core.world import World
+from ....model.compat import override
 from ....model.findings import Finding, info, warning
 from ....model.kinds import NAMESPACE, NODE, RESOURCE_QUOTA
 from ....model.labels import KUEUE_MANAGED, OWNED, is_ours
@@ -122,13 +123,16 @@ class Quotas(Component):
     requires = frozenset({NODES})
     records = ("teams",)
 
+    @override
     def wanted(self, world: World) -> bool:
         return bool(all_teams(world.spec))
 
+    @override
     def needs(self, world: World) -> Iterable[Need]:
         quotas = (Need(RESOURCE_QUOTA, OWN, where) for where in world.platform.team_namespaces(world))
         return *quotas, NAMESPACE_NEED, Need(NODE, READ)
 
+    @override
     def check(self, world: World) -> Iterator[Finding]:
         yield from unknown_quotas(world)
         for grant in world.once(grants):
@@ -140,6 +144,7 @@ class Quotas(Component):
                 message = f"Not in the inventory, and kept from an earlier run: {', '.join(kept)}."
                 yield info("setting-kept", f"gpuready_teams.{grant.team.name}", message)
 
+    @override
     def steps(self, world: World) -> Iterator[Step]:
         live = world.once(live_quotas)
         yield from (finding for grant in world.once(grants) for finding in grant.findings)
@@ -166,9 +171,11 @@ class NoQuotas(Component):
     name = "no-quota"
     roles = ("quota", "kueue")
 
+    @override
     def wanted(self, world: World) -> bool:
         return NODES not in world.platform.traits and bool(all_teams(world.spec))
 
+    @override
     def check(self, world: World) -> Iterator[Finding]:
         yield fault(("teams",), "This platform has no pools to share out.", "Remove the variable.")
 
