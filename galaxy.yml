@@ -9,7 +9,7 @@ description: Takes a cluster from no GPUs to GPUs proven by a workload, and keep
 license:
   - GPL-3.0-or-later
 tags: [cloud, infrastructure, kubernetes, openshift, gpu, nvidia]
-repository: https://github.com/gpuready/cluster
+repository: ""  # the project has no public one yet. Galaxy asks for it, so set it before publishing there
 dependencies:
   kubernetes.core: ">=6.2.0"
 build_ignore:
