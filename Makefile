@@ -64,7 +64,8 @@ test-ansible: setup
 	ANSIBLE_PROGRAMS="$(EXTRA)/oldest/bin/ansible-playbook $(EXTRA)/newest/bin/ansible-playbook" \
 		$(BIN)/pytest -n 2 tests/integration/test_edge.py
 
-# What Galaxy and the docs site would check. galaxy-importer pins an older ansible-lint, so it has its own environment.
+# What Galaxy, the docs site and ansible-test's offline sanity rules check.
+# galaxy-importer pins an older ansible-lint, so it has its own environment.
 check-release: build
 	$(BIN)/uv venv -q --clear --python $(BIN)/python $(EXTRA)/galaxy
 	$(BIN)/uv pip install -q --python $(EXTRA)/galaxy galaxy-importer antsibull-docs
