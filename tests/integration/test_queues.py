@@ -15,6 +15,16 @@ def inventory(cluster, teams, pools=POOLS, **more):
     return {f"gpuready_{name}": value for name, value in given.items()}
 
 
+TEAMS = {
+    "red": {"quota": {"a100": 1, "l4": 1}, "borrow": {"a100": 1}, "queue": True},
+    "blue": {"quota": {"a100": 3}, "queue": True},
+}
+
+
+def one_queue(cluster):
+    return inventory(cluster, {"red": {"quota": {"l4": 1}, "queue": True}}, {"l4": POOLS["l4"]})
+
+
 @pytest.mark.slow
 def test_queues_separate_pools_and_lend_on_a_fully_tainted_cluster(start_cluster):
     cluster = start_cluster("kubernetes")
@@ -23,14 +33,10 @@ def test_queues_separate_pools_and_lend_on_a_fully_tainted_cluster(start_cluster
     api.create(new("v1", "Namespace", "red", "", {"labels": {"pod-security.kubernetes.io/enforce": "baseline"}}))
     api.create(new("v1", "Namespace", "blue", "", {"labels": {"pod-security.kubernetes.io/enforce": "restricted"}}))
     api.create(new("v1", "ResourceQuota", "cpu", "blue", spec={"hard": {"limits.cpu": "8"}}))
-    teams = {
-        "red": {"quota": {"a100": 1, "l4": 1}, "borrow": {"a100": 1}, "queue": True},
-        "blue": {"quota": {"a100": 3}, "queue": True},
-    }
     anywhere = [{"operator": "Exists"}]
     variables = inventory(
         cluster,
-        teams,
+        TEAMS,
         {name: {**pool, "gpu_taint": True} for name, pool in POOLS.items()},
         jobset={"version": "0.10.1"},
         nfd={"values": {"master": {"tolerations": anywhere}}},
@@ -50,10 +56,26 @@ def test_queues_separate_pools_and_lend_on_a_fully_tainted_cluster(start_cluster
     submit(cluster, "red", "overflow", {GPU: 1})
     assert node_of(cluster, "red", "overflow").startswith("l4-")
 
+
+@pytest.mark.slow
+def test_a_full_queue_cannot_be_proven_again_and_keeps_its_earlier_proof(start_cluster):
+    cluster = start_cluster("kubernetes")
+    variables = one_queue(cluster)
+    cluster.run(variables).verified()
+    submit(cluster, "red", "filler", {GPU: 1})
+    node_of(cluster, "red", "filler")
+
     busy = cluster.run({**variables, "gpuready_verify": "all"}, "verify")
     assert (busy.failed, busy.verdict) == (False, "unverified"), busy.output
     assert busy.finding("queue-unproven")["object"] == "ClusterQueue gpuready-red"
     assert cluster.run(variables, "verify").verified().writes == []
+
+
+@pytest.mark.slow
+def test_a_queue_that_somebody_stopped_is_reported_and_left_so(start_cluster):
+    cluster = start_cluster("kubernetes")
+    api, variables = cluster.lab.api, inventory(cluster, TEAMS)
+    cluster.run(variables).verified()
 
     api.patch(api.get(KUEUE, "ClusterQueue", "gpuready-blue"), {"spec": {"stopPolicy": "Hold"}})
     held = cluster.run(variables)
@@ -63,6 +85,13 @@ def test_queues_separate_pools_and_lend_on_a_fully_tainted_cluster(start_cluster
         {"quota-shared-name", "queue-stopped"},
     )
 
+
+@pytest.mark.slow
+def test_verify_fails_while_kueues_webhook_is_down(start_cluster):
+    cluster = start_cluster("kubernetes")
+    variables = one_queue(cluster)
+    cluster.run(variables).verified()
+
     cluster.lab.faults.add("kueue-webhook-down")
     eventually(lambda: "failed calling webhook" in refusal(cluster, "red", {}))
     down = cluster.run({**variables, "gpuready_timeout": 2}, "verify")
@@ -70,10 +99,18 @@ def test_queues_separate_pools_and_lend_on_a_fully_tainted_cluster(start_cluster
     assert "failed calling webhook" in down.finding("timeout")["message"]
 
 
-@pytest.mark.slow
-def test_somebody_elses_kueue_is_adopted_and_outlives_teardown(start_cluster):
+def verified_with_their_kueue(start_cluster):
     cluster = start_cluster("kubernetes")
-    variables = inventory(cluster, {"red": {"quota": {"l4": 1}, "queue": True}}, {"l4": POOLS["l4"]})
+    helm_install(cluster.lab, "kueue", "batch", "--wait", release="theirs-kueue")
+    variables = one_queue(cluster)
+    cluster.run(variables).verified()
+    return cluster, variables
+
+
+@pytest.mark.slow
+def test_somebody_elses_kueue_is_adopted_and_its_queue_is_unproven_until_a_job_has_run(start_cluster):
+    cluster = start_cluster("kubernetes")
+    variables = one_queue(cluster)
     cluster.run({**variables, "gpuready_unmanaged": ["kueue"]}).refused("unmanaged-missing")
     helm_install(cluster.lab, "kueue", "batch", "--wait", release="theirs-kueue")
 
@@ -90,6 +127,10 @@ def test_somebody_elses_kueue_is_adopted_and_outlives_teardown(start_cluster):
     cluster.run(variables, "verify").verified()
     assert cluster.items("batch/v1", "Job", "red") == []
 
+
+@pytest.mark.slow
+def test_a_quota_that_is_masked_or_differs_is_unverified(start_cluster):
+    cluster, variables = verified_with_their_kueue(start_cluster)
     api = cluster.lab.api
     api.create(new("v1", "LimitRange", "big", "red", spec={"limits": [{"type": "Pod", "min": {"cpu": "2"}}]}))
     eventually(lambda: "minimum cpu" in refusal(cluster, "red", {}))
@@ -100,6 +141,10 @@ def test_somebody_elses_kueue_is_adopted_and_outlives_teardown(start_cluster):
     raised = cluster.run({**variables, "gpuready_teams": {"red": {"quota": {"l4": 2}}}}, "verify")
     assert (raised.verdict, raised.ids("warning")) == ("unverified", ["quota-differs", "queue-differs"])
 
+
+@pytest.mark.slow
+def test_somebody_elses_kueue_is_left_alone_when_unmanaged_and_outlives_teardown(start_cluster):
+    cluster, variables = verified_with_their_kueue(start_cluster)
     watched = cluster.run(
         {**variables, "gpuready_unmanaged": ["kueue"], "gpuready_teams": {"red": {"quota": {"l4": 2}}}}
     )

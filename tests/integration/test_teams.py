@@ -11,10 +11,8 @@ MIG_TEAMS = example("mig-teams")
 
 
 @pytest.mark.slow
-def test_the_example_holds_each_team_to_its_slices(start_cluster):
-    cluster = start_cluster("mig-teams", delays={"kueue-webhook": 3})
-    api = cluster.lab.api
-
+def test_check_mode_and_render_show_the_examples_quotas_and_queues(start_cluster):
+    cluster = start_cluster("mig-teams")
     planned = cluster.run(MIG_TEAMS, check=True, env=NO_AWS)
     assert (planned.failed, planned.writes, planned.verdict) == (False, [], "unverified"), planned.output
     assert "would create ClusterQueue gpuready-research" in planned.output
@@ -22,6 +20,12 @@ def test_the_example_holds_each_team_to_its_slices(start_cluster):
     assert not cluster.run(MIG_TEAMS, "render", env=NO_AWS).failed
     rendered = {path.name for path in cluster.folder.glob("out/lab/manifests/*/*.yaml")}
     assert {"resourcequota-serving-gpuready.yaml", "localqueue-research-gpuready.yaml", "kueue-cluster.yaml"} < rendered
+
+
+@pytest.mark.slow
+def test_the_example_holds_each_team_to_its_slices(start_cluster):
+    cluster = start_cluster("mig-teams", delays={"kueue-webhook": 3})
+    api = cluster.lab.api
 
     first = cluster.run(MIG_TEAMS, env=NO_AWS).verified()
     assert first.ids("warning") == []
@@ -55,6 +59,13 @@ def test_the_example_holds_each_team_to_its_slices(start_cluster):
     submit(cluster, "research", "no-gpu", {})
     assert "gpuready/pool" not in api.get("v1", "Node", node_of(cluster, "research", "no-gpu"))["metadata"]["labels"]
 
+
+@pytest.mark.slow
+def test_verify_fails_on_a_quota_or_queue_that_was_edited_into_uselessness(start_cluster):
+    cluster = start_cluster("mig-teams")
+    api = cluster.lab.api
+    cluster.run(MIG_TEAMS, env=NO_AWS).verified()
+
     # Somebody rewrites a quota with the key that limits nothing, and a queue to cover GPUs alone.
     api.patch(quota(cluster, "serving"), {"spec": {"hard": {f"requests.{GPU}": None, f"limits.{GPU}": "6"}}})
     eventually(lambda: refusal(cluster, "serving", {GPU: 7}) == "")
@@ -70,7 +81,18 @@ def test_the_example_holds_each_team_to_its_slices(start_cluster):
     assert "cpu unavailable in ClusterQueue" in stranding.finding("queue-admits-nothing")["evidence"]
     assert "drift" in cluster.run(MIG_TEAMS, env=NO_AWS).verified().ids("warning")
 
-    # A team that is left out is kept; one that is absent loses its quota and queue, and nothing else.
+
+@pytest.mark.slow
+def test_an_absent_team_loses_its_quota_and_queue_and_nothing_else(start_cluster):
+    cluster = start_cluster("mig-teams")
+    api = cluster.lab.api
+    cluster.run(MIG_TEAMS, env=NO_AWS).verified()
+    (train,) = (node["metadata"]["name"] for node in cluster.nodes("train"))
+    submit(cluster, "research", "slices", {LARGE: 4})
+    assert node_of(cluster, "research", "slices") == train
+    submit(cluster, "research", "one-more", {LARGE: 1})
+    assert "insufficient unused quota" in why_held(cluster, "research", "one-more")
+
     fewer = {**MIG_TEAMS, "gpuready_teams": {"research": {"state": "absent"}}}
     removed = cluster.run(fewer, env=NO_AWS).verified()
     assert "notebooks, serving" in removed.finding("setting-kept")["message"]
