@@ -20,8 +20,27 @@ def asking(name, count=1, **spec):
     return new("v1", "Pod", name, "default", spec={"containers": [container], **spec})
 
 
+def broken_and_holding_secrets(start_cluster):
+    """A cluster whose drivers do not load, and its diagnosis."""
+    cluster = start_cluster("openshift-aws")
+    cluster.run(pool(replicas=2), env=NO_AWS).verified()
+    cluster.lab.api.create(asking("careless"))
+    cluster.lab.api.create(new("v1", "Secret", "pull", "nvidia-gpu-operator", stringData={"a": "kept-in-a-secret"}))
+    proxies = {"HTTPS_PROXY": "http://bob:pr0xy-pass@proxy:3128", "http_proxy": "bob:pr0xy-pass@proxy:3128"}
+    env = [{"name": name, "value": value} for name, value in {**proxies, "NGC_API_KEY": "nvapi-12345"}.items()]
+    applied = {"kubectl.kubernetes.io/last-applied-configuration": json.dumps(env)}
+    edit(cluster, policy(cluster), {"metadata": {"annotations": applied}, "spec": {"dcgmExporter": {"env": env}}})
+    cluster.lab.faults.add("secure-boot")
+
+    def settled():
+        run = cluster.run({}, "diagnose")
+        return run.ids()[:1] == ["driver-secure-boot"] and len(run.report["findings"][0]["nodes"]) == 2 and run
+
+    return cluster, eventually(settled)
+
+
 @pytest.mark.slow
-def test_a_live_cluster_and_its_snapshot_tell_the_same(start_cluster):
+def test_a_healthy_cluster_raises_no_alarm_until_a_pod_cannot_be_placed(start_cluster):
     cluster = start_cluster("openshift-aws")
     site = cluster.run(pool(replicas=2), env=NO_AWS).verified()
     assert (site.report["pools"][0]["used"], site.report["pools"][0]["free"]) == ({}, {GPU: 2})
@@ -38,18 +57,10 @@ def test_a_live_cluster_and_its_snapshot_tell_the_same(start_cluster):
         "Pod default/careless: The pod is Pending because it does not tolerate nvidia.com/gpu=NVIDIA-L40S" in run.output
     )
 
-    cluster.lab.api.create(new("v1", "Secret", "pull", "nvidia-gpu-operator", stringData={"a": "kept-in-a-secret"}))
-    proxies = {"HTTPS_PROXY": "http://bob:pr0xy-pass@proxy:3128", "http_proxy": "bob:pr0xy-pass@proxy:3128"}
-    env = [{"name": name, "value": value} for name, value in {**proxies, "NGC_API_KEY": "nvapi-12345"}.items()]
-    applied = {"kubectl.kubernetes.io/last-applied-configuration": json.dumps(env)}
-    edit(cluster, policy(cluster), {"metadata": {"annotations": applied}, "spec": {"dcgmExporter": {"env": env}}})
-    cluster.lab.faults.add("secure-boot")
 
-    def settled():
-        run = cluster.run({}, "diagnose")
-        return run.ids()[:1] == ["driver-secure-boot"] and len(run.report["findings"][0]["nodes"]) == 2 and run
-
-    live = eventually(settled)
+@pytest.mark.slow
+def test_a_snapshot_replaces_the_last_one_and_holds_no_secret(start_cluster):
+    cluster, _ = broken_and_holding_secrets(start_cluster)
     folder = cluster.folder / "out/lab/snapshot"
     assert cluster.run({}, "snapshot", check=True).changed and not folder.exists()
     assert cluster.run({}, "snapshot").writes == []
@@ -59,6 +70,13 @@ def test_a_live_cluster_and_its_snapshot_tell_the_same(start_cluster):
     assert "HTTPS_PROXY" in everything
     for secret in ("pr0xy-pass", "nvapi-12345", "users-own-secret", "kept-in-a-secret", '"kind": "Secret"'):
         assert secret not in everything
+
+
+@pytest.mark.slow
+def test_a_live_cluster_and_its_snapshot_tell_the_same(start_cluster):
+    cluster, live = broken_and_holding_secrets(start_cluster)
+    folder = cluster.folder / "out/lab/snapshot"
+    assert not cluster.run({}, "snapshot").failed
 
     offline = {"KUBECONFIG": "/nonexistent", **NO_AWS}
     saved = cluster.run({"gpuready_snapshot": str(folder)}, "diagnose", env=offline)

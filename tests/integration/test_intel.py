@@ -56,7 +56,7 @@ def stop_pods(cluster):
 
 
 @pytest.mark.slow
-def test_the_example_from_nothing_to_teardown(start_cluster):
+def test_the_example_offers_the_gpus_that_it_selects(start_cluster):
     cluster = start_as_documented(start_cluster, "intel")
     variables = example_on(cluster, "intel")
 
@@ -76,6 +76,13 @@ def test_the_example_from_nothing_to_teardown(start_cluster):
     assert (again.changed, again.writes) == (False, [])
     cluster.run({**variables, "gpuready_max_gpus": 8}).refused("9 GPUs (arc 8, mixed 1)")
 
+
+@pytest.mark.slow
+def test_pods_get_shared_gpus_as_the_policy_says(start_cluster):
+    cluster = start_as_documented(start_cluster, "intel")
+    variables = mirrored(cluster, {"gpuready_pools": pool("arc", shared=2, policy="balanced")})
+    cluster.run(variables).verified()
+
     assert sorted(gpus_given(cluster, "six", "arc-1", 6)) == list(range(128, 134))
     assert gpus_given(cluster, "two", "arc-0", 4) == documented("balanced")
     assert gpus_given(cluster, "seventh", "arc-1", 1) == [128]
@@ -89,11 +96,18 @@ def test_the_example_from_nothing_to_teardown(start_cluster):
     cluster.run(fewer).refused("disruption-refused", "default/two-0")
     stop_pods(cluster)
 
-    # The count stays at 1 on the mixed node, and the proof must still be made again.
-    other = mirrored(cluster, {"gpuready_pools": pool("mixed", deny="0x56B2") | pool("arc", policy="packed")})
-    assert seen(cluster.run(other).verified())["mixed-0"] == "8086:a7a0 as renderD128"
+    cluster.run(mirrored(cluster, {"gpuready_pools": pool("arc", policy="packed")})).verified()
     assert gpus_given(cluster, "packed", "arc-0", 4) == documented("packed")
-    stop_pods(cluster)
+
+
+@pytest.mark.slow
+def test_each_new_choice_of_devices_is_proven_again(start_cluster):
+    cluster = start_as_documented(start_cluster, "intel")
+    cluster.run(mirrored(cluster, {"gpuready_pools": pool("mixed", devices="discrete")})).verified()
+
+    # The count stays at 1 on the mixed node, and the proof must still be made again.
+    other = mirrored(cluster, {"gpuready_pools": pool("mixed", deny="0x56B2")})
+    assert seen(cluster.run(other).verified())["mixed-0"] == "8086:a7a0 as renderD128"
 
     cluster.lab.faults.add("intel-wrong-gpu")
     wrong = cluster.run(mirrored(cluster, {"gpuready_pools": pool("mixed", devices="discrete")}))
@@ -104,6 +118,13 @@ def test_the_example_from_nothing_to_teardown(start_cluster):
     everything = cluster.run(mirrored(cluster, {"gpuready_pools": pool("mixed", devices="all")})).verified()
     assert "8086:a7a0 (integrated Raptor-Lake)" in everything.finding("intel-mixed-node")["message"]
 
+
+@pytest.mark.slow
+def test_a_snapshot_serves_diagnose_and_render_without_the_cluster_or_helm(start_cluster):
+    cluster = start_as_documented(start_cluster, "intel")
+    variables = example_on(cluster, "intel")
+    cluster.run(variables | {"gpuready_pools": variables["gpuready_pools"] | pool("mixed", devices="all")}).verified()
+
     assert not cluster.run({}, "snapshot").failed
     saved = {"gpuready_snapshot": "out/lab/snapshot"}
     offline = cluster.run(saved, "diagnose", env={"KUBECONFIG": "/nonexistent"})
@@ -112,6 +133,12 @@ def test_the_example_from_nothing_to_teardown(start_cluster):
     assert not rendered.failed, rendered.output
     files = {path.name for path in cluster.folder.glob("out/lab/manifests/*/*.yaml")}
     assert {"gpudeviceplugin-gpuready-mixed.yaml", f"helmrelease-inteldeviceplugins-system-{OPERATOR}.yaml"} <= files
+
+
+@pytest.mark.slow
+def test_an_absent_pool_loses_its_plugin_and_teardown_removes_the_rest(start_cluster):
+    cluster = start_as_documented(start_cluster, "intel")
+    cluster.run(example_on(cluster, "intel")).verified()
 
     cluster.run(mirrored(cluster, {"gpuready_pools": {"mixed": {"state": "absent"}}})).verified()
     assert [each["metadata"]["name"] for each in cluster.items(*PLUGIN)] == ["gpuready-arc"]

@@ -66,6 +66,14 @@ def test_the_example_with_mig_sharing_and_quota(start_cluster):
     rendered = yaml.safe_load(next(folder.glob("gpu-operator/helmrelease-*")).read_text())["spec"]
     assert (rendered["version"], rendered["values"]["mig"]) == ("v26.7.0", {"strategy": "mixed"})
     assert "helmrelease" not in (folder / "kustomization.yaml").read_text()
+    assert forbidden(cluster) == set()
+
+
+@pytest.mark.slow
+def test_cluster_policy_settings_arrive_and_a_hand_edit_is_put_back(start_cluster):
+    cluster = start_as_documented(start_cluster, "kubernetes")
+    variables = mirrored(cluster, L4)
+    cluster.run(variables).verified()
 
     # The chart passes the first of these on, and drops the second.
     settings = {"dcgm": {"enabled": True}, "devicePlugin": {"mps": {"root": "/run/mps"}}}
@@ -74,6 +82,14 @@ def test_the_example_with_mig_sharing_and_quota(start_cluster):
     edit_policy(cluster, {"dcgm": {"enabled": False}})
     assert cluster.run(variables).verified().finding("drift")["object"] == "ClusterPolicy cluster-policy"
     assert policy(cluster)["dcgm"]["enabled"] is True
+    assert forbidden(cluster) == set()
+
+
+@pytest.mark.slow
+def test_a_driver_change_is_refused_while_a_gpu_pod_runs(start_cluster):
+    cluster = start_as_documented(start_cluster, "kubernetes")
+    variables = mirrored(cluster, L4)
+    cluster.run(variables).verified()
 
     cluster.start_gpu_pod("job", "l4-0")
     cluster.run(variables | {"gpuready_driver": "580.105.08"}).refused("disruption-refused", "default/job")
@@ -95,15 +111,9 @@ def test_preinstalled_drivers(start_cluster):
     assert cluster.run(mirrored(cluster, L4)).verified().writes == []  # leaving it out changes nothing
 
 
-@pytest.mark.filterwarnings("ignore:Unverified HTTPS")
-@pytest.mark.slow
-def test_how_a_release_is_kept(start_cluster):
-    cluster = start_as_documented(start_cluster, "kubernetes")
-    api, real = cluster.lab.api, shutil.which("helm", path=cluster.lab.env["PATH"])
-
-    def run(env=None, **nfd):
-        return cluster.run(mirrored(cluster, {"gpuready_nfd": nfd, **connection}), roles=["nfd"], env=env)
-
+def as_installer(cluster):
+    """A function that runs the nfd role with a service account's token, and that token."""
+    api = cluster.lab.api
     api.create(new("v1", "ServiceAccount", "installer", "default"))
     subject = {"kind": "ServiceAccount", "name": "installer", "namespace": "default"}
     for role in ("gpuready", "gpuready-helm"):
@@ -114,14 +124,30 @@ def test_how_a_release_is_kept(start_cluster):
     ]
     connection = {"gpuready_connection": {"host": cluster.lab.plane.url, "api_key": token, "validate_certs": False}}
 
+    def run(env=None, **nfd):
+        return cluster.run(mirrored(cluster, {"gpuready_nfd": nfd, **connection}), roles=["nfd"], env=env)
+
+    return run, token
+
+
+@pytest.mark.filterwarnings("ignore:Unverified HTTPS")
+@pytest.mark.slow
+def test_a_chart_that_cannot_be_fetched_or_rendered_is_refused(start_cluster):
+    cluster = start_as_documented(start_cluster, "kubernetes")
+    run, _ = as_installer(cluster)
     run(version="9.9.9").refused("chart-unavailable", "9.9.9")
     run(repository="https://me:hunter22@127.0.0.1:1/charts").refused("helm registry login")
     run(values={"master": "text"}).refused("helm-failed")
     cluster.lab.faults.add("charts-down")
     run().refused("chart-unavailable", "503")
-    cluster.lab.faults.clear()
 
-    # Helm goes where the connection leads, whatever its own variables say.
+
+@pytest.mark.filterwarnings("ignore:Unverified HTTPS")
+@pytest.mark.slow
+def test_helm_goes_where_the_connection_leads_whatever_its_own_variables_say(start_cluster):
+    cluster = start_as_documented(start_cluster, "kubernetes")
+    run, token = as_installer(cluster)
+    real = shutil.which("helm", path=cluster.lab.env["PATH"])
     commands = cluster.folder / "commands"
     env = with_helm(cluster, f'echo "$@" >> {commands}; exec {real} "$@"') | {"HELM_KUBEASUSER": "nobody"}
     audited = len(cluster.lab.plane.audit())
@@ -134,6 +160,15 @@ def test_how_a_release_is_kept(start_cluster):
         if entry["verb"] == "create" and entry["objectRef"]["resource"] == "deployments"
     }
     assert writers == {"system:serviceaccount:default:installer"}
+
+
+@pytest.mark.filterwarnings("ignore:Unverified HTTPS")
+@pytest.mark.slow
+def test_a_release_keeps_its_version_and_gets_lost_objects_back(start_cluster):
+    cluster = start_as_documented(start_cluster, "kubernetes")
+    api = cluster.lab.api
+    run, _ = as_installer(cluster)
+    assert not run(version="0.17.3").failed
 
     assert run(version="0.18.3", values={"priorityClassName": "system-node-critical"}).ids("warning") == [
         "upgrade-wanted"

@@ -106,13 +106,14 @@ def test_a_driver_for_one_pool(start_cluster):
     assert set(driver_images(cluster).values()) == {f"nvcr.io/nvidia/driver@{digest}"}
 
 
-def test_what_is_installed_is_adopted_whatever_its_name(start_cluster):
+def with_their_operators(start_cluster, nfd_config="{}"):
+    """A cluster on which Argo CD has set up both operators, and its NodeFeatureDiscovery."""
     cluster = start_cluster("openshift-aws")
     install_by_hand(cluster, "nfd", "redhat-operators", "their-nfd")
     install_by_hand(cluster, "gpu-operator-certified", "certified-operators", "their-gpu")
-    hiding = {"workerConfig": {"configData": "sources: {pci: {deviceLabelFields: [vendor, device]}}"}}
+    workers = {"workerConfig": {"configData": nfd_config}}
     nfd = cluster.lab.api.create(
-        new("nfd.openshift.io/v1", "NodeFeatureDiscovery", "theirs", "their-nfd", spec=hiding), "argocd"
+        new("nfd.openshift.io/v1", "NodeFeatureDiscovery", "theirs", "their-nfd", spec=workers), "argocd"
     )
     spec = {part: {} for part in PARTS}
     spec["driver"] = {
@@ -122,8 +123,12 @@ def test_what_is_installed_is_adopted_whatever_its_name(start_cluster):
         "upgradePolicy": {"autoUpgrade": True, "podDeletion": {}},
     }
     cluster.lab.api.create(new("nvidia.com/v1", "ClusterPolicy", "theirs", spec=spec), "argocd")
-    before = policy(cluster)["spec"]
+    return cluster, nfd
 
+
+@pytest.mark.slow
+def test_an_adopted_nfd_that_hides_gpus_or_pins_an_old_image_is_reported(start_cluster):
+    cluster, nfd = with_their_operators(start_cluster, "sources: {pci: {deviceLabelFields: [vendor, device]}}")
     cluster.run(pool(), env=NO_AWS).refused("their-nfd/theirs", "deviceLabelFields")
     stale = {
         "operand": {"image": "example.com/ose-node-feature-discovery-rhel9:v4.14"},
@@ -132,6 +137,12 @@ def test_what_is_installed_is_adopted_whatever_its_name(start_cluster):
     edit(cluster, nfd, {"spec": stale}, "argocd")
     assert "operand.image" in cluster.run(pool(), check=True, env=NO_AWS).finding("nfd-stale-image")["next_step"]
     edit(cluster, nfd, {"spec": {"operand": None}}, "argocd")
+    cluster.run(pool(), env=NO_AWS).verified()
+
+
+def test_what_is_installed_is_adopted_whatever_its_name(start_cluster):
+    cluster, _ = with_their_operators(start_cluster)
+    before = policy(cluster)["spec"]
 
     run = cluster.run(pool(), env=NO_AWS).verified()
     assert not [write for write in run.writes if "theirs" in write or "subscriptions" in write]
@@ -140,7 +151,15 @@ def test_what_is_installed_is_adopted_whatever_its_name(start_cluster):
     pin = {**pool(), "gpuready_driver": {"version": "580.105.08"}}
     cluster.run(pin, env=NO_AWS).refused("argocd", ".spec.driver.version", "gpuready_take_ownership")
     cluster.run({**pin, "gpuready_unmanaged": "cluster_policy"}, env=NO_AWS).refused("unmanaged", "580.105.08")
-    taking = {**pin, "gpuready_take_ownership": ["cluster_policy"]}
+
+
+@pytest.mark.slow
+def test_taking_ownership_changes_one_field_and_can_be_given_up(start_cluster):
+    cluster, _ = with_their_operators(start_cluster)
+    before = policy(cluster)["spec"]
+    cluster.run(pool(), env=NO_AWS).verified()
+
+    taking = {**pool(), "gpuready_driver": {"version": "580.105.08"}, "gpuready_take_ownership": ["cluster_policy"]}
     (shown,) = [
         diff for diff in cluster.run(taking, check=True, env=NO_AWS).diffs if "ClusterPolicy" in diff["after_header"]
     ]
