@@ -82,6 +82,14 @@ def assert_queue(project, run):
     eventually(lambda: cluster.get("batch/v1", "Job", "hello-gpu", "default")["status"].get("succeeded"))
 
 
+@pytest.fixture
+def built(start_cluster):
+    """A project in which the example has been applied."""
+    project = Project(start_cluster)
+    project.run(project.a3()).verified()
+    return project
+
+
 def test_from_an_empty_project_to_a_queued_nccl_job_and_back(start_cluster):
     project = Project(start_cluster, faults=["busy-cluster", "iam-concurrent-writer"])
     google, variables, before = project.google, project.a3(), project.google.inventory()
@@ -105,6 +113,22 @@ def test_from_an_empty_project_to_a_queued_nccl_job_and_back(start_cluster):
     assert_cluster(project)
     assert_queue(project, first)
 
+    assert "gpuready_confirm" in project.run(variables, "teardown").refused().output
+    assert succeeded(project.teardown(variables, check=True)).writes == []
+    succeeded(project.teardown(variables))
+    viewers = next(each for each in before["bindings"]["lab-project"] if each["role"] == "roles/viewer")
+    viewers["members"] = sorted([*viewers["members"], *google.iam.intruders])
+    assert google.inventory() == before
+    assert google.iam.audit_configs
+    unchanged(project.teardown(variables))
+
+
+@pytest.mark.slow
+def test_later_runs_change_nothing_and_keep_the_measurement(start_cluster):
+    project = Project(start_cluster)
+    google, variables = project.google, project.a3()
+    (measured,) = project.run(variables).verified().report["nccl"]
+
     google.expire_token()
     for options in ({}, {"check": True}, {"playbook": "verify"}):
         assert unchanged(project.run(variables, **options).verified()).report["nccl"] == [measured]
@@ -114,27 +138,25 @@ def test_from_an_empty_project_to_a_queued_nccl_job_and_back(start_cluster):
     assert f"{NAME}-gpunet-3" in next(project.cluster.folder.glob("out/lab/snapshot/networks.compute*")).read_text()
     succeeded(project.run(variables | {"gpuready_snapshot": "out/lab/snapshot"}, "render"))
 
+
+@pytest.mark.slow
+def test_an_edited_firewall_is_put_back_and_a_new_address_range_is_refused(built):
+    project, google, variables = built, built.google, built.a3()
     rule = f"{HOME}/global/firewalls/{NAME}-net-fw-allow-internal-traffic"
     google.vpc.resources[rule]["sourceRanges"] = ["0.0.0.0/0"]
     drifted = succeeded(project.run(variables, check=True))
     assert drifted.finding("drift")["object"] == f"ComputeFirewall {rule.rpartition('/')[2]}"
     assert "0.0.0.0/0" in drifted.diffs[0]["before"] and drifted.writes == []
     project.run(project.a3(network={"cidr": "192.168.128.0/18"})).refused("cloud-immutable", "192.168.0.0/18")
+    assert "compute.firewalls.patch" in project.run(variables).verified().writes
 
-    project.lab.faults.add("slow-nccl")
-    slow = project.run(project.a3(min_bus_bandwidth=60))
+
+@pytest.mark.slow
+def test_a_bandwidth_below_the_minimum_fails_the_run(built):
+    built.lab.faults.add("slow-nccl")
+    slow = built.run(built.a3(min_bus_bandwidth=60))
     failed(slow, "nccl-slow", "min_bus_bandwidth is 60")
     assert slow.report["nccl"][0]["bus_bandwidth"] < 5
-    assert "compute.firewalls.patch" in slow.writes
-
-    assert "gpuready_confirm" in project.run(variables, "teardown").refused().output
-    assert succeeded(project.teardown(variables, check=True)).writes == []
-    succeeded(project.teardown(variables))
-    viewers = next(each for each in before["bindings"]["lab-project"] if each["role"] == "roles/viewer")
-    viewers["members"] = sorted([*viewers["members"], *google.iam.intruders])
-    assert google.inventory() == before
-    assert google.iam.audit_configs
-    unchanged(project.teardown(variables))
 
 
 def test_render_covers_the_cloud_with_or_without_credentials(start_cluster):
@@ -186,7 +208,7 @@ def test_a_killed_run_picks_up_its_operations(start_cluster):
 
 
 @pytest.mark.slow
-def test_day_two_on_a_cluster_of_ours(start_cluster):
+def test_edits_reach_a_cluster_of_ours_once_no_gpu_pod_is_in_the_way(start_cluster):
     project = Project(start_cluster)
     cluster, google = project.cluster, project.google
     block = "a3-reservation/reservationBlocks/a3-reservation-block-0002"
@@ -221,22 +243,43 @@ def test_day_two_on_a_cluster_of_ours(start_cluster):
     assert {"bigquery.user", "container.admin"} <= project.roles(f"{NAME}-gke-wl-sa")
     unchanged(project.run(variables | {"gpuready_gke": {"name": NAME}}).verified())
 
-    succeeded(project.run(changed, "park"))
+
+@pytest.mark.slow
+def test_a_parked_pool_stays_empty_until_unpark_measures_it_again(start_cluster):
+    project = Project(start_cluster)
+    cluster, google = project.cluster, project.google
+    block = "a3-reservation/reservationBlocks/a3-reservation-block-0002"
+    variables = project.a3({"reservation": block})
+    project.run(variables).verified()
+
+    succeeded(project.run(variables, "park"))
     assert (cluster.nodes("a3-high"), google.pools.groups(project.node_pool("a3-high"))[0].target) == ([], 0)
-    assert unchanged(project.run(changed)).verdict == "unverified"
-    assert len(project.run(changed, "unpark").verified().report["nccl"]) == 1
+    assert unchanged(project.run(variables)).verdict == "unverified"
+    assert len(project.run(variables, "unpark").verified().report["nccl"]) == 1
+
+
+@pytest.mark.slow
+def test_a_lost_daemon_set_or_subnet_is_named_and_put_back(start_cluster):
+    project = Project(start_cluster)
+    cluster, google = project.cluster, project.google
+    variables = project.a3(gpu_networks={"kubernetes_prefix": "gpu", "kubernetes_start": 0})
+    project.run(variables).verified()
 
     project.lab.api.delete(cluster.get("apps/v1", "DaemonSet", "device-injector", "kube-system"))
     eventually(lambda: not cluster.items("v1", "Pod", "kube-system", label_selector="k8s-app=device-injector"))
-    failed(project.run(changed | {"gpuready_verify": "all"}, "verify"), "nccl-failed", "receive datapath manager")
-    assert any("jobsets" in write for write in project.run(changed).verified().writes)
+    failed(project.run(variables | {"gpuready_verify": "all"}, "verify"), "nccl-failed", "receive datapath manager")
+    assert any("jobsets" in write for write in project.run(variables).verified().writes)
 
     lost = google.vpc.resources.pop(f"{HOME}/regions/us-central1/subnetworks/{NAME}-gpunet-1-subnet")
     eventually(lambda: "SubnetNotFound" in str(cluster.get(*PARAMS, "gpu1")))
-    diagnosed = project.run(changed, "diagnose")
+    diagnosed = project.run(variables, "diagnose")
     failed(diagnosed, "gke-subnet-missing", lost["name"])
     failed(diagnosed, "gke-network-not-ready", "gpu1", "SubnetNotFound")
-    assert "compute.subnetworks.insert" in project.run(changed).verified().writes
+    assert "compute.subnetworks.insert" in project.run(variables).verified().writes
 
-    google.pools.add(google.pools.checked(live, [{"name": "theirs", "initialNodeCount": 0}])[0])
-    project.teardown(changed).refused("theirs", "did not make")
+
+@pytest.mark.slow
+def test_teardown_refuses_a_cluster_that_holds_somebody_elses_pool(built):
+    google = built.google
+    google.pools.add(google.pools.checked(google.gke.cluster, [{"name": "theirs", "initialNodeCount": 0}])[0])
+    built.teardown(built.a3()).refused("theirs", "did not make")

@@ -1,5 +1,7 @@
 """park, unpark and teardown, on OpenShift."""
 
+import pytest
+
 from lab.objects import new
 from lab.standins.olm import subscribe
 from tests.harness import eventually
@@ -20,9 +22,9 @@ AUTOSCALER = "autoscaling.openshift.io/v1beta1", "MachineAutoscaler"
 CONFIRMED = {"gpuready_confirm": "lab"}
 
 
-def test_park_unpark_and_teardown(start_cluster):
+@pytest.mark.slow
+def test_park_spares_a_busy_pool_and_applies_no_edits(start_cluster):
     cluster = openshift(start_cluster)
-    before = everything(cluster)
     inventory = pools(fixed={}, elastic={"autoscale": {"min": 1, "max": 3}})
     cluster.run(inventory, "park").refused("nothing-to-park")
     cluster.run(inventory).verified()
@@ -39,6 +41,16 @@ def test_park_unpark_and_teardown(start_cluster):
     assert (len(machines(cluster, "fixed")), machines(cluster, "new")) == (1, [])  # edits are site.yml's to apply
     assert is_running(cluster, pod)
 
+
+@pytest.mark.slow
+def test_parked_pools_stay_empty_until_unpark_restores_them(start_cluster):
+    cluster = openshift(start_cluster)
+    before = everything(cluster)
+    inventory = pools(fixed={}, elastic={"autoscale": {"min": 1, "max": 3}})
+    cluster.run(inventory).verified()
+    succeeded(cluster.run({**inventory, "gpuready_pool": "elastic"}, "park"))
+    cluster.start_gpu_pod("train", names(cluster.nodes("fixed"))[0])
+
     parked = succeeded(cluster.run({**inventory, "gpuready_disruption": "drain"}, "park"))
     assert "Parked: elastic, fixed" in parked.output
     assert (cluster.nodes("fixed"), machines(cluster, "fixed")) == ([], [])
@@ -53,6 +65,16 @@ def test_park_unpark_and_teardown(start_cluster):
         (1, 3)
     ]
     assert cluster.run(inventory).verified().writes == []
+
+    done = succeeded(cluster.run(CONFIRMED, "teardown"))
+    assert everything(cluster, but=kept_namespaces(done)) == before, done.output
+
+
+def test_teardown_needs_consent_and_leaves_the_cluster_as_it_was(start_cluster):
+    cluster = openshift(start_cluster)
+    before = everything(cluster)
+    inventory = pools(fixed={}, elastic={"autoscale": {"min": 1, "max": 3}})
+    cluster.run(inventory).verified()
 
     cluster.run(inventory, "teardown").refused("gpuready_confirm=lab")
     cluster.run({**inventory, "gpuready_confirm": "prod"}, "teardown").refused("gpuready_confirm is prod")

@@ -98,7 +98,7 @@ def test_an_autoscaled_pool_keeps_its_size_and_a_broken_replacement_stops_the_ro
 
 
 @pytest.mark.slow
-def test_edits_reach_nodes_idle_ones_leave_first_and_hand_edits_are_drift(start_cluster):
+def test_label_and_taint_edits_reach_live_nodes(start_cluster):
     cluster = openshift(start_cluster)
     api = cluster.lab.api
     first = {"replicas": 3, "spot": True, "labels": {"old": "1", "tier": "a"}, "taints": ["old=1:PreferNoSchedule"]}
@@ -115,12 +115,36 @@ def test_edits_reach_nodes_idle_ones_leave_first_and_hand_edits_are_drift(start_
         assert (labels["tier"], "old" in labels) == ("b", False)
         assert "machine.openshift.io/interruptible-instance" in labels
         assert sorted(taint["key"] for taint in node["spec"]["taints"]) == ["new", "nvidia.com/gpu"]
+    assert cluster.get("v1", "Node", busy["metadata"]["name"])["metadata"]["labels"]["theirs"] == "1"
+    assert is_running(cluster, pod)
+
+
+@pytest.mark.slow
+def test_idle_nodes_leave_first_and_a_busy_one_is_waited_for(start_cluster):
+    cluster = openshift(start_cluster)
+    api = cluster.lab.api
+    cluster.run(pools(infer={"replicas": 3, "spot": True})).verified()
+    busy = cluster.nodes("infer")[0]
+    api.patch(busy, {"metadata": {"labels": {"theirs": "1"}}})
+    pod = cluster.start_gpu_pod("train", busy["metadata"]["name"])
 
     one = pools(infer={"replicas": 1})
     cluster.run(one).verified()
     (node,) = cluster.nodes("infer")
     assert (node["metadata"]["uid"], node["metadata"]["labels"]["theirs"]) == (busy["metadata"]["uid"], "1")
     assert is_running(cluster, pod)
+
+    threading.Timer(2, api.delete, [pod]).start()
+    waited = succeeded(cluster.run({**pools(infer={"replicas": 0}), "gpuready_disruption": "wait"}))
+    assert (machines(cluster, "infer"), [write for write in waited.writes if "pods/train" in write]) == ([], [])
+
+
+@pytest.mark.slow
+def test_hand_edits_are_shown_as_drift_and_put_back(start_cluster):
+    cluster = openshift(start_cluster)
+    api = cluster.lab.api
+    one = pools(infer={"replicas": 1, "labels": {"tier": "b"}})
+    cluster.run(one).verified()
 
     (machine,) = machines(cluster, "infer")
     machine_set = api.get("machine.openshift.io/v1beta1", "MachineSet", f"lab-x7k2p-gpu-infer-{A}", MACHINE_API)
@@ -136,7 +160,3 @@ def test_edits_reach_nodes_idle_ones_leave_first_and_hand_edits_are_drift(start_
     assert "tier: by-hand" in diff["before"] and "tier: b\n" in diff["after"]
     assert "drift" in cluster.run(one).verified().ids("warning")
     assert cluster.run({**one, "gpuready_fail_on": ["drift"]}, check=True).verified().diffs == []
-
-    threading.Timer(2, api.delete, [pod]).start()
-    waited = succeeded(cluster.run({**pools(infer={"replicas": 0}), "gpuready_disruption": "wait"}))
-    assert (machines(cluster, "infer"), [write for write in waited.writes if "pods/train" in write]) == ([], [])
