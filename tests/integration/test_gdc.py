@@ -21,12 +21,16 @@ def start_zone(start_cluster):
     return lambda **options: Zone(start_cluster, **options)
 
 
-def test_the_example_beside_a_concurrent_writer_and_then_its_whole_life(start_zone):
-    zone = start_zone(faults=["concurrent-writer"])
-    cluster, before = zone.cluster, zone.resource()["spec"]
+def the_example():
     given = example("gdc-airgapped")
     assert given["gpuready_gdc"]["project"] == HOME
-    pools, more = given["gpuready_pools"], {"teams": given["gpuready_teams"], "max_gpus": given["gpuready_max_gpus"]}
+    return given["gpuready_pools"], {"teams": given["gpuready_teams"], "max_gpus": given["gpuready_max_gpus"]}
+
+
+def test_check_mode_and_render_show_the_example_and_write_nothing(start_zone):
+    zone = start_zone(faults=["concurrent-writer"])
+    cluster, before = zone.cluster, zone.resource()["spec"]
+    pools, more = the_example()
 
     planned = zone.run(pools, check=True, **more)
     assert (planned.failed, planned.changed, planned.writes) == (False, True, []), planned.output
@@ -38,6 +42,12 @@ def test_the_example_beside_a_concurrent_writer_and_then_its_whole_life(start_zo
     assert patch["metadata"]["resourceVersion"] and patch["spec"]["nodePools"][0] == CPU_POOL
     assert "cluster-platform" not in (rendered / "kustomization.yaml").read_text()
     assert zone.resource()["spec"] == before
+
+
+def test_the_example_comes_and_goes_beside_a_concurrent_writer(start_zone):
+    zone = start_zone(faults=["concurrent-writer"])
+    cluster, before = zone.cluster, zone.resource()["spec"]
+    pools, more = the_example()
 
     first = zone.run(pools, **more).verified()
     slices = {f"nvidia.com/mig-4g.47gb-{H100}": 2, f"nvidia.com/mig-1g.12gb-{H100}": 6}
@@ -58,12 +68,6 @@ def test_the_example_beside_a_concurrent_writer_and_then_its_whole_life(start_zo
     again = zone.run(pools, **more).verified()
     assert (again.changed, again.writes, again.ids("warning")) == (False, [], [])
 
-    assert not zone.run({}, "park", pool="infer").failed
-    assert (len(cluster.nodes("infer")), len(cluster.nodes("train"))) == (0, 1)
-    assert not zone.run(pools, **more).failed and zone.entries()["infer"]["nodeCount"] == 0
-    zone.run({}, "unpark").verified()
-    assert len(cluster.nodes("infer")) == 2
-
     copied = {**zone.entries()["train"], "name": "their-copy", "nodeCount": 0}
     zone.write([*zone.entries().values(), copied])
     gone = zone.run({}, "teardown", confirm="lab")
@@ -72,6 +76,20 @@ def test_the_example_beside_a_concurrent_writer_and_then_its_whole_life(start_zo
     assert len(cluster.items("v1", "Node")) == 4 and not cluster.get("v1", "ConfigMap", "gpuready-record", HOME)
     assert "ProjectBinding platform/gpuready-ml-1-serving" in gone.output
     assert cluster.get("v1", "Namespace", "serving") and not cluster.get("v1", "ResourceQuota", "gpuready", "serving")
+
+
+@pytest.mark.slow
+def test_a_parked_pool_stays_empty_until_unpark(start_zone):
+    zone = start_zone(faults=["concurrent-writer"])
+    cluster = zone.cluster
+    pools, more = the_example()
+    zone.run(pools, **more).verified()
+
+    assert not zone.run({}, "park", pool="infer").failed
+    assert (len(cluster.nodes("infer")), len(cluster.nodes("train"))) == (0, 1)
+    assert not zone.run(pools, **more).failed and zone.entries()["infer"]["nodeCount"] == 0
+    zone.run({}, "unpark").verified()
+    assert len(cluster.nodes("infer")) == 2
 
 
 def test_refusals_change_nothing(start_zone):
@@ -128,15 +146,23 @@ def test_refusals_change_nothing(start_zone):
     zone.refuses({"a": A100}, "has no nodes of cpu-pool")
 
 
-def test_resize_relabel_stall_and_remove(start_zone, monkeypatch):
+@pytest.mark.slow
+def test_a_stalled_pool_ends_the_wait_and_a_later_run_finishes_it(start_zone, monkeypatch):
     zone = start_zone(faults=["stalled-pool"])
-    cluster = zone.cluster
     with monkeypatch.context() as patched:
         patched.setitem(final.SECONDS, "medium", 3)
         stalled = zone.run({"a": A100})
     assert stalled.failed and stalled.finding("pool-stalled")["object"] == "pool a"
     assert "no host has free GPUs" in stalled.finding("pool-stalled")["evidence"]
-    cluster.lab.faults.clear()
+    zone.cluster.lab.faults.clear()
+    zone.run({"a": A100}).verified()
+
+
+@pytest.mark.slow
+def test_edits_reach_a_pools_nodes_and_a_count_changed_by_hand_is_drift(start_zone):
+    zone = start_zone()
+    cluster = zone.cluster
+    zone.run({"a": A100}).verified()
 
     marks = {"labels": {"team": "x"}, "taints": ["team=x:NoSchedule"]}
     cpu = {"instance_type": "n2-standard-2-gdc"}
@@ -153,6 +179,14 @@ def test_resize_relabel_stall_and_remove(start_zone, monkeypatch):
 
     zone.write({**entry, "nodeCount": 2} if name == "cpu" else entry for name, entry in zone.entries().items())
     assert "drift" in zone.run({"a": A100}, check=True).ids("warning")
+    zone.run({"a": A100}).verified()
+    assert zone.entries()["cpu"]["nodeCount"] == 1
+
+
+def test_a_busy_pool_shrinks_or_goes_only_with_consent(start_zone):
+    zone = start_zone()
+    cluster = zone.cluster
+    zone.run({"a": A100 | {"replicas": 2}, "cpu": {"instance_type": "n2-standard-2-gdc"}}).verified()
 
     theirs = hold_gpus(cluster, "busy", "default", WHOLE, 1, tolerations=[{"operator": "Exists"}])
     for change in ({"replicas": 1}, {"state": "absent"}):
@@ -169,47 +203,69 @@ def test_resize_relabel_stall_and_remove(start_zone, monkeypatch):
     assert cluster.nodes("a") == []
 
 
-@pytest.mark.slow
-def test_a_new_scheme_is_a_new_pool_and_workloads_follow_it(start_zone):
+SLICED = {"a": A100 | {"mig": {"3g.20gb": 2}}}
+WEB = {"workloads": {"web": {"definition": deployment(), "namespace": HOME}}}
+
+
+def serving(start_zone, pools):
     zone = start_zone()
+    zone.run(pools, **WEB).verified()
+    return zone
+
+
+@pytest.mark.slow
+def test_a_new_scheme_is_refused_without_consent_to_replace_the_pool(start_zone):
+    zone = serving(start_zone, {"a": A100})
     cluster = zone.cluster
-    web = {"workloads": {"web": {"definition": deployment(), "namespace": HOME}}}
-    zone.run({"a": A100}, **web).verified()
     (running,) = cluster.items("v1", "Pod", HOME)
     assert running["spec"]["nodeName"] == cluster.nodes("a")[0]["metadata"]["name"]
     assert running["spec"]["containers"][0]["securityContext"] == UNCONFINED
 
-    sliced, old = {"a": A100 | {"mig": {"3g.20gb": 2}}}, zone.entries()["a"]
-    zone.refuses(sliced, "until gpuready_replace replaces them", **web)
-    assert "whole GPUs in place of 3g.20gb" in zone.run(sliced).verified().finding("pool-stale")["message"]
-    zone.refuses(sliced, "running GPU pod", replace="surge", **web)
-    consent = {"replace": "surge", "disruption": "wait", **web}
-    zone.refuses(sliced, "hold 2 GPUs together", max_gpus=1, **consent)
+    zone.refuses(SLICED, "until gpuready_replace replaces them", **WEB)
+    assert "whole GPUs in place of 3g.20gb" in zone.run(SLICED).verified().finding("pool-stale")["message"]
+    zone.refuses(SLICED, "running GPU pod", replace="surge", **WEB)
+    zone.refuses(SLICED, "hold 2 GPUs together", max_gpus=1, replace="surge", disruption="wait", **WEB)
+
+
+@pytest.mark.slow
+def test_workloads_follow_a_new_scheme_once_its_pool_is_proven(start_zone):
+    zone = serving(start_zone, {"a": A100})
+    cluster, old = zone.cluster, zone.entries()["a"]
+    consent = {"replace": "surge", "disruption": "wait", **WEB}
 
     cluster.lab.faults.add("broken-gpu")
-    assert "proof-failed" in zone.run(sliced, **consent).ids()
+    assert "proof-failed" in zone.run(SLICED, **consent).ids()
     assert zone.entries()["a"] == old and len(zone.entries()) == 3
     cluster.lab.faults.clear()
-    zone.run(sliced, **consent).verified()
+    zone.run(SLICED, **consent).verified()
     (new,) = (entry for name, entry in zone.entries().items() if name != "cpu-pool")
     assert new["name"] != "a" and new["acceleratorOptions"] == {"gpuPartitionScheme": "3g.20gb"}
     (moved,) = cluster.items("v1", "Pod", HOME)
     assert moved["spec"]["containers"][0]["resources"]["limits"] == {
         "nvidia.com/mig-3g.20gb-NVIDIA_A100_PCIE_40GB": "1"
     }
-    assert not zone.run(sliced, **consent).verified().changed
+    assert not zone.run(SLICED, **consent).verified().changed
 
+
+@pytest.mark.slow
+def test_delete_first_replaces_a_pool_that_has_no_room_to_surge(start_zone):
+    zone = serving(start_zone, SLICED)
     bigger = {"a": {"instance_type": "a2-ultragpu-1g-gdc", "mig": False, "replicas": 4}}
     zone.refuses(bigger, "This needs 9", "delete_first", replace="surge", disruption="drain")
-    zone.run(bigger, replace="delete_first", disruption="drain", **web).verified()
+    zone.run(bigger, replace="delete_first", disruption="drain", **WEB).verified()
     assert [entry["machineTypeName"] for entry in zone.entries().values()] == [
         "n2-standard-8-gdc",
         "a2-ultragpu-1g-gdc",
     ]
 
+
+@pytest.mark.slow
+def test_a_parked_pools_workload_idles_until_teardown_removes_both(start_zone):
+    zone = serving(start_zone, {"a": A100})
+    cluster = zone.cluster
     zone.refuses({}, "running GPU pod", playbook="park")
     assert not zone.run({}, "park", disruption="drain").failed
-    assert "workload-idle" in zone.run(bigger, **web).ids("info")
+    assert "workload-idle" in zone.run({"a": A100}, **WEB).ids("info")
     assert not zone.run({}, "teardown", confirm="lab").failed
     assert list(zone.entries()) == ["cpu-pool"] and cluster.items("apps/v1", "Deployment", HOME) == []
 

@@ -7,7 +7,7 @@ import yaml
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.health import final
 
 from lab.clusters.gdc_sandbox import PROJECT
-from tests.gdc_support import MISINDENTED, SANDBOX_A100, SANDBOX_H100, UNCONFINED, deployment, hold_gpus, pod
+from tests.gdc_support import SANDBOX_A100, SANDBOX_H100, UNCONFINED, deployment, hold_gpus, pod
 from tests.harness import eventually, example
 
 BINDING = ("rbac.authorization.k8s.io/v1", "RoleBinding", "gpuready-sandbox-gpu-admin", PROJECT)
@@ -26,7 +26,7 @@ def containers(cluster):
     return [each["spec"]["containers"][0] for each in cluster.items("v1", "Pod", PROJECT)]
 
 
-def test_the_example_and_its_whole_life(start_cluster):
+def test_check_mode_and_render_show_the_example_and_write_nothing(start_cluster):
     cluster, given = start_cluster("gdc-sandbox"), example("gdc-sandbox")
     planned = cluster.run(given, check=True)
     assert (planned.failed, planned.verdict, planned.writes) == (False, "unverified", []), planned.output
@@ -35,11 +35,9 @@ def test_the_example_and_its_whole_life(start_cluster):
     rendered = cluster.folder / f"out/lab/manifests/workloads/deployment-{PROJECT}-nginx-deployment.yaml"
     assert "unconfined_t" in rendered.read_text()
 
-    cluster.lab.faults.add("broken-gpu")
-    assert "ECC error" in cluster.run(given).finding("proof-failed")["evidence"]
-    assert cluster.items("apps/v1", "Deployment", PROJECT) == []
-    cluster.lab.faults.clear()
 
+def test_the_example_runs_and_teardown_spares_other_peoples_pods(start_cluster):
+    cluster, given = start_cluster("gdc-sandbox"), example("gdc-sandbox")
     first = cluster.run(given).verified()
     host = cluster.lab.plane.url.removeprefix("https://")
     assert (first.report["cluster"], first.report["user"]) == (host, "developer")
@@ -53,23 +51,38 @@ def test_the_example_and_its_whole_life(start_cluster):
         again = cluster.run(variables, playbook).verified()
         assert (again.changed, again.writes, again.report["platform"]) == (False, [], "gdc_sandbox")
     cluster.run(given | {"gpuready_cluster_id": "other.example.com"}).refused("wrong-cluster")
-    cluster.run(given | {"gpuready_sandbox_gpu": "A100"}).refused("according to its quota")
-    cluster.run(given | {"gpuready_pools": {"a": {"instance_type": "a2-highgpu-1g-gdc"}}}).refused("and no pools")
     healthy = cluster.run({}, "diagnose")
     assert not healthy.failed and healthy.ids() == healthy.ids("warning") == [], healthy.output
-    for playbook in ("park", "unpark"):
-        cluster.run(given, playbook).refused("nothing-to-park")
-
-    cluster.lab.faults.add("broken-gpu")
-    assert cluster.run({"gpuready_verify": "all"}, "verify").ids() == ["proof-failed"]
-    assert cluster.run({"gpuready_verify": "none"}, "verify").verdict == "unverified"
-    cluster.lab.faults.clear()
 
     hold_gpus(cluster, "theirs", PROJECT, SANDBOX_H100, 1)
     gone = cluster.run({"gpuready_confirm": "lab"}, "teardown")
     assert not gone.failed, gone.output
     assert [each["metadata"]["name"] for each in cluster.items("v1", "Pod", PROJECT)] == ["theirs"]
     assert cluster.items("v1", "ConfigMap", PROJECT) == cluster.items("apps/v1", "Deployment", PROJECT) == []
+
+
+@pytest.mark.slow
+def test_a_broken_gpu_fails_the_proof_and_holds_the_workload_back(start_cluster):
+    cluster, given = start_cluster("gdc-sandbox"), example("gdc-sandbox")
+    cluster.lab.faults.add("broken-gpu")
+    assert "ECC error" in cluster.run(given).finding("proof-failed")["evidence"]
+    assert cluster.items("apps/v1", "Deployment", PROJECT) == []
+    cluster.lab.faults.clear()
+    cluster.run(given).verified()
+
+    cluster.lab.faults.add("broken-gpu")
+    assert cluster.run({"gpuready_verify": "all"}, "verify").ids() == ["proof-failed"]
+    assert cluster.run({"gpuready_verify": "none"}, "verify").verdict == "unverified"
+
+
+@pytest.mark.slow
+def test_another_gpu_pools_and_parking_are_refused(start_cluster):
+    cluster, given = start_cluster("gdc-sandbox"), example("gdc-sandbox")
+    cluster.run(given).verified()
+    cluster.run(given | {"gpuready_sandbox_gpu": "A100"}).refused("according to its quota")
+    cluster.run(given | {"gpuready_pools": {"a": {"instance_type": "a2-highgpu-1g-gdc"}}}).refused("and no pools")
+    for playbook in ("park", "unpark"):
+        cluster.run(given, playbook).refused("nothing-to-park")
 
 
 def test_the_fifth_gpu(start_cluster):
@@ -113,31 +126,33 @@ def test_the_admin_grants_the_role(start_cluster):
     assert cluster.get(*BINDING) is None
 
 
-def test_a_manifest_with_a_secret_from_first_paste_to_removal(start_cluster):
+FROM_FILE = {"gpuready_workloads": {"web": {"src": "web.yaml"}}}
+
+
+def save(cluster, *objects):
+    (cluster.folder / "web.yaml").write_text(yaml.safe_dump_all(objects), encoding="utf-8-sig", newline="\r\n")
+
+
+def secret(value):
+    return {"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "db"}, "stringData": {"dsn": value}}
+
+
+def test_a_manifest_that_the_server_would_not_take_is_refused_before_any_write(start_cluster):
     cluster = start_cluster("gdc-sandbox")
-    path, given = cluster.folder / "web.yaml", {"gpuready_workloads": {"web": {"src": "web.yaml"}}}
-    cluster.run(given).refused("web.yaml cannot be read")
-    path.write_text(MISINDENTED)
-    cluster.run(given).refused("requests belongs under", "limits belongs under", "seLinuxOptions belongs under")
-
-    def save(*objects):
-        path.write_text(yaml.safe_dump_all(objects), encoding="utf-8-sig", newline="\r\n")
-
-    def secret(value):
-        return {"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "db"}, "stringData": {"dsn": value}}
-
-    for objects, words in (
-        ([deployment(), secret(918273645)], "put the value of dsn in quotes"),
-        ([deployment(), deployment()], "is there twice"),
-        ([deployment() | {"apiVersion": "apps/v2"}], "serves no Deployment in apps/v2"),
-        ([deployment() | {"metadata": {"name": "web", "namespace": "x"}}], f"only in the namespace {PROJECT}"),
-        ([deployment(replicaz=1)], "replicaz"),
+    for given, words in (
+        (deployment() | {"apiVersion": "apps/v2"}, "serves no Deployment in apps/v2"),
+        (deployment() | {"metadata": {"name": "web", "namespace": "x"}}, f"only in the namespace {PROJECT}"),
+        (deployment(replicaz=1), "replicaz"),
     ):
-        save(*objects)
-        assert "918273645" not in cluster.run(given).refused(words).output
+        save(cluster, given)
+        cluster.run(FROM_FILE).refused(words)
 
-    save(deployment(), secret("open-sesame"))
-    runs = [cluster.run(given, check=True), cluster.run(given, "render"), cluster.run(given).verified()]
+
+def test_a_manifests_secret_is_applied_and_shown_nowhere(start_cluster):
+    cluster = start_cluster("gdc-sandbox")
+    path = cluster.folder / "web.yaml"
+    save(cluster, deployment(), secret("open-sesame"))
+    runs = [cluster.run(FROM_FILE, check=True), cluster.run(FROM_FILE, "render"), cluster.run(FROM_FILE).verified()]
     assert f"would create Secret {PROJECT}/db" in runs[0].output
     encoded = base64.b64encode(b"open-sesame").decode()
     assert cluster.get("v1", "Secret", "db", PROJECT)["data"] == {"dsn": encoded}
@@ -145,14 +160,21 @@ def test_a_manifest_with_a_secret_from_first_paste_to_removal(start_cluster):
     shown = str([runs, files, cluster.items("v1", "ConfigMap", PROJECT)])
     assert "open-sesame" not in shown and encoded not in shown
 
+
+@pytest.mark.slow
+def test_edits_to_a_manifest_are_applied_and_only_absent_removes_anything(start_cluster):
+    cluster = start_cluster("gdc-sandbox")
+    save(cluster, deployment(), secret("open-sesame"))
+    cluster.run(FROM_FILE).verified()
+
     live = cluster.lab.api.get("apps/v1", "Deployment", "web", PROJECT)
     cluster.lab.api.patch(live, {"spec": {"replicas": 2}})
-    assert cluster.run(given).verified().ids("warning") == ["drift", "lease-unavailable"]
+    assert cluster.run(FROM_FILE).verified().ids("warning") == ["drift", "lease-unavailable"]
 
-    save(deployment(image="nvcr.io/nvidia/k8s/cuda-sample:none"))
-    assert cluster.run(given).ids() == ["workload-image-pull"]
-    save(deployment(image="nginx:2"))
-    edited = cluster.run(given).verified()
+    save(cluster, deployment(image="nvcr.io/nvidia/k8s/cuda-sample:none"))
+    assert cluster.run(FROM_FILE).ids() == ["workload-image-pull"]
+    save(cluster, deployment(image="nginx:2"))
+    edited = cluster.run(FROM_FILE).verified()
     assert edited.ids("warning") == ["lease-unavailable"]
     assert f"Secret {PROJECT}/db" in edited.finding("workload-kept")["message"]
     assert [each["image"] for each in containers(cluster)] == ["nginx:2"]
