@@ -1,5 +1,6 @@
 """The bridge between Ansible and the core, which the action plugins share."""
 
+import atexit
 import contextlib
 import gc
 import multiprocessing
@@ -31,6 +32,7 @@ from .spec.inventory import PREFIX, RESULT
 
 # Ansible's parent process imports an action once, before it forks. Whatever is loaded now, no task loads again.
 _LOADED = PLATFORMS, COMPONENTS, all_rules(), inventory.parse({f"{PREFIX}wait": True})
+atexit.register(gc.freeze)  # else Python's last collections walk all of that, for a tenth of a short run
 _START_DIR = Path.cwd()  # a worker moves to the playbook's folder
 _PLAY_GROUPS = "_gpuready_groups"  # a variable of the shipped plays: the groups that they look for their hosts in
 _PLAY_TAGGED = "_gpuready_tagged_roles"  # a variable of site.yml, where `--tags` can choose among the roles

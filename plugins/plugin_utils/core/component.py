@@ -41,6 +41,9 @@ class Component:
         """Yield preflight findings. Runs once, so it may be slow. After an error, the component is not planned."""
         return ()
 
+    def read_ahead(self, world: "World") -> None:
+        """Before a pass that writes, make a wide read that `steps` is sure to make. It then answers narrower ones."""
+
     def steps(self, world: "World") -> Iterable[Step]:
         """All that should be written, and all that is not ready. Called on every pass; it is done when it yields
         no Waiting and its writes change nothing.

@@ -1,5 +1,6 @@
 """One pass: ask each component for its steps, and carry them out or dry-run them."""
 
+import contextlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -80,8 +81,16 @@ def steps_of(component: Component, world: World) -> list[Step]:
     return steps
 
 
+def _read_ahead(components: Sequence[Component], world: World) -> None:
+    for component in components:
+        with contextlib.suppress(Failure):  # its steps report that
+            component.read_ahead(world)
+
+
 def one_pass(session: Session, components: Sequence[Component], world: World) -> Outcome:
     outcome = Outcome()
+    if not world.run.preview:
+        _read_ahead(components, world)
     for component in components:
         if not world.run.preview and (outcome.errors or outcome.unsettled & set(component.after)):
             continue

@@ -21,7 +21,7 @@ from ...model.findings import Finding, error, info, warning
 from ...model.kinds import EVENT, NAMESPACE, NODE, POD
 from ...model.labels import PROOF
 from ...model.objects import Obj, annotations_of, name_of, ref
-from ...model.pods import is_finished, is_ready, pod_progress
+from ...model.pods import allocatable, is_finished, is_ready, pod_progress
 from ...model.report import NodeStatus
 from ...model.roles import Stage
 from ...model.steps import EDIT, OWN, READ, Apply, Delete, Need, Patch, Result, Step, Waiting
@@ -126,6 +126,11 @@ class Verify(Component):
             Need(NAMESPACE, READ),
             Need(EVENT, READ, optional=True),
         )
+
+    @override
+    def read_ahead(self, world: World) -> None:
+        if any(allocatable(node) for live in map(world.live, world.spec.selected) for node in live.nodes):
+            world.cluster.knows(POD)  # the report shows which GPUs are in use
 
     @override
     def steps(self, world: World) -> Iterator[Step]:
