@@ -1,6 +1,5 @@
 """The bridge between Ansible and the core, which the action plugins share."""
 
-import atexit
 import contextlib
 import gc
 import multiprocessing
@@ -17,6 +16,7 @@ from ansible.errors import AnsibleError
 from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
 
+from . import startup
 from .catalog import COMPONENTS, PLATFORMS
 from .engine import task as engine
 from .engine.session import Session, Task
@@ -32,7 +32,7 @@ from .spec.inventory import PREFIX, RESULT
 
 # Ansible's parent process imports an action once, before it forks. Whatever is loaded now, no task loads again.
 _LOADED = PLATFORMS, COMPONENTS, all_rules(), inventory.parse({f"{PREFIX}wait": True})
-atexit.register(gc.freeze)  # else Python's last collections walk all of that, for a tenth of a short run
+startup.finish()
 _START_DIR = Path.cwd()  # a worker moves to the playbook's folder
 _PLAY_GROUPS = "_gpuready_groups"  # a variable of the shipped plays: the groups that they look for their hosts in
 _PLAY_TAGGED = "_gpuready_tagged_roles"  # a variable of site.yml, where `--tags` can choose among the roles

@@ -17,9 +17,9 @@ def main():
         timings = json.loads((cluster.folder / "out/openshift-aws/report.json").read_text())["timings"]
     assert ": verified, " in cost.output, cost.output
     ratio = cost.wall / path
-    measured = verdict(ratio, 1.10, f"{ratio:.2f}")
+    measured = verdict(ratio, 1.07, f"{ratio:.2f}")
     detail = (
         f"{cost} against {path} s of delays: {cost.wall - sum(timings.values()):.1f} s of start-up and forks, "
         f"{timings['preflight']:.1f} s of preflight, {sum(timings.values()) - timings['preflight']:.1f} s in the roles"
     )
-    return [("Cold run, against the critical path", measured, "1.10", detail)]
+    return [("Cold run, against the critical path", measured, "1.07", detail)]

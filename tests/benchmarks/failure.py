@@ -21,7 +21,7 @@ def _resolution_failed(status):
 
 
 CASES = (
-    ("Machine", "machine.openshift.io/v1beta1", "vcpu-limit", _machine_failed, 5),
+    ("Machine", "machine.openshift.io/v1beta1", "vcpu-limit", _machine_failed, 1.5),
     ("Subscription", OLM, "resolution-failed", _resolution_failed, 25),  # OLM retries, so this must last 20 s
 )
 

@@ -29,4 +29,4 @@ def main():
         ours = median([*before, unchanged(cluster, {"a": variables})])
     ratio = ours.wall / theirs.wall
     detail = f"{ours} against {theirs}; an empty playbook is {floor.wall / theirs.wall:.2f}"
-    return [("No change, against 12 `k8s` tasks", verdict(ratio, 0.33, f"{ratio:.2f}"), "0.33", detail)]
+    return [("No change, against 12 `k8s` tasks", verdict(ratio, 0.22, f"{ratio:.2f}"), "0.22", detail)]

@@ -47,8 +47,8 @@ def main():
     return [
         (
             "No change at 500 GPU nodes, against 50",
-            verdict(ratio, 3, f"{ratio:.1f}"),
-            "3",
+            verdict(ratio, 2.5, f"{ratio:.1f}"),
+            "2.5",
             f"{large} against {small}, with {len(pods)} pods a node",
         ),
         (

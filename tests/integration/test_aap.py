@@ -145,6 +145,7 @@ def test_check_approve_apply_and_then_the_drift_check(start_cluster, config):
     assert_the_account_alone_was_enough(cluster)
 
 
+@pytest.mark.slow
 def test_a_plan_is_refused_unless_it_is_the_approved_one(start_cluster):
     cluster = start_cluster("openshift-aws")
 

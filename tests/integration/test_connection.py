@@ -31,6 +31,7 @@ def injected(cluster, user):
     return {"K8S_AUTH_HOST": plane.url, "K8S_AUTH_API_KEY": plane.tokens[user], "K8S_AUTH_SSL_CA_CERT": str(plane.ca)}
 
 
+@pytest.mark.slow
 def test_identity(start_cluster, monkeypatch):
     monkeypatch.setattr(http, "UNPROVEN_PATIENCE", 0.2)
     cluster = start_cluster("openshift-aws")

@@ -124,6 +124,7 @@ def test_under_helm_only_harmless_changes_go_through_beside_a_job(start_cluster)
     assert (jobs.harms(), is_running(cluster, pod)) == ([], True)
 
 
+@pytest.mark.slow
 def test_unpinning_the_driver_spares_a_job_under_wait_and_with_no_record(start_cluster):
     cluster, jobs = racks(start_cluster, "a")
     inventory = {"gpuready_pools": {"a": rack("a")}}
@@ -146,6 +147,7 @@ def test_unpinning_the_driver_spares_a_job_under_wait_and_with_no_record(start_c
     assert labels_of(cluster.get("v1", "Node", "a"))["nvidia.com/cuda.driver-version.full"] != PINNED
 
 
+@pytest.mark.slow
 def test_a_job_keeps_its_pools_own_driver_when_its_node_leaves_the_pool(start_cluster):
     cluster, jobs = racks(start_cluster, "a", "b")
     room = {"node_selector": {"room": "1"}, "driver": PINNED}
@@ -158,6 +160,7 @@ def test_a_job_keeps_its_pools_own_driver_when_its_node_leaves_the_pool(start_cl
         assert (jobs.harms(), drivers(cluster)["a"]) == ([], before["a"]), edit
 
 
+@pytest.mark.slow
 def test_a_job_keeps_its_mps_daemon(start_cluster):
     cluster, jobs = racks(start_cluster, "a", "b")
     inventory = {"gpuready_pools": {"a": rack("a", mps=2), "b": rack("b")}}
@@ -222,6 +225,7 @@ def test_a_driver_image_that_does_not_exist_costs_one_node_and_the_run_says_how_
     assert (allocatable(cluster.lab, "nvidia.com/gpu"), drivers(cluster)["b"]) == ({"a": 1, "b": 1}, before["b"])
 
 
+@pytest.mark.slow
 def test_a_job_on_gaudi_accelerators_keeps_its_machine(start_cluster):
     cluster = openshift(start_cluster)
     jobs, inventory = Jobs(cluster.lab), pools(gaudi={"instance_type": "dl1.24xlarge"})

@@ -85,6 +85,7 @@ def test_another_gpu_pools_and_parking_are_refused(start_cluster):
         cluster.run(given, playbook).refused("nothing-to-park")
 
 
+@pytest.mark.slow
 def test_the_fifth_gpu(start_cluster):
     cluster = start_cluster("gdc-sandbox", gpu="A100", quota="absent")
     cluster.run(web(deployment())).refused("Set gpuready_sandbox.gpu to A100 or H100")

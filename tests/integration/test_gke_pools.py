@@ -81,6 +81,7 @@ def test_preflight_refuses_before_any_write(start_cluster):
     assert sorted(warned.ids("warning")) == ["gke-open-endpoint", "range-public"]
 
 
+@pytest.mark.slow
 def test_googles_refusals_name_the_resource_and_the_next_step(start_cluster):
     project = Project(start_cluster)
     faults, variables, before = project.lab.faults, project.a3(), project.google.inventory()

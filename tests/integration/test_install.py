@@ -28,6 +28,7 @@ def git_url(folder, env):
 
 
 @pytest.mark.parametrize("source", [tarball, pytest.param(git_url, marks=pytest.mark.slow)])
+@pytest.mark.slow
 def test_the_installed_collection_does_the_same_job(start_cluster, source):
     cluster = start_cluster("openshift-aws")
     installed = {**NO_AWS, "ANSIBLE_COLLECTIONS_PATH": str(cluster.folder / "collections")}

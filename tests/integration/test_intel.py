@@ -149,6 +149,7 @@ def test_an_absent_pool_loses_its_plugin_and_teardown_removes_the_rest(start_clu
     assert cluster.items("v1", "Namespace", label_selector="app.kubernetes.io/managed-by=gpuready") == []
 
 
+@pytest.mark.slow
 def test_refusals_before_any_write(start_cluster):
     cluster = start_as_documented(start_cluster, "intel")
 

@@ -34,6 +34,7 @@ def only_rebuilt(run):
     return run.finding("record-lost")["message"]
 
 
+@pytest.mark.slow
 def test_openshift_keeps_its_machines_and_driver_and_can_be_parked(start_cluster):
     cluster = openshift(start_cluster)
     infer = {"instance_type": "g6.2xlarge", "replicas": 2, "time_slicing": {"replicas": 4}, "disk_gb": 200, **MARKED}

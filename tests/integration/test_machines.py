@@ -135,6 +135,7 @@ def impatient(monkeypatch):
         pytest.param("machine-api-aws-auth", "machine-cloud-unreachable", "AuthFailure", marks=pytest.mark.slow),
     ],
 )
+@pytest.mark.slow
 def test_a_launch_that_is_retried_in_vain_ends_the_run_with_its_cause(start_cluster, impatient, fault, id, words):
     cluster = start_cluster("openshift-aws", faults=[fault])
     run = cluster.run(pool(), roles=["machineset"], env=NO_AWS)

@@ -113,6 +113,7 @@ def test_a_record_that_moved_after_preflight_is_planned_again_and_its_approval_c
     assert (capped.failed, capped.report["changes"], replicas(cluster)) == (True, [], 2)
 
 
+@pytest.mark.slow
 def test_a_live_holder_stops_a_run_and_a_dead_one_does_not_whatever_their_clocks_say(start_cluster):
     cluster = openshift(start_cluster)
     held = rival_lease(cluster)
@@ -128,6 +129,7 @@ def test_a_live_holder_stops_a_run_and_a_dead_one_does_not_whatever_their_clocks
     assert (replicas(cluster), leases(cluster)) == (1, [])
 
 
+@pytest.mark.slow
 def test_a_run_that_has_lost_its_lease_writes_nothing_more(start_cluster):
     cluster = openshift(start_cluster)
     taken_at = []
@@ -141,6 +143,7 @@ def test_a_run_that_has_lost_its_lease_writes_nothing_more(start_cluster):
     assert (cluster.writes(taken_at[0]), lease(cluster)["spec"]["holderIdentity"]) == ([], RIVAL)
 
 
+@pytest.mark.slow
 def test_an_account_without_the_right_is_warned_and_a_refusal_gives_no_advice_to_park(start_cluster):
     cluster = openshift(start_cluster)
     role = cluster.lab.api.get(RBAC, "ClusterRole", "gpuready-openshift")
@@ -202,6 +205,7 @@ def test_the_lease_is_renewed_during_a_users_own_task_and_goes_with_the_playbook
     eventually(lambda: lease(cluster) is None, 20)
 
 
+@pytest.mark.slow
 def test_the_lease_of_a_killed_playbook_goes(start_cluster):
     cluster = openshift(start_cluster)
     with own_playbook(cluster, started(1)) as playbook:

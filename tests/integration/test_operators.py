@@ -174,6 +174,7 @@ def test_taking_ownership_changes_one_field_and_can_be_given_up(start_cluster):
     ]
 
 
+@pytest.mark.slow
 def test_operator_groups_and_leftovers_are_settled_before_subscribing(start_cluster):
     cluster = start_cluster("openshift-aws")
     cluster.run({**pool(), "gpuready_unmanaged": "operator"}, env=NO_AWS).refused(
@@ -201,6 +202,7 @@ def test_operator_groups_and_leftovers_are_settled_before_subscribing(start_clus
         ("driver-toolkit-missing", "driver-toolkit-missing", "ImageStream openshift/driver-toolkit", "Its tags are"),
     ],
 )
+@pytest.mark.slow
 def test_a_state_that_has_lasted_ends_the_wait(start_cluster, fault, cause, subject, said):
     cluster = start_cluster("openshift-aws", faults=[fault])
     with impatient():

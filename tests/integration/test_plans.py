@@ -50,6 +50,7 @@ def test_an_approval_holds_for_one_playbook_and_its_settings(start_cluster):
     assert cluster.items("nvidia.com/v1", "ClusterPolicy") == []
 
 
+@pytest.mark.slow
 def test_work_that_a_killed_install_never_did_is_not_drift(start_cluster):
     cluster = openshift(start_cluster)
     infer = {**pools(infer={}), "gpuready_fail_on": "drift"}

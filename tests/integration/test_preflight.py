@@ -112,6 +112,7 @@ def test_a_hosted_control_plane_that_is_not_rosa_gets_its_own_advice(start_clust
 @pytest.mark.parametrize(
     "kind", ["bare-metal", *(pytest.param(kind, marks=pytest.mark.slow) for kind in ("rosa", "hosted", "single-node"))]
 )
+@pytest.mark.slow
 def test_a_selector_pool_takes_the_selected_nodes_that_have_gpus(start_cluster, kind):
     own_taint = {"key": "dedicated", "value": "ml", "effect": "NoSchedule"}
     nodes = [{"name": "gpu-0", "gpu": "L40S", "count": 2, "taints": [own_taint]}, {"name": "cpu-0"}]

@@ -51,6 +51,7 @@ def test_only_new_nodes_are_proven_and_a_busy_one_is_in_use(start_cluster):
     assert len(proof_pods(cluster.run({"gpuready_verify_nodes": "all"}, "verify").verified())) == 2
 
 
+@pytest.mark.slow
 def test_a_hand_edit_is_drift_and_the_next_run_reverts_it(start_cluster):
     cluster = start_cluster("openshift-aws")
     cluster.run(pool(), env=NO_AWS).verified()

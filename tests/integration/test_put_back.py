@@ -25,6 +25,7 @@ def content(obj):
     return obj["metadata"].get("labels"), obj["metadata"].get("annotations"), obj.get("spec"), obj.get("data")
 
 
+@pytest.mark.slow
 def test_a_selected_node_stays_selected_through_maintenance_and_gets_its_own_back(start_cluster):
     metal = {"name": "metal", "gpu": "L40S", "labels": {**ACCELERATOR, "team": "a", "site": "x"}, "taints": [TEAM]}
     cluster = openshift(start_cluster, nodes=[metal], faults=["broken-gpu"])

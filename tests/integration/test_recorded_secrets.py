@@ -1,11 +1,14 @@
 """A secret that only the cluster still holds reaches no output."""
 
+import pytest
+
 from tests.harness import ROOT
 from tests.integration.day2_support import openshift, succeeded
 
 KEY = "nvapi-Zq7planted9X"
 
 
+@pytest.mark.slow
 def test_a_teardown_diff_hides_a_key_that_the_inventory_no_longer_has(start_cluster):
     cluster = openshift(start_cluster)
     given = {"gpuready_cluster_policy": {"driver": {"env": [{"name": "NGC_API_KEY", "value": KEY}]}}}

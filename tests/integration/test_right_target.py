@@ -77,6 +77,7 @@ def test_inventories_and_playbooks_that_name_their_target_are_left_alone(start_c
         assert run.ids() == ["nothing-to-park"], run.output
 
 
+@pytest.mark.slow
 def test_a_blank_pool_means_the_only_pool_on_record(start_cluster):
     cluster = openshift(start_cluster)
     survey = {"gpuready_pool": "", "gpuready_pool_instance_type": "g6e.2xlarge", "gpuready_pool_replicas": 2}

@@ -36,6 +36,7 @@ def test_the_filters_documentation_and_examples(tmp_path, monkeypatch):
     assert "ok=3" in run("ansible-playbook", tmp_path / "play.yml")
 
 
+@pytest.mark.slow
 def test_on_openshift_they_follow_the_proof_onto_their_pools(start_cluster):
     cluster = start_cluster("openshift-aws")
     role = cluster.lab.api.get("rbac.authorization.k8s.io/v1", "ClusterRole", "gpuready-openshift")
