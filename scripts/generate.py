@@ -160,7 +160,7 @@ def _option(field: Any) -> dict[str, Any]:
     return {**_accepted(field.convert), "description": description}
 
 
-def _variable_option(field: Any) -> dict[str, Any]:
+def _variable_option(field: Any, with_keys: bool) -> dict[str, Any]:
     """Return a variable as an option that Ansible documents, and does not check.
 
     Ansible's validator runs before our code. It would refuse what surveys send, and quote secrets in its messages.
@@ -172,7 +172,9 @@ def _variable_option(field: Any) -> dict[str, Any]:
         description.append(f"Choices: {', '.join(option['choices'])}.")
     if option["type"] != "raw" and "options" not in option:
         description.append(f"Read as type {option['type']}.")
-    nested = {"options": option["options"]} if "options" in option else {}
+    if "options" in option and not with_keys:
+        description.append("The role preflight shows its keys.")
+    nested = {"options": option["options"]} if "options" in option and with_keys else {}
     return {"type": "raw", "description": description, **nested}
 
 
@@ -189,7 +191,9 @@ def _argument_spec(role: Path) -> str:
     if unlisted := sorted(also - set(fields)):
         names = " and ".join(f"gpuready_{name}" for name in unlisted)
         description.append(f"The role also reads {names}: see the role preflight.")
-    options = {f"gpuready_{name}": _variable_option(field) for name, field in fields.items()}
+    # Ansible parses the spec of every role that a play imports, so keys are shown only where they are the subject.
+    subjects = _own_variables(role) if role.name in catalog.ROLES else fields
+    options = {f"gpuready_{name}": _variable_option(field, name in subjects) for name, field in fields.items()}
     main = {"short_description": own, "description": description, "options": options}
     document = yaml.dump({"argument_specs": {"main": main}}, Dumper=_Indented, sort_keys=False, width=110)
     return f"---\n# Written by scripts/generate.py.\n{document}"

@@ -31,7 +31,7 @@ from .spec.fields import is_unset
 from .spec.inventory import PREFIX, RESULT
 
 # Ansible's parent process imports an action once, before it forks. Whatever is loaded now, no task loads again.
-_LOADED = PLATFORMS, COMPONENTS, all_rules(), inventory.parse({f"{PREFIX}wait": True})
+_LOADED = PLATFORMS, COMPONENTS, all_rules(), inventory.parse({f"{PREFIX}pools": {"a": {"instance_type": "a.b"}}})
 startup.finish()
 _START_DIR = Path.cwd()  # a worker moves to the playbook's folder
 _PLAY_GROUPS = "_gpuready_groups"  # a variable of the shipped plays: the groups that they look for their hosts in

@@ -2,7 +2,7 @@
 
 import json
 
-from tests.benchmarks.timing import median, openshift, rest, timed, unchanged, verdict
+from tests.benchmarks.timing import openshift, rest, timed, unchanged, verdict
 from tests.harness import example
 from tests.integration.openshift import NO_AWS, new
 
@@ -24,9 +24,10 @@ def main():
             cluster.lab.api.create(obj)
         plain = _playbook(cluster, "plain.yml", [{"kubernetes.core.k8s": {"definition": obj}} for obj in objects])
         empty = _playbook(cluster, "empty.yml", [])
-        before = [unchanged(cluster, {"a": variables}) for _ in range(2)]
-        theirs, floor = timed(cluster, plain), timed(cluster, empty)
-        ours = median([*before, unchanged(cluster, {"a": variables})])
+        # In turns, so that a change in the machine's speed meets both alike.
+        pairs = [(unchanged(cluster, {"a": variables}), timed(cluster, plain)) for _ in range(5)]
+        ours, theirs = sorted(pairs, key=lambda pair: pair[0].wall / pair[1].wall)[2]
+        floor = timed(cluster, empty)
     ratio = ours.wall / theirs.wall
     detail = f"{ours} against {theirs}; an empty playbook is {floor.wall / theirs.wall:.2f}"
     return [("No change, against 12 `k8s` tasks", verdict(ratio, 0.22, f"{ratio:.2f}"), "0.22", detail)]

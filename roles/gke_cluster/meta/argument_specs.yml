@@ -232,15 +232,7 @@ argument_specs:
         type: raw
         description:
           - The GDC Sandbox.
-        options:
-          gpu:
-            type: raw
-            description: 'The Sandbox''s GPU model: A100 or H100. Needed only where it cannot be discovered.'
-          users:
-            type: list
-            elements: str
-            description: The users who get the role sandbox-gpu-admin. Replaces the previous list; [] revokes the
-              role from all.
+          - The role preflight shows its keys.
       gpuready_gke:
         type: raw
         description:
@@ -434,85 +426,12 @@ argument_specs:
         type: raw
         description:
           - 'kubernetes.core''s options. Default: K8S_AUTH_*, else the kubeconfig.'
-        options:
-          kubeconfig:
-            type: raw
-            description: A kubeconfig's path, or its contents as a mapping.
-          context:
-            type: str
-            description: The context in that kubeconfig.
-          host:
-            type: str
-            description: The API server's URL.
-          api_key:
-            type: str
-            description: A bearer token.
-          username:
-            type: str
-            description: A user name for basic authentication.
-          password:
-            type: str
-            description: The password for username.
-          validate_certs:
-            type: bool
-            description: Whether to check the server's certificate.
-          ca_cert:
-            type: str
-            description: The path of the CA bundle.
-          client_cert:
-            type: str
-            description: The path of a client certificate.
-          client_key:
-            type: str
-            description: The path of the client certificate's key.
-          proxy:
-            type: str
-            description: An HTTP proxy's URL.
-          no_proxy:
-            type: str
-            description: Hosts that bypass the proxy, separated by commas.
-          persist_config:
-            type: bool
-            description: Save refreshed tokens to the kubeconfig.
-          impersonate_user:
-            type: str
-            description: Act as this user.
-          impersonate_groups:
-            type: list
-            elements: str
-            description: Act as a member of these groups.
-          proxy_headers:
-            type: dict
-            description: Headers for the proxy.
-            options:
-              proxy_basic_auth:
-                type: str
-                description: user:password for the proxy.
-              basic_auth:
-                type: str
-                description: user:password for basic authentication.
-              user_agent:
-                type: str
-                description: The User-Agent that the proxy sees.
+          - The role preflight shows its keys.
       gpuready_verify:
         type: raw
         description:
           - The proof workload.
-        options:
-          nodes:
-            type: str
-            choices:
-              - unproven
-              - all
-              - none
-            description: 'Which nodes run the proof workload: unproven (default), all or none.'
-          image:
-            type: str
-            description: 'A mirror of NVIDIA''s vectorAdd sample. Default: the installed validator''s image.'
-          pull_secrets:
-            type: list
-            elements: str
-            description: Pull secrets for that image, in the namespace gpuready.
+          - The role preflight shows its keys.
       gpuready_platform:
         type: raw
         description:
