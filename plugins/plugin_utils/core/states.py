@@ -62,8 +62,8 @@ def _lag(live: LivePool, node: Obj, expected: dict[str, int]) -> str | None:
         return lag
     if allocatable(node) != expected and live.vendor.resource_name(live):
         offered = resources(allocatable(node)) if allocatable(node) else "no GPUs"
-        return f"it offers {offered}, not yet {resources(expected)}"
-    return "it offers no GPUs" if live.vendor.resource_name(live) and not expected else None
+        return f"it has {offered} allocatable, and should have {resources(expected)}"
+    return "it has no allocatable GPUs" if live.vendor.resource_name(live) and not expected else None
 
 
 def node_state(live: LivePool, node: Obj) -> NodeState:

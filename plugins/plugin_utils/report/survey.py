@@ -55,7 +55,7 @@ def pools(view: View, findings: Iterable[Finding]) -> list[PoolEntry]:
 
     def state(node: Obj) -> NodeState:
         name, offered, expected = name_of(node), allocatable(node), _expected(node)
-        detail = faults.get(name) or ("" if offered else "it offers no GPUs")
+        detail = faults.get(name) or ("" if offered else "it has no allocatable GPUs")
         used = view.used.get(name, {}) if view.sees_pods else None
         gpus = inferred(node, expected or {GPU: 0})
         return NodeState(

@@ -97,7 +97,7 @@ class Guard:
 
 
 def all_but(harmless: Mapping[str, str]) -> Callable[[Proposal], list[Step]]:
-    """Return a judge that lets a new object and the `harmless` fields through. All else needs every node's consent."""
+    """Return a judge that lets a new object and the `harmless` fields through. All else is disruptive on every node."""
 
     def judge(proposal: Proposal) -> list[Step]:
         if proposal.change.verb == "delete":

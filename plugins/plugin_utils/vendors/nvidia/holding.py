@@ -27,7 +27,7 @@ def hold(
     """Return what must happen before a change that restarts the driver. Empty when it may be written.
 
     `nodes` defaults to all. `at_once` is for a change that may delete driver pods without asking the operator's
-    upgrade controller, so that it needs consent for all nodes together.
+    upgrade controller, so that it is held to the disruption policy on all nodes together.
     """
     found = world.once(stack)
     given = world.nodes.values() if nodes is None else nodes

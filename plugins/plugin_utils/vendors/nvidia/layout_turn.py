@@ -211,7 +211,7 @@ class LayoutTurn(Turn):
         if state != "success" and (manager or is_our_entry(self.wanted[MIG_CONFIG])):
             return f"its MIG manager reports {state or 'nothing yet'}"
         if self.live and allocatable(self.node) != (expected := self.live.resources(self.node)):
-            return f"it does not offer {resources(expected)} yet"
+            return f"it does not have {resources(expected)} allocatable yet"
         return None
 
     def _is_current(self, pod: Obj, key: str) -> bool:

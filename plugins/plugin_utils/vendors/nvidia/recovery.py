@@ -24,7 +24,7 @@ def recover(draft: Draft) -> None:
     release = CHART.release(world) if HELM in world.platform.traits else None
     applied = release["spec"]["values"] if release else _applied(live)
     if applied is None:
-        draft.gaps.append("gpuready_cluster_policy (the ClusterPolicy does not say which fields are ours)")
+        draft.gaps.append("gpuready_cluster_policy (the ClusterPolicy does not say which fields gpuready set)")
     written = live["spec"] if applied is None else applied
     if dig(written, "driver", "version"):
         draft.settings["driver"] = difference(_pin(written["driver"]), _USUAL)

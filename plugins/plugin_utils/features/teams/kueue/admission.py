@@ -15,11 +15,11 @@ _BUSY = re.compile(r"insufficient unused quota|(doesn't allow|allows) to fit|Pen
 _NEVER = (
     (
         r"unavailable in ClusterQueue|match ClusterQueue selector",
-        "The queue must select the namespace, and cover CPU, memory and the GPUs. site.yml puts ours back.",
+        "The queue must select the namespace, and cover CPU, memory and the GPUs. site.yml restores its own queues.",
     ),
     (
         r"supports only TopologyAwareScheduling",
-        "Give every flavor of the queue a topology, or none. site.yml puts ours back.",
+        "Give every flavor of the queue a topology, or none. site.yml restores its own queues.",
     ),
     (
         r"no topology domains",

@@ -282,9 +282,9 @@ class Queues(Component):
                 if not world.manages("kueue"):
                     yield left_in_place(each, "kueue is in gpuready_unmanaged")
                 elif each["kind"] == "ResourceFlavor" and name_of(each) in borrowed:
-                    yield left_in_place(each, f"{ref(borrowed[name_of(each)])} is not ours, and needs it")
+                    yield left_in_place(each, f"{ref(borrowed[name_of(each)])} is unmanaged, and needs it")
                 elif each["kind"] == "Topology" and borrowed:
-                    yield left_in_place(each, "queues that are not ours may need it")
+                    yield left_in_place(each, "unmanaged queues may need it")
                 else:
                     yield from _opted_out(world, each) if kind.namespaced else ()
                     yield from deleting(kind, [each])
