@@ -109,7 +109,10 @@ class ClusterAction(ActionBase):
             return {"skipped": True, "msg": idle}
         site_roles = self._site_roles(task_vars)
         if site_roles == () and not overlooked:
-            return {"skipped": True, "msg": "The tags select no role of gpuready.cluster."}
+            message = f"The tags select no role of gpuready.cluster. Its tags are: {', '.join(roles.ABOUT)}."
+            if name == "preflight":
+                Display().display(f"{host}: {message}")
+            return {"skipped": True, "msg": message}
         variables, unreadable = self._variables(host, task_vars)
         task = Task(
             host=host,

@@ -119,6 +119,7 @@ def test_a_live_layout_changes_node_by_node_with_consent(start_cluster):
     waited = run(cluster, {**halves, "gpuready_disruption": "wait", "gpuready_timeout": 3})
     assert "timeout" in waited.ids() and cordoned(cluster) == [one], waited.output
     assert len(cluster.items("v1", "Pod", "default")) == 2
+    run(cluster, halves).refused(f"{one} stays cordoned")
 
     spec = {"minAvailable": 1, "selector": {"matchLabels": {"app": "job"}}}
     budget = cluster.lab.api.create(new("policy/v1", "PodDisruptionBudget", "job", "default", spec=spec))

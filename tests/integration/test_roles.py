@@ -94,3 +94,36 @@ def test_a_role_that_did_not_wait_is_finished_with_its_own_variables(cluster):
     assert operators(cluster) == {"nfd": "Succeeded", "gpu-operator-certified": "Succeeded"}
     assert cluster.get(OLM, "ClusterServiceVersion", "gpu-operator-certified.v26.3.3", "nvidia-gpu-operator")
     assert {"machines", "gpu-operator", "nfd-operator"} <= {change["component"] for change in run.report["changes"]}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("tag", "edit"), [("gpu_operator", {"gpuready_driver": "580.105.08"}), ("machineset", pool(time_slicing=4))]
+)
+def test_a_setting_that_a_tagged_run_does_not_apply_is_not_drift(cluster, tag, edit):
+    cluster.run(pool(), env=NO_AWS).verified()
+    site(cluster, "-e", json.dumps(edit), "--tags", tag)
+    checked = cluster.run({**pool(), **edit}, env=NO_AWS, check=True)
+    assert "would update ClusterPolicy" in checked.output and "drift" not in checked.ids("warning"), checked.output
+
+
+@pytest.mark.slow
+def test_tags_buy_no_machine_whose_layout_the_operator_lacks(cluster):
+    cluster.run(pool(), env=NO_AWS).verified()
+    shared = json.dumps(pool(replicas=2, time_slicing=4))
+    run = cluster.ansible("-i", "hosts.yml", ROOT / "site.yml", "-e", shared, "--tags", "machineset", env=NO_AWS)
+    assert run.refused("cluster_policy").ids() == ["layout-unprepared"]
+
+
+@pytest.mark.slow
+def test_skipping_preflight_still_refuses_before_the_first_write(cluster):
+    cluster.run(pool(), env=NO_AWS).verified()
+    cluster.start_gpu_pod("job", cluster.nodes("infer")[0]["metadata"]["name"])
+    shared = json.dumps(pool(replicas=2, time_slicing=4))
+    run = cluster.ansible("-i", "hosts.yml", ROOT / "site.yml", "-e", shared, "--skip-tags", "preflight", env=NO_AWS)
+    run.refused("default/job")
+
+
+@pytest.mark.slow
+def test_a_misspelt_tag_is_told_the_tags(cluster):
+    assert "The tags select no role of gpuready.cluster. Its tags are: " in site(cluster, "--tags", "nfdd").output

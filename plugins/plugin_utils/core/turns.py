@@ -5,14 +5,15 @@ notes its stage on the node, so any run can carry on from any other.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import ClassVar, TypeVar
 
 from ..model.findings import Finding
 from ..model.labels import CORDONED
 from ..model.objects import Obj, annotations_of, dig, name_of, ref
 from ..model.steps import Step
+from ..model.text import some
 from . import consent
 from .world import World
 
@@ -82,3 +83,13 @@ def starting(begun: Sequence[T], waiting: Sequence[T], paused: bool = False) -> 
     if paused or any(turn.holds_up_others for turn in (*begun, *at_once)):
         return at_once
     return [*at_once, *[turn for turn in waiting if turn.queues][:1]]
+
+
+def naming_cordons(refusal: Iterable[Step], turns: Iterable[Turn]) -> Iterator[Step]:
+    """Add to a refusal the nodes that were left in their turn. A refused run writes nothing, so they stay cordoned."""
+    cordoned = [turn.name for turn in turns if turn.owns_cordon]
+    for step in refusal:
+        if cordoned and isinstance(step, Finding):
+            yield replace(step, message=f"{step.message} Until it is finished, {some(cordoned)} stays cordoned.")
+        else:
+            yield step

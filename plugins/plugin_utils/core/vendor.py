@@ -44,6 +44,10 @@ class Vendor:
                     key, f"{key} needs NVIDIA GPUs, and pool {live.pool.name} has none.", f"Set {key} to false."
                 )
 
+    def unprepared(self, live: "LivePool") -> Finding | None:
+        """Return an error if a new node of the pool would need something that is missing, and that this run omits."""
+        return None
+
     def labels(self, live: "LivePool") -> dict[str, str]:
         """Return the node labels that configure the GPUs."""
         return {}

@@ -43,10 +43,12 @@ def _contested_on_record(session: Session, components: Sequence[Component], worl
     return {ref(made.write.obj) for made in outcome.made if made.change.contested}
 
 
-def _drift(made: Made) -> Finding:
+def _drift(made: Made, check: bool) -> Finding:
     subject = ref(made.write.obj)
     message = f"{subject} {'is missing' if made.change.verb == 'create' else 'differs from what was last applied'}."
-    return warning("drift", subject, message, "A run without --check puts it back.")
+    return warning(
+        "drift", subject, message, "A run without --check puts it back." if check else "This run puts it back."
+    )
 
 
 def findings(
@@ -67,19 +69,28 @@ def findings(
     unknown = []
     for made in writes:
         if made.component not in pending or (made.change.contested and is_ours(made.write.obj)):
-            yield _drift(made)
+            yield _drift(made, session.task.check)
         else:
             unknown.append(ref(made.write.obj))
     if unknown:
-        yield skipped("drift", f"an earlier run did not finish, so it may never have applied {some(unknown)}.")
+        yield skipped("drift", f"an earlier run did not finish every role, and may not have written {some(unknown)}.")
 
 
-def expect(session: Session, components: Sequence[Component], outcome: Outcome) -> None:
-    """Have the record's next write name the components, if it describes work that they have still to do."""
-    if _changes_record(outcome) and outcome.unsettled - {Recorder.name}:
+def expect(session: Session, roles: Sequence[str], components: Sequence[Component], outcome: Outcome) -> None:
+    """Have the record's next write name the components that may have work left from it.
+
+    Those are this run's, unless they are all done, and those of the roles that it leaves out.
+    """
+    if not _changes_record(outcome):
+        return
+    names = {each.name for each in components} if outcome.unsettled - {Recorder.name} else set()
+    if session.journal.operation == "converge":
+        planned = session.components([*session.journal.checked, *roles])
+        names |= {each.name for each in session.components() if each not in planned}
+    if names:
         wanted = session.journal.memo.of(Unfinished)
         earlier = {*(wanted.components or ()), *unfinished.on_record(session.world(preview=True))}
-        wanted.components = sorted({*earlier, *(each.name for each in components)} - {Recorder.name})
+        wanted.components = sorted({*earlier, *names} - {Recorder.name})
 
 
 def finish(session: Session, components: Sequence[Component], taking_part: Sequence[str]) -> Outcome:

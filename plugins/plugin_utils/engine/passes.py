@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
-from ..catalog import COMPONENTS, GATE, STAGES
+from ..catalog import GATE, STAGES
 from ..core.component import Component
 from ..core.disruption import gate
 from ..core.record import Recorder
@@ -67,7 +67,7 @@ def with_record(session: Session, components: Sequence[Component]) -> list[Compo
     """The record goes first wherever anything that it describes is written."""
     if not any(each.records for each in components):
         return list(components)
-    in_run = (each for each in COMPONENTS if each.name in session.journal.wanted or each in components)
+    in_run = (each for each in session.components() if each.name in session.journal.wanted or each in components)
     return [Recorder(variable for each in in_run for variable in each.records), *components]
 
 

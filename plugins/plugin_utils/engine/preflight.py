@@ -1,6 +1,7 @@
 """Refuse before the first write: every check that can be made, and all faults listed together."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 
 from ..core import ceiling
@@ -139,6 +140,14 @@ def _described(need: Need) -> str:
     return f"{resource} in {need.namespace}" if need.namespace else resource
 
 
+def _unprepared(session: Session, world: World, outcome: passes.Outcome) -> Iterator[Finding]:
+    """Yield what the machines that a plan buys would lack. In a user's own play, a later role may still supply it."""
+    buying = {effect.object for effect in outcome.effects if effect.action == "buy"}
+    for live in (world.live(pool) for pool in world.spec.pools if f"pool {pool.name}" in buying):
+        if finding := live.vendor.unprepared(live):
+            yield replace(finding, severity="warning") if session.task.site_roles is None else finding
+
+
 def _preview(
     session: Session, roles: Sequence[str], components: Sequence[Component], taking_part: Sequence[str]
 ) -> Iterator[Finding]:
@@ -150,7 +159,8 @@ def _preview(
     plan.add(session, roles, outcome, session.world(preview=True).spec)
     if journal.operation == "converge":
         yield from drift.findings(session, components, taking_part, outcome)
-    drift.expect(session, components, outcome)
+        yield from _unprepared(session, session.world(taking_part, preview=True), outcome)
+    drift.expect(session, roles, components, outcome)
     if outcome.unsettled:  # else there will be no wait, and the rules would list the operators' pods for nothing
         found = rules.findings(session.world(preview=True).cluster, watched_only=True)
         journal.known_faults += (fault_id(each) for each in found if each.can_end_wait)

@@ -60,7 +60,7 @@ class Progress:
             by_stage[None if self._session.journal.mode.only_shrinks else each.stage].append(each)
         for stage, waits in by_stage.items():
             if waits:
-                heading = f"waiting for {stage.name.lower()} (usually {stage.value})" if stage else "waiting for"
+                heading = f"waiting for {stage.name.lower()} (usually {stage.value})" if stage else "waiting:"
                 self._session.say(f"[{minutes}:{seconds:02}] {heading}", *(f"    {x}" for x in waiting_lines(waits)))
         self._shown, self._when = set(first.values()), time.monotonic()
 

@@ -5,6 +5,7 @@ import time
 import traceback
 from collections.abc import Callable
 
+from ..catalog import OWNERS
 from ..clients.files import write_file
 from ..core.billing import still_billing
 from ..model.findings import Failure, Finding, error
@@ -186,7 +187,11 @@ def _what_happened(session: Session, verdict: str) -> str:
         return "preflight passed" if journal.whole else "finished"
     if not session.spec.wait:
         return "started without waiting"
-    return verdict if "verify" in journal.started else f"ran {some(journal.roles, 20)} without a proof"
+    if "verify" in journal.started:
+        return verdict
+    owners = {OWNERS.get(name) for name in journal.started}
+    ran = [role for role in journal.roles if role in owners]
+    return f"ran {some(ran, 20)} without a proof" if ran else "nothing to do"
 
 
 def _closing_lines(session: Session, report: Report) -> list[str]:

@@ -65,6 +65,8 @@ def _begin(session: Session) -> None:
     """Take up the run where the last task left it. Roles that were started with other variables are finished first."""
     if session.journal.operation != "converge":
         session.restart("converge")
+    if session.task.site_roles and not session.journal.whole:  # the preflight role was skipped by its tag
+        session.journal.whole = list(session.task.site_roles)
     if session.journal.description == session.description:
         return
     if session.journal.left_with and not session.inventory.faults:

@@ -24,6 +24,12 @@ from .revisions import revisions
 
 # With this annotation the operator leaves the node cordoned when it has finished.
 _KEEP_CORDON = "nvidia.com/gpu-driver-upgrade.node-initial-state.unschedulable"
+_IN_STAGE = {
+    Stage.DRAINING: "it is cordoned for its driver upgrade, and must be free of GPU pods",
+    Stage.UPGRADING: "its driver is being replaced",
+    Stage.PROVING: "its new driver is being proven",
+    Stage.HELD: "its turn in the driver upgrade has ended",
+}
 
 
 @dataclass
@@ -74,7 +80,7 @@ class DriverTurn(Turn):
         note = {"metadata": {"annotations": replace(self.hold, stage=stage).annotation(), "labels": {SKIP: "true"}}}
         for part, fields in (patch or {}).get("metadata", {}).items():
             note["metadata"][part] |= fields
-        waiting = Waiting(ref(self.node), f"its driver upgrade is at the stage {stage}")
+        waiting = Waiting(ref(self.node), _IN_STAGE[stage])
         return [Patch(NODE, self.node, {**(patch or {}), **note}, routine), waiting]
 
     @override

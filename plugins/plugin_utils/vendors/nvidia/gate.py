@@ -11,7 +11,7 @@ from dataclasses import replace
 from ...core import consent
 from ...core.component import Component
 from ...core.platform import OLM, OPERATORS
-from ...core.turns import starting
+from ...core.turns import naming_cordons, starting
 from ...core.world import World
 from ...health import final
 from ...health.holds import GATE, Hold, Stage
@@ -19,7 +19,7 @@ from ...health.mig import CHANGING
 from ...health.nvidia import operator_deployment
 from ...health.olm import install_plan, subscriptions
 from ...model.compat import override
-from ...model.findings import Finding, info, warning
+from ...model.findings import info, warning
 from ...model.kinds import CLUSTER_POLICY, DAEMON_SET, DEPLOYMENT, NODE, NVIDIA_DRIVER, POD
 from ...model.objects import annotations_of, condition, dig, ref
 from ...model.steps import READ, Effect, Need, Step, Waiting
@@ -89,16 +89,6 @@ def _refusal(world: World, queue: list[DriverTurn]) -> list[Step]:
     return consent.clearance(world, names, "gpu-operator", "Finishing the driver upgrade")
 
 
-def _naming_cordons(refusal: list[Step], turns: list[DriverTurn]) -> Iterator[Step]:
-    """Add the cordoned nodes to a refusal. A refused run writes nothing, so nodes left mid-upgrade stay cordoned."""
-    cordoned = [turn.name for turn in turns if turn.hold.stage != Stage.HELD]
-    for step in refusal:
-        if cordoned and isinstance(step, Finding):
-            yield replace(step, message=f"{step.message} Until it is finished, {some(cordoned)} stays cordoned.")
-        else:
-            yield step
-
-
 def _deferred(turns: Iterable[DriverTurn]) -> Iterator[Step]:
     for turn in turns:
         if turn.hold.stage == Stage.HELD and turn.is_due and turn.obstacle:
@@ -130,7 +120,7 @@ def _preview(world: World, turns: list[DriverTurn]) -> Iterator[Step]:
     names = planned or sorted(turn.name for turn in (*queue, *(t for t in turns if t.hold.stage != Stage.HELD)))
     if not planned:
         draining = [turn for turn in turns if turn.hold.stage == Stage.DRAINING and turn.is_due and not turn.obstacle]
-        yield from _naming_cordons(_refusal(world, [*draining, *queue]), turns)
+        yield from naming_cordons(_refusal(world, [*draining, *queue]), turns)
         yield from _deferred(turns)
         yield from (turn.release() for turn in turns if not turn.is_due and turn.name not in names)
     if not names:

@@ -18,6 +18,7 @@ from ...model.objects import Obj, annotations_of, dig, labels_of, ref
 from ...model.steps import EDIT, OWN, READ, Apply, Need, Patch, Step
 from . import layout
 from .entries import DISABLED, MIG_MAP, PLUGIN_MAP, mig_parted, plugin_entry
+from .operands import stack
 from .operator import operand_namespace
 
 
@@ -91,12 +92,22 @@ def _plugin(world: World, name: str) -> Iterator[Step]:
     yield Apply(CONFIG_MAP, obj, force=own, guarded=True)
 
 
-def holds(world: World, chosen: layout.Choice) -> bool:
+def _holds(world: World, chosen: layout.Choice) -> bool:
     """Return whether the live ConfigMaps have these entries."""
     plugins = dig(config_map(world, world.once(layout.plugin_map)), "data", default={}) if chosen.plugin else {}
     return (not chosen.plugin or chosen.plugin.name in plugins) and (
         not chosen.mig or chosen.mig.name in _configs(config_map(world, MIG_MAP))
     )
+
+
+def is_in_force(world: World, chosen: layout.Choice) -> bool:
+    """Return whether the ClusterPolicy and its ConfigMaps are as a node with these entries needs them."""
+    spec = dig(world.once(stack).policy, "spec")
+    strategy = dig(spec, "mig", "strategy", default="single") == world.once(layout.mig_strategy)
+    paths = (("migManager", "config", "name"), ("migManager", "env"), ("devicePlugin", "config", "name"))
+    fields = world.once(layout.policy_fields)
+    named = all(dig(fields, *path) in (None, dig(spec, *path)) for path in paths)
+    return bool(spec) and strategy and named and _holds(world, chosen)
 
 
 class LayoutMaps(Component):

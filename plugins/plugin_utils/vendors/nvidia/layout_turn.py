@@ -164,7 +164,7 @@ class LayoutTurn(Turn):
 
     def _clear(self) -> list[Step]:
         subject = ref(self.node)
-        if not self._is_prepared():
+        if self.live and not layout_maps.is_in_force(self.world, self.choice):
             return [Waiting(subject, "its new layout is not in the ClusterPolicy and its ConfigMaps yet")]
         off_machine = list(self._on_machine(dict.fromkeys(self.edits)))
         if not contains(self.node, opening := self._opening()):
@@ -184,17 +184,6 @@ class LayoutTurn(Turn):
         """Return the MIG manager's failure, if it has one that it will not get over."""
         failure = health.failure(self.world.cluster, self.world.once(stack), self.node) if self.failed else None
         return failure if failure and failure.terminal else None
-
-    def _is_prepared(self) -> bool:
-        """Return whether the ClusterPolicy and its ConfigMaps are as the new labels need them."""
-        world, spec = self.world, dig(self.world.once(stack).policy, "spec")
-        if self.live is None:
-            return True
-        strategy = dig(spec, "mig", "strategy", default="single") == world.once(layout.mig_strategy)
-        paths = (("migManager", "config", "name"), ("migManager", "env"), ("devicePlugin", "config", "name"))
-        fields = world.once(layout.policy_fields)
-        in_force = all(dig(fields, *path) in (None, dig(spec, *path)) for path in paths)
-        return bool(spec) and strategy and in_force and layout_maps.holds(world, self.choice)
 
     def _opening(self) -> Obj:
         """Return the patch that annotates the node, and cordons it if pods could land on GPUs that are about to go."""

@@ -50,7 +50,7 @@ def operand_namespace(world: World) -> str:
 class GpuOperator(OlmOperator):
     name = "gpu-operator"
     roles = ("gpu_operator",)
-    records = ("operator",)
+    records = ("operator", "preinstalled")
     package = olm.GPU_OPERATOR
 
     @override

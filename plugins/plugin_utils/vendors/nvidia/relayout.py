@@ -7,7 +7,7 @@ from ...core.component import Component
 from ...core.marks import LAYOUT_BEFORE, earlier_layout
 from ...core.nodes import in_scope
 from ...core.platform import OPERATORS
-from ...core.turns import starting
+from ...core.turns import naming_cordons, starting
 from ...core.world import World
 from ...health.mig import CHANGING
 from ...health.nfd import shows_nvidia
@@ -102,7 +102,8 @@ def _start(world: World, due: list[LayoutTurn], begun: list[LayoutTurn]) -> Iter
         yield from turn.begin()
     begins = {turn.name for turn in now}
     if rest := [turn for turn in queue if turn.name not in begins]:
-        yield Waiting(_subject(rest), f"{counted(len(rest), 'more node')} to change, with {_described(world, rest)}")
+        pods = f", with {_described(world, rest)}" if any(turn.is_busy for turn in rest) else ""
+        yield Waiting(_subject(rest), f"{counted(len(rest), 'more node')} to change{pods}")
 
 
 class Relayout(Component):
@@ -148,7 +149,8 @@ class Relayout(Component):
         hit = [turn for turn in due if not turn.harmless and turn.is_busy]
         remarks += (finding for turn in due for finding in turn.contested())
         if world.spec.disruption == "refuse":
-            remarks += consent.clearance(world, (turn.name for turn in hit), _subject(hit), "Changing the layout")
+            refusal = consent.clearance(world, (turn.name for turn in hit), _subject(hit), "Changing the layout")
+            remarks += naming_cordons(refusal, turns if world.run.preview else ())
         if world.run.preview:
             yield from (*remarks, *_preview(world, due, hit))
             yield from (ended(turn.node) for turn in by_stage[Stage.APPLYING])

@@ -25,12 +25,12 @@ from ...health.nvidia import (
     operand_of,
 )
 from ...model.compat import override
-from ...model.findings import Finding, Unknown, warning
+from ...model.findings import Finding, Unknown, error, skipped, warning
 from ...model.kinds import NVIDIA_DRIVER
 from ...model.labels import CORDONED, MIG_CONFIG, is_our_entry
 from ...model.objects import Obj, annotations_of, dig, labels_of, matches, name_of, ref
 from ...model.pods import allocatable, is_ready
-from . import layout, layout_checks, support
+from . import layout, layout_checks, layout_maps, support
 from .entries import slice_resource
 from .operands import stack
 from .operator import operand_namespace
@@ -95,6 +95,22 @@ class OperatorNvidia(Nvidia):
         yield from list(super().check(live)) or (*layout_checks.faults(live), *layout_checks.remarks(live))
 
     @override
+    def unprepared(self, live: LivePool) -> Finding | None:
+        world, subject = live.world, f"pool {live.pool.name}"
+        if "relayout" in world.run.components:
+            return None
+        try:
+            chosen = layout.choice(live, None)
+            if not (chosen and (chosen.mig or chosen.plugin) and world.once(stack).policy):
+                return None
+            if layout_maps.is_in_force(world, chosen):
+                return None
+        except Unknown as gap:
+            return skipped(f"the layout of {subject}", f"{gap.findings[0].object} cannot be read.")
+        message = f"New nodes of {subject} would start with a MIG or sharing layout that the GPU Operator lacks."
+        return error("layout-unprepared", subject, message, "Run the role cluster_policy too.")
+
+    @override
     def rewrites(self, live: LivePool, node: Obj) -> Iterator[tuple[str, str]]:
         return changed_by_layout(live, node)
 
@@ -128,11 +144,12 @@ class OperatorNvidia(Nvidia):
         if lag := live.world.once(stack).lag(node):
             return lag
         if stage == Stage.HELD:
-            return "it is in service, and held until every node has had its driver upgrade"
+            return "it stays in service while the driver upgrade takes one node at a time"
         if stage in (Stage.DRAINING, Stage.UPGRADING):
-            return f"its driver upgrade is at the stage {stage}"
+            return f"it is cordoned for its driver upgrade ({stage})"
         if not live.is_stale(node) and layout.differing(node, layout.target(live, node) or {}):
-            return "it does not have the pool's MIG and sharing labels yet"
+            lag = "it does not have the pool's MIG and sharing labels yet"
+            return lag if "relayout" in live.world.run.components else f"{lag}; the role cluster_policy sets them"
         state = labels_of(node).get(STATE)
         if state != "success" and is_our_entry(labels_of(node).get(MIG_CONFIG)):
             return f"its MIG manager reports {state or 'nothing yet'}"
