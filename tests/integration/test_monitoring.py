@@ -92,6 +92,8 @@ def test_it_is_off_until_asked_for_and_stays_until_turned_off(start_cluster):
     succeeded(cluster.run({"gpuready_monitoring": True}, roles=roles))
     succeeded(cluster.run({"gpuready_confirm": "lab"}, "teardown"))
     assert (cluster.items(*RULE), board()) == ([], None)
+    # The tenants' quota would cover this new namespace, and refuse the operator's pod.
+    cluster.lab.api.delete(*cluster.items("quota.openshift.io/v1", "ClusterResourceQuota"))
     theirs = {"gpuready_monitoring": True, "gpuready_operator_namespace": "openshift-gpu"}
     assert "alerts-refused" in succeeded(cluster.run(theirs, roles=roles)).ids("warning")
     assert (cluster.items(*RULE), bool(board())) == ([], True)
