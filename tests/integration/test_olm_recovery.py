@@ -105,4 +105,5 @@ def test_teardown_removes_an_operator_whose_csv_is_not_named_after_its_package(s
     installed = names(cluster.items(OLM, "ClusterServiceVersion", "cert-manager-operator"))
     assert [name for name in installed if name.startswith("cert-manager-operator.v")]
     done = succeeded(cluster.run({"gpuready_confirm": "lab"}, "teardown", env=NO_AWS))
-    assert everything(cluster, but={"ml"}) == before, done.output
+    # The operator leaves cert-manager itself running, as the manual says.
+    assert everything(cluster, but={"ml", "cert-manager"}) == before, done.output
