@@ -165,6 +165,7 @@ class ControlPlane:
             f"--service-account-signing-key-file={self.folder / 'sa.key'}",
             f"--audit-policy-file={self.folder / 'audit-policy.json'}",
             f"--audit-log-path={self.folder / 'audit.log'}",
+            "--audit-log-maxsize=100000",  # in MB. The log must not rotate under its reader
         )
         deadline = time.monotonic() + 180
         while not self._ready():

@@ -11,7 +11,9 @@ from pathlib import Path
 
 import pytest
 
+from lab.clusters import lived_in
 from lab.proxy import Proxy
+from lab.standins.kubelet_node import start_node
 from tests.harness import BIN, ROOT, eventually
 from tests.integration.day2_support import OLM, everything, is_running, machines, names, openshift, pools, succeeded
 
@@ -21,7 +23,11 @@ SEED = int(os.environ.get("TEST_SEED", "5"))
 
 def life_of_a_cluster(cluster, finish):
     """`finish(variables, playbook)` disturbs a playbook, and returns its run that ended by itself."""
-    api, foreign = cluster.lab.api, everything(cluster)
+    api = cluster.lab.api
+    # Either would make teardown keep the namespaces.
+    api.delete(api.get(*lived_in.DEAD_API))
+    start_node(cluster.lab.kube, lived_in.down_node(cluster.lab))
+    foreign = everything(cluster)
 
     def step(variables, playbook):
         run = succeeded(finish(variables, playbook))

@@ -83,7 +83,9 @@ def test_adopted_objects_get_their_values_back(start_cluster):
     succeeded(cluster.run({**fewer, "gpuready_driver": {"version": "default"}}))
     assert changed() == ["ClusterPolicy", "NodeFeatureDiscovery", "ClusterAutoscaler"]
     assert now(cluster, theirs[2])["spec"]["workerConfig"] == workers["workerConfig"]
-    assert policy(cluster)["spec"]["driver"]["version"] == ""
+    driver = policy(cluster)["spec"]["driver"]
+    assert (driver["version"], driver["repository"], driver.get("image")) == ("", "", None)
+    assert succeeded(cluster.run({**fewer, "gpuready_driver": {"version": "default"}})).writes == []
 
     succeeded(cluster.run(inventory))
     assert now(cluster, subscription)["spec"]["installPlanApproval"] == "Manual"

@@ -98,3 +98,13 @@ def test_secrets_in_the_note_are_masked():
     live = patched(policy(), {"driver": {"env": [{"name": "KEY", "value": "our-s3cret"}]}})
     assert json.dumps(live["metadata"]).count("s3cret") == 2
     assert "s3cret" not in json.dumps(Secrets().hide(live))
+
+
+def test_a_field_is_removed_only_with_ownership_in_one_write_and_comes_back():
+    fields, world = {"spec": {"driver": {"version": adoption.REMOVED, "image": "new"}}}, world_of(pooled())
+    (refusal,) = adoption.apply(world, CLUSTER_POLICY, policy(), fields, force=False)
+    assert refusal.id == "field-conflict"
+    (write,) = adoption.apply(world, CLUSTER_POLICY, policy(), fields, force=True)
+    live = merged(policy(), write.patch)
+    assert live["spec"]["driver"].keys() == {"env", "image"}
+    assert restored(live)[0]["spec"] == THEIRS

@@ -8,7 +8,7 @@ from dataclasses import asdict, dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from ..model.earlier import BEFORE, Earlier, Path, difference, leaves, tree
-from ..model.findings import Finding, info, warning
+from ..model.findings import Finding, error, info, warning
 from ..model.kinds import Kind
 from ..model.labels import MANAGER
 from ..model.objects import Obj, annotations_of, dig, digest, merged, name_of, namespace_of, ref
@@ -25,6 +25,9 @@ NOT_RESTORED = "not-restored"
 def as_found(live: Obj) -> Obj:
     """Return an object as it would be without our changes."""
     return Earlier.on(live).as_found()
+
+
+REMOVED = object()  # among the fields given to `apply`: one that the object must not have
 
 
 def is_changed(live: Obj, *path: str) -> bool:
@@ -50,9 +53,16 @@ def apply(world: "World", kind: Kind, live: Obj, fields: Obj, force: bool, prune
     Without `force`, a field of another manager is a reported conflict. Fields that release 0.1.0 set are dropped once
     they are left out, since their earlier values are unknown; the last of them only with `prune`.
     """
-    wanted, blank = dict(leaves(fields)), kind.new(name_of(live), namespace_of(live))
+    wanted = {path: None if value is REMOVED else value for path, value in leaves(fields)}
+    blank = kind.new(name_of(live), namespace_of(live))
+    removing = [path for path, value in wanted.items() if value is None and dig(live, *path) is not None]
     if world.run.mode.writes_files:
-        yield from [Apply(kind, merged(blank, tree(wanted)), force)] if wanted else ()
+        if wanted:
+            yield Patch(kind, live, tree(wanted)) if removing else Apply(kind, merged(blank, tree(wanted)), force)
+        return
+    if removing:
+        # An apply cannot remove another manager's field, and the other fields must change in the same write.
+        yield from _patch(kind, live, wanted) if force else [_not_ours_to_remove(live, removing)]
         return
     earlier = Earlier.on(live, _has_our_manager(live))
     changed, released = _sorted_out(earlier, wanted)
@@ -75,9 +85,19 @@ def patch(world: "World", kind: Kind, live: Obj, fields: Obj) -> Iterator[Step]:
     """Like `apply`, for fields that are shared with their owner: no other manager's claim stops it."""
     if world.run.mode.writes_files:
         yield Patch(kind, live, fields)
-        return
+    else:
+        yield from _patch(kind, live, dict(leaves(fields)))
+
+
+def _not_ours_to_remove(live: Obj, paths: Iterable[Path]) -> Finding:
+    message = f"{ref(live)} has {some('.'.join(path) for path in paths)}, which the inventory removes."
+    next_step = "Change it where it is managed, or list the part in gpuready_take_ownership."
+    return error("field-conflict", ref(live), message, next_step)
+
+
+def _patch(kind: Kind, live: Obj, wanted: dict[Path, Any]) -> Iterator[Step]:
     earlier = Earlier.on(live)
-    changed, released = _sorted_out(earlier, dict(leaves(fields)))
+    changed, released = _sorted_out(earlier, wanted)
     edits = difference(live, merged(earlier.without(released), tree(changed)))
     note = earlier.annotation(changed)
     if edits or note != annotations_of(live).get(BEFORE):

@@ -76,17 +76,29 @@ def findings(
         yield skipped("drift", f"an earlier run did not finish every role, and may not have written {some(unknown)}.")
 
 
+def _changed_settings(session: Session, components: Sequence[Component]) -> set[str]:
+    world = session.world(preview=True)
+    records = (each.next_record(world) for each in components if isinstance(each, Recorder))
+    return {
+        name for each in records for name, value in each.settings.items() if value != world.record.settings.get(name)
+    }
+
+
 def expect(session: Session, roles: Sequence[str], components: Sequence[Component], outcome: Outcome) -> None:
     """Have the record's next write name the components that may have work left from it.
 
-    Those are this run's, unless they are all done, and those of the roles that it leaves out.
+    Those are this run's, unless they are all done, and those of the roles that it leaves out, if it changes
+    the pools or one of their settings.
     """
     if not _changes_record(outcome):
         return
     names = {each.name for each in components} if outcome.unsettled - {Recorder.name} else set()
     if session.journal.operation == "converge":
         planned = session.components([*session.journal.checked, *roles])
-        names |= {each.name for each in session.components() if each not in planned}
+        left_out = [each for each in session.components() if each not in planned]
+        theirs = {"pools", *(name for each in left_out for name in each.records)}
+        if left_out and theirs & _changed_settings(session, components):
+            names |= {each.name for each in left_out}
     if names:
         wanted = session.journal.memo.of(Unfinished)
         earlier = {*(wanted.components or ()), *unfinished.on_record(session.world(preview=True))}

@@ -8,26 +8,30 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from .objects import Obj, annotations_of, contains, dig, merged
+from .objects import Obj, annotations_of, contains, dig
 
 BEFORE = "gpuready/before"
 Path = tuple[str, ...]
 
 
-def leaves(tree: Obj, at: Path = ()) -> Iterator[tuple[Path, Any]]:
+def leaves(tree: Obj, at: Path = (), nulls: bool = False) -> Iterator[tuple[Path, Any]]:
     for key, value in tree.items():
         if isinstance(value, dict):
-            yield from leaves(value, (*at, key))
-        elif value is not None:
+            yield from leaves(value, (*at, key), nulls)
+        elif nulls or value is not None:
             yield (*at, key), value
 
 
 def tree(fields: Mapping[Path, Any]) -> Obj:
+    """Return the fields as nested mappings. None stays, and stands for a field that we remove."""
     result: Obj = {}
-    for path, value in fields.items():
-        for key in reversed(path):
-            value = {key: value}
-        result = merged(result, value)
+    for (*parents, last), value in fields.items():
+        holder = result
+        for key in parents:
+            if not isinstance(holder.get(key), dict):
+                holder[key] = {}
+            holder = holder[key]
+        holder[last] = value
     return result
 
 
@@ -86,7 +90,7 @@ class Earlier:
             return cls(live, incomplete=changed_unnoted)
         try:
             note = json.loads(annotations_of(live)[BEFORE])
-            return cls(live, dict(note["was"]), dict(leaves(note["set"])), bool(note.get("incomplete")))
+            return cls(live, dict(note["was"]), dict(leaves(note["set"], nulls=True)), bool(note.get("incomplete")))
         except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
             return cls(live, incomplete=True)
 

@@ -75,7 +75,8 @@ def _adopted_spec(world: World, live: Obj) -> Obj:
     spec = with_overrides(world, live, required_fields(world, live))
     unpinned = "version" in world.spec.section("driver") and not dig(spec, "driver", "version")
     if unpinned and dig(adoption.as_found(live), "spec", "driver", "version"):
-        return merged(spec, {"driver": dict.fromkeys(("version", "repository", "image"), "")})
+        # The CRD refuses an empty image, and the operator would take one that stayed for a whole reference.
+        return merged(spec, {"driver": {"version": "", "repository": "", "image": adoption.REMOVED}})
     return spec
 
 
