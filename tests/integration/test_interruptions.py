@@ -26,7 +26,9 @@ def life_of_a_cluster(cluster, finish):
     api = cluster.lab.api
     # Either would make teardown keep the namespaces.
     api.delete(api.get(*lived_in.DEAD_API))
-    start_node(cluster.lab.kube, lived_in.down_node(cluster.lab))
+    down = lived_in.down_node(cluster.lab)
+    start_node(cluster.lab.kube, down)
+    eventually(lambda: not api.get("v1", "Node", down)["spec"].get("taints"))
     foreign = everything(cluster)
 
     def step(variables, playbook):
