@@ -20,7 +20,7 @@ def recover(draft: Draft) -> None:
             usual = worker_config(NFD.new(manifests.NAME, spec=manifests.spec({}, [])))
             found = without_unset({"image": dig(instance, "spec", "operand", "image")})
             found["config"] = difference(worker_config(instance), usual)
-    elif release := NFD_CHART.release(world):
+    elif draft.given.manages("nfd") and (release := NFD_CHART.release(world)):
         values = difference(release["spec"]["values"], NFD_CHART.values(world))
         worker = dict(values.pop("worker", {}))
         found = {"config": worker.pop("config", {}), "values": values | ({"worker": worker} if worker else {})}

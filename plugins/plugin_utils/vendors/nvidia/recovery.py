@@ -21,7 +21,7 @@ def recover(draft: Draft) -> None:
     live = active_policy(world.cluster) if OPERATORS in world.platform.traits else None
     if live is None:
         return
-    release = CHART.release(world) if HELM in world.platform.traits else None
+    release = CHART.release(world) if HELM in world.platform.traits and draft.given.manages("operator") else None
     applied = release["spec"]["values"] if release else _applied(live)
     if applied is None:
         draft.gaps.append("gpuready_cluster_policy (the ClusterPolicy does not say which fields gpuready set)")
