@@ -55,11 +55,8 @@ def _credentials(secrets: Secrets) -> Any:
         return google.auth.default(_SCOPES)[0]
     except (google.auth.exceptions.GoogleAuthError, OSError, ValueError, AttributeError) as problem:
         said = str(problem.args[0] if isinstance(problem, ValueError) else problem)
-        raise Failure(
-            error(
-                "cloud-no-credentials", "Google Cloud", "No usable Google Cloud credentials were found.", _LOG_IN, said
-            )
-        ) from problem
+        message = "No usable Google Cloud credentials were found."
+        raise Failure(error("cloud-no-credentials", "Google Cloud", message, _LOG_IN, said)) from problem
 
 
 class Api:
@@ -67,16 +64,9 @@ class Api:
         try:
             from google.auth.transport.requests import AuthorizedSession, Request
         except ImportError as problem:
+            message = "The google-auth or requests Python package cannot be loaded."
             next_step = "Install google-auth and requests with pip; this collection's requirements.txt lists them."
-            raise Failure(
-                error(
-                    "missing-dependency",
-                    "google-auth",
-                    "The google-auth or requests Python package cannot be loaded.",
-                    next_step,
-                    str(problem),
-                )
-            ) from problem
+            raise Failure(error("missing-dependency", "google-auth", message, next_step, str(problem))) from problem
         self._secrets = secrets
         self._credentials = _credentials(secrets)
         self._transport = Request()

@@ -10,17 +10,7 @@ from ...health.gke import STOCK_OUT, explained
 from ...model.backend import Backend, Change, NotYet
 from ...model.compat import override
 from ...model.findings import Failure, error
-from ...model.google import (
-    ACCOUNT,
-    GKE_CLUSTER,
-    GRANT,
-    IDENTITY_GRANT,
-    MANAGED_KINDS,
-    NODE_POOL,
-    Place,
-    is_going,
-    state_of,
-)
+from ...model.google import ACCOUNT, GKE_CLUSTER, GRANT, MANAGED_KINDS, NODE_POOL, Place, is_going, state_of
 from ...model.kinds import Kind
 from ...model.labels import is_ours
 from ...model.objects import Obj, dig, name_of, ref
@@ -163,20 +153,13 @@ class Google(Backend):
     @cached_property
     def _lacking(self) -> set[str]:
         """Return the permissions that the caller lacks, or none if Google will not say. Google has no dry run."""
-        asked = {
-            resources.permission(kind, name, verb)
-            for kind in MANAGED_KINDS
-            for name in ("", IDENTITY_GRANT)
-            for verb in ("create", "delete", "update")
-            if verb != "update" or resources.is_editable(kind)
-        }
+        asked = resources.permissions(MANAGED_KINDS)
         path = f"projects/{self.place.project}:testIamPermissions"
         try:
-            return asked - set(
-                self.api.call(PROJECTS, "POST", path, {"permissions": sorted(asked)}).get("permissions", ())
-            )
+            answer = self.api.call(PROJECTS, "POST", path, {"permissions": sorted(asked)})
         except Refusal:
             return set()
+        return asked - set(answer.get("permissions", ()))
 
 
 def _change(write: Apply | Delete, live: Obj | None) -> Change | None:

@@ -26,10 +26,8 @@ class _Connection(Connection):
 
     def __init__(self, google: Google, cluster: Obj, options: Obj, secrets: Secrets) -> None:
         self._google = google
-        server = {
-            "server": f"https://{cluster['spec']['endpoint']}",
-            "certificate-authority-data": cluster["status"]["ca"],
-        }
+        endpoint, ca = cluster["spec"]["endpoint"], cluster["status"]["ca"]
+        server = {"server": f"https://{endpoint}", "certificate-authority-data": ca}
         kubeconfig = {
             "clusters": [{"name": "gke", "cluster": server}],
             "contexts": [{"name": "gke", "context": {"cluster": "gke"}}],

@@ -1,6 +1,6 @@
 """What each kind of Google resource depends on, how it differs from what is wanted, and the request that fixes it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -55,8 +55,8 @@ class Edit:
         return dig(obj, "spec", *self.field.split("."))
 
 
-def _patch(field: str) -> Edit:
-    return Edit(field, "PATCH", lambda want, _: {field: want})
+def _plain(field: str, method: str, suffix: str = "") -> Edit:
+    return Edit(field, method, lambda want, _: {field: want}, suffix)
 
 
 def _desired(field: str) -> Edit:
@@ -74,29 +74,23 @@ def _maintenance(want: Obj, have: Obj | None) -> Obj:
 SIZE = Edit("initialNodeCount", "POST", lambda want, _: {"nodeCount": want}, ":setSize")
 GPUS = Edit("config.accelerators", "PUT", lambda want, _: {"accelerators": want})
 _EDITS = {
-    SUBNET: (
-        Edit("privateIpGoogleAccess", "POST", lambda on, _: {"privateIpGoogleAccess": on}, "/setPrivateIpGoogleAccess"),
-    ),
-    FIREWALL: (_patch("sourceRanges"), _patch("allowed"), _patch("disabled")),
-    ROUTER: (_patch("nats"),),
+    SUBNET: (_plain("privateIpGoogleAccess", "POST", "/setPrivateIpGoogleAccess"),),
+    FIREWALL: (_plain("sourceRanges", "PATCH"), _plain("allowed", "PATCH"), _plain("disabled", "PATCH")),
+    ROUTER: (_plain("nats", "PATCH"),),
     GKE_CLUSTER: (
         *map(_desired, ("controlPlaneEndpointsConfig", "releaseChannel", "monitoringConfig", "loggingConfig")),
         Edit("maintenancePolicy", "POST", _maintenance, ":setMaintenancePolicy"),
     ),
     NODE_POOL: (
-        Edit("autoscaling", "POST", lambda want, _: {"autoscaling": want}, ":setAutoscaling"),
+        _plain("autoscaling", "POST", ":setAutoscaling"),
         SIZE,
-        Edit("management", "POST", lambda want, _: {"management": want}, ":setManagement"),
-        Edit("upgradeSettings", "PUT", lambda want, _: {"upgradeSettings": want}),
+        _plain("management", "POST", ":setManagement"),
+        _plain("upgradeSettings", "PUT"),
         Edit("config.labels", "PUT", lambda want, have: {"labels": {"labels": merged(have, want)}}),
         Edit("config.taints", "PUT", lambda want, _: {"taints": {"taints": want}}),
         GPUS,
     ),
 }
-
-
-def is_editable(kind: Kind) -> bool:
-    return kind in _EDITS
 
 
 def edits(kind: Kind, want: Obj, live: Obj) -> list[Edit]:
@@ -128,6 +122,17 @@ def permission(kind: Kind, name: str, verb: str) -> str:
     if kind == NODE_POOL:
         return "container.clusters.update"
     return f"{kind.group.partition('.')[0]}.{kind.plural}.{verb}"
+
+
+def permissions(kinds: Iterable[Kind]) -> set[str]:
+    """Return every permission that a write to these kinds can need."""
+    return {
+        permission(kind, name, verb)
+        for kind in kinds
+        for name in ("", IDENTITY_GRANT)
+        for verb in ("create", "delete", "update")
+        if verb != "update" or kind in _EDITS
+    }
 
 
 def dependencies(place: Place, kind: Kind, obj: Obj) -> Iterator[tuple[Kind, str]]:
