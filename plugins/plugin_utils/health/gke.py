@@ -86,10 +86,8 @@ def _complaint(obj: Obj) -> str:
 
 def cluster_fault(cluster: Obj) -> Finding | None:
     if state_of(cluster) == "DEGRADED":
-        next_step = "Fix the cause that GKE gives."
-        return warning(
-            "gke-cluster-degraded", ref(cluster), "GKE reports the cluster as degraded.", next_step, _complaint(cluster)
-        )
+        message, next_step = "GKE reports the cluster as degraded.", "Fix the cause that GKE gives."
+        return warning("gke-cluster-degraded", ref(cluster), message, next_step, _complaint(cluster))
     if state_of(cluster) != "ERROR":
         return None
     cause = explained(ref(cluster), _complaint(cluster))

@@ -93,7 +93,7 @@ def last_part(link: str) -> str:
 
 
 def state_of(obj: Obj | None) -> str:
-    """Return gKE's status of a cluster or a node pool."""
+    """Return GKE's status of a cluster or a node pool."""
     return dig(obj, "status", "state", default="")
 
 

@@ -30,10 +30,8 @@ from . import node_pool
 from .site import SYSTEM_POOL, SYSTEM_TAINT, Site
 
 _IAP_RANGE = "35.235.240.0/20"  # Identity-Aware Proxy's TCP forwarding
-_EVERYTHING: list[Obj] = [
-    *({"IPProtocol": name, "ports": ["0-65535"]} for name in ("tcp", "udp")),
-    {"IPProtocol": "icmp"},
-]
+_EVERY_PORT: list[Obj] = [{"IPProtocol": name, "ports": ["0-65535"]} for name in ("tcp", "udp")]
+_EVERYTHING = [*_EVERY_PORT, {"IPProtocol": "icmp"}]
 _METRICS = "SYSTEM_COMPONENTS POD DAEMONSET DEPLOYMENT STATEFULSET STORAGE HPA CADVISOR KUBELET DCGM JOBSET"
 _REGIONAL_ZONES = 3
 
@@ -216,5 +214,5 @@ def wanted(site: Site) -> Iterator[Apply]:
     yield from _account(site, "workload_account")
     if not site.adopted:
         yield Apply(GKE_CLUSTER, _cluster(site))
-    if not site.adopted and site.google.get(NODE_POOL, SYSTEM_POOL):
-        yield Apply(NODE_POOL, NODE_POOL.new(SYSTEM_POOL, "", ours(), spec=_system_pool(site)))
+        if site.google.get(NODE_POOL, SYSTEM_POOL):
+            yield Apply(NODE_POOL, NODE_POOL.new(SYSTEM_POOL, "", ours(), spec=_system_pool(site)))

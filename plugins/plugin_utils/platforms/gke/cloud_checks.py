@@ -77,11 +77,8 @@ def _own_cluster(site: Site) -> Iterator[Finding]:
     if settings["maintenance"]["scope"] == "NO_UPGRADES" and not settings["maintenance"]["until"]:
         yield fault(("gke", "maintenance"), "NO_UPGRADES cannot last until the end of support.", "Set until.")
     if site.account("node_account") == site.account("workload_account"):
-        yield fault(
-            ("gke", "workload_account"),
-            "workload_account has the same name as node_account.",
-            "Give each a name of its own.",
-        )
+        message = "workload_account has the same name as node_account."
+        yield fault(("gke", "workload_account"), message, "Give each a name of its own.")
 
 
 def _adopted_cluster(site: Site, cluster: Obj) -> Iterator[Finding]:
@@ -91,16 +88,13 @@ def _adopted_cluster(site: Site, cluster: Obj) -> Iterator[Finding]:
         subject,
         f"{subject} already exists. Node pools are added to it, but the cluster itself is never changed or deleted.",
     )
-    if ignored := [key for key in _OF_OUR_CLUSTER if key in site.world.spec.declared.get("gke", {})]:
-        message = (
-            f"This collection did not create the cluster, so these settings are not applied: {', '.join(ignored)}."
-        )
+    if ignored := ", ".join(key for key in _OF_OUR_CLUSTER if key in site.world.spec.declared.get("gke", {})):
+        message = f"This collection did not create the cluster, so these settings are not applied: {ignored}."
         yield warning("setting-ignored", "gpuready_gke", message, "Change them where the cluster is managed.")
     if site.tcpx_pools and not dig(spec, "networkConfig", "enableMultiNetworking"):
         message = "TCPX needs multi-networking, which GKE gives a cluster only when it is created."
-        yield error(
-            "gke-no-multi-networking", subject, message, "Name a new cluster, or set the pool's gke.tcpx to false."
-        )
+        next_step = "Name a new cluster, or set the pool's gke.tcpx to false."
+        yield error("gke-no-multi-networking", subject, message, next_step)
     if site.account("workload_account") and not dig(spec, "workloadIdentityConfig", "workloadPool"):
         yield fault(("gke", "workload_account"), "The cluster has no workload identity.", "Turn that on first.")
 
@@ -124,17 +118,16 @@ def _ranges(site: Site) -> Iterator[Finding]:
     beside = {label: cidr for each in foreign for label, cidr in _subnet_ranges(each).items()}
     labelled = [(f"gpuready_gke.{key}", cidr) for key, cidr in own.items()]
     if site.tcpx_pools:
-        labelled += (("gpuready_gke.gpu_networks.cidr", cidr) for cidr in cloud.gpu_ranges(site))
-        if len(cloud.gpu_ranges(site)) < len(site.gpu_networks):
-            given = settings["gpu_networks"]
+        given, gpu_ranges = settings["gpu_networks"], cloud.gpu_ranges(site)
+        labelled += (("gpuready_gke.gpu_networks.cidr", cidr) for cidr in gpu_ranges)
+        if len(gpu_ranges) < len(site.gpu_networks):
             message = f"{given['cidr']} cannot hold {len(site.gpu_networks)} subnets of /{given['prefix_length']}."
             yield fault(("gke", "gpu_networks"), message, "Widen cidr, or raise prefix_length.")
     pairs = [*itertools.combinations(labelled, 2), *itertools.product(labelled, beside.items())]
     clashes = {(a, b): (x, y) for (a, x), (b, y) in reversed(pairs) if IPv4Network(x).overlaps(IPv4Network(y))}
     for (first, second), (one, other) in clashes.items():
-        yield error(
-            "ranges-overlap", first, f"{one} overlaps {other} of {second}.", "Choose ranges that do not overlap."
-        )
+        message = f"{one} overlaps {other} of {second}."
+        yield error("ranges-overlap", first, message, "Choose ranges that do not overlap.")
     for label, cidr in dict(reversed(labelled)).items():
         if not any(map(IPv4Network(cidr).subnet_of, _PRIVATE)):
             message = f"{cidr} is not private, so nodes cannot reach the hosts that have those addresses."
@@ -152,13 +145,8 @@ def _existing(step: Apply, live: Obj) -> Iterator[Finding]:
     if is_ours(live):
         if differing:
             message = f"The {some(differing)} of {ref(live)} cannot be changed after creation."
-            yield error(
-                "cloud-immutable",
-                ref(live),
-                message,
-                "Restore the earlier value, or run teardown and build again.",
-                evidence,
-            )
+            next_step = "Restore the earlier value, or run teardown and build again."
+            yield error("cloud-immutable", ref(live), message, next_step, evidence)
     elif description.startswith(MARK_START):
         next_step = "Give this cluster another name: the other one's teardown would delete it."
         yield error("name-taken", ref(live), f"{ref(live)} belongs to another cluster.", next_step, description)
@@ -191,9 +179,8 @@ def _version(site: Site) -> Iterator[Finding]:
 
 
 def _quotas(site: Site, applies: list[Apply]) -> Iterator[Finding]:
-    new = Counter(
-        _METRICS[s.kind] for s in applies if s.kind in _METRICS and not site.google.get(s.kind, name_of(s.obj))
-    )
+    limited = (step for step in applies if step.kind in _METRICS)
+    new = Counter(_METRICS[step.kind] for step in limited if not site.google.get(step.kind, name_of(step.obj)))
     if new and not site.google.knows(QUOTA):
         yield skipped("Google's quotas", "this account may not read them.")
         return
@@ -202,6 +189,5 @@ def _quotas(site: Site, applies: list[Apply]) -> Iterator[Finding]:
         if quota and 0 <= quota["limit"] < quota.get("usage", 0) + count:
             used = f"{quota.get('usage', 0):g} of {quota['limit']:g}"
             message = f"The project uses {used}, and the cluster needs {count} more."
-            yield error(
-                "cloud-quota", f"quota {metric}", message, "Raise it under IAM & Admin > Quotas, and run again."
-            )
+            next_step = "Raise it under IAM & Admin > Quotas, and run again."
+            yield error("cloud-quota", f"quota {metric}", message, next_step)

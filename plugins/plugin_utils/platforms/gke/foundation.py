@@ -8,15 +8,7 @@ from ...core.world import World
 from ...health.gke import broken_networks, cluster_fault
 from ...model.compat import override
 from ...model.findings import Finding, error, info, skipped
-from ...model.google import (
-    ADDRESS,
-    GKE_CLUSTER,
-    MANAGED_KINDS,
-    NETWORK,
-    NETWORK_PARAMS,
-    NODE_POOL,
-    SUBNET,
-)
+from ...model.google import ADDRESS, GKE_CLUSTER, MANAGED_KINDS, NETWORK, NETWORK_PARAMS, NODE_POOL, SUBNET
 from ...model.kinds import NAMESPACE, SERVICE_ACCOUNT, Kind
 from ...model.labels import is_ours, ours
 from ...model.objects import Obj, condition, contains, name_of, namespace_of, ref

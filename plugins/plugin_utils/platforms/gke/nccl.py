@@ -65,9 +65,8 @@ def rank_template(tcpx: Tcpx, name: str, pool: str) -> Obj:
         "name": CONTAINER,
         "image": tcpx.plugin_image,
         "command": ["bash", "-c", _RANK, "rank", *hosts],
-        "env": [
-            {"name": variable, "value": value} for variable, value in _DEBUG.items()
-        ],  # for the launcher's own ranks
+        # for the launcher's own ranks
+        "env": [{"name": variable, "value": value} for variable, value in _DEBUG.items()],
         "resources": {"limits": {GPU: str(GPUS)}},
         "terminationMessagePolicy": "FallbackToLogsOnError",
         "volumeMounts": [{"name": "scripts", "mountPath": "/configs"}, {"name": "shm", "mountPath": "/dev/shm"}],

@@ -15,7 +15,8 @@ from .tcpx import NODE_LABEL
 
 _GPU_TAINT = {"key": GPU, "value": "present", "effect": "NoSchedule"}  # GKE would add it, were it left out
 _BUFFERS = {"net.ipv4.tcp_rmem": "4096 87380 16777216", "net.ipv4.tcp_wmem": "4096 16384 16777216"}
-_STRATEGIES = {"time_slicing": "TIME_SHARING", "mps": "MPS"}
+STRATEGIES = {"time_slicing": "TIME_SHARING", "mps": "MPS"}
+GOOGLES_LABEL = re.compile(r"[^/]*(google\.com|gke\.io)/")
 
 
 def taints(given: Iterable[Obj]) -> list[Obj]:
@@ -28,9 +29,8 @@ def autoscaling(least: int, most: int) -> Obj:
 
 def common(here: Site) -> Obj:
     """Return the settings that all node pools share. With no managed account, nodes use that of the other pools."""
-    others = (
-        dig(each, "spec", "config", "serviceAccount") for each in here.google.find(NODE_POOL) if not is_ours(each)
-    )
+    foreign = (each for each in here.google.find(NODE_POOL) if not is_ours(each))
+    others = (dig(each, "spec", "config", "serviceAccount") for each in foreign)
     own = here.account("node_account")
     has_identity = not here.adopted or dig(here.cluster, "spec", "workloadIdentityConfig", "workloadPool")
     config = {
@@ -72,7 +72,7 @@ def _gpus(live: LivePool, accelerator: str, count: int, have: Obj) -> Obj:
         gpus["gpuPartitionSize"] = partition(live)
     if sharing:
         clients = str(sharing.replicas)
-        gpus["gpuSharingConfig"] = {"gpuSharingStrategy": _STRATEGIES[sharing.mode], "maxSharedClientsPerGpu": clients}
+        gpus["gpuSharingConfig"] = {"gpuSharingStrategy": STRATEGIES[sharing.mode], "maxSharedClientsPerGpu": clients}
     return _clearing(gpus, have, ("gpuPartitionSize", "gpuSharingConfig"))
 
 
@@ -121,7 +121,7 @@ def wanted(live: LivePool, name: str, current: Obj | None = None) -> Obj:
         "placementPolicy": {"type": "COMPACT", "policyName": own.get("placement_policy") or None} if compact else None,
     }
     obj = merged(sized(pool, name, len(here.zones(pool)), current), {"spec": merged(common(here), spec)})
-    not_googles = (key for key in have.get("labels", {}) if not re.match(r"[^/]*(google\.com|gke\.io)/", key))
+    not_googles = (key for key in have.get("labels", {}) if not GOOGLES_LABEL.match(key))
     obj["spec"]["config"] |= {
         "labels": _clearing(labels, have.get("labels", {}), not_googles),
         "accelerators": [_gpus(live, shape.accelerator, shape.count, dig(have, "accelerators", 0, default={}))],

@@ -78,8 +78,7 @@ class Gke(HelmPlatform, AsksForQueues):
         if unusable := sorted(set(spec.connection or ()) - _CONNECTION_OPTIONS):
             message = f"GKE gives the cluster's address and credentials, so {', '.join(unusable)} cannot be used."
             raise Failure(fault(("connection",), message, "Keep only the proxy options."))
-        google = other(GOOGLE)
-        return AwaitedCluster(cast(Google, google), spec.connection or {}, secrets)
+        return AwaitedCluster(cast(Google, other(GOOGLE)), spec.connection or {}, secrets)
 
     @override
     def identity(self, world: World) -> tuple[str, ...]:
@@ -138,8 +137,7 @@ class Gke(HelmPlatform, AsksForQueues):
 
     @override
     def is_stale(self, world: World, pool: Pool, node: Obj) -> bool:
-        stale = world.once(_stale_node_pools)
-        return labels_of(node).get(NODE_POOL_LABEL) in stale
+        return labels_of(node).get(NODE_POOL_LABEL) in world.once(_stale_node_pools)
 
     @override
     def workload_template(self, live: LivePool, template: Obj) -> Obj:

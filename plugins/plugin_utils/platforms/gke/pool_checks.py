@@ -112,11 +112,10 @@ def supply_faults(world: World, pools: list[Pool]) -> Iterator[Finding]:
         if not matching or all(state_of(each) == "ERROR" for each in matching):
             yield from _not_sold(pool)
         freed = [each for each in own if world.spec.replace == "delete_first" and _draws_on(each, pool)]
+        holding = {name_of(each): each for each in matching + freed}
         for zone in here.zones(pool):
-            held = {
-                name_of(each): dig(each, "status", "zones", zone, "running", default=0) for each in matching + freed
-            }
-            more = node_pool.per_zone(pool, len(here.zones(pool))) - sum(held.values())
+            held = sum(dig(each, "status", "zones", zone, "running", default=0) for each in holding.values())
+            more = node_pool.per_zone(pool, len(here.zones(pool))) - held
             if not matching:
                 yield from _offered(here, pool, zone)
             if pool.reservation and (more > 0 or not matching):

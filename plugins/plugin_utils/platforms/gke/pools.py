@@ -51,10 +51,8 @@ def _disruption(want: Obj, current: Obj) -> str:
 def _is_proven(live: LivePool, current: Obj) -> bool:
     world = live.world
     proving = "verify" in world.run.components and world.spec.verify.nodes != "none"
-    states = [node_state(live, world.nodes[name]).status for name in _nodes(world, current)]
-    good = [
-        state for state in states if state != NodeStatus.NOT_READY and not (proving and state == NodeStatus.UNPROVEN)
-    ]
+    lacking = (NodeStatus.NOT_READY, NodeStatus.UNPROVEN) if proving else (NodeStatus.NOT_READY,)
+    good = [node for node in nodes_of(world, current) if node_state(live, node).status not in lacking]
     return len(good) >= max(live.pool.least, machines(current, "target")) and not operation_on(current)
 
 
@@ -127,28 +125,26 @@ class NodePools(Component):
             else:
                 yield from self._pool(live, own, held)
             if len(live.nodes) != live.size:
-                yield Waiting(
-                    f"pool {live.pool.name}", f"it has {counted(len(live.nodes), 'node')}, and should have {live.size}"
-                )
+                reason = f"it has {counted(len(live.nodes), 'node')}, and should have {live.size}"
+                yield Waiting(f"pool {live.pool.name}", reason)
         yield from consent.release(world, self.name, keep=held)
 
     def _pool(self, live: LivePool, own: list[Obj], held: list[str]) -> Iterator[Step]:
         world, pool = live.world, live.pool
         current = next((each for each in own if not is_going(each) and not node_pool.differences(live, each)), None)
         old = [each for each in own if each is not current]
+        staying = [each for each in old if not is_going(each)]
         if current and _is_spent(world, current):
             yield from self._retire(live, [current], held)
             yield from _purchases(live)
-        elif (
-            world.spec.replace == "never" and not current and (staying := [each for each in old if not is_going(each)])
-        ):
+        elif staying and not current and world.spec.replace == "never":
             yield from self._stale(live, staying[0], held)
         elif old and not current and world.spec.replace != "surge":
             yield from self._retire(live, old, held)
             yield from _purchases(live)
         else:
             name = name_of(current) if current else pool.name
-            if old and not current and name in map(name_of, old):
+            if not current and name in map(name_of, old):
                 suffix = digest(node_pool.lasting(node_pool.wanted(live, name), True), 4)
                 name = short_name(f"{name}-{suffix}", LONGEST_POOL_NAME)
             yield from self._apply(live, node_pool.wanted(live, name, current), current, held)

@@ -21,18 +21,7 @@ from ...model.compat import override
 from ...model.findings import Finding, error, info, skipped, warning
 from ...model.kinds import CONFIG_MAP, CRD, JOB, NODE, POD
 from ...model.labels import GPU, OURS, ours
-from ...model.objects import (
-    Obj,
-    annotations_of,
-    condition,
-    dig,
-    digest,
-    is_deleting,
-    labels_of,
-    name_of,
-    namespace_of,
-    ref,
-)
+from ...model.objects import Obj, annotations_of, condition, dig, digest, is_deleting, labels_of, name_of, ref
 from ...model.pods import is_ready, pod_progress
 from ...model.steps import EDIT, OWN, READ, Apply, Delete, Need, Patch, Result, Step, Waiting
 from . import nccl, tcpx
@@ -87,9 +76,8 @@ def _missing(live: LivePool) -> Iterator[Finding]:
     for kind, name in parts:
         if not world.cluster.get(kind, name, here.namespace):
             subject = f"{kind.name} {here.namespace}/{name}"
-            yield error(
-                "nccl-missing", subject, f"{subject} is missing, and the NCCL test needs it.", "Run site.yml first."
-            )
+            message = f"{subject} is missing, and the NCCL test needs it."
+            yield error("nccl-missing", subject, message, "Run site.yml first.")
 
 
 def _unmarking(world: World, nodes: Iterable[str]) -> Iterator[Step]:
@@ -149,10 +137,11 @@ def _ended(live: LivePool, job_set: Obj, pods: list[Obj], log: str, entries: lis
 
 def _refusal(world: World, job_set: Obj) -> str:
     """Return why admission will go on refusing a rank's pod, if it will. Pods that are leaving still hold quota."""
-    if any(map(is_deleting, world.cluster.find(POD, namespace_of(job_set)))):
+    namespace = site(world).namespace
+    if any(map(is_deleting, world.cluster.find(POD, namespace))):
         return ""
     template = dig(job_set, "spec", "replicatedJobs", 0, "template", "spec", "template")
-    probe = POD.new("gpuready-probe", namespace_of(job_set), labels_of(template), spec=template["spec"])
+    probe = POD.new("gpuready-probe", namespace, labels_of(template), spec=template["spec"])
     probe["metadata"]["annotations"] = dict(annotations_of(template))
     said = world.cluster.refusal(POD, probe) or ""
     return "" if is_passing(said) or "cannot create resource" in said else said
@@ -163,7 +152,7 @@ def _unfinished(live: LivePool, job_set: Obj, pods: list[Obj]) -> Step:
     if fault := pull_error("proof-image-pull", subject, pods, "Check gpuready_gke.tcpx: its versions, and any mirror."):
         return fault
     if dig(job_set, "spec", "suspend"):
-        queue, said = f"LocalQueue {namespace_of(job_set)}/{live.pool.name}", admission.reason(world, job_set)
+        queue, said = f"LocalQueue {site(world).namespace}/{live.pool.name}", admission.reason(world, job_set)
         waiting = Waiting(subject, f"{queue} has not admitted it yet" + (f" ({said})" if said else ""))
         return admission.refusal(world, queue, job_set) or waiting
     if len(pods) < nccl.NODES and (said := _refusal(world, job_set)):
@@ -180,9 +169,8 @@ def _judged(live: LivePool, job_set: Obj, entries: list[Obj]) -> Iterator[Step]:
     pods = world.cluster.find(POD, here.namespace, {_JOB_SET_LABEL: name_of(job_set)})
     first = next((pod for pod in pods if labels_of(pod).get(_RANK_LABEL) == "0"), {})
     if dig(first, "status", "phase") == "Succeeded":
-        yield from _ended(
-            live, job_set, pods, world.cluster.log(here.namespace, name_of(first), nccl.CONTAINER), entries
-        )
+        log = world.cluster.log(here.namespace, name_of(first), nccl.CONTAINER)
+        yield from _ended(live, job_set, pods, log, entries)
     elif condition(job_set, "Failed") or any(dig(pod, "status", "phase") == "Failed" for pod in pods):
         yield from _failure(world, job_set, pods)
     else:
@@ -213,11 +201,8 @@ def _advice(world: World) -> list[str]:
     where = f"--location {place.location} --project {place.project}"
     lines = ["To connect:", f"    gcloud container clusters get-credentials {place.name} {where}"]
     for live in map(world.live, world.spec.selected[:1]):
-        container = {
-            "name": "main",
-            "image": world.spec.verify.image or SAMPLE_IMAGE,
-            "resources": {"limits": {GPU: 1}},
-        }
+        image = world.spec.verify.image or SAMPLE_IMAGE
+        container = {"name": "main", "image": image, "resources": {"limits": {GPU: 1}}}
         spec = live.placed({"restartPolicy": "Never", "containers": [container]})
         template = world.platform.workload_additions(live, {"spec": spec})
         labels = {QUEUE_LABEL: live.pool.name} if here.queued else {}
@@ -236,17 +221,11 @@ class NcclProof(Component):
 
     @override
     def needs(self, world: World) -> Iterable[Need]:
-        here = site(world)
-        reads = (Need(kind, READ, here.namespace) for kind in (CONFIG_MAP, world.once(api).local_queues))
-        pods = (
-            Need(POD, READ),
-            Need(POD, ("create",), optional=True),
-            Need(POD, ("get",), subresource="log"),
-            Need(NODE, EDIT),
-        )
-        kueue = world.once(api)
+        here, kueue = site(world), world.once(api)
+        pods = Need(POD, READ), Need(POD, ("create",), optional=True), Need(POD, ("get",), subresource="log")
+        reads = (Need(kind, READ, here.namespace) for kind in (CONFIG_MAP, kueue.local_queues))
         queues = (Need(kind, READ) for kind in (kueue.cluster_queues, kueue.workloads, CRD))
-        return (Need(JOBSETS, OWN, here.namespace), *pods, *reads, *queues) if here.tcpx_pools else ()
+        return (Need(JOBSETS, OWN, here.namespace), *pods, Need(NODE, EDIT), *reads, *queues) if here.tcpx_pools else ()
 
     @override
     def steps(self, world: World) -> Iterator[Step]:
@@ -274,9 +253,8 @@ class NcclProof(Component):
                 message = f"The last all-reduce on {subject} did not check that NCCL used TCPX."
                 yield warning("nccl-network-unchecked", subject, message, "Run verify once two nodes are idle.")
             speeds = f"{mark['bus_bandwidth']:g} GB/s on average, and {mark.get('peak_bus_bandwidth')} at its peak"
-            yield info(
-                "nccl-passed", subject, f"An all-reduce across two nodes passed, with a bus bandwidth of {speeds}."
-            )
+            message = f"An all-reduce across two nodes passed, with a bus bandwidth of {speeds}."
+            yield info("nccl-passed", subject, message)
         elif name in leftovers:
             yield from _judged(live, leftovers.pop(name), entries)
         elif live.size < nccl.NODES:

@@ -1,7 +1,6 @@
 """Recovers pools from GKE's node pools, and the settings of a cluster that we made."""
 
 import math
-import re
 
 from ...core.marks import NodeMarks
 from ...core.recovery.draft import Draft, difference, without_unset
@@ -11,11 +10,11 @@ from ...model.labels import GPU, POOL, is_ours
 from ...model.objects import Obj, dig, labels_of
 from ...spec.gke import with_defaults
 from . import cloud
+from .node_pool import GOOGLES_LABEL, STRATEGIES
 from .site import SYSTEM_POOL, Site, site, uses_tcpx
 from .tcpx import NODE_LABEL
 
-_GOOGLES = re.compile(r"[^/]*(google\.com|gke\.io)/")
-_SHARING = {"TIME_SHARING": "time_slicing", "MPS": "mps"}
+_SHARING = {strategy: mode for mode, strategy in STRATEGIES.items()}
 
 
 def recover(draft: Draft) -> None:
@@ -38,11 +37,9 @@ def recover(draft: Draft) -> None:
 
 def _size(draft: Draft, name: str, node_pool: Obj) -> None:
     scaling, zones = dig(node_pool, "spec", "autoscaling", default={}), len(node_pool["spec"]["locations"])
-    if scaling.get("enabled") and scaling.get("totalMaxNodeCount"):
-        draft.pools[name]["autoscale"] = {
-            "min": scaling.get("totalMinNodeCount", 0),
-            "max": scaling["totalMaxNodeCount"],
-        }
+    least, most = scaling.get("totalMinNodeCount", 0), scaling.get("totalMaxNodeCount")
+    if scaling.get("enabled") and most:
+        draft.pools[name]["autoscale"] = {"min": least, "max": most}
         return
     draft.add_size(name, math.ceil(machines(node_pool, "target") / zones) * zones)
     draft.pools[name].setdefault("replicas", zones)  # what unpark brings back: GKE gives each zone as many
@@ -82,7 +79,7 @@ def _marks(config: Obj) -> NodeMarks:
         for taint in config.get("taints", ())
         if taint["key"] != GPU
     ]
-    return NodeMarks({k: v for k, v in labels.items() if k not in NODE_LABEL and not _GOOGLES.match(k)}, taints)
+    return NodeMarks({k: v for k, v in labels.items() if k not in NODE_LABEL and not GOOGLES_LABEL.match(k)}, taints)
 
 
 def _cluster(usual: Site) -> Obj:

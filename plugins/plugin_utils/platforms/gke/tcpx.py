@@ -45,7 +45,7 @@ class Tcpx:
 
     @property
     def environment(self) -> dict[str, str]:
-        """Return google's settings for A3 High."""
+        """Return Google's settings for A3 High."""
         nccl = {
             "SOCKET_IFNAME": "eth0",
             "ALGO": dig(TCPX_RELEASES, self.version, 1, default="Ring"),
@@ -146,9 +146,8 @@ def _with(have: list[Obj] | None, more: list[Obj], key: str = "name") -> list[Ob
 
 
 def _as_rank(tcpx: Tcpx, container: Obj) -> Obj:
-    own_tmp = any(
-        m.get("mountPath") == "/tmp" and m.get("name") != "tcpx-socket" for m in container.get("volumeMounts") or ()
-    )
+    own_mounts = container.get("volumeMounts") or []
+    own_tmp = any(mount.get("mountPath") == "/tmp" and mount.get("name") != "tcpx-socket" for mount in own_mounts)
     settings = tcpx.environment | ({"NCCL_GPUDIRECTTCPX_UNIX_CLIENT_PREFIX": _SOCKET} if own_tmp else {})
     env = [
         {**each, "value": f"{each['value']}:{LIBRARIES}"}
@@ -163,7 +162,7 @@ def _as_rank(tcpx: Tcpx, container: Obj) -> Obj:
         **container,
         "env": _with(env, [{"name": name, "value": value} for name, value in settings.items()]),
         "securityContext": {**context, "capabilities": {**(context.get("capabilities") or {}), "add": added}},
-        "volumeMounts": _with(container.get("volumeMounts"), mounts, "mountPath"),
+        "volumeMounts": _with(own_mounts, mounts, "mountPath"),
     }
 
 
