@@ -83,31 +83,28 @@ def _excess(world: World) -> Iterator[Finding]:
     for pod in pods:
         if annotations_of(pod).get(OWNER) not in replaced:
             others[_holder(pod)] += gpus_of(pod["spec"])
-    cap, ours, held = project.cap(world), sum(steady.values()), others.total()
+    cap, ours, held, surging = project.cap(world), sum(steady.values()), others.total(), sum(now.values())
     gentler = "give the Deployment `strategy: {type: Recreate}`, or maxSurge: 0"
-    if wanted.present and (peak := ours + held + sum(now.values())) > cap:
-        parts = [f"The workloads need {ours} ({_listed(steady)})."]
+    if (peak := ours + held + surging) > cap:
+        parts = [f"Project {PROJECT} may hold {counted(cap, 'GPU')}, and this would take it to {peak}."]
+        parts.append(f"The workloads need {ours} ({_listed(steady)}).")
         remedies = ["Ask for fewer"]
-        if any(now.values()):
-            parts.append(f"A rolling update's surge needs {sum(now.values())} more ({_listed(now)}).")
+        if surging:
+            parts.append(f"A rolling update's surge needs {surging} more ({_listed(now)}).")
         if held:
             parts.append(f"Others hold {held} ({_listed(others)}).")
             remedies.append("stop what holds the rest")
-        if any(now.values()):
+        if surging:
             remedies.append(gentler)
-        message = (
-            f"Project {PROJECT} may hold {counted(cap, 'GPU')}, and this would take it to {peak}. {' '.join(parts)}"
-        )
-        next_step = ", or ".join(remedies) + "."
-        yield error("sandbox-full", f"project {PROJECT}", message, next_step)
+        yield error("sandbox-full", f"project {PROJECT}", " ".join(parts), ", or ".join(remedies) + ".")
     elif tight := [name for name, more in later.items() if ours + held + more > cap]:
         message = (
             f"Project {PROJECT} has no GPUs to spare for a rolling update of {some(tight)}, so the next one will "
             "be refused."
         )
         yield warning("sandbox-no-surge", f"project {PROJECT}", message, f"Before then, {gentler}.")
-    if world.spec.max_gpus is not None and ours + sum(now.values()) > world.spec.max_gpus:
-        message = f"The workloads need {ours + sum(now.values())} GPUs, and the ceiling is {world.spec.max_gpus}."
+    if world.spec.max_gpus is not None and ours + surging > world.spec.max_gpus:
+        message = f"The workloads need {ours + surging} GPUs, and the ceiling is {world.spec.max_gpus}."
         yield error("too-many-gpus", "gpuready_max_gpus", message, "Ask for fewer, or raise the ceiling.")
 
 

@@ -57,9 +57,8 @@ class Sandbox(Platform):
             next_step = (
                 "Use the kubeconfig of org-1-infra, and have the platform admin list you in gpuready_sandbox.users."
             )
-            raise Failure(
-                error("forbidden", f"user {backend.user()}", message, next_step, gap.findings[0].evidence)
-            ) from gap
+            said = gap.findings[0].evidence
+            raise Failure(error("forbidden", f"user {backend.user()}", message, next_step, said)) from gap
         return backend
 
     @override

@@ -46,9 +46,8 @@ def _hopeless(world: World, pod: Obj, resource: str) -> Finding | None:
     said = dig(condition(pod, "PodScheduled", "False"), "message", default="")
     if f"Insufficient {resource}" in said and not world.once(project.discovered):
         message = f"No node offers {resource}, although the project has GPUs to spare."
-        return error(
-            "sandbox-gpu-wrong", "gpuready_sandbox.gpu", message, "Try the other variant.", said, patience="short"
-        )
+        next_step = "Try the other variant."
+        return error("sandbox-gpu-wrong", "gpuready_sandbox.gpu", message, next_step, said, patience="short")
     return None
 
 
@@ -111,10 +110,10 @@ class Proof(Component):
         if failure and not _has_lasted(world, failure):
             yield Waiting(ref(pod), f"{failure.message} ({failure.evidence})")
         elif failure:
-            if is_finished(pod) and (record := world.cluster.get(CONFIG_MAP, PROOF_RECORD, PROJECT)):
-                yield Delete(CONFIG_MAP, record, routine=True)
             if not is_finished(pod):  # it would hold one of the project's GPUs
                 yield Delete(POD, pod, routine=True)
+            elif record := world.cluster.get(CONFIG_MAP, PROOF_RECORD, PROJECT):
+                yield Delete(CONFIG_MAP, record, routine=True)
             yield _report(world, NodeStatus.UNPROVEN)
             yield replace(failure, patience=None)
         elif is_finished(pod):
