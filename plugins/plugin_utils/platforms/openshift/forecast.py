@@ -9,10 +9,9 @@ from ...model.kinds import MACHINE
 from ...model.objects import Obj, is_deleting, name_of, ref
 from ...model.steps import Effect
 from . import progress, roll, sizing
-from .gpu_counts import gpus_of
 from .machineset import provider_of
 from .pools import is_retired, machine_pools, outdated, wanted_providers, zones_of
-from .room import most_gpus
+from .room import gpus_of, most_gpus
 from .sets import node_of, sets
 
 _NEW = "new machine"  # in place of the names that a Machine and its node do not have yet

@@ -9,9 +9,8 @@ from ...model.machine_sets import pool_of
 from ...model.objects import name_of
 from ...model.text import some
 from .forecast import Course, courses
-from .gpu_counts import bought_type, gpus_of, known_count
 from .machineset import replicas_of
-from .room import autoscaler_maxima, most_gpus
+from .room import autoscaler_maxima, bought_type, gpus_of, known_count, most_gpus
 from .sets import sets
 
 _DELETE_FIRST = "Set gpuready_replace to delete_first"

@@ -11,10 +11,9 @@ from ...model.objects import Obj, annotations_of, contains, dig, is_deleting, me
 from ...model.steps import Apply, Delete, Patch, Step, Waiting
 from ...model.text import counted
 from . import capacity, machineset, progress, roll, sizing
-from .gpu_counts import holds_instance
 from .machineset import replicas_of
 from .pools import set_name, zones_of
-from .room import Room
+from .room import Room, holds_instance
 from .sets import node_of, sets
 
 
