@@ -28,9 +28,8 @@ def pool_of(obj: Obj) -> str:
 
 def _has_our_mark(machine_set: Obj) -> bool:
     """Return whether a set has our label, or had it until a hand edit took it off."""
-    return is_ours(machine_set) or (
-        bool(machine_set["metadata"].get("managedFields")) and was_written_by_us(machine_set)
-    )
+    lists_managers = bool(machine_set["metadata"].get("managedFields"))
+    return is_ours(machine_set) or (lists_managers and was_written_by_us(machine_set))
 
 
 def _controller_of(machine: Obj) -> str:

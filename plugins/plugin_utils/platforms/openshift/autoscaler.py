@@ -1,5 +1,6 @@
 """A MachineAutoscaler for each set of an autoscaled pool, and the GPU limits in the cluster's one ClusterAutoscaler."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from ...core import adoption
@@ -12,7 +13,6 @@ from ...model.findings import Finding, warning
 from ...model.kinds import CLUSTER_AUTOSCALER, MACHINE_API, MACHINE_AUTOSCALER, MACHINE_SET
 from ...model.labels import ACCELERATOR, GPU, MANAGER, POOL, is_ours
 from ...model.objects import Obj, dig, labels_of, name_of, ref
-from ...model.pods import total
 from ...model.steps import EDIT, OWN, Apply, Delete, Need, Step
 from ...model.text import some
 from . import capacity, machineset, roll, room, sizing
@@ -32,11 +32,8 @@ class Autoscalers(Component):
 
     @override
     def needs(self, world: World) -> Iterable[Need]:
-        return (
-            Need(MACHINE_AUTOSCALER, OWN, MACHINE_API),
-            Need(CLUSTER_AUTOSCALER, OWN),
-            Need(MACHINE_SET, EDIT, MACHINE_API),
-        )
+        own = Need(MACHINE_AUTOSCALER, OWN, MACHINE_API), Need(CLUSTER_AUTOSCALER, OWN)
+        return *own, Need(MACHINE_SET, EDIT, MACHINE_API)
 
     @override
     def check(self, world: World) -> Iterator[Finding]:
@@ -63,11 +60,8 @@ class Autoscalers(Component):
                 yield from capacity.corrections(live, machine_set)
         known = {pool.name for pool in world.spec.all_pools}
         for each in world.cluster.find(MACHINE_AUTOSCALER, MACHINE_API):
-            if (
-                sets(world).is_own_autoscaler(each)
-                and labels_of(each).get(POOL) in known
-                and name_of(each) not in wanted
-            ):
+            is_unwanted = labels_of(each).get(POOL) in known and name_of(each) not in wanted
+            if sets(world).is_own_autoscaler(each) and is_unwanted:
                 yield Delete(MACHINE_AUTOSCALER, each)
         if wanted:
             yield from _own_cluster_autoscaler(world)
@@ -77,10 +71,10 @@ class Autoscalers(Component):
     @override
     def removal(self, world: World) -> Iterator[Step]:
         shared = world.cluster.get(CLUSTER_AUTOSCALER, "default")
-        others = list(map(name_of, _others(world)))
-        yield from (left_in_place(each, NOT_MADE_BY_US) for each in _others(world) if is_ours(each))
+        others = _others(world)
+        yield from (left_in_place(each, NOT_MADE_BY_US) for each in others if is_ours(each))
         if shared and is_ours(shared) and others:
-            yield left_in_place(shared, f"others' MachineAutoscalers need it ({some(others)})")
+            yield left_in_place(shared, f"others' MachineAutoscalers need it ({some(map(name_of, others))})")
         elif shared and not is_ours(shared):
             yield from adoption.restore(world, CLUSTER_AUTOSCALER, shared, patched=_may_have_raised(world, shared))
 
@@ -138,18 +132,15 @@ def _cluster_warnings(world: World, scaled: list[LivePool]) -> Iterator[Finding]
 
 def _gpu_limits(world: World) -> dict[str, int]:
     """Return the most GPUs for each accelerator name. A limit counts every node with the label, fixed pools' too."""
-    pools = [
-        live for live in map(world.live, world.spec.pools) if live.hardware and ACCELERATOR in pool_marks(live).labels
-    ]
-    scaled = {live.accelerator for live in pools if live.pool.autoscaled}
-    return total(
-        {
-            live.accelerator: max(live.pool.most, len(live.nodes))
-            * max(live.hardware.count, live.resources().get(GPU, 0))
-        }
-        for live in pools
-        if live.hardware and live.accelerator in scaled
-    )
+    pools = map(world.live, world.spec.pools)
+    labelled = [live for live in pools if live.hardware and ACCELERATOR in pool_marks(live).labels]
+    scaled = {live.accelerator for live in labelled if live.pool.autoscaled}
+    limits: Counter[str] = Counter()
+    for live in labelled:
+        if live.hardware and live.accelerator in scaled:
+            nodes = max(live.pool.most, len(live.nodes))
+            limits[live.accelerator] += nodes * max(live.hardware.count, live.resources().get(GPU, 0))
+    return limits
 
 
 def _limits_of(autoscaler: Obj | None) -> dict[str, Obj]:

@@ -102,9 +102,8 @@ class Course:
             before, self._counts = self._counts, roll.spread_step(world, self._zones, self._counts, total, stale)
             for zone in (zone for zone in before if self._counts[zone] < before[zone]):
                 victim = stale[0] if stale else None
-                for machine in sizing.first_to_go(
-                    world, own.get(zone), self._machines[zone], self._counts[zone], victim
-                ):
+                going = sizing.first_to_go(world, own.get(zone), self._machines[zone], self._counts[zone], victim)
+                for machine in going:
                     aspects = ", ".join(self._differing.get(name_of(machine), ()))
                     reason = f"it differs from its pool in {aspects}" if aspects else "it is the next to leave its set"
                     self._delete(zone, machine, reason)
@@ -127,12 +126,10 @@ class Course:
 def deletions(world: World, machines: Iterable[tuple[Obj, str]]) -> Iterator[Effect]:
     """Yield the effects of deleting Machines, each given with its reason."""
     for machine, reason in sorted(machines, key=lambda pair: name_of(pair[0])):
-        if is_deleting(machine):
-            continue
-        yield Effect("delete", ref(machine), reason)
-        if world.spec.disruption == "drain":
-            for pod in sorted(map(ref, consent.pods_on(world, [node_of(machine)]))):
-                yield Effect("evict", pod, f"its node {node_of(machine)} is deleted")
+        if not is_deleting(machine):
+            yield Effect("delete", ref(machine), reason)
+            evictions = consent.evictions(world, [node_of(machine)], f"its node {node_of(machine)} is deleted")
+            yield from sorted(evictions, key=lambda effect: effect.object)
 
 
 def _courses(world: World) -> list[Course]:

@@ -10,17 +10,8 @@ from ...core.sweep import deleting, left_in_place
 from ...core.world import LivePool, World
 from ...model.compat import override
 from ...model.findings import Finding, info, warning
-from ...model.kinds import (
-    CLUSTER_VERSION,
-    EVENT,
-    INFRASTRUCTURE,
-    MACHINE,
-    MACHINE_API,
-    MACHINE_AUTOSCALER,
-    MACHINE_SET,
-    NODE,
-)
-from ...model.labels import MANAGED_BY, POOL
+from ...model.kinds import CLUSTER_VERSION, INFRASTRUCTURE, MACHINE, MACHINE_API, MACHINE_AUTOSCALER, MACHINE_SET, NODE
+from ...model.labels import MANAGED_BY, POOL, is_ours
 from ...model.machine_sets import pool_of
 from ...model.objects import Obj, dig, is_deleting, name_of, ref
 from ...model.steps import EDIT, OWN, READ, Need, Patch, Step
@@ -51,7 +42,7 @@ class Machines(Component):
     def needs(self, world: World) -> Iterable[Need]:
         own = Need(MACHINE_SET, OWN, MACHINE_API), Need(MACHINE, (*EDIT, "delete"), MACHINE_API)
         reads = Need(INFRASTRUCTURE, READ), Need(CLUSTER_VERSION, READ), Need(MACHINE_AUTOSCALER, READ, MACHINE_API)
-        return *own, *reads, Need(EVENT, READ, MACHINE_API, optional=True), *consent.NEEDS
+        return *own, *reads, progress.EVENT_NEED, *consent.NEEDS
 
     @override
     def check(self, world: World) -> Iterator[Finding]:
@@ -65,10 +56,9 @@ class Machines(Component):
         known = {pool.name for pool in world.spec.all_pools} | world.spec.broken
         for each in sets(world).own:
             if pool_of(each) not in known:
+                message = "No inventory or record describes it, and it is kept as it is."
                 next_step = "Describe its pool in the inventory again, or give it state: absent."
-                yield info(
-                    "pool-kept", ref(each), "No inventory or record describes it, and it is kept as it is.", next_step
-                )
+                yield info("pool-kept", ref(each), message, next_step)
         yield from map(_copy_warning, sets(world).copies)
 
     @override
@@ -93,7 +83,7 @@ class Machines(Component):
     def removal(self, world: World) -> Iterator[Step]:
         """Spare copies from the sweep by label, and delete the machines of pools that nothing describes."""
         found, known = sets(world), {pool.name for pool in world.spec.all_pools}
-        for each in (*found.copies, *found.copied_machines):
+        for each in (*found.copies, *filter(is_ours, found.other_machines)):
             yield left_in_place(each, "it has gpuready's labels, but comes from a copy of a pool's MachineSet")
         yield from deleting(MACHINE_SET, [each for each in found.own if pool_of(each) not in known])
         yield from deleting(MACHINE, found.without_a_set)

@@ -73,9 +73,8 @@ def machine_set(
     annotations = {BASE: annotations_of(base).get(BASE, "") if is_ours(base) else name_of(base)}
     if pool.instance_type not in cloud.instance_types and hardware.gpu:
         learned = {"model": hardware.gpu.name, "vendor": hardware.gpu.vendor, "count": hardware.count}
-        annotations[HARDWARE] = json.dumps(
-            learned | {"vcpus": hardware.vcpus, "arch": hardware.arch, "fractional": hardware.fractional}
-        )
+        learned |= {"vcpus": hardware.vcpus, "arch": hardware.arch, "fractional": hardware.fractional}
+        annotations[HARDWARE] = json.dumps(learned)
     obj["metadata"]["annotations"] = annotations
     return obj
 

@@ -7,6 +7,7 @@ from ...core.platform import NODE_MARKS, NODES, OLM, OPERATORS, Platform
 from ...core.recovery.draft import Draft
 from ...core.vendor import Vendor
 from ...core.world import World
+from ...hardware.gpus import gpu_named
 from ...hardware.machines import Hardware
 from ...health.machines import lacks_capacity
 from ...model.backend import Backend
@@ -21,7 +22,7 @@ from ...spec.model import Spec
 from ...spec.pools import Pool
 from . import recovery
 from .cloud import Cloud
-from .machineset import replicas_of
+from .machineset import node_labels_of, replicas_of
 from .sets import MACHINE_SETS, clouds, node_of, sets
 
 _SELECT = "then describe those nodes with node_selector in place of instance_type."
@@ -79,18 +80,13 @@ class OpenShift(Platform):
     def check(self, world: World) -> Iterator[Finding]:
         if not infrastructure(world):
             message = "This is not an OpenShift cluster: it has no Infrastructure named cluster."
-            yield error(
-                "wrong-platform", "gpuready_platform", message, "Check the connection, or set the platform to auto."
-            )
+            next_step = "Check the connection, or set the platform to auto."
+            yield error("wrong-platform", "gpuready_platform", message, next_step)
         for pool in (pool for pool in world.spec.pools if pool.instance_type):
             machine = world.live(pool).machine
             if reason := why_no_machine_sets(world):
-                yield error(
-                    "no-machine-sets",
-                    f"gpuready_pools.{pool.name}.instance_type",
-                    f"{reason[0]}, so a pool cannot buy machines.",
-                    reason[1],
-                )
+                message = f"{reason[0]}, so a pool cannot buy machines."
+                yield error("no-machine-sets", f"gpuready_pools.{pool.name}.instance_type", message, reason[1])
             elif machine is None or machine.gpu is None:
                 cloud = sets(world).cloud
                 problem = "has no GPU" if machine else "is not a known GPU instance type"
@@ -111,7 +107,13 @@ class OpenShift(Platform):
 
     @override
     def hardware(self, world: World, pool: Pool) -> Hardware | None:
-        return sets(world).hardware(pool)
+        """Return a pool's hardware, from our table, the inventory, an earlier run or the cloud."""
+        table = sets(world).cloud.instance_types
+        if pool.instance_type in table:
+            return table[pool.instance_type]
+        if pool.gpu_model:
+            return Hardware(gpu_named(pool.gpu_model), pool.gpu_count)
+        return sets(world).looked_up(pool.instance_type, sets(world).of(pool).values())
 
     @override
     def nodes(self, world: World, pool: Pool) -> list[Obj]:
@@ -153,8 +155,7 @@ class OpenShift(Platform):
     @override
     def current_labels(self, world: World, pool: Pool) -> list[dict[str, str]]:
         """Return the node labels in the pool's MachineSets, which exist even while the pool has no node."""
-        templates = (dig(each, "spec", "template", "spec", "metadata") for each in sets(world).of(pool).values())
-        return [dig(metadata, "labels", default={}) for metadata in templates]
+        return [node_labels_of(each) for each in sets(world).of(pool).values()]
 
     @override
     def is_stale(self, world: World, pool: Pool, node: Obj) -> bool:

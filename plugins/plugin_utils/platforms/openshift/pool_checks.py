@@ -11,12 +11,6 @@ from .machineset import arch_of
 from .sets import sets, why_not_workers
 
 
-def faults(live: LivePool, zones: list[str]) -> Iterator[Finding]:
-    if live.machine:
-        yield from _bases(live, live.machine.arch, zones)
-        yield from sets(live.world).cloud.pool_faults(live, live.machine, zones)
-
-
 def _passed_over(live: LivePool, zone: str = "") -> str:
     """Return a sentence that says why the sets of a zone, or of all zones, are not cloned."""
     found = sets(live.world)
@@ -28,8 +22,10 @@ def _passed_over(live: LivePool, zone: str = "") -> str:
     return f" Not cloned: {some(reasons, 3)}." if reasons else ""
 
 
-def _bases(live: LivePool, arch: str, zones: list[str]) -> Iterator[Finding]:
-    pool, found = live.pool, sets(live.world)
+def faults(live: LivePool, zones: list[str]) -> Iterator[Finding]:
+    if not live.machine:
+        return
+    pool, arch, found = live.pool, live.machine.arch, sets(live.world)
     usable = sorted({found.zone_of(each) for each in found.workers if arch_of(each) == arch})
     if not usable and not found.of(pool):
         message = f"{pool.instance_type} needs {arch} workers to be cloned from, and the cluster has none."
@@ -40,3 +36,4 @@ def _bases(live: LivePool, arch: str, zones: list[str]) -> Iterator[Finding]:
             message = f"{zone} has no worker MachineSet to take the subnet and security groups from."
             next_step = f"Choose from {some(usable)}, or add a worker set there; it may have 0 replicas."
             yield pool.fault("zones", message + _passed_over(live, zone), next_step)
+    yield from found.cloud.pool_faults(live, live.machine, zones)

@@ -28,10 +28,9 @@ def zones_of(live: LivePool) -> list[str]:
 
 
 def set_name(live: LivePool, zone: str) -> str:
-    own = sets(live.world).of(live.pool).get(zone)
-    return (
-        name_of(own) if own else machineset.set_name(infrastructure(live.world)["infrastructureName"], live.pool, zone)
-    )
+    if own := sets(live.world).of(live.pool).get(zone):
+        return name_of(own)
+    return machineset.set_name(infrastructure(live.world)["infrastructureName"], live.pool, zone)
 
 
 def wanted_providers(live: LivePool) -> dict[str, Obj]:

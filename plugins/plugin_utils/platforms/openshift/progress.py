@@ -8,10 +8,10 @@ from ...health import machine_deletion
 from ...health import machines as health
 from ...health.view import Outlook, View
 from ...model.findings import Finding, warning
-from ...model.kinds import MACHINE, MACHINE_API, MACHINE_SET
+from ...model.kinds import EVENT, MACHINE, MACHINE_API, MACHINE_SET
 from ...model.machine_sets import set_of
 from ...model.objects import Obj, dig, is_deleting, name_of, ref
-from ...model.steps import Delete, Patch, Step, Waiting
+from ...model.steps import READ, Delete, Need, Patch, Step, Waiting
 from ...model.text import counted
 from ...spec.pools import Pool
 from .machineset import provider_of
@@ -19,6 +19,7 @@ from .pools import machine_pools, wanted_providers
 from .sets import sets
 
 RETRIED = "gpuready/retried"  # Machine annotation: the run that last made its controllers try again
+EVENT_NEED = Need(EVENT, READ, MACHINE_API, optional=True)
 
 
 def _view(world: World) -> View:

@@ -37,10 +37,6 @@ class Roll:
     victim: Obj | None
 
     @property
-    def progress(self) -> str:
-        return f"{counted(len(self.stale), 'machine')} still to replace"
-
-    @property
     def annotations(self) -> dict[str, str]:
         """Return what the pool's sets are annotated with during the roll."""
         notes = {LEFT: str(len(self.stale))} if self.stale else {}

@@ -33,9 +33,9 @@ class Scaling:
         self.nodes_to_go += map(node_of, filter(is_deleting, machines))
         rolling = under_way if (under_way := roll.current(world)) and under_way.live is live else None
         if rolling:
-            yield Waiting(f"pool {pool.name}", rolling.progress)
+            yield Waiting(f"pool {pool.name}", f"{counted(len(rolling.stale), 'machine')} still to replace")
             if controlled := _controlled(world, own.values()):
-                yield from controlled.values()
+                yield from controlled
                 return
         yield from self._unfinished(live)
         counts = rolling.counts if rolling else sizing.replicas_by_zone(world, pool, zones_of(live))
@@ -73,16 +73,17 @@ class Scaling:
     def _zone(self, live: LivePool, zone: str, replicas: int, rolling: roll.Roll | None) -> Generator[Step, None, bool]:
         """Yield the steps for one set, and return whether it is written in this pass. A preview shows a held write."""
         world, current = self._world, sets(self._world).of(live.pool).get(zone)
-        going = sizing.leaving(world, current, replicas, rolling.victim if rolling else None)
+        machines = sets(world).in_set(current)
+        going = sizing.first_to_go(world, current, machines, replicas, rolling.victim if rolling else None)
         self.nodes_to_go += map(node_of, going)
         if current and replicas < replicas_of(current):
             blocked = self._vacate(live, going, f"Removing {counted(len(going), 'machine')} from {zone}")
             if not blocked and not live.pool.autoscaled:
-                blocked += _controlled(world, [current]).values()
+                blocked += _controlled(world, [current])
             yield from blocked
             if blocked and not world.run.preview:
                 return False
-            yield from _mark_leaving(sets(world).in_set(current), going)
+            yield from _mark_leaving(machines, going)
         wanted = _wanted(live, zone, replicas, rolling)
         written = wanted or (merged(current, {"spec": {"replicas": replicas}}) if current else None)
         if written and (waiting := self._room.take(written)):
@@ -94,17 +95,17 @@ class Scaling:
         return True
 
 
-def _controlled(world: World, machine_sets: Iterable[Obj]) -> dict[str, Waiting]:
-    """Return a wait for each set that a MachineAutoscaler still controls, by the set's name."""
+def _controlled(world: World, machine_sets: Iterable[Obj]) -> list[Waiting]:
+    """Return a wait for each set that a MachineAutoscaler still controls."""
     scalers = {
         dig(each, "spec", "scaleTargetRef", "name"): name_of(each)
         for each in world.cluster.find(MACHINE_AUTOSCALER, MACHINE_API)
     }
-    return {
-        name_of(each): Waiting(ref(each), f"MachineAutoscaler {scalers[name_of(each)]} still controls it")
+    return [
+        Waiting(ref(each), f"MachineAutoscaler {scalers[name_of(each)]} still controls it")
         for each in machine_sets
         if name_of(each) in scalers and not world.run.preview
-    }
+    ]
 
 
 def _wanted(live: LivePool, zone: str, replicas: int, rolling: roll.Roll | None) -> Obj | None:

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, cast
 
@@ -57,18 +56,13 @@ def node_of(machine: Obj) -> str:
     return dig(machine, "status", "nodeRef", "name", default="")
 
 
-@dataclass(frozen=True)
 class Sets:
-    world: World
-    all: list[Obj]
-    by_set: dict[str, list[Obj]]  # every Machine, by the name of its set
-
-    @classmethod
-    def read(cls, world: World) -> "Sets":
-        machines: dict[str, list[Obj]] = {}
+    def __init__(self, world: World) -> None:
+        self.world = world
+        self.by_set: dict[str, list[Obj]] = {}  # every Machine, by the name of its set
         for machine in world.cluster.find(MACHINE, MACHINE_API):
-            machines.setdefault(set_of(machine), []).append(machine)
-        return cls(world, world.cluster.find(MACHINE_SET, MACHINE_API), machines)
+            self.by_set.setdefault(set_of(machine), []).append(machine)
+        self.all = world.cluster.find(MACHINE_SET, MACHINE_API)
 
     @cached_property
     def cloud(self) -> Cloud:
@@ -116,17 +110,16 @@ class Sets:
         return sorted([*in_sets, *self.without_a_set], key=name_of)
 
     @cached_property
-    def copied_machines(self) -> list[Obj]:
-        """Return other people's Machines that have our label."""
+    def other_machines(self) -> list[Obj]:
+        """Return other people's Machines. Those from a copied set have our label."""
         names = set(map(name_of, self.own_machines))
-        return [m for group in self.by_set.values() for m in group if is_ours(m) and name_of(m) not in names]
+        return [m for group in self.by_set.values() for m in group if name_of(m) not in names]
 
     @cached_property
     def foreign_nodes(self) -> frozenset[str]:
         """Return the nodes that have a pool's label from a Machine that is not ours."""
-        names = set(map(name_of, self.own_machines))
-        others = (m for group in self.by_set.values() for m in group if name_of(m) not in names)
-        return frozenset(node_of(m) for m in others if node_of(m) and dig(m, "spec", "metadata", "labels", POOL))
+        labelled = (m for m in self.other_machines if dig(m, "spec", "metadata", "labels", POOL))
+        return frozenset(filter(None, map(node_of, labelled)))
 
     def is_own_autoscaler(self, autoscaler: Obj) -> bool:
         """Return whether a MachineAutoscaler has our label, and the name of a set of ours, present or gone."""
@@ -161,9 +154,7 @@ class Sets:
         return [m for m in self.own_machines if set_of(m) in names or pool_of(m) == pool.name]
 
     def base(self, pool: Pool, zone: str, arch: str) -> Obj | None:
-        """Return the set to clone: the one used before, else the best in the zone, else, if they have all gone, our
-        own.
-        """
+        """Return the set to clone: the one used before, else the best in the zone, else our own if all have gone."""
         own = self.of(pool).get(zone)
         used = annotations_of(own).get(BASE) if own else None
         usable = [each for each in self.workers if self.zone_of(each) == zone and arch_of(each) == arch]
@@ -179,14 +170,6 @@ class Sets:
         candidates = sorted(set(map(self.zone_of, usable)), key=lambda zone: (zone not in ordinary, zone))
         return self.cloud.default_zones(self.world, pool, candidates)
 
-    def hardware(self, pool: Pool) -> Hardware | None:
-        """Return a pool's hardware, from our table, the inventory, an earlier run or the cloud."""
-        if pool.instance_type in self.cloud.instance_types:
-            return self.cloud.instance_types[pool.instance_type]
-        if pool.gpu_model:
-            return Hardware(gpu_named(pool.gpu_model), pool.gpu_count)
-        return self.looked_up(pool.instance_type, self.of(pool).values())
-
     def looked_up(self, instance_type: str, machine_sets: Iterable[Obj]) -> Hardware | None:
         """Return what an earlier run noted of a type on one of these sets, or else what the cloud says."""
         for own in machine_sets:
@@ -197,4 +180,4 @@ class Sets:
 
 
 def sets(world: World) -> Sets:
-    return world.once(Sets.read)
+    return world.once(Sets)

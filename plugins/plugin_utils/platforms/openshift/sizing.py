@@ -24,11 +24,6 @@ def _is_busy(world: World, machine: Obj) -> bool:
     return bool(world.gpu_pods.get(node_of(machine)))
 
 
-def leaving(world: World, machine_set: Obj | None, replicas: int, victim: Obj | None = None) -> list[Obj]:
-    """Return the Machines that go if a set shrinks to `replicas`."""
-    return first_to_go(world, machine_set, sets(world).in_set(machine_set), replicas, victim)
-
-
 def first_to_go(
     world: World, machine_set: Obj | None, machines: list[Obj], replicas: int, victim: Obj | None = None
 ) -> list[Obj]:
@@ -87,7 +82,7 @@ def left_for_later(world: World, pool: Pool, zones: Sequence[str]) -> dict[str, 
         return {}
     asked = _asked(world, pool, zones)
     going = {
-        zone: leaving(world, each, asked[zone])
+        zone: first_to_go(world, each, sets(world).in_set(each), asked[zone])
         for zone, each in sets(world).of(pool).items()
         if asked[zone] < replicas_of(each)
     }

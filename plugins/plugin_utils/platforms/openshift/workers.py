@@ -8,7 +8,7 @@ from ...health.autoscaling import AUTOSCALED
 from ...health.machines import failure
 from ...model.compat import override
 from ...model.findings import skipped, warning
-from ...model.kinds import EVENT, INFRASTRUCTURE, MACHINE, MACHINE_API, MACHINE_SET
+from ...model.kinds import INFRASTRUCTURE, MACHINE, MACHINE_API, MACHINE_SET
 from ...model.objects import Obj, annotations_of, dig, name_of, ref
 from ...model.steps import EDIT, READ, Effect, Need, Patch, Step, Waiting
 from . import progress
@@ -45,12 +45,8 @@ class Workers(Component):
 
     @override
     def needs(self, world: World) -> Iterable[Need]:
-        return (
-            Need(MACHINE_SET, EDIT, MACHINE_API),
-            Need(MACHINE, READ, MACHINE_API),
-            Need(INFRASTRUCTURE, READ),
-            Need(EVENT, READ, MACHINE_API, optional=True),
-        )
+        reads = Need(MACHINE, READ, MACHINE_API), Need(INFRASTRUCTURE, READ), progress.EVENT_NEED
+        return Need(MACHINE_SET, EDIT, MACHINE_API), *reads
 
     @override
     def steps(self, world: World) -> Iterator[Step]:
@@ -65,9 +61,8 @@ class Workers(Component):
         ]
         growing = [name for name in fixed if counts[name]] or fixed  # a set at zero was probably emptied on purpose
         if sum(counts.values()) < least and not growing:
-            yield warning(
-                "workers-short", "gpuready_min_workers", "Every worker set is autoscaled.", "Raise their minimums."
-            )
+            message = "Every worker set is autoscaled."
+            yield warning("workers-short", "gpuready_min_workers", message, "Raise their minimums.")
             return
         for _ in range(least - sum(counts.values())):
             counts[min(growing, key=lambda name: counts[name])] += 1

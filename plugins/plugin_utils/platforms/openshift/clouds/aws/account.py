@@ -57,10 +57,7 @@ def default_zones(world: World, pool: Pool, candidates: list[str]) -> list[str]:
 def look_up(world: World, instance_type: str) -> Hardware | None:
     aws, region = world.source("aws"), sets(world).region
     known = region and aws.knows(EC2_TYPE, region, instance_type)
-    return _described(dig(aws.get(EC2_TYPE, instance_type, region), "spec")) if known else None
-
-
-def _described(found: Obj | None) -> Hardware | None:
+    found = dig(aws.get(EC2_TYPE, instance_type, region), "spec") if known else None
     if found is None:
         return None
     vcpus = found["VCpuInfo"]["DefaultVCpus"]
@@ -124,11 +121,8 @@ def _offering(live: LivePool, zones: list[str]) -> Iterator[Finding]:
     offering = _offering_zones(live.world, live.pool)
     usable = sorted(set(offering) & set(map(found.zone_of, found.workers)))
     if lacking := [zone for zone in zones if zone not in offering]:
-        next_step = (
-            f"Choose from {some(usable)}."
-            if usable
-            else f"Choose another type. Zones that offer this one: {some(offering)}."
-        )
+        other_type = f"Choose another type. Zones that offer this one: {some(offering)}."
+        next_step = f"Choose from {some(usable)}." if usable else other_type
         message = f"AWS does not offer {live.pool.instance_type} in {some(lacking)}."
         yield error("type-not-offered", f"gpuready_pools.{live.pool.name}.zones", message, next_step)
 

@@ -28,17 +28,15 @@ def faults(live: LivePool, machine: Hardware, zones: list[str]) -> Iterator[Find
     driver = pool.driver or world.spec.driver
     if machine.fractional and not (driver and re.search("grid|vgpu", f"{driver.image} {driver.version}", re.I)):
         message = f"{pool.instance_type} holds part of a GPU, which works only with NVIDIA's GRID driver."
-        yield pool.fault(
-            "driver", message, "Pin a GRID driver image (with grid or vgpu in its name or version), or use g6."
-        )
+        next_step = "Pin a GRID driver image (with grid or vgpu in its name or version), or use g6."
+        yield pool.fault("driver", message, next_step)
     if pool.reservation and not re.fullmatch(r"cr-[0-9a-f]{17}", pool.reservation):
         yield pool.fault("reservation", f"Expected cr- and 17 hex digits, got {pool.reservation!r}.")
     if pool.reservation and len(zones) > 1:
         yield pool.fault("zones", "A reservation is in one zone.", "Name that zone alone.")
     if pool.aws.capacity_block and not pool.reservation:
-        yield pool.fault(
-            "aws.capacity_block", "A Capacity Block is used through its reservation.", "Set reservation to its id."
-        )
+        message = "A Capacity Block is used through its reservation."
+        yield pool.fault("aws.capacity_block", message, "Set reservation to its id.")
     yield from _dropped_settings(live)
 
 

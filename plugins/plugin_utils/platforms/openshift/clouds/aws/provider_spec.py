@@ -56,7 +56,6 @@ _SINCE: dict[str, Version] = {
     "cpuOptions": (4, 21),
     "cpuOptions.confidentialCompute": (4, 21),
 }
-_SINCE_ANY_CASE = {path.lower(): since for path, since in _SINCE.items()}  # Go's decoder ignores case
 
 
 def _root_disk(provider: Obj) -> Obj:
@@ -84,10 +83,9 @@ def provider_spec(pool: Pool, base: Obj) -> Obj:
         "placementGroupName": pool.aws.placement_group,
         "networkInterfaceType": "EFA" if pool.aws.efa else "",
     }
+    provider |= {key: value for key, value in optional.items() if value}
     # Merging over nothing drops the base's nulls, which an apply would read as removals.
-    return merged(
-        merged({}, provider | {key: value for key, value in optional.items() if value}), pool.aws.provider_spec
-    )
+    return merged(merged({}, provider), pool.aws.provider_spec)
 
 
 def pool_settings(provider: Obj) -> Obj:
@@ -121,8 +119,8 @@ def _paths(value: Any, parent: str = "") -> Iterator[str]:
 
 def dropped_keys(given: Obj, version: Version, stored: list[Obj]) -> list[str]:
     """Return the keys that this release is not known to keep. It does keep those that `stored` Machines have."""
-    kept = {path.lower() for path in _paths(stored)}
-    kept.update(path for path, since in _SINCE_ANY_CASE.items() if not version or since <= version)
+    kept = {path.lower() for path in _paths(stored)}  # Go's decoder ignores case
+    kept.update(path.lower() for path, since in _SINCE.items() if not version or since <= version)
     unknown = dict.fromkeys(path for path in _paths(given) if path.lower() not in kept)
     return [path for path in unknown if path.rpartition(".")[0] not in unknown]
 
