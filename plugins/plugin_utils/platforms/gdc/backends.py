@@ -38,9 +38,7 @@ class Management(Kube):
 
 
 class _ProjectSnapshot(LiveSnapshot):
-    """A snapshot that reads a forbidden list as empty while a project's namespace and roles are being set up or
-    removed.
-    """
+    """Reads a forbidden list as empty while a project's namespace and roles are being set up or removed."""
 
     @override
     def load(self, query: Query) -> Listing:

@@ -46,9 +46,8 @@ def cluster_of(world: World) -> Obj:
         return found
     if not source.serves(GDC_CLUSTER, namespace):
         message = f"{source.address or 'The snapshot'} holds no Cluster resources."
-        raise Failure(
-            fault(("gdc", "management"), message, "That connection must reach the zone's management API server.")
-        )
+        next_step = "That connection must reach the zone's management API server."
+        raise Failure(fault(("gdc", "management"), message, next_step))
     there = some(map(name_of, source.find(GDC_CLUSTER, namespace)))
     message = f"There is no Cluster {name} in {namespace}, which has: {there}."
     raise Failure(fault(("gdc", "cluster"), message, "Correct the name, or gpuready_gdc.namespace."))
@@ -97,19 +96,17 @@ def new_entry(world: World, pool: Pool, name: str = "") -> Obj:
     return entry | ({"acceleratorOptions": {"gpuPartitionScheme": scheme}} if scheme else {})
 
 
-def lacking_taints(entry: Obj, other: Obj) -> list[Obj]:
-    """Return the taints of `entry` that `other` lacks."""
+def _lacking_taints(entry: Obj, other: Obj) -> list[str]:
+    """Return, in words, the taints of `entry` that `other` lacks."""
     held = {(taint_id(taint), taint.get("value") or "") for taint in other.get("taints") or ()}
-    return [taint for taint in entry.get("taints") or () if (taint_id(taint), taint.get("value") or "") not in held]
+    lacking = (taint for taint in entry.get("taints") or () if (taint_id(taint), taint.get("value") or "") not in held)
+    return [f"the taint {taint_id(taint)}" for taint in lacking]
 
 
 def added_marks(entry: Obj, wanted: Obj) -> list[str]:
     """Return the labels and taints that the pool has gained since its entry was made."""
-    labels = (key for key in wanted["labels"] if key not in (entry.get("labels") or {}))
-    return [
-        *(f"the label {key}" for key in labels),
-        *(f"the taint {taint_id(t)}" for t in lacking_taints(wanted, entry)),
-    ]
+    labels = [f"the label {key}" for key in wanted["labels"] if key not in (entry.get("labels") or {})]
+    return labels + _lacking_taints(wanted, entry)
 
 
 def _scheme(entry: Obj) -> str:
@@ -123,7 +120,7 @@ def differences(entry: Obj, wanted: Obj) -> list[str]:
     return [
         *(f"{was} in place of {now}" for was, now in fixed if was != now),
         *(f"the label {key}={value}" for key, value in labels if wanted["labels"].get(key) != value),
-        *(f"the taint {taint_id(taint)}" for taint in lacking_taints(entry, wanted)),
+        *_lacking_taints(entry, wanted),
     ]
 
 

@@ -56,11 +56,8 @@ def unsupported(pool: Pool) -> Iterator[Finding]:
     if pool.vendor != "nvidia":
         yield pool.fault("vendor", "GDC has NVIDIA GPUs only.", "Remove it.")
     if pool.mig and not pool.instance_type:
-        yield pool.fault(
-            "mig",
-            "GDC sets the partition scheme only when it creates a node pool.",
-            "Remove mig: the nodes' existing scheme is used.",
-        )
+        message = "GDC sets the partition scheme only when it creates a node pool."
+        yield pool.fault("mig", message, "Remove mig: the nodes' existing scheme is used.")
     elif pool.mig and machine_of(pool).gpu is None:
         message = f"{pool.instance_type} has no GPUs, so it can have no partition scheme."
         yield pool.fault("mig", message, "Remove it, or choose a GPU type such as a2-highgpu-1g-gdc.")

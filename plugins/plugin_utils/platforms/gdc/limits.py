@@ -80,11 +80,8 @@ def problems(world: World) -> Iterator[Finding]:
     for pool in world.spec.pools:
         own = entries.own_entries(world, pool)
         if own and not pool.instance_type:
-            yield pool.fault(
-                "node_selector",
-                f"Pool {pool.name} already has a node pool of its own.",
-                "Remove it with state: absent first.",
-            )
+            message = f"Pool {pool.name} already has a node pool of its own."
+            yield pool.fault("node_selector", message, "Remove it with state: absent first.")
         if not own and pool.instance_type and any(entry["name"] == pool.name for entry in listed):
             message = f"{ref(cluster)} has a node pool of that name, and we did not make it."
             next_step = f"Choose another name, or use it as it is with node_selector: {{{NODE_POOL}: {pool.name}}}."

@@ -87,11 +87,9 @@ class _Edit:
 
     def _resized(self, pool: Pool, entry: Obj) -> Obj:
         change = "Parking it" if pool.parked else "Shrinking it, where GDC picks the nodes that go,"
-        if count_of(entry) == pool.least or (
-            count_of(entry) > pool.least and not self._may_shrink(pool, entry, change)
-        ):
+        if count_of(entry) > pool.least and not self._may_shrink(pool, entry, change):
             return entry
-        return {**entry, "nodeCount": pool.least}
+        return entry if count_of(entry) == pool.least else {**entry, "nodeCount": pool.least}
 
     def _update(self, pool: Pool, standing: Standing, entry: Obj) -> None:
         """Only the count of a node pool can be edited. The component `nodes` puts later labels and taints on nodes."""

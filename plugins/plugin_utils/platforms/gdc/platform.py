@@ -37,21 +37,15 @@ _OPERATOR_VARIABLES = ("operator", "nfd", "driver", "mig_strategy", "cluster_pol
 
 def ignored(world: World) -> Iterator[Finding]:
     for name in (name for name in _OPERATOR_VARIABLES if world.spec.declared.get(name)):
-        yield warning(
-            "setting-ignored",
-            f"gpuready_{name}",
-            f"gpuready_{name} has no effect on GDC, which runs the GPU stack itself.",
-        )
+        message = f"gpuready_{name} has no effect on GDC, which runs the GPU stack itself."
+        yield warning("setting-ignored", f"gpuready_{name}", message)
 
 
 def _unlisted(pool: Pool) -> Finding:
-    count = machine_of(pool).count
-    return warning(
-        "machine-type-unlisted",
-        f"pool {pool.name}",
-        f"{pool.instance_type} is not a listed machine type. The type is assumed to have {counted(count, 'GPU')}.",
-        f"Did you mean {nearest(pool.instance_type, MACHINE_TYPES)}? Describe a new type with gpu: {{model, count}}.",
-    )
+    gpus, closest = counted(machine_of(pool).count, "GPU"), nearest(pool.instance_type, MACHINE_TYPES)
+    message = f"{pool.instance_type} is not a listed machine type. The type is assumed to have {gpus}."
+    next_step = f"Did you mean {closest}? Describe a new type with gpu: {{model, count}}."
+    return warning("machine-type-unlisted", f"pool {pool.name}", message, next_step)
 
 
 def _same_cluster(world: World) -> Iterator[Finding]:
@@ -61,10 +55,8 @@ def _same_cluster(world: World) -> Iterator[Finding]:
         raise Failure(error("cluster-deleting", ref(cluster), f"{ref(cluster)} is being deleted."))
     ready = (e for e in entries.entries(world) if entries.count_of(e) and entries.status_of(world, e).get("readyNodes"))
     if world.cluster.address and (unseen := [e["name"] for e in ready if not entries.nodes_of(world, e)]):
-        message = (
-            f"gpuready_connection leads to {world.cluster.address}, which has no nodes of {some(unseen)} of "
-            f"{ref(cluster)}."
-        )
+        node_pools = f"{some(unseen)} of {ref(cluster)}"
+        message = f"gpuready_connection leads to {world.cluster.address}, which has no nodes of {node_pools}."
         next_step = "Use that cluster's own kubeconfig, from `gdcloud clusters get-credentials`."
         yield error("wrong-cluster", "gpuready_connection", message, next_step)
 

@@ -78,9 +78,8 @@ def home_faults(world: World) -> Iterator[Finding]:
         message = f"The project {project} has no namespace on this cluster."
         yield fault(("gdc", "project"), message, "Attach it to the cluster, or set cluster and management.")
     elif (projects := _project_names(world)) is not None and project not in projects:
-        yield fault(
-            ("gdc", "project"), f"There is no project {project}.", f"Create it, or use one of {some(projects)}."
-        )
+        next_step = f"Create it, or use one of {some(projects)}."
+        yield fault(("gdc", "project"), f"There is no project {project}.", next_step)
 
 
 def _given_up(world: World) -> dict[str, Obj]:
