@@ -23,6 +23,7 @@ MANAGER = "nvidia-mig-manager"
 STATE = "nvidia.com/mig.config.state"
 PRODUCT = "nvidia.com/gpu.product"
 CHANGING = "gpuready/changing-layout"  # node annotation: a run is changing its layout, or was when it was killed
+RELAYOUT = "relayout"  # the component that changes layouts, and owns the cordons for that
 DEFAULT_MIG_MAP = "default-mig-parted-config"
 MIG_FILE = "config.yaml"
 _CHECK = "not currently applied"  # mig-parted logs this as fatal before every change

@@ -8,13 +8,12 @@ from functools import cached_property
 
 from ...core import consent
 from ...core.states import node_state
-from ...core.turns import Turn
+from ...core.turns import Turn, combined
 from ...core.world import LivePool
 from ...health.holds import GATE, HOLD, Hold, Stage
 from ...health.nvidia import DONE, DRIVER, FAILED, REQUIRED, SKIP, UPGRADE_STATE
 from ...model.compat import override
 from ...model.kinds import NODE, POD
-from ...model.labels import CORDONED
 from ...model.objects import Obj, labels_of, name_of, ref
 from ...model.pods import is_ready
 from ...model.report import NodeStatus
@@ -78,10 +77,8 @@ class DriverTurn(Turn):
 
     def _enter(self, stage: Stage, patch: Obj | None = None, routine: bool = True) -> list[Step]:
         note = {"metadata": {"annotations": replace(self.hold, stage=stage).annotation(), "labels": {SKIP: "true"}}}
-        for part, fields in (patch or {}).get("metadata", {}).items():
-            note["metadata"][part] |= fields
         waiting = Waiting(ref(self.node), _IN_STAGE[stage])
-        return [Patch(NODE, self.node, {**(patch or {}), **note}, routine), waiting]
+        return [Patch(NODE, self.node, combined(note, patch or {}), routine), waiting]
 
     @override
     def begin(self) -> list[Step]:
@@ -164,6 +161,6 @@ class DriverTurn(Turn):
             patch["metadata"]["labels"][UPGRADE_STATE] = DONE
             patch["metadata"]["annotations"][_KEEP_CORDON] = None
         if self.owns_cordon:
-            patch["metadata"]["annotations"] |= {CORDONED: None, _KEEP_CORDON: None}
-            patch["spec"] = {"unschedulable": None}
+            patch["metadata"]["annotations"][_KEEP_CORDON] = None
+            patch = combined(patch, consent.UNCORDON)
         return Patch(NODE, self.node, patch, routine, vetted=not self.is_due)

@@ -6,11 +6,12 @@ from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import cached_property
 
+from ...core import consent
 from ...core.marks import LAYOUT_BEFORE, layout_note
-from ...core.turns import Turn
+from ...core.turns import Turn, combined
 from ...core.world import LivePool, World
 from ...health import mig as health
-from ...health.mig import CHANGING, MANAGER, STATE
+from ...health.mig import CHANGING, MANAGER, RELAYOUT, STATE
 from ...model.compat import override
 from ...model.findings import Finding, error
 from ...model.kinds import DAEMON_SET, MACHINE, MACHINE_API, NODE, POD
@@ -24,7 +25,6 @@ from .entries import DISABLED, plugin_entry
 from .operands import stack
 from .operator import operand_namespace
 
-NAME = "relayout"
 READERS = {  # a label: the ClusterPolicy's key, and the operands that look the label up in its ConfigMap
     MIG_CONFIG: ("migManager", (MANAGER,)),
     PLUGIN_CONFIG: (
@@ -65,8 +65,8 @@ def ended(node: Obj, keeps_note: bool = True) -> Patch:
     """Return the patch that ends a node's change. It is one write, so a killed run leaves no unexplained cordon."""
     notes = [CHANGING] if keeps_note else [CHANGING, HARDWARE, LAYOUT_BEFORE]
     patch: Obj = {"metadata": {"annotations": dict.fromkeys(notes)}}
-    if annotations_of(node).get(CORDONED) == NAME:
-        patch = {"metadata": {"annotations": dict.fromkeys([*notes, CORDONED])}, "spec": {"unschedulable": None}}
+    if annotations_of(node).get(CORDONED) == RELAYOUT:
+        patch = combined(patch, consent.UNCORDON)
     return Patch(NODE, node, patch, routine=True)
 
 
@@ -84,7 +84,7 @@ class Stage(Enum):
 class LayoutTurn(Turn):
     """One node, and the labels that it should have."""
 
-    owner = NAME
+    owner = RELAYOUT
     change = "Changing its layout"
 
     wanted: layout.Labels
@@ -192,7 +192,7 @@ class LayoutTurn(Turn):
             notes |= {**layout.hardware_note(self.node), **layout_note(self.node, self.edits)}
         if self.harmless or self.is_cordoned or not (allocatable(self.node) or self.is_busy):
             return {"metadata": {"annotations": notes}}
-        return {"metadata": {"annotations": {**notes, CORDONED: NAME}}, "spec": {"unschedulable": True}}
+        return combined({"metadata": {"annotations": notes}}, consent.cordon(RELAYOUT))
 
     def _lag(self) -> str | None:
         state = labels_of(self.node).get(STATE)

@@ -9,7 +9,7 @@ from ...core.nodes import in_scope
 from ...core.platform import OPERATORS
 from ...core.turns import naming_cordons, starting
 from ...core.world import World
-from ...health.mig import CHANGING
+from ...health.mig import CHANGING, RELAYOUT
 from ...health.nfd import shows_nvidia
 from ...model.compat import override
 from ...model.findings import Finding, warning
@@ -21,7 +21,7 @@ from ...model.steps import EDIT, READ, Effect, Need, Step, Waiting
 from ...model.text import counted, some
 from . import layout, layout_checks
 from .entries import DISABLED
-from .layout_turn import NAME, READERS, LayoutTurn, Stage, ended, failed_before
+from .layout_turn import READERS, LayoutTurn, Stage, ended, failed_before
 from .operator import operand_namespace
 
 
@@ -107,7 +107,7 @@ def _start(world: World, due: list[LayoutTurn], begun: list[LayoutTurn]) -> Iter
 
 
 class Relayout(Component):
-    name = NAME
+    name = RELAYOUT
     roles = ("cluster_policy",)
     requires = frozenset({OPERATORS})
 

@@ -10,7 +10,7 @@ from ...core.vendor import Nvidia
 from ...core.world import LivePool, World
 from ...hardware.machines import Hardware
 from ...health.holds import GATE, Stage, stage_of
-from ...health.mig import STATE
+from ...health.mig import RELAYOUT, STATE
 from ...health.nfd import is_scanned, shows_nvidia
 from ...health.nvidia import (
     DONE,
@@ -97,7 +97,7 @@ class OperatorNvidia(Nvidia):
     @override
     def unprepared(self, live: LivePool) -> Finding | None:
         world, subject = live.world, f"pool {live.pool.name}"
-        if "relayout" in world.run.components:
+        if RELAYOUT in world.run.components:
             return None
         try:
             chosen = layout.choice(live, None)
@@ -149,7 +149,7 @@ class OperatorNvidia(Nvidia):
             return f"it is cordoned for its driver upgrade ({stage})"
         if not live.is_stale(node) and layout.differing(node, layout.target(live, node) or {}):
             lag = "it does not have the pool's MIG and sharing labels yet"
-            return lag if "relayout" in live.world.run.components else f"{lag}; the role cluster_policy sets them"
+            return lag if RELAYOUT in live.world.run.components else f"{lag}; the role cluster_policy sets them"
         state = labels_of(node).get(STATE)
         if state != "success" and is_our_entry(labels_of(node).get(MIG_CONFIG)):
             return f"its MIG manager reports {state or 'nothing yet'}"
