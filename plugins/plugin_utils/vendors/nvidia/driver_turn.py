@@ -18,8 +18,7 @@ from ...model.objects import Obj, labels_of, name_of, ref
 from ...model.pods import is_ready
 from ...model.report import NodeStatus
 from ...model.steps import Delete, Patch, Step, Waiting
-from .operands import stack
-from .revisions import revisions
+from .operands import revisions, stack
 
 # With this annotation the operator leaves the node cordoned when it has finished.
 _KEEP_CORDON = "nvidia.com/gpu-driver-upgrade.node-initial-state.unschedulable"

@@ -28,8 +28,8 @@ from ...operators.guards import is_manual
 from ...operators.olm.manifests import GPU_OPERATOR
 from .driver_turn import DriverTurn
 from .holding import DriverChange, hold_patch
+from .operands import has_old_images, is_observed, revisions
 from .operator import is_wanted, operand_namespace
-from .revisions import has_old_images, is_observed, revisions
 
 
 def operator_lag(world: World) -> Iterator[Waiting]:

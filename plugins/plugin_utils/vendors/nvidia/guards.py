@@ -17,8 +17,8 @@ from ...operators.guards import moves_operator
 from ...operators.olm.manifests import GPU_OPERATOR
 from .helm import CHART, as_policy
 from .holding import hold
+from .operands import revisions
 from .reach import HARMLESS_VALUES, Reach, reach
-from .revisions import revisions
 
 
 def _nvidia_nodes(world: World) -> list[str]:

@@ -5,14 +5,14 @@ from dataclasses import dataclass, field, replace
 
 from ...core import consent
 from ...core.world import World
-from ...health.holds import GATE, Hold, Stage
+from ...health.holds import GATE, Hold, Stage, stage_of
 from ...health.nvidia import DRIVER, SKIP, is_skipped
+from ...model.findings import Finding, warning
 from ...model.kinds import NODE
-from ...model.objects import Obj, contains, labels_of, name_of
+from ...model.objects import Obj, contains, labels_of, name_of, ref
 from ...model.steps import Patch, Step, Waiting
 from . import support
-from .operands import stack
-from .revisions import revisions
+from .operands import revisions, stack
 
 
 @dataclass
@@ -59,3 +59,16 @@ def hold_patch(world: World, node: Obj) -> Patch:
     stage = Stage.HELD if was.stage == Stage.HELD else Stage.DRAINING
     noted = replace(was, stage=stage, revision=world.once(revisions).revision(node))
     return Patch(NODE, node, {"metadata": {"labels": {SKIP: "true"}, "annotations": noted.annotation()}}, routine=True)
+
+
+def kept_driver(node: Obj) -> Finding:
+    """Return the warning for a node whose outdated driver pod the operator will not replace."""
+    if stage_of(node):
+        cause, next_step = "a node-by-node upgrade is unfinished", "Run site.yml to finish it."
+    elif is_skipped(node):
+        cause, next_step = f"it has the label {SKIP}", "Remove the label at a time that suits the node's workloads."
+    else:
+        cause, next_step = "autoUpgrade is off", "Delete the node's driver pod at a time that suits its workloads."
+    message = f"The node keeps its earlier driver, because {cause}."
+    unproven = bool(stage_of(node)) or not is_skipped(node)
+    return warning("driver-upgrade-manual", ref(node), message, next_step, nodes=(name_of(node),), unproven=unproven)

@@ -1,9 +1,106 @@
-"""The GPU Operator's pods and policy, as they are now."""
+"""The GPU Operator's pods as they are now, compared with their DaemonSets and with the images that are wanted."""
+
+from collections import Counter
+from dataclasses import dataclass
 
 from ...core.world import World
-from ...health.nvidia import Stack
+from ...health.nvidia import DRIVER, REVISION, Stack, driver_image, operand_of, operator_deployment
+from ...model.kinds import DAEMON_SET, POD
+from ...model.objects import Obj, annotations_of, dig, labels_of
+
+_POD_GENERATION = "pod-template-generation"
+_SET_GENERATION = "deprecated.daemonset.template.generation"
 
 
 def stack(world: World) -> Stack:
-    """Return them. Call this through `World.once`, so that a pass reads them once."""
+    """Return the operator's pods and policy. Call this through `World.once`, so that a pass reads them once."""
     return Stack.read(world.cluster)
+
+
+def is_behind(world: World, pod: Obj | None, container: str, spec: Obj, variable: str) -> bool:
+    """Return whether a container lacks the image that the policy, or else the operator itself, now asks for."""
+    env = dig(operator_deployment(world.cluster), "spec", "template", "spec", "containers", 0, "env", default=())
+    default = next((each.get("value", "") for each in env if each["name"] == variable), "")
+    wanted = spec.get("version") or spec.get("image") or default
+    containers = [*dig(pod, "spec", "initContainers", default=()), *dig(pod, "spec", "containers", default=())]
+    return any(each["name"] == container and wanted not in each["image"] for each in containers)
+
+
+def has_old_images(world: World, node: Obj, pod: Obj | None) -> bool:
+    """Return whether a driver pod or template has old images.
+
+    With a pinned driver, only the manager's image shows it.
+    """
+    found = world.once(stack)
+    manager = dig(found.policy, "spec", "driver", "manager", default={})
+    return pod is not None and (
+        not driver_image(pod).startswith(found.wanted_driver(node))
+        or (not found.drivers and is_behind(world, pod, "k8s-driver-manager", manager, "DRIVER_MANAGER_IMAGE"))
+    )
+
+
+def is_observed(workload: Obj) -> bool:
+    return dig(workload, "status", "observedGeneration", default=0) >= workload["metadata"].get("generation", 0)
+
+
+def _owner(pod: Obj | None) -> str:
+    return dig(pod, "metadata", "ownerReferences", 0, "uid", default="")
+
+
+@dataclass(frozen=True)
+class Revisions:
+    stack: Stack
+    daemon_sets: dict[str, Obj]  # the drivers', by UID
+    pods: dict[str, list[Obj]]  # by their DaemonSet's UID, with those that are terminating
+
+    def daemon_set(self, node: Obj) -> Obj | None:
+        return self.daemon_sets.get(_owner(self.stack.pod(node, DRIVER)))
+
+    def revision(self, node: Obj) -> str:
+        """Return what identifies the pod template of the node's driver DaemonSet."""
+        found = self.daemon_set(node)
+        return f"{found['metadata']['uid']}/{annotations_of(found).get(_SET_GENERATION)}" if found else ""
+
+    def is_outdated(self, node: Obj) -> bool:
+        """Return whether the node's driver pod is of an earlier template, or was orphaned by the switch to
+        NVIDIADrivers.
+        """
+        pod, daemon_set = self.stack.pod(node, DRIVER), self.daemon_set(node)
+        if pod is None or daemon_set is None:
+            return pod is not None and not _owner(pod)
+        return labels_of(pod).get(REVISION) != self._current_hash(daemon_set)
+
+    def _current_hash(self, daemon_set: Obj) -> str:
+        """Return the current template's revision hash.
+
+        A reverted template reuses an old one, found by counting pods.
+        """
+        pods = [labels_of(pod) for pod in self.pods.get(daemon_set["metadata"]["uid"], ())]
+        for labels in pods:
+            if labels.get(_POD_GENERATION) == annotations_of(daemon_set).get(_SET_GENERATION):
+                return labels.get(REVISION, "")
+        updated = dig(daemon_set, "status", "updatedNumberScheduled") if is_observed(daemon_set) else None
+        fitting = [name for name, count in Counter(each.get(REVISION, "") for each in pods).items() if count == updated]
+        return fitting[0] if len(fitting) == 1 else ""
+
+    def stalls_operator(self) -> bool:
+        """Return whether a DaemonSet has a pod that it would not schedule, as on a node that is down.
+
+        The operator's upgrade controller then moves no node at all.
+        """
+        return any(
+            is_observed(each) and len(self.pods.get(uid, ())) > dig(each, "status", "desiredNumberScheduled", default=0)
+            for uid, each in self.daemon_sets.items()
+        )
+
+
+def revisions(world: World) -> Revisions:
+    found = world.once(stack)
+    if not found.namespace:
+        return Revisions(found, {}, {})
+    pods: dict[str, list[Obj]] = {}
+    for pod in world.cluster.find(POD, found.namespace):
+        if operand_of(pod) == DRIVER:
+            pods.setdefault(_owner(pod), []).append(pod)
+    owners = (each for each in world.cluster.find(DAEMON_SET, found.namespace) if each["metadata"].get("uid") in pods)
+    return Revisions(found, {each["metadata"]["uid"]: each for each in owners}, pods)

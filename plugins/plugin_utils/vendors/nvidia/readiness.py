@@ -14,10 +14,9 @@ from ...model.labels import is_ours
 from ...model.objects import Obj, condition, dig, name_of, ref
 from ...model.pods import is_ready
 from ...model.steps import Step, Waiting
-from .operands import stack
+from .holding import kept_driver
+from .operands import is_observed, revisions, stack
 from .operator import operand_namespace
-from .revisions import is_observed, revisions
-from .vendor import kept_driver
 
 REACTION_SECONDS = 10  # a change that has touched no DaemonSet by then is taken to touch none
 

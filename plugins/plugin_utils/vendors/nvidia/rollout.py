@@ -19,9 +19,9 @@ from ...model.kinds import DAEMON_SET, DEPLOYMENT, NODE
 from ...model.objects import Obj, dig, labels_of, name_of, ref
 from ...model.pods import is_ready
 from ...model.steps import READ, Evict, Need, Patch, Step, Waiting
-from . import gate, operands, vendor
-from .holding import hold
-from .revisions import has_old_images, is_behind, revisions
+from . import gate, operands
+from .holding import hold, kept_driver
+from .operands import has_old_images, is_behind, revisions
 
 # The node is cordoned in these, and goes no further while a pod holds its driver.
 _CLEARING = ("pod-deletion-required", "drain-required", "pod-restart-required", FAILED)
@@ -103,7 +103,7 @@ class Rollout(Component):
         if labels.get("nvidia.com/gpu.deploy.operands") == "false":
             return
         if old and stack.keeps_driver(node):
-            yield vendor.kept_driver(node)
+            yield kept_driver(node)
         elif not pooled and labels.get(UPGRADE_STATE) in (None, DONE, FAILED):
             return
         elif lag := stack.lag(node):

@@ -10,47 +10,26 @@ from ...core.vendor import Nvidia
 from ...core.world import LivePool, World
 from ...hardware.machines import Hardware
 from ...health.holds import GATE, Stage, stage_of
-from ...health.mig import RELAYOUT, STATE
+from ...health.mig import PRODUCT, RELAYOUT, STATE
 from ...health.nfd import is_scanned, shows_nvidia
-from ...health.nvidia import (
-    DONE,
-    DRIVER,
-    REQUIRED,
-    REVISION,
-    SKIP,
-    UPGRADE_STATE,
-    VALIDATOR,
-    driver_image,
-    is_skipped,
-    operand_of,
-)
+from ...health.nvidia import DONE, DRIVER, REQUIRED, REVISION, SKIP, UPGRADE_STATE, VALIDATOR, driver_image, operand_of
 from ...model.compat import override
-from ...model.findings import Finding, Unknown, error, skipped, warning
+from ...model.findings import Finding, Unknown, error, skipped
 from ...model.kinds import NVIDIA_DRIVER
-from ...model.labels import CORDONED, MIG_CONFIG, is_our_entry
-from ...model.objects import Obj, annotations_of, dig, labels_of, matches, name_of, ref
+from ...model.labels import CORDONED, GPU, MIG_CONFIG, PLUGIN_CONFIG, is_our_entry
+from ...model.objects import Obj, annotations_of, dig, labels_of, matches, name_of
 from ...model.pods import allocatable, is_ready
 from . import layout, layout_checks, layout_maps, support
 from .entries import slice_resource
+from .holding import kept_driver
 from .operands import stack
 from .operator import operand_namespace
-from .selectors import changed_by_layout
 
 # k8s-operator-libs, pkg/upgrade: both keep the upgrade controller away from the node.
 _HARMLESS_LABELS = {(SKIP, "true"), (UPGRADE_STATE, DONE)}
-
-
-def kept_driver(node: Obj) -> Finding:
-    """Return the warning for a node whose outdated driver pod the operator will not replace."""
-    if stage_of(node):
-        cause, next_step = "a node-by-node upgrade is unfinished", "Run site.yml to finish it."
-    elif is_skipped(node):
-        cause, next_step = f"it has the label {SKIP}", "Remove the label at a time that suits the node's workloads."
-    else:
-        cause, next_step = "autoUpgrade is off", "Delete the node's driver pod at a time that suits its workloads."
-    message = f"The node keeps its earlier driver, because {cause}."
-    unproven = bool(stage_of(node)) or not is_skipped(node)
-    return warning("driver-upgrade-manual", ref(node), message, next_step, nodes=(name_of(node),), unproven=unproven)
+# GPU feature discovery's labels go while MIG changes, and the operator pauses its own. These stay.
+_OUTLAST_MIG = (f"{GPU}.present", f"{GPU}.workload.config", PLUGIN_CONFIG)
+_FOLLOW_SHARING = (PLUGIN_CONFIG, f"{GPU}.replicas", f"{GPU}.sharing-strategy", "nvidia.com/mps.capable")
 
 
 class OperatorNvidia(Nvidia):
@@ -112,7 +91,19 @@ class OperatorNvidia(Nvidia):
 
     @override
     def rewrites(self, live: LivePool, node: Obj) -> Iterator[tuple[str, str]]:
-        return changed_by_layout(live, node)
+        """Yield each key of the selector that a due change of MIG or sharing would rewrite, with the cause."""
+        selector, sharing = live.pool.node_selector, live.pool.sharing
+        exposed = [key for key in selector if key.startswith("nvidia.com/")]
+        if not exposed:
+            return
+        target = layout.target(live, node)
+        edits = {MIG_CONFIG} if target is None else layout.differing(node, target).keys()
+        renamed = selector.get(PRODUCT, "").endswith("-SHARED") != bool(sharing and not sharing.rename)
+        for key in exposed:
+            if MIG_CONFIG in edits and key not in _OUTLAST_MIG:
+                yield key, "changes their MIG layout, which rewrites that label"
+            elif PLUGIN_CONFIG in edits and (key in _FOLLOW_SHARING or (key == PRODUCT and renamed)):
+                yield key, "changes their sharing, which rewrites that label"
 
     @override
     def labels(self, live: LivePool) -> dict[str, str]:
