@@ -25,8 +25,9 @@ def pods_on(world: World, nodes: Iterable[str]) -> list[Obj]:
     return [pod for node in nodes for pod in world.gpu_pods.get(node, ())]
 
 
-def named(pods: list[Obj]) -> str:
-    return f"{counted(len(pods), 'running GPU pod')} ({some(f'{namespace_of(pod)}/{name_of(pod)}' for pod in pods)})"
+def named(pods: list[Obj], most: int = 8) -> str:
+    names = (f"{namespace_of(pod)}/{name_of(pod)}" for pod in pods)
+    return f"{counted(len(pods), 'running GPU pod')} ({some(names, most)})"
 
 
 def _busy(world: World, nodes: Iterable[str]) -> tuple[str, ...]:

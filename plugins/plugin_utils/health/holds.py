@@ -7,7 +7,7 @@ from enum import StrEnum
 
 from ..model.findings import Finding, warning
 from ..model.kinds import NODE
-from ..model.objects import Obj, annotations_of
+from ..model.objects import Obj, annotations_of, name_of
 from ..model.text import some
 from .rules import Rule
 from .view import View
@@ -54,7 +54,7 @@ def is_in_turn(node: Obj) -> bool:
 
 
 def unfinished_upgrade(view: View) -> Iterator[Finding]:
-    holds = {node["metadata"]["name"]: hold for node in view.seen(NODE) if (hold := Hold.on(node))}
+    holds = {name_of(node): hold for node in view.seen(NODE) if (hold := Hold.on(node))}
     if not holds:
         return
     in_turn = [name for name, hold in holds.items() if hold.stage != Stage.HELD]

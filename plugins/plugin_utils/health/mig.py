@@ -56,9 +56,8 @@ def follows(spec: Obj, policy: Obj | None, key: str) -> bool:
     name = dig(policy, "spec", key, "config", "name")
     mounted = [dig(volume, "configMap", "name") for volume in spec.get("volumes", ())]
     env = dig(spec, "containers", 0, "env", default=())
-    return (not name or name in mounted) and with_reboot(env) == with_reboot(
-        dig(policy, "spec", key, "env", default=())
-    )
+    wanted_env = dig(policy, "spec", key, "env", default=())
+    return (not name or name in mounted) and with_reboot(env) == with_reboot(wanted_env)
 
 
 def is_current(snapshot: Snapshot, pod: Obj, policy: Obj | None, key: str) -> bool:
@@ -91,15 +90,9 @@ def failure(snapshot: Snapshot, stack: Stack, node: Obj) -> Finding:
         (step for pattern, step in _CAUSES if re.search(pattern, said, re.I)),
         f"Read the log of the node's {MANAGER} pod. For a node of a pool, the next run tries again.",
     )
-    return error(
-        "mig-failed",
-        ref(pod or node),
-        f"The MIG manager could not apply {selected}.",
-        next_step,
-        said or f"{STATE}=failed",
-        nodes=(name_of(node),),
-        terminal=bool(said),
-    )
+    subject, message = ref(pod or node), f"The MIG manager could not apply {selected}."
+    evidence = said or f"{STATE}=failed"
+    return error("mig-failed", subject, message, next_step, evidence, nodes=(name_of(node),), terminal=bool(said))
 
 
 def failed_layouts(snapshot: Snapshot) -> Iterator[Finding]:

@@ -3,15 +3,7 @@
 from collections.abc import Iterable
 
 from ...hardware import intel
-from ...model.intel import (
-    DEVICE_ID,
-    DRIVEN,
-    FOUND,
-    PLUGIN,
-    RESOURCE_PREFIX,
-    SCANNED,
-    SLOT,
-)
+from ...model.intel import DEVICE_ID, DRIVEN, FOUND, PLUGIN, RESOURCE_PREFIX, SCANNED, SLOT
 from ...model.labels import POOL, ours
 from ...model.objects import Obj
 from ...spec.intel import Intel

@@ -24,13 +24,13 @@ _LABELS = {"control-plane": "controller-manager"}  # many operators have this on
 _CERTIFICATE = Kind("cert-manager.io/v1", "Certificate", "certificates")
 
 
+def _has_image(deployment: Obj, name: str) -> bool:
+    return any(name in container["image"] for container in deployment["spec"]["template"]["spec"]["containers"])
+
+
 def _deployments(world: World) -> list[Obj]:
-    return [
-        each
-        for each in world.cluster.find(DEPLOYMENT, labels=_LABELS)
-        if not is_deleting(each)
-        and any("intel-deviceplugin-operator" in c["image"] for c in each["spec"]["template"]["spec"]["containers"])
-    ]
+    found = world.cluster.find(DEPLOYMENT, labels=_LABELS)
+    return [each for each in found if not is_deleting(each) and _has_image(each, "intel-deviceplugin-operator")]
 
 
 def _too_old(world: World, lacking: set[str], said: str, next_step: str) -> Iterator[Finding]:
@@ -153,11 +153,7 @@ class CertManagerChart(HelmChart):
     @override
     def deployments(self, world: World) -> list[Obj]:
         """Return cert-manager's controller Deployment, found by image, as its name label depends on the installer."""
-        return [
-            each
-            for each in super().deployments(world)
-            if any("cert-manager" in c["image"] for c in each["spec"]["template"]["spec"]["containers"])
-        ]
+        return [each for each in super().deployments(world) if _has_image(each, "cert-manager")]
 
     @override
     def values(self, world: World) -> Obj:

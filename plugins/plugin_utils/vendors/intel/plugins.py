@@ -95,11 +95,9 @@ class Plugins(Component):
     @override
     def wanted(self, world: World) -> bool:
         """Return whether any pool is an Intel one, or was at the last run, since its plugin must then be removed."""
-        described = (
-            *(pool.settings for pool in world.spec.all_pools),
-            *world.record.settings.get("pools", {}).values(),
-        )
-        return any(each.get("vendor") == "intel" or each.get("intel") for each in described)
+        present = (pool.settings for pool in world.spec.all_pools)
+        recorded = world.record.settings.get("pools", {}).values()
+        return any(each.get("vendor") == "intel" or each.get("intel") for each in (*present, *recorded))
 
     @override
     def needs(self, world: World) -> Iterable[Need]:
@@ -108,12 +106,10 @@ class Plugins(Component):
     @override
     def check(self, world: World) -> Iterator[Finding]:
         for live in map(world.live, world.spec.pools):
-            if live.pool.declared and live.vendor.name != "intel" and _declares_intel(live):
-                yield live.pool.fault(
-                    "intel",
-                    f"The intel settings are for Intel GPUs, and pool {live.pool.name} has none.",
-                    "Set vendor to intel.",
-                )
+            declares_intel = dig(world.spec.declared, "pools", live.pool.name, "intel")
+            if live.pool.declared and live.vendor.name != "intel" and declares_intel:
+                message = f"The intel settings are for Intel GPUs, and pool {live.pool.name} has none."
+                yield live.pool.fault("intel", message, "Set vendor to intel.")
 
     @override
     def steps(self, world: World) -> Iterator[Step]:
@@ -133,10 +129,6 @@ class Plugins(Component):
     @override
     def removal(self, world: World) -> Iterator[Step]:
         return deleting(PLUGIN, _ours(world) if world.manages("intel") else ())
-
-
-def _declares_intel(live: LivePool) -> bool:
-    return bool(dig(live.world.spec.declared, "pools", live.pool.name, "intel"))
 
 
 class Remarks(Component):
@@ -168,8 +160,7 @@ def _about(live: LivePool, node: Obj) -> Iterator[Finding]:
         for device in sorted(set(health.devices_on(node))):
             if not family_of(device):
                 message = f"{described(device)} could be discrete or integrated, so {subject} does not offer it."
-                yield warning(
-                    "intel-unknown-id", subject, message, "To offer it, list ids in intel.devices.", nodes=nodes
-                )
+                next_step = "To offer it, list ids in intel.devices."
+                yield warning("intel-unknown-id", subject, message, next_step, nodes=nodes)
     if health.devices_on(node) and not offered(live.pool, node):
         yield info("intel-node-left-out", subject, f"These nodes have no GPU that {subject} offers.", nodes=nodes)

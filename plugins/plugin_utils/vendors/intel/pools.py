@@ -18,9 +18,8 @@ def settings_of(pool: Pool) -> Intel:
 
 def selected(world: World, pool: Pool) -> list[Obj]:
     """Return the nodes that a pool's selector matches, whether or not they have a usable GPU."""
-    return [
-        node for node in world.nodes.values() if pool.node_selector and matches(labels_of(node), pool.node_selector)
-    ]
+    selector = pool.node_selector
+    return [node for node in world.nodes.values() if selector and matches(labels_of(node), selector)]
 
 
 def offered(pool: Pool, node: Obj) -> list[str]:
@@ -29,12 +28,11 @@ def offered(pool: Pool, node: Obj) -> list[str]:
 
 
 def _plugin_specs(world: World) -> dict[str, Obj]:
-    return {
-        live.pool.name: manifests.plugin_spec(
-            settings_of(live.pool), {each for n in live.nodes for each in devices_on(n)}
-        )
-        for live in world.pools_of("intel")
-    }
+    specs = {}
+    for live in world.pools_of("intel"):
+        present = {device for node in live.nodes for device in devices_on(node)}
+        specs[live.pool.name] = manifests.plugin_spec(settings_of(live.pool), present)
+    return specs
 
 
 def plugin_spec(live: LivePool) -> Obj:

@@ -23,9 +23,8 @@ def recover(draft: Draft) -> None:
     if names:
         for plugin in world.cluster.find(PLUGIN):
             if is_ours(plugin) and (name := labels_of(plugin).get(POOL, "")) in names:
-                draft.pools[name] |= without_unset(
-                    {"vendor": "intel", "intel": difference(_settings(plugin), _DEFAULTS)}
-                )
+                chosen = difference(_settings(plugin), _DEFAULTS)
+                draft.pools[name] |= without_unset({"vendor": "intel", "intel": chosen})
 
 
 def _settings(plugin: Obj) -> Obj:

@@ -121,9 +121,8 @@ class IntelVendor(Vendor):
 
     @override
     def devices_seen(self, world: World, pod: Obj) -> list[str]:
-        return re.findall(
-            r"^got (\w+:\w+ as \w+)$", world.cluster.log(namespace_of(pod), name_of(pod), CONTAINER), re.M
-        )
+        log = world.cluster.log(namespace_of(pod), name_of(pod), CONTAINER)
+        return re.findall(r"^got (\w+:\w+ as \w+)$", log, re.M)
 
     @override
     def judge(self, world: World, pod: Obj) -> Finding | None:

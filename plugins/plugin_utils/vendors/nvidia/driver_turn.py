@@ -121,7 +121,8 @@ class DriverTurn(Turn):
             return [Waiting(subject, lag)]
         if self._state != REQUIRED and self._operator_will_act():
             return [Waiting(subject, f"its driver upgrade is at {self._state}")]
-        return self._enter(Stage.PROVING, self._done())
+        labels = {UPGRADE_STATE: DONE} if self._state else {}
+        return self._enter(Stage.PROVING, {"metadata": {"labels": labels, "annotations": {_KEEP_CORDON: None}}})
 
     def _held_by_pods(self) -> Waiting:
         pods = consent.named(consent.pods_on(self.world, [self.name]))
@@ -136,10 +137,6 @@ class DriverTurn(Turn):
         if self._state in (None, "", DONE) or self.world.once(revisions).stalls_operator():
             return False
         return {"podDeletion", "drain"} <= found.upgrade_policy(self.node).keys()
-
-    def _done(self) -> Obj:
-        labels = {UPGRADE_STATE: DONE} if self._state else {}
-        return {"metadata": {"labels": labels, "annotations": {_KEEP_CORDON: None}}}
 
     def _prove(self) -> list[Step]:
         """Wait for the node's proof. If this run starts none, the CUDA workload of the operator's validator counts."""

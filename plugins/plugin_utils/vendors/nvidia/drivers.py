@@ -44,29 +44,20 @@ def _foreign_cover(world: World, node: Obj) -> Obj | None:
 
 def _for_pool(world: World, live: LivePool) -> Iterator[Step]:
     subject = f"pool {live.pool.name}"
-    foreign = next(
-        filter(
-            None, (_foreign_cover(world, node) for node in (*live.nodes, {"metadata": {"labels": live.marks.labels}}))
-        ),
-        None,
-    )
+    nodes = (*live.nodes, {"metadata": {"labels": live.marks.labels}})
+    foreign = next(filter(None, (_foreign_cover(world, node) for node in nodes)), None)
     if foreign and not dig(foreign, "spec", "default"):
         if live.pool.driver:
             message = f"{ref(foreign)} selects this pool's nodes too, and no node may have two drivers."
-            yield error(
-                "driver-overlap", subject, message, "Narrow that object's nodeSelector, or drop the pool's driver."
-            )
+            next_step = "Narrow that object's nodeSelector, or drop the pool's driver."
+            yield error("driver-overlap", subject, message, next_step)
         return
     driver = live.pool.driver or _unpinned(world)
     if driver is None:
         yield Waiting(subject, "its driver version is the operator's default, which is not known yet")
         if world.run.mode.writes_files:
-            yield warning(
-                "not-rendered",
-                subject,
-                f"The NVIDIADriver of {subject} cannot be rendered without a driver version.",
-                "Pin gpuready_driver.",
-            )
+            message = f"The NVIDIADriver of {subject} cannot be rendered without a driver version."
+            yield warning("not-rendered", subject, message, "Pin gpuready_driver.")
         return
     current = next((each for each in ours(world) if labels_of(each).get(POOL) == live.pool.name), None)
     tolerations = tolerating(taints_of([live]), dig(current, "spec", "tolerations") or [GPU_TOLERATION])
@@ -83,21 +74,14 @@ def _upgrade_policy(world: World) -> Obj:
 
 
 def steps(world: World) -> Iterator[Step]:
-    pools = world.pools_of("nvidia") if per_pool(world) else []
+    if not per_pool(world):
+        return
+    pools = world.pools_of("nvidia")
     covered = {name_of(node) for live in pools for node in live.nodes}
-    left = [
-        name
-        for name, node in (world.nodes.items() if pools else ())
-        if shows_nvidia(node)
-        and name not in covered
-        and POOL not in labels_of(node)
-        and not _foreign_cover(world, node)
-    ]
-    if left:
+    outside = (node for name, node in world.nodes.items() if name not in covered and POOL not in labels_of(node))
+    if left := tuple(name_of(node) for node in outside if shows_nvidia(node) and not _foreign_cover(world, node)):
         message = "A driver for one pool turns the cluster-wide driver off, and these GPU nodes are in no pool."
-        yield error(
-            "driver-uncovered", "gpuready_pools", message, "Add a node_selector pool for them.", nodes=tuple(left)
-        )
+        yield error("driver-uncovered", "gpuready_pools", message, "Add a node_selector pool for them.", nodes=left)
     for live in pools:
         yield from _for_pool(world, live)
 
@@ -105,8 +89,7 @@ def steps(world: World) -> Iterator[Step]:
 def leftovers(world: World) -> Iterator[Step]:
     """Delete managed NVIDIADrivers: all once no pool pins a driver, and a removed pool's once its nodes are gone."""
     kept = {pool.name for pool in world.spec.all_pools if not pool.absent or world.platform.exists(world, pool)}
+    pinned = any(pool.driver for pool in world.spec.all_pools if pool.name in kept)
     for driver in ours(world):
-        if labels_of(driver).get(POOL) not in kept or not any(
-            pool.driver for pool in world.spec.all_pools if pool.name in kept
-        ):
+        if labels_of(driver).get(POOL) not in kept or not pinned:
             yield Delete(NVIDIA_DRIVER, driver)

@@ -40,9 +40,8 @@ def operator_lag(world: World) -> Iterator[Waiting]:
             plan = install_plan(world.cluster, subscription)
             installing = dig(plan, "spec", "approved") and dig(plan, "status", "phase") not in ("Complete", "Failed")
             installed = dig(subscription, "status", "installedCSV")
-            offered = dig(subscription, "status", "currentCSV") != installed or condition(
-                subscription, "BundleUnpacking"
-            )
+            unpacking = condition(subscription, "BundleUnpacking")
+            offered = dig(subscription, "status", "currentCSV") != installed or unpacking
             coming = installing or (offered and not is_manual(subscription))
             if coming or dig(deployment, "metadata", "labels", "olm.owner") != installed:
                 yield Waiting(ref(subscription), "its new operator is not running yet")
@@ -94,14 +93,8 @@ def _deferred(turns: Iterable[DriverTurn]) -> Iterator[Step]:
         if turn.hold.stage == Stage.HELD and turn.is_due and turn.obstacle:
             message = f"The node keeps its earlier driver, and stays held: {turn.obstacle}."
             next_step = "Run site.yml again once the node works."
-            yield warning(
-                "driver-upgrade-deferred",
-                ref(turn.node),
-                message,
-                next_step,
-                nodes=(turn.name,),
-                unproven=turn.pool is not None,
-            )
+            subject, in_pool = ref(turn.node), turn.pool is not None
+            yield warning("driver-upgrade-deferred", subject, message, next_step, nodes=(turn.name,), unproven=in_pool)
 
 
 def _restart_reason(world: World, node: str, has_earlier_driver: bool) -> str:

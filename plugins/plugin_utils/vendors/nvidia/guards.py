@@ -82,9 +82,9 @@ def _policy_fields(proposal: Proposal, found: Iterable[Difference], upgrade: str
 
 def _whole_stack(proposal: Proposal) -> list[Step]:
     """Guard a ClusterPolicy's creation, which evicts GPU pods, and its deletion, which removes drivers."""
-    if proposal.change.verb == "create":
-        return proposal.risks(_nvidia_nodes(proposal.world), "Installing the GPU Operator's drivers and plugins")
-    return proposal.stops(_nvidia_nodes(proposal.world), "Removing the GPU Operator's drivers and plugins")
+    if proposal.change.verb == "delete":
+        return proposal.stops(_nvidia_nodes(proposal.world), "Removing the GPU Operator's drivers and plugins")
+    return proposal.risks(_nvidia_nodes(proposal.world), "Installing the GPU Operator's drivers and plugins")
 
 
 def _policy(proposal: Proposal) -> list[Step]:
@@ -113,10 +113,8 @@ def _value_differences(before: Obj, after: Obj, live: Obj) -> Iterator[Differenc
 
 def _release(proposal: Proposal) -> list[Step]:
     live = active_policy(proposal.world.cluster)
-    if proposal.change.verb == "delete":
+    if proposal.change.verb != "update" or live is None:
         return _whole_stack(proposal)
-    if proposal.change.verb == "create" or live is None:
-        return proposal.risks(_nvidia_nodes(proposal.world), "Installing the GPU Operator's drivers and plugins")
     before, after = (dig(each, "spec") for each in (proposal.change.before, proposal.change.after))
     values = _value_differences(as_policy(before["values"]), as_policy(after["values"]), live["spec"])
     found = (each for each in values if not each.row_in(HARMLESS_VALUES))
@@ -168,14 +166,10 @@ def _installs_operator(plan: Obj) -> bool:
     return any(name.startswith(f"{GPU_OPERATOR.name}.") for name in names)
 
 
-def _subscribes_operator(subscription: Obj) -> bool:
-    return bool(dig(subscription, "spec", "name") == GPU_OPERATOR.name)
-
-
 GUARDS = (
     Guard(CLUSTER_POLICY.name, _policy),
     Guard(NVIDIA_DRIVER.name, _driver),
     Guard(RELEASE.name, _release, only=lambda release: name_of(release) == CHART.chart.name),
-    Guard(SUBSCRIPTION.name, _subscription, only=_subscribes_operator),
+    Guard(SUBSCRIPTION.name, _subscription, only=lambda each: dig(each, "spec", "name") == GPU_OPERATOR.name),
     Guard(INSTALL_PLAN.name, _install_plan, only=_installs_operator),
 )

@@ -185,9 +185,8 @@ def _reboots_by_default(world: World) -> bool:
     capable = (labels_of(node) for node in world.nodes.values() if labels_of(node).get(_CAPABLE) == "true")
     if any(labels.get(POOL) not in bought for labels in capable):
         return False
-    return with_reboot(dig(policy, "spec", "migManager", "env", default=())) or any(
-        is_growing(live) or not live.nodes for live in ampere
-    )
+    already = with_reboot(dig(policy, "spec", "migManager", "env", default=()))
+    return already or any(is_growing(live) or not live.nodes for live in ampere)
 
 
 def is_growing(live: LivePool) -> bool:

@@ -79,9 +79,8 @@ def _on_nodes(live: LivePool) -> Iterator[Finding]:
             if pool.mig or pool.sharing:
                 yield replace(pool.fault(key, message, next_step), nodes=name)
             else:
-                yield info(
-                    "layout-kept", f"pool {pool.name}", f"{message} That setting is kept.", next_step, nodes=name
-                )
+                message += " That setting is kept."
+                yield info("layout-kept", f"pool {pool.name}", message, next_step, nodes=name)
 
 
 def _against_policy(live: LivePool) -> Iterator[Finding]:
@@ -93,10 +92,8 @@ def _against_policy(live: LivePool) -> Iterator[Finding]:
         if not live.pool.settings.get(key):
             continue
         if dig(world.once(layout.policy_as_found), operand, "enabled") is False:
-            next_step = f"Set gpuready_cluster_policy: {{{operand}: {{enabled: true}}}}."
-            yield live.pool.fault(
-                key, f"{key} in pool {live.pool.name} needs {operand}, which the ClusterPolicy turns off.", next_step
-            )
+            message = f"{key} in pool {live.pool.name} needs {operand}, which the ClusterPolicy turns off."
+            yield live.pool.fault(key, message, f"Set gpuready_cluster_policy: {{{operand}: {{enabled: true}}}}.")
         elif operand in fields and not contains(merged(fields, over).get(operand), fields[operand]):
             message = f"gpuready_cluster_policy overrides what {key} needs in {operand}: {fields[operand]}."
             yield live.pool.fault(key, message, "Make the two agree, or drop the override.")

@@ -50,10 +50,10 @@ def _configs(source: Obj | None) -> Obj:
 
 
 def _choices(world: World) -> list[layout.Choice]:
-    pools = world.pools_of("nvidia")
-    found = (
-        layout.choice(live, node) for live in pools for node in (None, *(live.nodes if live.pool.node_selector else ()))
-    )
+    found: list[layout.Choice | None] = []
+    for live in world.pools_of("nvidia"):
+        selected = live.nodes if live.pool.node_selector else ()
+        found += (layout.choice(live, node) for node in (None, *selected))
     return [chosen for chosen in found if chosen]
 
 
@@ -73,9 +73,8 @@ def _mig(world: World) -> Iterator[Step]:
     in_force = dig(active_policy(world.cluster), "spec", "migManager", "config", "name", default="")
     configs = {**_configs(live), **(_inherited(world, in_force) if in_force != MIG_MAP else {})}
     configs |= {DISABLED: mig_parted([{}]), **{c.mig.name: c.mig.content for c in _choices(world) if c.mig}}
-    text = (
-        dig(live, "data", MIG_FILE) if configs == _configs(live) else _text({"version": "v1", "mig-configs": configs})
-    )
+    unchanged = configs == _configs(live)
+    text = dig(live, "data", MIG_FILE) if unchanged else _text({"version": "v1", "mig-configs": configs})
     obj = CONFIG_MAP.new(MIG_MAP, world.once(operand_namespace), ours(), data={MIG_FILE: text})
     if base := in_force if in_force != MIG_MAP else live and annotations_of(live).get(BASE):
         obj["metadata"]["annotations"] = {BASE: base}
@@ -95,9 +94,8 @@ def _plugin(world: World, name: str) -> Iterator[Step]:
 def _holds(world: World, chosen: layout.Choice) -> bool:
     """Return whether the live ConfigMaps have these entries."""
     plugins = dig(config_map(world, world.once(layout.plugin_map)), "data", default={}) if chosen.plugin else {}
-    return (not chosen.plugin or chosen.plugin.name in plugins) and (
-        not chosen.mig or chosen.mig.name in _configs(config_map(world, MIG_MAP))
-    )
+    has_plugin = not chosen.plugin or chosen.plugin.name in plugins
+    return has_plugin and (not chosen.mig or chosen.mig.name in _configs(config_map(world, MIG_MAP)))
 
 
 def is_in_force(world: World, chosen: layout.Choice) -> bool:
@@ -119,9 +117,7 @@ class LayoutMaps(Component):
 
     @override
     def wanted(self, world: World) -> bool:
-        if not world.pools_of("nvidia"):
-            return False
-        return bool(layout.mig_map(world) or layout.plugin_map(world))
+        return bool(world.pools_of("nvidia") and (layout.mig_map(world) or layout.plugin_map(world)))
 
     @override
     def needs(self, world: World) -> Iterable[Need]:

@@ -37,11 +37,8 @@ def _layouts(draft: Draft, entry: str) -> Iterator[Obj]:
     """Yield the layout in the MIG manager's file, and then the one in the name, for when that file is gone."""
     text = dig(config_map(draft.world(), MIG_MAP), "data", MIG_FILE, default="")
     groups = dig(parsed(text), "mig-configs", entry, default=[])
-    listed = [
-        {"devices": dig(each, "devices"), "layout": dig(each, "mig-devices")}
-        for each in groups
-        if dig(each, "mig-devices")
-    ]
+    sliced = (each for each in groups if dig(each, "mig-devices"))
+    listed = [{"devices": dig(each, "devices"), "layout": each["mig-devices"]} for each in sliced]
     stored = listed[0]["layout"] if listed and listed[0]["devices"] == "all" else listed
     for setting in (stored, {profile: count for count, profile in _SLICES.findall(entry)}):
         try:

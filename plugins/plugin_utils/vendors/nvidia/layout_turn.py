@@ -51,12 +51,9 @@ def failed_before(world: World) -> list[str]:
 
 def _may_reboot(world: World) -> bool:
     """Return whether the MIG manager may reboot a node, once this run has written the ClusterPolicy."""
-    specs = (
-        world.spec.section("cluster_policy"),
-        world.once(layout.policy_fields),
-        dig(world.once(stack).policy, "spec"),
-    )
-    lists = (dig(spec, "migManager", "env") for spec in specs)
+    given, planned = world.spec.section("cluster_policy"), world.once(layout.policy_fields)
+    live = dig(world.once(stack).policy, "spec")
+    lists = (dig(spec, "migManager", "env") for spec in (given, planned, live))
     env = next((each for each in lists if isinstance(each, list)), [])
     return health.with_reboot(each for each in env if dig(each, "name"))
 
@@ -152,17 +149,6 @@ class LayoutTurn(Turn):
 
     @override
     def begin(self) -> list[Step]:
-        return self._clear()
-
-    @override
-    def advance(self) -> list[Step]:
-        return self._clear() if self.stage == Stage.CLEARING else self._apply()
-
-    @override
-    def end(self) -> list[Step]:
-        return [ended(self.node)]
-
-    def _clear(self) -> list[Step]:
         subject = ref(self.node)
         if self.live and not layout_maps.is_in_force(self.world, self.choice):
             return [Waiting(subject, "its new layout is not in the ClusterPolicy and its ConfigMaps yet")]
@@ -173,6 +159,14 @@ class LayoutTurn(Turn):
         if blocked := ([] if self.harmless else self.drain()) or list(self._restarts()):
             return blocked
         return [*off_machine, self.relabel(), Waiting(subject, "its layout is changing")]
+
+    @override
+    def advance(self) -> list[Step]:
+        return self.begin() if self.stage == Stage.CLEARING else self._apply()
+
+    @override
+    def end(self) -> list[Step]:
+        return [ended(self.node)]
 
     def _apply(self) -> list[Step]:
         """Wait for the resources. A failure ends the turn, and is reported once the node is uncordoned."""

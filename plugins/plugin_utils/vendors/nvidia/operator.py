@@ -7,7 +7,7 @@ from ...core.world import World
 from ...health.nfd import openshift_version
 from ...health.nvidia import active_policy, operator_deployment
 from ...model.compat import override
-from ...model.findings import Finding, skipped
+from ...model.findings import Finding, error, skipped, warning
 from ...model.objects import Obj, dig, labels_of, namespace_of, ref
 from ...model.steps import Step
 from ...model.text import version_key
@@ -82,9 +82,8 @@ class GpuOperator(OlmOperator):
         yield from support.unsupported_gpus(world, version, installed)
         running = version_key(openshift_version(world.cluster))[:2]
         if version not in _OPENSHIFT or not running:
-            yield skipped(
-                "operator against OpenShift version", f"no supported range is known for GPU Operator {version}."
-            )
+            reason = f"no supported range is known for GPU Operator {version}."
+            yield skipped("operator against OpenShift version", reason)
             return
         fitting = [known for known, (first, last) in _OPENSHIFT.items() if (4, first) <= running <= (4, last)]
         if version not in fitting:
@@ -93,9 +92,7 @@ class GpuOperator(OlmOperator):
             next_step = (
                 f"Set the version to one that fits, such as {fitting[-1]}." if fitting else "Use a newer operator."
             )
-            yield Finding(
-                "operator-unsupported", "warning" if installed else "error", "gpuready_operator", message, next_step
-            )
+            yield (warning if installed else error)("operator-unsupported", "gpuready_operator", message, next_step)
 
 
 OPERATOR = GpuOperator()

@@ -93,14 +93,9 @@ class Policy(Component):
     @override
     def needs(self, world: World) -> Iterable[Need]:
         verbs = OWN if world.manages("cluster_policy") else READ
+        own = (Need(kind, verbs) for kind in (CLUSTER_POLICY, NVIDIA_DRIVER))
         reads = (Need(kind, READ) for kind in (DEPLOYMENT, DAEMON_SET, GPU_CLUSTER, NODE, POD))
-        return (
-            Need(CLUSTER_POLICY, verbs),
-            Need(NVIDIA_DRIVER, verbs),
-            Need(IMAGE_STREAM, READ, "openshift"),
-            *reads,
-            *CAUSE_NEEDS,
-        )
+        return *own, Need(IMAGE_STREAM, READ, "openshift"), *reads, *CAUSE_NEEDS
 
     @override
     def check(self, world: World) -> Iterator[Finding]:
@@ -113,28 +108,17 @@ class Policy(Component):
     def steps(self, world: World) -> Iterator[Step]:
         live = active_policy(world.cluster)
         if live and not is_ours(live):
-            yield info(
-                "adopted",
-                ref(live),
-                f"{ref(live)} already exists, and keeps every field that the inventory does not set.",
-            )
+            message = f"{ref(live)} already exists, and keeps every field that the inventory does not set."
+            yield info("adopted", ref(live), message)
         if not world.cluster.serves(CLUSTER_POLICY) and "gpu-operator" not in world.run.components:
-            yield error(
-                "operator-missing",
-                "ClusterPolicy",
-                "The GPU Operator is not installed.",
-                "Run the gpu_operator role first.",
-            )
+            message = "The GPU Operator is not installed."
+            yield error("operator-missing", "ClusterPolicy", message, "Run the gpu_operator role first.")
         elif world.manages("cluster_policy"):
             yield from self._writes(world, live)
         elif live is None:
             message = "cluster_policy is in gpuready_unmanaged, but no ClusterPolicy exists."
-            yield error(
-                "unmanaged-missing",
-                "gpuready_cluster_policy",
-                message,
-                "Create one first, or take cluster_policy off that list.",
-            )
+            next_step = "Create one first, or take cluster_policy off that list."
+            yield error("unmanaged-missing", "gpuready_cluster_policy", message, next_step)
         elif not contains(
             live["spec"], needed := required_fields(world, {**live, "metadata": {"name": name_of(live)}})
         ):

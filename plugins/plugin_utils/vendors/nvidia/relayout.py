@@ -15,7 +15,7 @@ from ...model.compat import override
 from ...model.findings import Finding, warning
 from ...model.kinds import CLUSTER_POLICY, CONFIG_MAP, DAEMON_SET, DEPLOYMENT, MACHINE, MACHINE_API, POD
 from ...model.labels import MIG_CONFIG, PLUGIN_CONFIG, POOL, is_our_entry
-from ...model.objects import Obj, annotations_of, labels_of, name_of, namespace_of, ref
+from ...model.objects import Obj, annotations_of, labels_of, name_of, ref
 from ...model.pods import is_ready
 from ...model.steps import EDIT, READ, Effect, Need, Step, Waiting
 from ...model.text import counted, some
@@ -25,8 +25,9 @@ from .layout_turn import READERS, LayoutTurn, Stage, ended, failed_before
 from .operator import operand_namespace
 
 
-def _has_our_labels(node: Obj) -> bool:
-    return any(is_our_entry(labels_of(node).get(key)) for key in READERS) or LAYOUT_BEFORE in annotations_of(node)
+def _has_our_marks(node: Obj) -> bool:
+    noted = LAYOUT_BEFORE in annotations_of(node) or CHANGING in annotations_of(node)
+    return noted or any(is_our_entry(labels_of(node).get(key)) for key in READERS)
 
 
 def _released(world: World, node: Obj) -> LayoutTurn:
@@ -58,15 +59,13 @@ def _survey(world: World) -> tuple[list[LayoutTurn], list[Step]]:
                 remarks.append(Waiting(ref(node), "GPU feature discovery has not labelled its GPUs yet"))
     selectors = {None, *(pool.name for pool in world.spec.all_pools if pool.node_selector)}
     for name, node in world.nodes.items():
-        left = name not in members and labels_of(node).get(POOL) in selectors
-        if left and (_has_our_labels(node) or CHANGING in annotations_of(node)):
+        if name not in members and labels_of(node).get(POOL) in selectors and _has_our_marks(node):
             turns.append(_released(world, node))
     return turns, remarks
 
 
 def _described(world: World, turns: list[LayoutTurn]) -> str:
-    pods = consent.pods_on(world, (turn.name for turn in turns))
-    return f"{counted(len(pods), 'running GPU pod')} ({some((f'{namespace_of(p)}/{name_of(p)}' for p in pods), 50)})"
+    return consent.named(consent.pods_on(world, (turn.name for turn in turns)), most=50)
 
 
 def _subject(turns: list[LayoutTurn]) -> str:
@@ -118,7 +117,7 @@ class Relayout(Component):
             return True
         if pools and layout.default_sharing(world):
             return True
-        return any(_has_our_labels(node) or CHANGING in annotations_of(node) for node in world.nodes.values())
+        return any(map(_has_our_marks, world.nodes.values()))
 
     @override
     def needs(self, world: World) -> Iterable[Need]:

@@ -33,10 +33,6 @@ class _Retries:
     by_node: dict[str, int] = field(default_factory=dict)
 
 
-def _has_old_driver(world: World, stack: Stack, node: Obj) -> bool:
-    return has_old_images(world, node, stack.pod(node, DRIVER))
-
-
 def _is_unstarted(world: World, stack: Stack, node: Obj) -> bool:
     """Return whether the operator is still to upgrade the node, and has not begun."""
     waiting = labels_of(node).get(UPGRADE_STATE) in (None, REQUIRED, DONE) and not stack.keeps_driver(node)
@@ -87,17 +83,17 @@ class Rollout(Component):
         elif pods:
             yield from (Evict(pod) for pod in pods if world.spec.disruption == "drain")
             yield Waiting(ref(node), f"its driver upgrade waits for {consent.named(pods)} to end")
-        elif state == FAILED and _has_old_driver(world, stack, node):
+        elif state == FAILED and has_old_images(world, node, stack.pod(node, DRIVER)):
             retries = world.run.memo.of(_Retries).by_node
             if retries.get(name, 0) < _MOST_RETRIES:
                 retries[name] = retries.get(name, 0) + (not world.run.preview)
                 # A node that is still cordoned, and now free, goes on from where it stopped.
-                resumed = "pod-restart-required" if dig(node, "spec", "unschedulable") else "upgrade-required"
+                resumed = "pod-restart-required" if dig(node, "spec", "unschedulable") else REQUIRED
                 yield Patch(NODE, node, {"metadata": {"labels": {UPGRADE_STATE: resumed}}}, routine=True)
 
     def _follow(self, world: World, stack: Stack, node: Obj) -> Iterator[Step]:
         """Wait for a node's upgrade. A node outside the pools is awaited only while the operator is upgrading it."""
-        labels, old = labels_of(node), _has_old_driver(world, stack, node)
+        labels, old = labels_of(node), has_old_images(world, node, stack.pod(node, DRIVER))
         validator = dig(stack.policy, "spec", "validator", default={})
         pooled = not world.spec.all_pools or any(node in live.nodes for live in world.pools_of("nvidia"))
         if labels.get("nvidia.com/gpu.deploy.operands") == "false":

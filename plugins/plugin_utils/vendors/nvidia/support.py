@@ -17,7 +17,7 @@ from ...model.kinds import NVIDIA_DRIVER
 from ...model.labels import is_ours
 from ...model.objects import Obj, dig, labels_of, merged, name_of
 from ...model.text import version_key
-from . import layout
+from . import drivers, layout
 
 _BROKEN_OPENSHIFT = ("4.18.22", "4.18.23")  # NVIDIA/cloud-native-docs, openshift/steps-overview.rst
 _CUDA_13_SINCE = (26, 7)  # its default driver is 595, and its validator's vectorAdd is built with CUDA 13
@@ -107,7 +107,7 @@ def stray_drivers(world: World, blocking: bool = False) -> Iterator[Finding]:
     Before 26.3 the operator runs both, and the wrong one can take a new node, or one whose driver restarts.
     """
     pools = world.pools_of("nvidia")
-    if active_policy(world.cluster) is None or any(live.pool.driver for live in pools):
+    if active_policy(world.cluster) is None or drivers.per_pool(world):
         return
     if dig(layout.policy_as_found(world), "driver", "useNvidiaDriverCRD"):
         return
