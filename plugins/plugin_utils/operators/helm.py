@@ -188,28 +188,21 @@ class HelmChart(Component):
     @override
     def steps(self, world: World) -> Iterator[Step]:
         deployments, given = self.deployments(world), self.settings(world)
+        name, variable = self.chart.name, self.chart.variable
         if self.owns(world):
             yield from self._own(world)
         elif not deployments:
-            message = (
-                f"{self.chart.variable} is in gpuready_unmanaged, but {self.chart.name} does not run in the cluster."
-            )
+            message = f"{variable} is in gpuready_unmanaged, but {name} does not run in the cluster."
             next_step = "Install it first, or take it off that list."
-            yield error("unmanaged-missing", f"gpuready_{self.chart.variable}", message, next_step)
+            yield error("unmanaged-missing", f"gpuready_{variable}", message, next_step)
         else:
-            yield info("adopted", self.chart.name, f"{self.chart.name} was already installed, and is used unchanged.")
+            yield info("adopted", name, f"{name} was already installed, and is used unchanged.")
             if given.version or given.values:
-                message = (
-                    f"The version and values for {self.chart.name} are not applied, because someone else installed it."
-                )
-                yield warning(
-                    "setting-ignored",
-                    f"gpuready_{self.chart.variable}",
-                    message,
-                    "Change them where the release is managed.",
-                )
+                message = f"The version and values for {name} are not applied, because someone else installed it."
+                next_step = "Change them where the release is managed."
+                yield warning("setting-ignored", f"gpuready_{variable}", message, next_step)
         if not deployments:
-            yield Waiting(self.chart.name, "Helm has not made its Deployment yet")
+            yield Waiting(name, "Helm has not made its Deployment yet")
         yield from (rollout(world, each) for each in deployments if not _is_rolled_out(each))
 
     @override

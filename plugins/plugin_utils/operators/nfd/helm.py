@@ -50,12 +50,8 @@ class NfdChart(HelmChart):
 
     @override
     def needs(self, world: World) -> Iterable[Need]:
-        return (
-            *super().needs(world),
-            Need(FEATURE_RULE, READ),
-            Need(CLUSTER_POLICY, READ),
-            *dependants.needs(dependants.NFD),
-        )
+        reads = Need(FEATURE_RULE, READ), Need(CLUSTER_POLICY, READ)
+        return *super().needs(world), *reads, *dependants.needs(dependants.NFD)
 
     @override
     def check(self, world: World) -> Iterator[Finding]:

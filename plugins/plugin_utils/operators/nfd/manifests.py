@@ -14,9 +14,8 @@ _WORKER = {
 
 def spec(settings: Obj, tolerations: list[Obj], adopted_config: Obj | None = None) -> Obj:
     """Return the whole spec, or given an adopted instance's worker config, only what the inventory sets."""
-    operand = {
-        key: value for key, value in (("image", settings.get("image")), ("workerTolerations", tolerations)) if value
-    }
+    given = {"image": settings.get("image"), "workerTolerations": tolerations}
+    operand = {key: value for key, value in given.items() if value}
     result: Obj = {"operand": operand} if operand else {}
     if adopted_config is None or settings.get("config"):
         config = merged(_WORKER if adopted_config is None else adopted_config, settings.get("config") or {})

@@ -41,10 +41,6 @@ def is_wanted(world: World) -> bool:
     return not world.spec.all_pools or bool(world.pools_with_nfd())
 
 
-def _upstream_runs(world: World) -> bool:
-    return bool(world.cluster.find(DEPLOYMENT, labels={"app.kubernetes.io/name": "node-feature-discovery"}))
-
-
 def _label_users(world: World) -> list[Obj]:
     """Return other people's objects that need NFD's labels. Without those, the GPU Operator removes its drivers."""
     return [each for each in dependants.find(world, dependants.NFD) if each["kind"] != NFD.name]
@@ -70,7 +66,7 @@ class NfdOperator(OlmOperator):
 
     @override
     def runs_without_olm(self, world: World) -> bool:
-        return _upstream_runs(world)
+        return bool(world.cluster.find(DEPLOYMENT, labels={"app.kubernetes.io/name": "node-feature-discovery"}))
 
 
 class NfdInstance(Component):
@@ -80,7 +76,7 @@ class NfdInstance(Component):
 
     @override
     def wanted(self, world: World) -> bool:
-        return is_wanted(world) and (OPERATOR.subscription(world) is not None or not _upstream_runs(world))
+        return is_wanted(world) and (OPERATOR.subscription(world) is not None or not OPERATOR.runs_without_olm(world))
 
     @override
     def needs(self, world: World) -> Iterable[Need]:
@@ -107,15 +103,17 @@ class NfdInstance(Component):
             yield error("unmanaged-missing", "gpuready_nfd", message, "Make one first, or take nfd off that list.")
             return
         result = _result(live, wanted)
-        if (world.pools_of("nvidia") or not world.spec.all_pools) and (
-            hidden := health.hides_gpus(result, world.nodes.values())
-        ):
+        is_for_nvidia = world.pools_of("nvidia") or not world.spec.all_pools
+        if is_for_nvidia and (hidden := health.hides_gpus(result, world.nodes.values())):
             yield hidden
         yield from filter(None, [health.stale_image(world.cluster, result)])
         if live and not is_ours(live):
             yield info("adopted", ref(live), f"{ref(live)} already exists, and is used unchanged.")
-        if wanted:
-            yield from _write(world, live, wanted)
+            if wanted:
+                force = "nfd" in world.spec.take_ownership
+                yield from adoption.apply(world, NFD, live, {"spec": wanted["spec"]}, force)
+        elif wanted:
+            yield Apply(NFD, wanted)
         if live is None:
             yield Waiting(ref(result), "it is being created")
         elif not condition(live, "Available"):
@@ -132,17 +130,15 @@ class NfdInstance(Component):
             yield from adoption.restore(world, NFD, adopted, adoption.unmanaged(world, "nfd"))
 
     def _wanted(self, world: World, live: Obj | None) -> Obj:
-        taints = _evicting_taints(world)
+        settings, taints = world.spec.section("nfd"), _evicting_taints(world)
         have = dig(live, "spec", "operand", "workerTolerations", default=())
         name, where = (name_of(live), namespace_of(live)) if live else (manifests.NAME, OPERATOR.namespace(world))
         if live is None or is_ours(live):
-            return NFD.new(
-                name, where, ours(), spec=manifests.spec(world.spec.section("nfd"), tolerating(taints, have))
-            )
+            return NFD.new(name, where, ours(), spec=manifests.spec(settings, tolerating(taints, have)))
         # A toleration stays until teardown, since taking it away restarts every worker.
         tolerates = taints or adoption.is_changed(live, "spec", "operand", "workerTolerations")
         config = health.worker_config(adoption.as_found(live))
-        spec = manifests.spec(world.spec.section("nfd"), tolerating(taints, have) if tolerates else [], config)
+        spec = manifests.spec(settings, tolerating(taints, have) if tolerates else [], config)
         return NFD.new(name, where, spec=spec)
 
 
@@ -151,13 +147,6 @@ def _result(live: Obj | None, wanted: Obj | None) -> Obj:
     if live and wanted and not is_ours(live):
         return merged(adoption.as_found(live), wanted)
     return wanted or live or {}
-
-
-def _write(world: World, live: Obj | None, wanted: Obj) -> Iterator[Step]:
-    if live is None or is_ours(live):
-        yield Apply(NFD, wanted)
-    else:
-        yield from adoption.apply(world, NFD, live, {"spec": wanted["spec"]}, force="nfd" in world.spec.take_ownership)
 
 
 def _configures_workers(world: World, instance: Obj) -> bool:

@@ -33,30 +33,18 @@ def manifest(cluster: Snapshot, package: Package, source: str, namespace: str) -
 
     A name can be in several catalogs, and a GET returns any of them, so this lists by catalog.
     """
-    offered = cluster.find(PACKAGE_MANIFEST, namespace, {"catalog": source}, name=package.name)
-    if found := next(iter(offered), None):
-        return found
+    if offered := cluster.find(PACKAGE_MANIFEST, namespace, {"catalog": source}, name=package.name):
+        return offered[0]
     variable = f"gpuready_{package.variable}.source"
     catalog = cluster.get(CATALOG_SOURCE, source, namespace)
-    holders = (
-        dig(each, "status", "catalogSource") for each in cluster.find(PACKAGE_MANIFEST, namespace, name=package.name)
-    )
-    elsewhere = sorted(filter(None, holders))
-    next_step = (
-        f"Set it to {' or '.join(elsewhere)}."
-        if elsewhere
-        else f"Mirror {package.name} into a catalog, and name that here."
-    )
+    others = cluster.find(PACKAGE_MANIFEST, namespace, name=package.name)
+    next_step = f"Mirror {package.name} into a catalog, and name that here."
+    if elsewhere := sorted(filter(None, (dig(each, "status", "catalogSource") for each in others))):
+        next_step = f"Set it to {' or '.join(elsewhere)}."
     if catalog is None:
         have = some(map(name_of, cluster.find(CATALOG_SOURCE, namespace)))
-        raise Failure(
-            error(
-                "catalog-missing",
-                variable,
-                f"There is no catalog {source} in {namespace}. The catalogs there are: {have}.",
-                next_step,
-            )
-        )
+        message = f"There is no catalog {source} in {namespace}. The catalogs there are: {have}."
+        raise Failure(error("catalog-missing", variable, message, next_step))
     state = dig(catalog, "status", "connectionState", "lastObservedState", default="unknown")
     if state != "READY":
         next_step = f"Check the catalog's pod in {namespace}."

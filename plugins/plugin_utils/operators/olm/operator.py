@@ -82,10 +82,8 @@ class OlmOperator(Component):
 
     @override
     def needs(self, world: World) -> Iterable[Need]:
-        reads = [
-            Need(kind, READ)
-            for kind in (SUBSCRIPTION, CSV, PACKAGE_MANIFEST, CATALOG_SOURCE, OPERATOR_GROUP, INSTALL_PLAN)
-        ]
+        listed = (SUBSCRIPTION, CSV, PACKAGE_MANIFEST, CATALOG_SOURCE, OPERATOR_GROUP, INSTALL_PLAN)
+        reads = [Need(kind, READ) for kind in listed]
         where = self.settings(world).namespace or self.package.namespace
         writes = [
             node_selector.NEED,
@@ -102,17 +100,13 @@ class OlmOperator(Component):
     def check(self, world: World) -> Iterator[Finding]:
         wanted, variable = self.settings(world), self.package.variable
         if wanted.version and wanted.approval == "Automatic":
-            yield fault(
-                (variable, "approval"), "With Automatic, OLM moves past the pinned version.", "Use Manual, or unpin."
-            )
+            message = "With Automatic, OLM moves past the pinned version."
+            yield fault((variable, "approval"), message, "Use Manual, or unpin.")
         subscription = self.subscription(world)
         csv = health.installed_csv(world.cluster, subscription) if subscription else None
         if subscription and wanted.namespace not in ("", namespace_of(subscription)):
-            yield warning(
-                "operator-elsewhere",
-                ref(subscription),
-                f"{ref(subscription)} stays in its namespace, and does not move to {wanted.namespace}.",
-            )
+            message = f"{ref(subscription)} stays in its namespace, and does not move to {wanted.namespace}."
+            yield warning("operator-elsewhere", ref(subscription), message)
         if subscription:
             recovery.note_lost_csv(world, subscription)
         if upgrade := self._upgrade(world, subscription):
@@ -120,9 +114,8 @@ class OlmOperator(Component):
             yield from offers.dead_catalogs(world.cluster, self.namespace(world))
         elif subscription and csv:
             yield from self.check_version(world, version_of(csv), installed=True)
-            if any(
-                dig(subscription, "spec", _FIELDS[key]) != getattr(wanted, key) != "" for key in ("channel", "source")
-            ):
+            given = {"channel": wanted.channel, "source": wanted.source}
+            if any(value and dig(subscription, "spec", field) != value for field, value in given.items()):
                 self._offer(world, subscription, version="")
         elif world.manages(variable) and (subscription or not self._found_otherwise(world)):
             yield from self.check_version(world, self._offer(world, subscription).version, installed=False)
@@ -130,28 +123,20 @@ class OlmOperator(Component):
 
     @override
     def steps(self, world: World) -> Iterator[Step]:
-        subscription, managed = self.subscription(world), world.manages(self.package.variable)
+        variable = self.package.variable
+        subscription, managed = self.subscription(world), world.manages(variable)
         if subscription is None and managed and (left := removal.leftovers(world, self.package)):
             yield from left
-            return
-        if subscription is None and (found := self._found_otherwise(world)):
+        elif subscription is None and (found := self._found_otherwise(world)):
             yield found
-            return
-        if subscription is None and not managed:
-            message = (
-                f"{self.package.variable} is in gpuready_unmanaged, but no Subscription to {self.package.name} exists."
-            )
-            yield error(
-                "unmanaged-missing",
-                f"gpuready_{self.package.variable}",
-                message,
-                "Install it first, or take it off that list.",
-            )
-            return
-        if managed and subscription and (repair := recovery.resubscribe(world, subscription)):
+        elif subscription is None and not managed:
+            message = f"{variable} is in gpuready_unmanaged, but no Subscription to {self.package.name} exists."
+            next_step = "Install it first, or take it off that list."
+            yield error("unmanaged-missing", f"gpuready_{variable}", message, next_step)
+        elif managed and subscription and (repair := recovery.resubscribe(world, subscription)):
             yield from repair
-            return
-        yield from self._subscribed(world, subscription, managed)
+        else:
+            yield from self._subscribed(world, subscription, managed)
 
     def _subscribed(self, world: World, subscription: Obj | None, managed: bool) -> Iterator[Step]:
         upgrade = self._upgrade(world, subscription)
@@ -173,7 +158,10 @@ class OlmOperator(Component):
     def removal(self, world: World) -> Iterator[Step]:
         subscription = self.subscription(world)
         if subscription and not is_ours(subscription):
-            yield from self._restore(world, subscription)
+            unless = adoption.unmanaged(world, self.package.variable)
+            yield from adoption.restore(world, SUBSCRIPTION, subscription, unless, self._staying(world, subscription))
+            if not unless:
+                yield from recovery.without_notes(world, subscription)
         yield from removal.removal(world, self.package, self.namespace(world), subscription, self.dependants)
 
     def _upgrade(self, world: World, subscription: Obj | None) -> Upgrade | None:
@@ -200,9 +188,8 @@ class OlmOperator(Component):
             if dig(csv, "metadata", "deletionTimestamp") is None:
                 return olm_failures.orphan(ref(csv), name_of(csv))
         if self.runs_without_olm(world):
-            return info(
-                "adopted", self.package.name, f"{self.package.name} was installed without OLM, and is used unchanged."
-            )
+            message = f"{self.package.name} was installed without OLM, and is used unchanged."
+            return info("adopted", self.package.name, message)
         return None
 
     def _offer(self, world: World, subscription: Obj | None, **changes: str) -> offers.Offer:
@@ -212,9 +199,8 @@ class OlmOperator(Component):
         inherited = ["source", "source_namespace"]
         if not wanted.version or "version" in changes:
             inherited.append("channel")
-        live = {
-            key: dig(subscription, "spec", _FIELDS[key], default="") for key in inherited if not getattr(wanted, key)
-        }
+        unset = (key for key in inherited if not getattr(wanted, key))
+        live = {key: dig(subscription, "spec", _FIELDS[key], default="") for key in unset}
         wanted = replace(wanted, **(live | changes))  # type: ignore[arg-type]
         if world.spec.snapshot and not world.cluster.serves(PACKAGE_MANIFEST):
             return offers.assumed(self.package, wanted)
@@ -233,9 +219,8 @@ class OlmOperator(Component):
         yield from namespace(world, where, self.namespace_labels)
         yield from self._group(world, where)
         if subscription and dig(subscription, "status", "installedCSV"):
-            spec = {
-                key: subscription["spec"].get(key) for key in ("channel", "source", "sourceNamespace", "startingCSV")
-            }
+            kept = ("channel", "source", "sourceNamespace", "startingCSV")
+            spec = {key: subscription["spec"].get(key) for key in kept}
             spec["channel"] = channel or spec["channel"]
         else:
             offer = self._offer(world, subscription)
@@ -243,19 +228,12 @@ class OlmOperator(Component):
             exact = self.settings(world).version or self._lost(world)
             spec["startingCSV"] = offer.csv if exact else None
             plan = health.install_plan(world.cluster, subscription) if subscription else None
-            if (
-                subscription
-                and plan
-                and not plan["spec"].get("approved")
-                and spec["startingCSV"] != subscription["spec"].get("startingCSV")
-            ):
+            starts_elsewhere = spec["startingCSV"] != dig(subscription, "spec", "startingCSV")
+            if subscription and plan and not plan["spec"].get("approved") and starts_elsewhere:
                 yield from (Delete(INSTALL_PLAN, plan), Delete(SUBSCRIPTION, subscription))  # OLM would not plan again
                 return
-        spec = {
-            "installPlanApproval": "Manual",
-            **{key: value for key, value in spec.items() if value},
-            **self._declared(world),
-        }
+        spec = {key: value for key, value in spec.items() if value}
+        spec = {"installPlanApproval": "Manual", **spec, **self._declared(world)}
         yield Apply(SUBSCRIPTION, manifests.subscription(self.package, where, spec))
 
     def _adopt(self, world: World, subscription: Obj) -> Iterator[Step]:
@@ -281,12 +259,6 @@ class OlmOperator(Component):
             return dict.fromkeys(changed, reason)
         return {}
 
-    def _restore(self, world: World, subscription: Obj) -> Iterator[Step]:
-        unless = adoption.unmanaged(world, self.package.variable)
-        yield from adoption.restore(world, SUBSCRIPTION, subscription, unless, self._staying(world, subscription))
-        if not unless:
-            yield from recovery.without_notes(world, subscription)
-
     def _group(self, world: World, where: str) -> Iterator[Step]:
         groups = world.cluster.find(OPERATOR_GROUP, where)
         if crowded := olm_failures.too_many_groups(world.cluster, where):
@@ -295,13 +267,9 @@ class OlmOperator(Component):
             yield Apply(OPERATOR_GROUP, manifests.operator_group(self.package, where))
         elif len(dig(groups[0], "spec", "targetNamespaces", default=())) != (0 if self.package.all_namespaces else 1):
             scope = "all namespaces" if self.package.all_namespaces else "exactly one namespace"
+            message = f"{self.package.name} needs a group that targets {scope}."
             next_step = f"Change its targetNamespaces, or set gpuready_{self.package.variable}.namespace."
-            yield error(
-                "operator-group-unsuitable",
-                ref(groups[0]),
-                f"{self.package.name} needs a group that targets {scope}.",
-                next_step,
-            )
+            yield error("operator-group-unsuitable", ref(groups[0]), message, next_step)
 
     def _progress(self, world: World, subscription: Obj | None, managed: bool) -> Iterator[Step]:
         if subscription is None:
@@ -318,26 +286,16 @@ class OlmOperator(Component):
             yield Waiting(ref(csv), health.csv_progress(csv))
         elif (pin := self.settings(world).version) not in ("", version_of(csv)):
             message = f"{ref(subscription)} runs {version_of(csv)}, and the inventory asks for {pin}."
-            yield warning(
-                "upgrade-wanted",
-                ref(subscription),
-                message,
-                "Run the upgrade playbook: no other playbook changes an operator's version.",
-            )
+            next_step = "Run the upgrade playbook: no other playbook changes an operator's version."
+            yield warning("upgrade-wanted", ref(subscription), message, next_step)
         elif offered:
-            yield info(
-                "upgrade-available",
-                ref(subscription),
-                f"{dig(subscription, 'status', 'currentCSV')} is on offer, and is left unapproved.",
-            )
+            message = f"{dig(subscription, 'status', 'currentCSV')} is on offer, and is left unapproved."
+            yield info("upgrade-available", ref(subscription), message)
 
     def _approve(self, world: World, subscription: Obj, plan: Obj) -> Iterator[Step]:
         names = plan["spec"]["clusterServiceVersionNames"]
-        wanted = (
-            self._offer(world, subscription).csv
-            if self.settings(world).version
-            else dig(subscription, "status", "currentCSV")
-        )
+        pin = self.settings(world).version
+        wanted = self._offer(world, subscription).csv if pin else dig(subscription, "status", "currentCSV")
         if shared := moves_others(world, subscription, plan):
             yield shared
         elif wanted in names:

@@ -11,7 +11,7 @@ from ...model.labels import is_ours, ours
 from ...model.objects import Obj, dig, labels_of, name_of, namespace_of, ref
 from ...model.steps import Patch, Step, Waiting
 from ..dependants import reason_to_keep
-from . import manifests
+from .manifests import Package
 
 _RBAC = "rbac.authorization.k8s.io/v1"
 BUNDLE_KINDS = (
@@ -22,11 +22,7 @@ BUNDLE_KINDS = (
 
 
 def removal(
-    world: World,
-    package: manifests.Package,
-    where: str,
-    subscription: Obj | None,
-    dependants: Callable[[World], list[Obj]],
+    world: World, package: Package, where: str, subscription: Obj | None, dependants: Callable[[World], list[Obj]]
 ) -> Iterator[Step]:
     """Uninstall a managed operator from the namespace `where`, unless other people's objects need it."""
     if subscription is None:
@@ -46,7 +42,7 @@ def _is_our_namespace(world: World, name: str) -> bool:
     return namespace is not None and is_ours(namespace)
 
 
-def _left_by_earlier_teardown(world: World, package: manifests.Package, where: str) -> Iterator[Step]:
+def _left_by_earlier_teardown(world: World, package: Package, where: str) -> Iterator[Step]:
     """Delete the bundle objects that an earlier teardown lacked the rights to.
 
     The managed namespace shows whose they are.
@@ -55,7 +51,7 @@ def _left_by_earlier_teardown(world: World, package: manifests.Package, where: s
         yield from _bundle_leftovers(world, package, where)
 
 
-def _bundle_leftovers(world: World, package: manifests.Package, where: str) -> Iterator[Step]:
+def _bundle_leftovers(world: World, package: Package, where: str) -> Iterator[Step]:
     """Delete the accounts and RBAC objects of a bundle that OLM gives no owner, and so never removes."""
     own = health.csvs(world.cluster, package.name)
     if any(namespace_of(csv) != where for csv in own):
@@ -83,9 +79,7 @@ def _has_no_owner(obj: Obj) -> bool:
     return not dig(obj, "metadata", "ownerReferences") and "olm.owner.kind" not in labels_of(obj)
 
 
-def _reason_to_stay(
-    world: World, package: manifests.Package, subscription: Obj, dependants: Callable[[World], list[Obj]]
-) -> str:
+def _reason_to_stay(world: World, package: Package, subscription: Obj, dependants: Callable[[World], list[Obj]]) -> str:
     if not world.manages(package.variable):
         return f"{package.variable} is in gpuready_unmanaged"
     if not is_ours(subscription):
@@ -93,7 +87,7 @@ def _reason_to_stay(
     return reason_to_keep(world, dependants)
 
 
-def uninstall(world: World, package: manifests.Package, subscription: Obj) -> Iterator[Step]:
+def uninstall(world: World, package: Package, subscription: Obj) -> Iterator[Step]:
     """Delete the Subscription and its CSVs. The CSVs are labelled first, so that a killed run can still find them."""
     plan = health.install_plan(world.cluster, subscription)
     if plan and dig(plan, "spec", "approved") and dig(plan, "status", "phase") not in ("Complete", "Failed"):
@@ -107,6 +101,6 @@ def uninstall(world: World, package: manifests.Package, subscription: Obj) -> It
     yield from deleting(CSV, csvs)
 
 
-def leftovers(world: World, package: manifests.Package) -> list[Step]:
+def leftovers(world: World, package: Package) -> list[Step]:
     """Return the rest of `uninstall`'s steps, once the Subscription is gone."""
     return list(deleting(CSV, filter(is_ours, health.csvs(world.cluster, package.name))))

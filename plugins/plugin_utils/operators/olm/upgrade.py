@@ -65,11 +65,8 @@ class Upgrade:
         subject, plan = ref(self.subscription), health.install_plan(self.world.cluster, self.subscription)
         offered = health.version_in(dig(self.subscription, "status", "currentCSV", default=""))
         if self.world.run.preview:
-            yield info(
-                "upgrade-planned",
-                subject,
-                f"{subject} would be upgraded from {version_of(self.csv)} to {self.target.version}.",
-            )
+            message = f"{subject} would be upgraded from {version_of(self.csv)} to {self.target.version}."
+            yield info("upgrade-planned", subject, message)
         if dig(self.csv, "status", "phase") != "Succeeded":
             yield Waiting(ref(self.csv), health.csv_progress(self.csv))
         elif failure := install_failure(View(self.world.cluster, Outlook(watching=True)), self.subscription):
@@ -79,9 +76,8 @@ class Upgrade:
         elif version_key(offered) > version_key(self.target.version):
             yield from self._overshoot(plan, offered)
         else:
-            yield moves_others(self.world, self.subscription, plan) or Patch(
-                INSTALL_PLAN, plan, {"spec": {"approved": True}}
-            )
+            approval = Patch(INSTALL_PLAN, plan, {"spec": {"approved": True}})
+            yield moves_others(self.world, self.subscription, plan) or approval
             yield Waiting(subject, f"OLM is upgrading the operator to {offered}")
 
     def _overshoot(self, plan: Obj, offered: str) -> Iterator[Step]:
