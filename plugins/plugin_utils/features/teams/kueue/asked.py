@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 
 from ....core.world import World
 from ....model.kinds import CRD, DEPLOYMENT
-from ....model.labels import is_ours
 from ....model.objects import Obj, dig
 from ....spec.teams import teams
 from .manifests import GROUP, Api, Topology
@@ -55,10 +54,6 @@ def api(world: World) -> Api:
     crd = world.cluster.get(CRD, f"clusterqueues.{GROUP}")
     served = {version["name"] for version in dig(crd, "spec", "versions", default=()) if version.get("served")}
     return Api("v1beta1") if "v1beta1" in served and "v1beta2" not in served else Api()
-
-
-def others_queues(world: World) -> list[Obj]:
-    return [each for each in world.cluster.find(world.once(api).cluster_queues) if not is_ours(each)]
 
 
 def controller(world: World, name: str = "kueue") -> Obj | None:

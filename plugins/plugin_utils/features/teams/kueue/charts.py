@@ -38,6 +38,11 @@ def _tolerations(world: World, have: list[Obj]) -> list[Obj]:
     return tolerating((taint for name in taints if rank[name] == best for taint in taints[name]), have)
 
 
+def _chart(name: str, version: str) -> Chart:
+    labels = {"app.kubernetes.io/name": name}
+    return Chart(name, name, f"oci://registry.k8s.io/{name}/charts", version, f"{name}-system", labels)
+
+
 class _Controller(HelmChart):
     roles = ("kueue",)
     values_key: str
@@ -52,14 +57,7 @@ class KueueChart(_Controller):
     name = "kueue-chart"
     records = ("kueue",)
     values_key = "controllerManager"
-    chart = Chart(
-        "kueue",
-        "kueue",
-        "oci://registry.k8s.io/kueue/charts",
-        "0.17.1",
-        "kueue-system",
-        {"app.kubernetes.io/name": "kueue"},
-    )
+    chart = _chart("kueue", "0.17.1")
 
     @override
     def wanted(self, world: World) -> bool:
@@ -86,14 +84,7 @@ class JobSetChart(_Controller):
     name = "jobset-chart"
     records = ("jobset",)
     values_key = "controller"
-    chart = Chart(
-        "jobset",
-        "jobset",
-        "oci://registry.k8s.io/jobset/charts",
-        "0.10.1",
-        "jobset-system",
-        {"app.kubernetes.io/name": "jobset"},
-    )
+    chart = _chart("jobset", "0.10.1")
 
     @override
     def wanted(self, world: World) -> bool:

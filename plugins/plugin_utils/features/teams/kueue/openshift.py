@@ -29,14 +29,6 @@ _CERTIFICATE = Kind("cert-manager.io/v1", "Certificate", "certificates")
 _FRAMEWORKS = ("BatchJob", "Pod", "Deployment", "StatefulSet")
 
 
-def _upstream_runs(world: World) -> bool:
-    return controller(world) is not None and world.cluster.get(KUEUE, NAME) is None
-
-
-def _users(world: World) -> list[Obj]:
-    return dependants.find(world, dependants.KUEUE)
-
-
 class KueueOperator(OlmOperator):
     name = "kueue-operator"
     roles = ("kueue",)
@@ -49,32 +41,23 @@ class KueueOperator(OlmOperator):
 
     @override
     def needs(self, world: World) -> Iterable[Need]:
-        return (
-            *super().needs(world),
-            Need(DEPLOYMENT, READ),
-            Need(KUEUE, READ),
-            Need(Api().cluster_queues, READ),
-            *dependants.needs(dependants.KUEUE),
-        )
+        reads = Need(DEPLOYMENT, READ), Need(KUEUE, READ), Need(Api().cluster_queues, READ)
+        return *super().needs(world), *reads, *dependants.needs(dependants.KUEUE)
 
     @override
     def runs_without_olm(self, world: World) -> bool:
-        return _upstream_runs(world)
+        return controller(world) is not None and world.cluster.get(KUEUE, NAME) is None
 
     @override
     def dependants(self, world: World) -> list[Obj]:
-        return _users(world)
+        return dependants.find(world, dependants.KUEUE)
 
 
 OPERATOR = KueueOperator()
 
 
-def _is_installed(world: World) -> bool:
-    return OPERATOR.subscription(world) is not None or world.cluster.get(KUEUE, NAME) is not None
-
-
 def _is_red_hats(world: World) -> bool:
-    return is_wanted(world) and (OPERATOR.subscription(world) is not None or not _upstream_runs(world))
+    return is_wanted(world) and (OPERATOR.subscription(world) is not None or not OPERATOR.runs_without_olm(world))
 
 
 class CertManagerOperator(OlmOperator):
@@ -106,7 +89,8 @@ class CertManagerOperator(OlmOperator):
         certificates.
         """
         kueues, found = OPERATOR.namespace(world), dependants.find(world, dependants.CERT_MANAGER)
-        needing_kueue = _users(world) if _is_installed(world) else []
+        has_kueue = OPERATOR.subscription(world) is not None or world.cluster.get(KUEUE, NAME) is not None
+        needing_kueue = OPERATOR.dependants(world) if has_kueue else []
         return [*needing_kueue, *(each for each in found if namespace_of(each) != kueues)]
 
     @override
@@ -131,9 +115,8 @@ class KueueInstance(Component):
     @override
     def check(self, world: World) -> Iterator[Finding]:
         """Report team namespaces whose jobs Kueue would suspend: with `labelPolicy: None`, all that name no queue."""
-        live = merged(
-            world.cluster.get(KUEUE, NAME), {"spec": {"config": world.spec.section("kueue").get("config") or {}}}
-        )
+        config = world.spec.section("kueue").get("config") or {}
+        live = merged(world.cluster.get(KUEUE, NAME), {"spec": {"config": config}})
         if not world.manages("kueue") or dig(live, "spec", "config", "workloadManagement", "labelPolicy") != "None":
             return
         for team in (team for team in teams(world.spec) if team.queue):
@@ -143,10 +126,9 @@ class KueueInstance(Component):
             message = f"This Kueue has labelPolicy None, so it will suspend the jobs in {team.name} that name no queue."
             pods = [pod for held in world.gpu_pods.values() for pod in held if namespace_of(pod) == team.name]
             if pods and world.spec.disruption != "drain":
+                message += f" That namespace has {named(pods)}."
                 next_step = "Let them end first, or set gpuready_disruption to drain."
-                yield error(
-                    "disruption-refused", f"team {team.name}", f"{message} That namespace has {named(pods)}.", next_step
-                )
+                yield error("disruption-refused", f"team {team.name}", message, next_step)
             else:
                 yield warning("kueue-holds-unlabelled", f"team {team.name}", message, f"Label them {QUEUE_LABEL}.")
 
@@ -164,7 +146,11 @@ class KueueInstance(Component):
             yield error("kueue-ignores-jobs", ref(result), message, "Add BatchJob to config.integrations.frameworks.")
         if live and not is_ours(live):
             yield info("adopted", ref(live), f"{ref(live)} already exists, and is used unchanged.")
-        yield from _writes(world, live, wanted)
+            if world.manages("kueue"):
+                fields = {"spec": wanted["spec"]} if wanted else {}
+                yield from adoption.apply(world, KUEUE, live, fields, force="kueue" in world.spec.take_ownership)
+        elif wanted:
+            yield Apply(KUEUE, wanted)
         if not any(condition(each or {}, "Available") for each in (live, controller(world))):
             yield _unavailable(world, result)
 
@@ -172,20 +158,12 @@ class KueueInstance(Component):
     def removal(self, world: World) -> Iterator[Step]:
         """Delete the Kueue object before its operator, which alone can clear its finalizer."""
         if (live := world.cluster.get(KUEUE, NAME)) and is_ours(live) and world.manages("kueue"):
-            if why := dependants.reason_to_keep(world, _users):
+            if why := dependants.reason_to_keep(world, OPERATOR.dependants):
                 yield left_in_place(live, why)
             else:
                 yield from deleting(KUEUE, [live])
         elif live and not is_ours(live):
             yield from adoption.restore(world, KUEUE, live, adoption.unmanaged(world, "kueue"))
-
-
-def _writes(world: World, live: Obj | None, wanted: Obj | None) -> Iterator[Step]:
-    if live and not is_ours(live) and world.manages("kueue"):
-        fields = {"spec": wanted["spec"]} if wanted else {}
-        yield from adoption.apply(world, KUEUE, live, fields, force="kueue" in world.spec.take_ownership)
-    elif wanted:
-        yield Apply(KUEUE, wanted)
 
 
 def _unavailable(world: World, instance: Obj) -> Step:
@@ -199,9 +177,8 @@ def _unavailable(world: World, instance: Obj) -> Step:
         next_step = "Install cert-manager."
     else:
         return Waiting(subject, said or "it is not Available yet")
-    return error(
-        "kueue-not-deployed", subject, "The operator will not deploy Kueue.", next_step, said, patience="medium"
-    )
+    message = "The operator will not deploy Kueue."
+    return error("kueue-not-deployed", subject, message, next_step, said, patience="medium")
 
 
 def _instance(world: World, live: Obj | None) -> Obj | None:

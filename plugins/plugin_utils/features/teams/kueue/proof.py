@@ -68,15 +68,12 @@ class _Trial:
         return f"gpuready-proof-{self.world.run.id}"
 
     @property
-    def flavors(self) -> list[Obj]:
-        listed = {flavor for flavor, _ in quotas_of(self.queue)}
-        return [each for each in self.world.cluster.find(self.world.once(api).flavors) if name_of(each) in listed]
-
-    @property
     def mark(self) -> str:
         """Return a digest of what a proof covers. Amounts are left out, as a busy team has no room for a new proof."""
         given = sorted(key for key, quota in quotas_of(self.queue).items() if quantity(quota["nominalQuota"]))
-        flavors = [each.get("spec") for each in self.flavors]
+        listed = {flavor for flavor, _ in quotas_of(self.queue)}
+        live = self.world.cluster.find(self.world.once(api).flavors)
+        flavors = [each.get("spec") for each in live if name_of(each) in listed]
         return digest([self.queue["metadata"]["uid"], self.queue["spec"].get("namespaceSelector"), given, flavors])
 
     def is_proven(self) -> bool:
@@ -276,9 +273,8 @@ class QueueProof(Component):
             yield from filter(None, [obstacle])
             return
         if world.manages("kueue") and not contains(queue["spec"], team_queue(world, grant).cluster["spec"]):
-            yield warning(
-                "queue-differs", ref(queue), f"{ref(queue)} differs from the inventory.", "Run site.yml.", unproven=True
-            )
+            message = f"{ref(queue)} differs from the inventory."
+            yield warning("queue-differs", ref(queue), message, "Run site.yml.", unproven=True)
             if "queues" in world.run.components:
                 return
         trial = _Trial(world, grant, queue, world.once(live_quotas)[team])

@@ -20,7 +20,7 @@ from ....spec.teams import all_teams
 from ..quota.manifests import TEAM, team_labels
 from ..quota.quotas import NAMESPACE_NEED, namespaces, opt_out, team_namespace, unknown_quotas
 from .admission import is_new
-from .asked import OpenQueue, api, asked, has_queues, others_queues
+from .asked import OpenQueue, api, asked, has_queues
 from .manifests import ALWAYS_COVERED, NAME, Allowance, Api, Topology, quotas_of
 
 # Kueue's limits.
@@ -184,9 +184,8 @@ def _opted_out(world: World, local: Obj) -> Iterator[Step]:
 
 
 def _our_flavors(world: World) -> list[Obj]:
-    return [
-        each for each in world.cluster.find(world.once(api).flavors) if is_ours(each) and name_of(each).startswith(NAME)
-    ]
+    live = world.cluster.find(world.once(api).flavors)
+    return [each for each in live if is_ours(each) and name_of(each).startswith(NAME)]
 
 
 def _retired(world: World, wanted: list[Obj]) -> Iterator[Step]:
@@ -235,9 +234,8 @@ class Queues(Component):
     @override
     def check(self, world: World) -> Iterator[Finding]:
         yield from unknown_quotas(world)
-        yield from (
-            finding for grant in world.once(grants) for finding in grant.findings if finding.severity == "error"
-        )
+        for grant in world.once(grants):
+            yield from (finding for finding in grant.findings if finding.severity == "error")
         for pool, flavor in world.once(flavors).items():
             if len(dig(flavor, "spec", "tolerations", default=())) > _MOST_TOLERATIONS:
                 message = f"A Kueue flavor can tolerate {_MOST_TOLERATIONS} taints, and this pool has more."
@@ -276,7 +274,8 @@ class Queues(Component):
     @override
     def removal(self, world: World) -> Iterator[Step]:
         """Delete queues and flavors before Kueue, which alone can clear their finalizers."""
-        borrowed = {flavor: queue for queue in others_queues(world) for flavor, _ in quotas_of(queue)}
+        others = (queue for queue in cluster_queues(world).values() if not is_ours(queue))
+        borrowed = {flavor: queue for queue in others for flavor, _ in quotas_of(queue)}
         for kind in _kinds(world.once(api)):
             for each in filter(is_ours, world.cluster.find(kind, labels=OURS)):
                 if not world.manages("kueue"):

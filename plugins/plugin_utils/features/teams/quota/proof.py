@@ -107,9 +107,8 @@ def _prove(world: World, grant: Grant) -> Iterator[Step]:
     if not as_wanted and "quota" in world.run.components:
         yield not_yet(world, subject, "it is still to be written")
     elif live is None:
-        yield error(
-            "quota-missing", subject, f"{subject} does not exist, so nothing limits team {team}.", "Run site.yml."
-        )
+        message = f"{subject} does not exist, so nothing limits team {team}."
+        yield error("quota-missing", subject, message, "Run site.yml.")
     elif not _is_counted(live):
         yield not_yet(world, subject, "the quota controller has not counted it yet")
     else:

@@ -112,9 +112,8 @@ def _in_excess(live: Obj, wanted: dict[str, int]) -> Iterator[Finding]:
     for name, used in gpu_limits(dig(live, "status", "used")).items():
         if used > wanted.get(name, used):
             message = f"The team's pods hold {used} {name}, and the limit is {wanted[name]}."
-            yield warning(
-                "quota-exceeded", ref(live), message, "They keep running. New ones are refused until they end."
-            )
+            next_step = "They keep running. New ones are refused until they end."
+            yield warning("quota-exceeded", ref(live), message, next_step)
 
 
 class Quotas(Component):
@@ -138,9 +137,8 @@ class Quotas(Component):
         for grant in world.once(grants):
             yield from (finding for finding in grant.findings if finding.severity == "error")
             given = world.spec.section("teams")[grant.team.name]
-            if grant.team.declared and (
-                kept := [key for key in given if given[key] and key not in grant.team.declared]
-            ):
+            kept = [key for key in given if given[key] and key not in grant.team.declared]
+            if grant.team.declared and kept:
                 message = f"Not in the inventory, and kept from an earlier run: {', '.join(kept)}."
                 yield info("setting-kept", f"gpuready_teams.{grant.team.name}", message)
 
