@@ -95,10 +95,8 @@ class Monitor(Component):
             )
             yield warning("metrics-unread", ref(namespace), message, "Label it openshift.io/cluster-monitoring=true.")
         exporter = dig(policy, "spec", "dcgmExporter", default={})
-        if policy and not (
-            exporter.get("enabled", True) and dig(exporter, "serviceMonitor", "enabled", default=console)
-        ):
+        is_exposed = exporter.get("enabled", True) and dig(exporter, "serviceMonitor", "enabled", default=console)
+        if policy and not is_exposed:
+            message = f"{ref(policy)} exposes no GPU metrics to Prometheus."
             next_step = "Set dcgmExporter.enabled and its serviceMonitor.enabled through gpuready_cluster_policy."
-            yield warning(
-                "metrics-unread", ref(policy), f"{ref(policy)} exposes no GPU metrics to Prometheus.", next_step
-            )
+            yield warning("metrics-unread", ref(policy), message, next_step)

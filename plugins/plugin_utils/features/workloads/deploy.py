@@ -61,11 +61,8 @@ def _applying(world: World, planned: Planned) -> Iterator[Step]:
 def _watching(world: World, planned: Planned) -> Iterator[Step]:
     pool = planned.live.pool
     if pool.instance_type and pool.most == 0:
-        yield info(
-            "workload-idle",
-            f"workload {planned.workload.name}",
-            f"The pool {pool.name} has no nodes for this workload.",
-        )
+        message = f"The pool {pool.name} has no nodes for this workload."
+        yield info("workload-idle", f"workload {planned.workload.name}", message)
     elif not world.run.preview:
         for kind, obj in planned.objects:
             live = world.cluster.get(kind, name_of(obj), namespace_of(obj))

@@ -12,7 +12,7 @@ from ...model.charges import objects_in, title
 from ...model.findings import Failure, Finding
 from ...model.kinds import CRD, NAMESPACE, Kind
 from ...model.labels import WORKLOAD, ours
-from ...model.objects import Obj, dig, digest, ref
+from ...model.objects import Obj, dig, digest, name_of, namespace_of, ref
 from ...model.pods import allocatable, gpu_requests
 from ...model.text import some
 from ...spec.workloads import Workload, all_workloads
@@ -111,7 +111,7 @@ def _template_digests(obj: Obj) -> list[str | None]:
 
 def _is_live(world: World, kind: Kind, obj: Obj) -> bool:
     """Return whether the cluster holds the object with just these pod templates."""
-    live = world.cluster.get(kind, obj["metadata"]["name"], obj["metadata"].get("namespace", ""))
+    live = world.cluster.get(kind, name_of(obj), namespace_of(obj))
     return live is not None and _template_digests(live) == _template_digests(obj)
 
 

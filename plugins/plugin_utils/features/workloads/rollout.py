@@ -6,7 +6,7 @@ from ...clients.kube import is_passing
 from ...core.crashes import crash_error
 from ...core.pulls import pull_error
 from ...core.world import World
-from ...model.findings import Finding, error, warning
+from ...model.findings import Patience, error, warning
 from ...model.kinds import POD
 from ...model.objects import Obj, annotations_of, condition, dig, is_deleting, namespace_of, ref
 from ...model.pods import is_finished, is_ready, pod_progress
@@ -58,35 +58,24 @@ def _refusal(world: World, live: Obj, pods: list[Obj]) -> str | None:
     return failure.get("message", said) if said and "cannot create resource" not in said else None
 
 
-def _pod_fault(subject: str, pods: list[Obj]) -> Finding | None:
-    next_step = "Correct the image's name, or use a registry that the cluster reaches."
-    return pull_error("workload-image-pull", subject, pods, next_step) or crash_error(
-        "workload-crashing", subject, pods
-    )
-
-
 def progress(world: World, live: Obj) -> Iterator[Step]:
     subject = ref(live)
     if condition(live, "Failed") or dig(live, "status", "phase") == "Failed":
-        yield warning(
-            "workload-failed", subject, f"{subject} has failed.", "Read its logs. Delete it to have it run again."
-        )
+        next_step = "Read its logs. Delete it to have it run again."
+        yield warning("workload-failed", subject, f"{subject} has failed.", next_step)
     if not (lag := _lag(live)):
         return
     pods = pods_of(world, namespace_of(live), subject)
     if said := _refusal(world, live, pods):
+        message = f"The cluster refuses the pods of {subject}."
         next_step = "Ask for less, or change the namespace's quota or Pod Security level."
-        yield error(
-            "workload-refused",
-            subject,
-            f"The cluster refuses the pods of {subject}.",
-            next_step,
-            said,
-            patience="long" if is_passing(said) else "short",
-        )
+        patience: Patience = "long" if is_passing(said) else "short"
+        yield error("workload-refused", subject, message, next_step, said, patience=patience)
     current = (pod for pod in pods if template_digest(live) in ("", annotations_of(pod).get(TEMPLATE)))
     late = [pod for pod in current if not (is_ready(pod) or is_deleting(pod) or is_finished(pod))]
-    if fault := _pod_fault(subject, late):
+    next_step = "Correct the image's name, or use a registry that the cluster reaches."
+    unpulled = pull_error("workload-image-pull", subject, late, next_step)
+    if fault := unpulled or crash_error("workload-crashing", subject, late):
         yield fault
     why = pod_progress(late[0]) if late else dig(condition(live, "ReplicaFailure"), "message")
     yield Waiting(subject, f"{lag} ({why})" if why else lag)
