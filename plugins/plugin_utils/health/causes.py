@@ -1,7 +1,7 @@
 """Known causes, matched against the text of a log, an event or a condition. The first row that matches wins."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -269,6 +269,12 @@ def recognised(text: str, causes: Iterable[Cause]) -> tuple[Cause, str] | None:
             if found := search(line):
                 return cause, quote(line, found.start())
     return None
+
+
+def explained(subject: str, said: str, causes: Sequence[Cause]) -> Finding:
+    """Return the finding of the first cause that matches, or else of the last."""
+    cause, line = recognised(said, causes) or (causes[-1], said)
+    return cause.finding(subject, line)
 
 
 def decisive_line(text: str) -> str:

@@ -8,7 +8,7 @@ from ..model.findings import Finding, error
 from ..model.kinds import DAEMON_SET, DEPLOYMENT, JOB, NAMESPACE, NFD, Kind
 from ..model.objects import Obj, condition, dig, is_deleting, name_of, namespace_of, ref
 from ..model.pods import gpu_requests
-from . import causes
+from .causes import CREATION, explained
 from .parts import part_named, part_of, stack_pods
 from .rules import Rule
 from .view import View
@@ -33,11 +33,6 @@ def _is_short(controller: Obj) -> bool:
     return status.get("replicas", 0) < dig(controller, "spec", "replicas", default=1)
 
 
-def refused(subject: str, said: str) -> Finding:
-    cause, line = causes.recognised(said, causes.CREATION) or (causes.CREATION[-1], said)
-    return cause.finding(subject, line)
-
-
 def _refusals(view: View) -> list[tuple[str, Finding]]:
     """Return a finding for each controller whose pods are refused, with the link of CHAIN that it belongs to."""
     known = {(k.name, namespace_of(o), name_of(o)): o for k in CONTROLLERS.values() for o in view.seen(k)}
@@ -51,7 +46,7 @@ def _refusals(view: View) -> list[tuple[str, Finding]]:
     running = {part for part, _ in view.once(stack_pods)}
     found = []
     for key, said in told.items():
-        controller, finding = known.get(key), refused("{} {}/{}".format(*key), said)
+        controller, finding = known.get(key), explained("{} {}/{}".format(*key), said, CREATION)
         part = part_of(controller) if controller else part_named(key[2])
         if part and (controller or part not in running):
             link = "operator" if part.link != "quota" else "quota"
@@ -66,11 +61,11 @@ def refused_pods(link: str, view: View) -> Iterator[Finding]:
 
 
 def hung_deletions(view: View) -> Iterator[Finding]:
-    explained = set()
+    orphaned = set()
     served = any(part.name == "NFD operator" for part, _ in view.once(stack_pods))
     for instance in view.seen(NFD):
         if is_deleting(instance) and (finalizers := instance["metadata"].get("finalizers")) and not served:
-            explained.add(namespace_of(instance))
+            orphaned.add(namespace_of(instance))
             message = (
                 "The NodeFeatureDiscovery and its namespace cannot finish deleting: only the NFD operator clears "
                 "its finalizer."
@@ -80,7 +75,7 @@ def hung_deletions(view: View) -> Iterator[Finding]:
     for namespace in view.seen(NAMESPACE):
         name = name_of(namespace)
         ours = any(word in name for word in _STACK_NAMESPACES)
-        if ours and name not in explained and (stuck := stuck_namespace(namespace)):
+        if ours and name not in orphaned and (stuck := stuck_namespace(namespace)):
             yield stuck
 
 
@@ -96,7 +91,4 @@ def stuck_namespace(namespace: Obj) -> Finding | None:
     return error("namespace-terminating", ref(namespace), message, next_step, held.get("message", ""))
 
 
-RULES = (
-    Rule("operator", hung_deletions),
-    *(Rule(link, partial(refused_pods, link)) for link in ("operator", "quota")),
-)
+RULES = (Rule("operator", hung_deletions), *(Rule(link, partial(refused_pods, link)) for link in ("operator", "quota")))

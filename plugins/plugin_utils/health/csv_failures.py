@@ -6,7 +6,7 @@ from ..model.findings import Finding, error, warning
 from ..model.kinds import DEPLOYMENT, POD
 from ..model.objects import Obj, condition, dig, is_deleting, name_of, namespace_of, ref
 from ..model.pods import is_finished
-from .creation import refused
+from .causes import CREATION, explained
 from .parts import Part, part_of
 from .stack import failure
 from .view import View
@@ -88,5 +88,5 @@ def _from_deployments(view: View, csv: Obj) -> Finding | None:
         return None
     for deployment in view.seen(DEPLOYMENT, namespace_of(csv)):
         if name_of(deployment) in names and (failed := condition(deployment, "ReplicaFailure")):
-            return replace(refused(ref(deployment), failed.get("message", "")), patience="medium")
+            return replace(explained(ref(deployment), failed.get("message", ""), CREATION), patience="medium")
     return None

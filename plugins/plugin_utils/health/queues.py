@@ -8,7 +8,7 @@ from ..model.kinds import RESOURCE_QUOTA, Kind
 from ..model.labels import is_gpu_resource
 from ..model.objects import Obj, condition, dig, namespace_of, ref
 from ..model.pods import allocatable, gpu_requests
-from .causes import Cause, quote, recognised
+from .causes import Cause, explained, quote
 from .parts import gpu_nodes
 from .rules import Rule
 from .view import View
@@ -105,11 +105,6 @@ def toothless_quotas(view: View) -> Iterator[Finding]:
                 yield warning("quota-misses-shared", ref(quota), message, next_step, f"{key}: {count}")
 
 
-def _inadmissible(subject: str, said: str) -> Finding:
-    cause, line = recognised(said, _INADMISSIBLE) or (_INADMISSIBLE[-1], said)
-    return cause.finding(subject, line)
-
-
 def _held_workloads(view: View) -> Iterator[Finding]:
     workloads = kueue_objects(view, WORKLOAD)
     for workload in workloads:
@@ -119,18 +114,18 @@ def _held_workloads(view: View) -> Iterator[Finding]:
             continue
         checks = [c for c in dig(workload, "status", "admissionChecks", default=()) if c.get("state") != "Ready"]
         if pending := condition(workload, "QuotaReserved", "False"):
-            yield _inadmissible(ref(workload), pending.get("message", ""))
+            yield explained(ref(workload), pending.get("message", ""), _INADMISSIBLE)
         elif checks:
             said = quote(f"{checks[0].get('name')} is {checks[0].get('state')}: {checks[0].get('message', '')}")
             message = "The workload has its quota, and waits for an admission check."
             next_step = "For queued provisioning, read the conditions of its ProvisioningRequest."
             yield warning("admission-check-pending", ref(workload), message, next_step, said)
         elif said := view.warning(workload, "Pending"):
-            yield _inadmissible(ref(workload), said)
+            yield explained(ref(workload), said, _INADMISSIBLE)
     if not workloads:
         for (kind, namespace, name), events in view.warnings.items():
             if kind == "Workload" and "unavailable in" in events[0].get("message", "") and not view.whole(WORKLOAD):
-                yield _inadmissible(f"Workload {namespace}/{name}", events[0]["message"])
+                yield explained(f"Workload {namespace}/{name}", events[0]["message"], _INADMISSIBLE)
 
 
 def stuck_queues(view: View) -> Iterator[Finding]:
@@ -143,17 +138,12 @@ def stuck_queues(view: View) -> Iterator[Finding]:
             continue
         if stopped := condition(queue, "Active", "False"):
             inactive = True
+            message = "The ClusterQueue is inactive, so it admits nothing."
             next_step = (
                 "Create the flavor, topology or check that the evidence names. If the queue was stopped, clear "
                 "stopPolicy."
             )
-            finding = error(
-                "queue-inactive",
-                ref(queue),
-                "The ClusterQueue is inactive, so it admits nothing.",
-                next_step,
-                stopped.get("message", ""),
-            )
+            finding = error("queue-inactive", ref(queue), message, next_step, stopped.get("message", ""))
             yield replace(finding, severity="warning") if stopped.get("reason") == "Stopped" else finding
         elif covered and not {"cpu", "memory"} <= set(covered) and not stranded:
             message = (
