@@ -7,18 +7,13 @@ from pathlib import Path
 from urllib.parse import quote
 
 from ..model.objects import Obj
-from ..model.report import PoolTotals, Summary
+from ..model.report import Summary
 from .effects import headline
 from .templating import compiled
-from .text import resources
+from .text import offered
 
 _PAGE = compiled("fleet.html.j2")
 _ORDER = ("failed", "not run", "unverified", "verified")
-
-
-def _pool(pool: PoolTotals) -> Obj:
-    short = f" (expected {resources(pool['expected'])})" if pool["allocatable"] != pool["expected"] else ""
-    return {**pool, "resources": resources(pool["allocatable"]) + short}
 
 
 def _row(host: str, result: tuple[Summary, Path] | None, output_dir: Path) -> Obj:
@@ -29,7 +24,7 @@ def _row(host: str, result: tuple[Summary, Path] | None, output_dir: Path) -> Ob
         **summary,
         "host": host,
         "link": quote(os.path.relpath(folder / "report.html", output_dir)),
-        "pools": [_pool(pool) for pool in summary["pools"]],
+        "pools": [{**pool, "resources": offered(pool)} for pool in summary["pools"]],
         "headline": headline(summary["effects"]) if summary["check_mode"] else "",
     }
 

@@ -86,10 +86,8 @@ def _pool(pool: PoolEntry) -> Obj:
     if pool["nodes"] != pool.get("expected_nodes", pool["nodes"]):
         size = f"{pool['nodes']} of {counted(pool['expected_nodes'], 'node')}"
     cards = list(_cards(nodes, pool.get("compute_slices", 0)))
-    shown = (
-        len(nodes) if len(nodes) <= _OPEN else max(20, sum(node["status"] == NodeStatus.NOT_READY for node in nodes))
-    )
-    shown = min(_OPEN, shown)
+    down = sum(node["status"] == NodeStatus.NOT_READY for node in nodes)
+    shown = len(nodes) if len(nodes) <= _OPEN else min(_OPEN, max(20, down))
     return {
         "name": pool["name"],
         "facts": [size, pool.get("instance_type"), pool.get("gpu"), pool.get("note")],

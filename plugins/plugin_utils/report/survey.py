@@ -58,9 +58,8 @@ def pools(view: View, findings: Iterable[Finding]) -> list[PoolEntry]:
         detail = faults.get(name) or ("" if offered else "it has no allocatable GPUs")
         used = view.used.get(name, {}) if view.sees_pods else None
         gpus = inferred(node, expected or {GPU: 0})
-        return NodeState(
-            name, NodeStatus.NOT_READY if detail else NodeStatus.READY, expected, offered, detail, gpus, used
-        )
+        status = NodeStatus.NOT_READY if detail else NodeStatus.READY
+        return NodeState(name, status, expected, offered, detail, gpus, used)
 
     states = []
     for name, nodes in sorted(by_pool.items()):

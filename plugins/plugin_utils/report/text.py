@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from ..model.findings import Finding
-from ..model.report import PoolEntry
+from ..model.report import PoolEntry, PoolTotals
 from ..model.steps import Waiting
 from ..model.text import some
 
@@ -52,6 +52,12 @@ def resources(counts: dict[str, int]) -> str:
     return ", ".join(f"{count} {name}" for name, count in counts.items()) or "-"
 
 
+def offered(pool: PoolTotals) -> str:
+    """Return a pool's allocatable resources, and the expected ones if they differ."""
+    has = resources(pool["allocatable"])
+    return has if pool["allocatable"] == pool["expected"] else f"{has} (expected {resources(pool['expected'])})"
+
+
 def table(rows: Sequence[Sequence[str]]) -> list[str]:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return ["  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip() for row in rows]
@@ -60,10 +66,8 @@ def table(rows: Sequence[Sequence[str]]) -> list[str]:
 def pool_table(pools: Sequence[PoolEntry]) -> list[str]:
     rows = [("POOL", "GPU", "NODES", "ALLOCATABLE", "PROOF")]
     for pool in pools:
-        offered = resources(pool["allocatable"])
-        if pool["allocatable"] != pool["expected"]:
-            offered += f" (expected {resources(pool['expected'])})"
         statuses = Counter(node["status"] for node in pool["node_states"])
         proof = pool["note"] or ", ".join(f"{count} {status}" for status, count in statuses.items()) or "-"
-        rows.append((pool["name"], pool["gpu"] or "-", f"{pool['nodes']}/{pool['expected_nodes']}", offered, proof))
+        nodes = f"{pool['nodes']}/{pool['expected_nodes']}"
+        rows.append((pool["name"], pool["gpu"] or "-", nodes, offered(pool), proof))
     return table(rows) if pools else []
