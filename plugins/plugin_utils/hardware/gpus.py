@@ -107,9 +107,8 @@ def known_gpu(text: str) -> Gpu | None:
 def find_gpu(text: str) -> Gpu:
     if gpu := known_gpu(text):
         return gpu
-    if sizes := [
-        gpu.name for gpu in GPUS if gpu.name.startswith(f"{text.upper().removeprefix('NVIDIA').strip(' -_')}-")
-    ]:
+    model = text.upper().removeprefix("NVIDIA").strip(" -_")
+    if sizes := [gpu.name for gpu in GPUS if gpu.name.startswith(f"{model}-")]:
         raise HardwareError(f"{text!r} could be {' or '.join(sizes)}: say which.")
     raise HardwareError(f"{text!r} is not a known GPU model. The nearest is {nearest(text, (g.name for g in GPUS))}.")
 

@@ -1,6 +1,5 @@
 """Intel GPUs by PCI device id, from Linux's pciids.h. Which platforms are discrete is from its xe driver."""
 
-import functools
 from dataclasses import dataclass
 from typing import Literal
 
@@ -46,20 +45,16 @@ FAMILIES = (
 # From Skylake to Jasper Lake there were only integrated GPUs, and these are known by their leading digits.
 _OLDER = Family("HD-Graphics", "integrated", "")
 _OLDER_STARTS = ("19", "5a8", "0a84", "1a84", "1a85", "318", "59", "87c", "3e", "9b", "8a", "45", "4e")
-
-
-@functools.cache
-def _by_id() -> dict[str, Family]:
-    return {device: family for family in FAMILIES for device in family.ids}
+_BY_ID = {device: family for family in FAMILIES for device in family.ids}
 
 
 def family_of(device: str) -> Family | None:
     """Return the family of a PCI id (four lower-case hex digits), or None if it is not listed."""
-    return _by_id().get(device) or (_OLDER if device.startswith(_OLDER_STARTS) else None)
+    return _BY_ID.get(device) or (_OLDER if device.startswith(_OLDER_STARTS) else None)
 
 
 def ids_of(form: Form) -> list[str]:
-    return sorted(device for device, family in _by_id().items() if family.form == form)
+    return sorted(device for device, family in _BY_ID.items() if family.form == form)
 
 
 def described(device: str) -> str:

@@ -54,12 +54,11 @@ def log_of(view: View, pod: Obj, container: str) -> str:
 
 def _crash(status: Obj) -> Obj | None:
     """Return the last terminated state of a crashing container, or None if it is not crashing."""
-    last = dig(status, "lastState", "terminated", default={})
     if dig(status, "state", "terminated", "exitCode"):
         return status["state"]["terminated"]
     looping = "running" in (status.get("state") or ()) and status.get("restartCount", 0) >= _LOOPING
     if dig(status, "state", "waiting", "reason") == "CrashLoopBackOff" or (looping and not status.get("ready")):
-        return last
+        return dig(status, "lastState", "terminated", default={})
     return None
 
 

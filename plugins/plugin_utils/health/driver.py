@@ -10,15 +10,11 @@ from ..model.labels import NFD_PREFIX
 from ..model.objects import Obj, dig, labels_of, name_of, namespace_of
 from ..model.pods import is_ready
 from ..model.text import some
-from .containers import pull_failure
-from .nvidia import UPGRADE_STATE, Stack, driver_image, is_skipped
+from .nvidia import DONE, FAILED, REQUIRED, UPGRADE_STATE, Stack, driver_image, is_skipped
 from .parts import gpu_nodes, node_of, policy_of, stack_pods
-from .policy import partial_pin
 from .rules import Rule
 from .stack import failure, is_readable
 from .view import View
-
-__all__ = ["partial_pin", "pull_failure"]
 
 _NO_TOOLKIT = "openshift.driver-toolkit.rhcos-image-missing"
 _CLEARING = ("wait-for-jobs-required", "pod-deletion-required", "drain-required")
@@ -75,13 +71,13 @@ def _obstacles(view: View, nodes: Iterable[str]) -> str:
 def upgrades(view: View) -> Iterator[Finding]:
     by_state: dict[str, list[str]] = {}
     for name, node in view.once(gpu_nodes).items():
-        labels = labels_of(node)
-        if (state := labels.get(UPGRADE_STATE) or "upgrade-done") != "upgrade-done" and not is_skipped(node):
+        state = labels_of(node).get(UPGRADE_STATE) or DONE
+        if state != DONE and not is_skipped(node):
             by_state.setdefault(state, []).append(name)
     for state, names in by_state.items():
         subject, said, nodes = f"Node {names[0]}", f"{UPGRADE_STATE}={state}", tuple(names)
-        unmoved = set(by_state) == {"upgrade-required"}
-        if state == "upgrade-failed":
+        unmoved = set(by_state) == {REQUIRED}
+        if state == FAILED:
             message = f"The driver upgrade has failed, and the node stays cordoned. {_obstacles(view, names)}"
             next_step = (
                 "Stop the node's GPU pods and run the upgrade playbook, or run it with gpuready_disruption=drain."

@@ -52,10 +52,9 @@ def failure(machine: Obj) -> Finding | None:
         return None
     said = dig(machine, "status", "errorMessage", default=refusal)
     id, message, next_step = _cause(said)
-    next_step = f"{next_step} {_REPLACED[is_our_machine(machine)]}"
-    return error(
-        id, ref(machine), f"The Machine is Failed. {message}", next_step, said, terminal=is_our_machine(machine)
-    )
+    ours = is_our_machine(machine)
+    next_step = f"{next_step} {_REPLACED[ours]}"
+    return error(id, ref(machine), f"The Machine is Failed. {message}", next_step, said, terminal=ours)
 
 
 def launch_refusal(machine: Obj) -> str:
@@ -97,10 +96,8 @@ def _launch_retried(view: View, machine: Obj) -> Finding | None:
         return error("machine-user-data-missing", ref(machine), message, USER_DATA_STEP, said, patience="short")
     if not said or LOOKING_AGAIN.search(said) or NEVER_RETRIED.search(said) or SOLD_OUT.search(said):
         return None  # an Event that is ahead of the Machine's own status
-    message = "The cloud does not launch the Machine, which keeps trying."
-    return error(
-        "machine-launch-retrying", ref(machine), message, "Correct what the cloud names.", said, patience="long"
-    )
+    message, next_step = "The cloud does not launch the Machine, which keeps trying.", "Correct what the cloud names."
+    return error("machine-launch-retrying", ref(machine), message, next_step, said, patience="long")
 
 
 def retried(view: View, machine: Obj) -> Finding | None:
@@ -193,9 +190,8 @@ def slow_machines(view: View) -> Iterator[Finding]:
         if _phase(machine) == "Provisioned" and not dig(machine, "status", "nodeRef") and not is_deleting(machine):
             message = "The Machine's instance runs and is billed, but has not joined as a Node."
             next_step = "Look for pending CertificateSigningRequests, then in the instance's console log for Ignition."
-            yield view.lagging(
-                error("machine-no-node", ref(machine), message, next_step, "phase: Provisioned"), machine
-            )
+            finding = error("machine-no-node", ref(machine), message, next_step, "phase: Provisioned")
+            yield view.lagging(finding, machine)
 
 
 RULES = (

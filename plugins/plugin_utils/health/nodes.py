@@ -8,15 +8,14 @@ from ..model.kinds import CLUSTER_POLICY, GPU_CLUSTER, NODE, POD
 from ..model.labels import CORDONED, GPU, NFD_PREFIX, is_gpu_resource
 from ..model.objects import Obj, annotations_of, condition, dig, is_deleting, labels_of, name_of, ref
 from ..model.pods import allocatable, is_ready, pod_progress, quantity
-from . import causes
+from . import causes, mig
 from .containers import held_at, log_of
 from .holds import is_in_turn
 from .nfd import is_scanned, shows_nvidia
-from .nvidia import UPGRADE_STATE
+from .nvidia import DONE, REQUIRED, UPGRADE_STATE
 from .parts import INSTANCE_TYPE, gpu_nodes, has_nvidia, operands, pci_label, policy_of
 from .policy import OPTED_OUT
 from .rules import Rule
-from .stack import MIG_STATE
 from .view import View
 
 _PRESSURES = ("DiskPressure", "MemoryPressure", "PIDPressure")
@@ -38,16 +37,13 @@ def unwell_nodes(view: View) -> Iterator[Finding]:
         if is_deleting(node):
             continue
         if silent := condition(node, "Ready", "Unknown"):
-            message, next_step = (
-                "The node's kubelet has stopped reporting.",
-                "Check that the machine is running and can reach the API server.",
-            )
+            message = "The node's kubelet has stopped reporting."
+            next_step = "Check that the machine is running and can reach the API server."
             yield error("node-unreachable", ref(node), message, next_step, _said(silent), nodes=(name,))
         elif unready := condition(node, "Ready", "False"):
+            message = "The node is not Ready."
             next_step = "Fix the cause that the kubelet gives. No GPU pod runs on the node until then."
-            finding = error(
-                "node-not-ready", ref(node), "The node is not Ready.", next_step, _said(unready), nodes=(name,)
-            )
+            finding = error("node-not-ready", ref(node), message, next_step, _said(unready), nodes=(name,))
             yield view.lagging(finding, node)
         elif pressed := next(filter(None, (condition(node, kind) for kind in _PRESSURES)), None):
             message = f"The node is under {pressed['type']}, so the kubelet evicts pods and admits few."
@@ -64,11 +60,7 @@ def unwell_nodes(view: View) -> Iterator[Finding]:
 
 
 def _is_upgrading(node: Obj) -> bool:
-    return labels_of(node).get(UPGRADE_STATE, "") not in ("", "upgrade-done", "upgrade-required")
-
-
-def _is_changing(node: Obj) -> bool:
-    return _is_upgrading(node) or labels_of(node).get(MIG_STATE, "success") != "success"
+    return labels_of(node).get(UPGRADE_STATE, "") not in ("", DONE, REQUIRED)
 
 
 def labelled_devices(node: Obj) -> dict[str, tuple[int, int]]:
@@ -101,7 +93,8 @@ def shortfall(node: Obj) -> str:
 def failed_gpus(view: View) -> Iterator[Finding]:
     """Report failed GPUs from the device plugin's log. The plugin withdraws such a GPU but stays Ready."""
     for name, node in view.once(gpu_nodes).items():
-        if _is_changing(node) or (allocatable(node) and not shortfall(node)):
+        changing = _is_upgrading(node) or labels_of(node).get(mig.STATE, "success") != "success"
+        if changing or (allocatable(node) and not shortfall(node)):
             continue
         for part, pod in view.once(operands).get(name, ()):
             container = dig(pod, "spec", "containers", 0, "name")
@@ -184,19 +177,14 @@ def _by_design(view: View, node: Obj) -> bool:
 
 def missing_gpus(view: View) -> Iterator[Finding]:
     for name, node in view.once(gpu_nodes).items():
-        pods, state = view.once(operands).get(name, []), labels_of(node).get(MIG_STATE)
+        pods, state = view.once(operands).get(name, []), labels_of(node).get(mig.STATE)
         finding = None
         if is_deleting(node) or _is_upgrading(node) or _by_design(view, node) or condition(node, "Ready", "False"):
             continue
         if state in ("pending", "rebooting"):
+            message = "The MIG manager is changing the layout of the node's GPUs."
             next_step = "If this lasts, read the MIG manager's log: GPU pods or a reboot may be holding it up."
-            finding = warning(
-                "mig-pending",
-                ref(node),
-                "The MIG manager is changing the layout of the node's GPUs.",
-                next_step,
-                f"{MIG_STATE}={state}",
-            )
+            finding = warning("mig-pending", ref(node), message, next_step, f"{mig.STATE}={state}")
         elif not allocatable(node) and has_nvidia(node):
             finding = _first_gap(view, node)
         elif said := shortfall(node):
@@ -226,11 +214,10 @@ def idle_policy(view: View) -> Iterator[Finding]:
         )
         yield info("no-gpu-nodes", ref(policy), message, next_step, _said(ready))
     elif dig(policy, "status", "state") == "notReady" and not view.once(operands) and not view.whole(NODE):
+        message = "The ClusterPolicy is not ready."
         next_step = "Add the nodes, and the operator's pods and logs, to the snapshot to learn why."
         said = _said(failed) if failed else "state: notReady"
-        yield view.lagging(
-            error("cluster-policy-not-ready", ref(policy), "The ClusterPolicy is not ready.", next_step, said), policy
-        )
+        yield view.lagging(error("cluster-policy-not-ready", ref(policy), message, next_step, said), policy)
 
 
 RULES = (

@@ -81,10 +81,7 @@ def _plan_failure(plan: Obj) -> Finding | None:
         next_step = "Correct what the evidence names, delete this InstallPlan and any CSV that it made, and rerun."
         return error("install-plan-failed", ref(plan), "The InstallPlan failed.", next_step, said, terminal=True)
     if dig(plan, "status", "phase") == "Installing" and said.startswith("retrying execution due to error"):
-        message, next_step = (
-            "The InstallPlan fails, and OLM keeps trying.",
-            "Correct what the evidence names.",
-        )
+        message, next_step = "The InstallPlan fails, and OLM keeps trying.", "Correct what the evidence names."
         return error("install-plan-failed", ref(plan), message, next_step, said, patience="medium")
     return None
 

@@ -1,6 +1,5 @@
 """Recognize the pods and nodes of a GPU stack, whoever installed it."""
 
-import functools
 import re
 from dataclasses import dataclass
 
@@ -47,15 +46,11 @@ PARTS = (
     Part("Kueue controller", "quota", r"kueue-controller-manager|openshift-kueue-operator", per_node=False),
     Part("JobSet controller", "quota", r"jobset-controller", per_node=False),
 )
-
-
-@functools.cache
-def _names() -> re.Pattern[str]:
-    return re.compile("|".join(f"(?P<p{index}>{part.pattern})(?=-|$)" for index, part in enumerate(PARTS)))
+_NAMES = re.compile("|".join(f"(?P<p{index}>{part.pattern})(?=-|$)" for index, part in enumerate(PARTS)))
 
 
 def part_named(name: str) -> Part | None:
-    found = _names().match(name)
+    found = _NAMES.match(name)
     return PARTS[int(found.lastgroup[1:])] if found and found.lastgroup else None
 
 

@@ -87,16 +87,11 @@ def _obstacle(view: View, spec: Obj, asked: dict[str, int]) -> Finding | None:
     if all(barred):
         taints = some(f"{t['key']}={t.get('value', '')}:{t['effect']}" for t in min(barred, key=len))
         message = f"The pod is Pending because it does not tolerate {taints}, which the nodes with its GPUs have."
-        return error(
-            "pod-taint-not-tolerated",
-            "",
-            message,
-            "Add the toleration, or build the pod with the gpu_workload filter, which adds it.",
-        )
+        next_step = "Add the toleration, or build the pod with the gpu_workload filter, which adds it."
+        return error("pod-taint-not-tolerated", "", message, next_step)
     offers = [offer for offer, taints in zip(offers, barred, strict=True) if not taints]
-    if not (
-        offers := [(node, has) for node, has in offers if is_ready(node) and not dig(node, "spec", "unschedulable")]
-    ):
+    offers = [(node, has) for node, has in offers if is_ready(node) and not dig(node, "spec", "unschedulable")]
+    if not offers:
         message = f"The pod is Pending because every node with {wanted} for it is cordoned or not Ready."
         return error("pod-nodes-cordoned", "", message, "Uncordon one, or wait for its maintenance to end.")
     free = [
@@ -122,9 +117,8 @@ def _as_told(said: str, asked: dict[str, int]) -> Finding:
         return error("pod-volume", "", message, "Check the claim; a WaitForFirstConsumer class follows the pod's zone.")
     if short := [name for name in asked if re.search(rf"Insufficient {re.escape(name)}(?![\w-]|\.\w)", said)]:
         return _busy(f"no node that it may run on has enough {short[0]} free")
-    return warning(
-        "pod-unschedulable", "", "The pod is Pending: the scheduler finds no node.", "Act on the scheduler's message."
-    )
+    message = "The pod is Pending: the scheduler finds no node."
+    return warning("pod-unschedulable", "", message, "Act on the scheduler's message.")
 
 
 def _unscheduled(view: View) -> list[Finding]:
@@ -137,9 +131,8 @@ def _unscheduled(view: View) -> list[Finding]:
         if gates := [gate.get("name", "") for gate in spec.get("schedulingGates") or ()]:
             if not all(gate.startswith("kueue.x-k8s.io/") for gate in gates):  # reported through the pod's Workload
                 message = "The pod is Pending because a scheduling gate holds it back from the scheduler."
-                found.append(
-                    warning("pod-gated", ref(pod), message, "Check the controller that owns the gate.", some(gates))
-                )
+                next_step = "Check the controller that owns the gate."
+                found.append(warning("pod-gated", ref(pod), message, next_step, some(gates)))
             continue
         said = dig(condition(pod, "PodScheduled", "False"), "message") or view.warning(pod, "FailedScheduling")
         counted = re.match(r"0/(\d+) nodes", said)
@@ -183,12 +176,9 @@ def failing_pods(view: View) -> Iterator[Finding]:
                 next_step = "Check the image's name and the pull secret."
                 yield warning("pod-image-pull", ref(pod), message, next_step, found.said, nodes=(node,))
             else:
-                message = (
-                    f"The pod holds GPUs, and {f'its container {found.container}' if found.container else 'it'} fails."
-                )
-                yield warning(
-                    "pod-failing", ref(pod), message, "Read the pod's log and events.", found.said, nodes=(node,)
-                )
+                what = f"its container {found.container}" if found.container else "it"
+                message, next_step = f"The pod holds GPUs, and {what} fails.", "Read the pod's log and events."
+                yield warning("pod-failing", ref(pod), message, next_step, found.said, nodes=(node,))
 
 
 RULES = (

@@ -95,10 +95,8 @@ def skipped_nodes(view: View) -> Iterator[Finding]:
     )
     for name, node in view.once(gpu_nodes).items():
         if labels_of(node).get(OPTED_OUT) == "false":
-            message, next_step = (
-                "The node is opted out of the GPU Operator.",
-                "Remove the label, if its GPUs are wanted.",
-            )
+            message = "The node is opted out of the GPU Operator."
+            next_step = "Remove the label, if its GPUs are wanted."
             yield info("node-opted-out", ref(node), message, next_step, f"{OPTED_OUT}=false", nodes=(name,))
             continue
         for taint in filter(is_lasting, dig(node, "spec", "taints", default=()) if shows_nvidia(node) else ()):

@@ -19,10 +19,7 @@ from .view import View
 _WAYS = ("mps", "timeSlicing")  # with both in one file, the plugin follows mps
 _PLACES = {
     **dict.fromkeys(_WAYS, ("sharing",)),
-    **dict.fromkeys(
-        ("renameByDefault", "failRequestsGreaterThanOne"),
-        tuple(f"sharing.{way}" for way in sorted(_WAYS, reverse=True)),
-    ),
+    **dict.fromkeys(("renameByDefault", "failRequestsGreaterThanOne"), ("sharing.timeSlicing", "sharing.mps")),
 }
 _RESTART = "Restart the device plugin's and GPU feature discovery's DaemonSets: they do not notice an edit."
 

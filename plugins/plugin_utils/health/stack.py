@@ -10,17 +10,15 @@ from ..model.labels import CORDONED, MIG_CONFIG, POOL, is_our_entry
 from ..model.objects import Obj, annotations_of, dig, is_deleting, labels_of, namespace_of, ref
 from ..model.pods import allocatable, is_ready
 from ..model.snapshot import Snapshot
-from . import causes
+from . import causes, mig
 from .containers import Trouble, held_at, image_of, log_of, trouble
 from .holds import Stage, stage_of
-from .mig import CHANGING
 from .nfd import is_scanned
 from .nvidia import DONE, REQUIRED, UPGRADE_STATE
 from .parts import Part, gpu_nodes, node_of, operands, part_of, stack_pods
 from .rules import Rule
 from .view import Outlook, View
 
-MIG_STATE = "nvidia.com/mig.config.state"
 _WATCHED_LOGS = 5  # on one pass of a wait
 _NFD_PODS = ({"app": "nfd-worker"}, {"app": "nfd-master"}, {"app.kubernetes.io/name": "node-feature-discovery"})
 _LAYOUT_CAUSES = ("mig-strategy-mismatch", "mps-with-mig", "mps-too-many-replicas", "sharing-config-missing")
@@ -113,7 +111,7 @@ def _first_on_node(view: View, name: str, pods: list[tuple[Part, Obj]]) -> Itera
     """
     labels, watching = labels_of(view.nodes[name]) if name in view.nodes else {}, view.outlook.watching
     unset = "" if watching and is_our_entry(labels.get(MIG_CONFIG)) else "success"
-    slicing = labels.get(MIG_STATE, unset) != "success"
+    slicing = labels.get(mig.STATE, unset) != "success"
     for part, pod in pods:
         if slicing and part.link in ("plugin", "allocatable"):
             continue
@@ -139,7 +137,7 @@ def broken_operands(link: str, view: View) -> Iterator[Finding]:
 
 
 def _is_changing_layouts(view: View) -> bool:
-    return any(CHANGING in annotations_of(node) for node in view.nodes.values())
+    return any(mig.CHANGING in annotations_of(node) for node in view.nodes.values())
 
 
 def broken_controllers(link: str, view: View) -> Iterator[Finding]:
