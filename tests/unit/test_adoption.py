@@ -108,3 +108,13 @@ def test_a_field_is_removed_only_with_ownership_in_one_write_and_comes_back():
     live = merged(policy(), write.patch)
     assert live["spec"]["driver"].keys() == {"env", "image"}
     assert restored(live)[0]["spec"] == THEIRS
+
+
+def test_a_patch_reads_removed_and_none_as_an_apply_does():
+    spec = {"driver": {"version": adoption.REMOVED, "env": None}}
+    live = patched(policy(), spec)
+    assert live["spec"]["driver"].keys() == {"env"}
+    assert restored(live)[0]["spec"] == THEIRS
+    rendering = world_of(pooled(), run=Run("run", operation="render", preview=True))
+    (step,) = adoption.patch(rendering, CLUSTER_POLICY, policy(), {"spec": spec})
+    assert step.patch == {"spec": {"driver": {"version": None}}}

@@ -20,14 +20,12 @@ if TYPE_CHECKING:
 
 UNKNOWN = "earlier-value-unknown"
 NOT_RESTORED = "not-restored"
+REMOVED = object()  # among the fields given to `apply` or `patch`: one that the object must not have
 
 
 def as_found(live: Obj) -> Obj:
     """Return an object as it would be without our changes."""
     return Earlier.on(live).as_found()
-
-
-REMOVED = object()  # among the fields given to `apply`: one that the object must not have
 
 
 def is_changed(live: Obj, *path: str) -> bool:
@@ -53,7 +51,7 @@ def apply(world: "World", kind: Kind, live: Obj, fields: Obj, force: bool, prune
     Without `force`, a field of another manager is a reported conflict. Fields that release 0.1.0 set are dropped once
     they are left out, since their earlier values are unknown; the last of them only with `prune`.
     """
-    wanted = {path: None if value is REMOVED else value for path, value in leaves(fields)}
+    wanted = _by_path(fields)
     blank = kind.new(name_of(live), namespace_of(live))
     removing = [path for path, value in wanted.items() if value is None and dig(live, *path) is not None]
     if world.run.mode.writes_files:
@@ -74,7 +72,7 @@ def apply(world: "World", kind: Kind, live: Obj, fields: Obj, force: bool, prune
     if applied or BEFORE in annotations_of(live) or (prune and earlier.incomplete):
         obj = merged(blank, tree(applied))
         if note := earlier.annotation(noted):
-            obj = merged(obj, _note(note))
+            obj = _with_note(obj, note)
         only_note = not earlier.incomplete and all(dig(live, *path) == value for path, value in changed.items())
         yield Apply(kind, obj, force, guarded=True, routine=only_note)
     if released:
@@ -83,10 +81,19 @@ def apply(world: "World", kind: Kind, live: Obj, fields: Obj, force: bool, prune
 
 def patch(world: "World", kind: Kind, live: Obj, fields: Obj) -> Iterator[Step]:
     """Like `apply`, for fields that are shared with their owner: no other manager's claim stops it."""
+    wanted = _by_path(fields)
     if world.run.mode.writes_files:
-        yield Patch(kind, live, fields)
+        yield Patch(kind, live, tree(wanted))
     else:
-        yield from _patch(kind, live, dict(leaves(fields)))
+        yield from _patch(kind, live, wanted)
+
+
+def _by_path(fields: Obj) -> dict[Path, Any]:
+    """Return a caller's fields as this module and the note hold them, where only None means removal.
+
+    Callers say REMOVED, because `merged` drops None as they build their fields. A None of theirs is a field left out.
+    """
+    return {path: None if value is REMOVED else value for path, value in leaves(fields)}
 
 
 def _not_ours_to_remove(live: Obj, paths: Iterable[Path]) -> Finding:
@@ -158,10 +165,6 @@ def _sorted_out(earlier: Earlier, wanted: dict[Path, Any]) -> tuple[dict[Path, A
     found = earlier.as_found()
     changed = {path: value for path, value in wanted.items() if dig(found, *path) != value}
     return changed, [path for path in earlier.in_force() if path not in changed]
-
-
-def _note(text: str) -> Obj:
-    return {"metadata": {"annotations": {BEFORE: text}}}
 
 
 def _with_note(edits: Obj, text: str | None) -> Obj:
