@@ -50,10 +50,10 @@ def taints_of(pools: Iterable[LivePool]) -> list[Obj]:
     return [taint for taint in taints if taint["effect"] != "PreferNoSchedule"]
 
 
-def evicting(node: Obj, taints: Iterable[Obj]) -> bool:
-    """Return whether one of the taints is a NoExecute taint that the node lacks."""
+def evicting(node: Obj, taints: Iterable[Obj]) -> list[Obj]:
+    """Return the NoExecute taints among these that the node lacks."""
     have = {(taint_id(taint), taint.get("value")) for taint in dig(node, "spec", "taints", default=())}
-    return any(t["effect"] == "NoExecute" and (taint_id(t), t.get("value")) not in have for t in taints)
+    return [t for t in taints if t["effect"] == "NoExecute" and (taint_id(t), t.get("value")) not in have]
 
 
 def pool_marks(live: LivePool) -> NodeMarks:
@@ -104,9 +104,8 @@ class Nodes(Component):
         claimed: dict[str, str] = {}
         for pool in (pool for pool in world.spec.pools if pool.node_selector and not world.run.mode.parks):
             if not any(matches(labels_of(node), pool.node_selector) for node in world.nodes.values()):
-                yield pool.fault(
-                    "node_selector", "No node has these labels.", "Label the nodes, or correct the selector."
-                )
+                next_step = "Label the nodes, or correct the selector."
+                yield pool.fault("node_selector", "No node has these labels.", next_step)
             yield from own_selector.faults(world.live(pool), marks_for(world.live(pool)).labels)
             for name in map(name_of, world.live(pool).nodes):
                 if (first := claimed.setdefault(name, pool.name)) != pool.name:
@@ -147,7 +146,7 @@ def _written(world: World, node: Obj, patch: Obj) -> list[Step]:
     if (labels_of(after), annotations_of(after)) == (labels_of(node), annotations_of(node)) and "spec" not in patch:
         return []
     hit = [name_of(node)] if evicting(node, dig(patch, "spec", "taints", default=())) else []
-    held = consent.clearance(world, hit, ref(node), "Putting back the node's own NoExecute taint") if hit else []
+    held = consent.clearance(world, hit, ref(node), "Putting back the node's own NoExecute taint")
     return held or [Patch(NODE, node, patch, routine="spec" not in patch and "labels" not in patch["metadata"])]
 
 

@@ -14,12 +14,9 @@ UNGUARDED = {
     **dict.fromkeys(("ClusterQueue", "LocalQueue", "ResourceFlavor", "Topology", "PriorityClass"), _QUEUES),
     **dict.fromkeys(("Job", "JobSet", "Secret", "Service", "PrometheusRule", "Lease"), _OURS),
     **dict.fromkeys(("MachineSet", "GkeNodePool", "Cluster", "DaemonSet"), _DRAINED),
-    **dict.fromkeys(
-        ("Namespace", "Project", "ProjectBinding", "GkeCluster", "Network", "GKENetworkParamSet"), _TEARDOWN
-    ),
-    **dict.fromkeys(
-        ("ComputeNetwork", "ComputeSubnetwork", "ComputeFirewall", "ComputeAddress", "ComputeRouter"), _TEARDOWN
-    ),
+    **dict.fromkeys(("Namespace", "Project", "ProjectBinding", "GkeCluster"), _TEARDOWN),
+    **dict.fromkeys(("Network", "GKENetworkParamSet", "ComputeNetwork", "ComputeSubnetwork"), _TEARDOWN),
+    **dict.fromkeys(("ComputeFirewall", "ComputeAddress", "ComputeRouter"), _TEARDOWN),
     "ConfigMap": "MIG and sharing entries are named for their content, and only ever added.",
     "OperatorGroup": "The group decides what an operator watches, and the operands stay as they are.",
     "ClusterServiceVersion": "Without its operator, the drivers and plugins keep running.",

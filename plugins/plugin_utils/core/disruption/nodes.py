@@ -10,6 +10,7 @@ from ...model.pods import is_finished, tolerates, uses_gpus
 from ...model.steps import Step
 from ...model.text import some
 from .. import consent
+from ..nodes import evicting
 from ..vendor import Vendor
 from .proposal import Guard, Proposal
 
@@ -30,10 +31,10 @@ def _labels(vendors: Sequence[Vendor], proposal: Proposal, node: Obj, after: Map
     return []
 
 
-def _taints(proposal: Proposal, node: Obj, after: list[Obj]) -> list[Step]:
+def _taints(proposal: Proposal, node: Obj, after: Obj) -> list[Step]:
+    """Judge the taints that a node gets from `after`, which is the node itself or its Machine."""
     world, name, change = proposal.world, name_of(node), "A new NoExecute taint"
-    have = {(each["key"], each.get("value"), each["effect"]) for each in dig(node, "spec", "taints", default=())}
-    added = [t for t in after if t["effect"] == "NoExecute" and (t["key"], t.get("value"), t["effect"]) not in have]
+    added = evicting(node, dig(after, "spec", "taints", default=()))
     if not added:
         return []
     if blocked := consent.clearance(world, [name], f"Node {name}", change):
@@ -50,10 +51,7 @@ def _node(vendors: Sequence[Vendor], proposal: Proposal) -> list[Step]:
     node, after = proposal.change.before or proposal.obj, proposal.change.after
     if after is None:
         return proposal.stops([name_of(node)], "Deleting the node")
-    return [
-        *_labels(vendors, proposal, node, labels_of(after)),
-        *_taints(proposal, node, dig(after, "spec", "taints", default=[])),
-    ]
+    return [*_labels(vendors, proposal, node, labels_of(after)), *_taints(proposal, node, after)]
 
 
 def _machine(vendors: Sequence[Vendor], proposal: Proposal) -> list[Step]:
@@ -64,10 +62,7 @@ def _machine(vendors: Sequence[Vendor], proposal: Proposal) -> list[Step]:
         return []
     had = dig(proposal.change.before, "spec", "metadata", "labels", default={})
     added = {k: v for k, v in dig(after, "spec", "metadata", "labels", default={}).items() if had.get(k) != v}
-    return [
-        *_labels(vendors, proposal, node, merged(labels_of(node), added)),
-        *_taints(proposal, node, dig(after, "spec", "taints", default=[])),
-    ]
+    return [*_labels(vendors, proposal, node, merged(labels_of(node), added)), *_taints(proposal, node, after)]
 
 
 def _pod(vendors: Sequence[Vendor], proposal: Proposal) -> list[Step]:
@@ -84,6 +79,5 @@ def _pod(vendors: Sequence[Vendor], proposal: Proposal) -> list[Step]:
 
 def guards(vendors: Sequence[Vendor]) -> list[Guard]:
     """Return the guards. They ask every vendor, since somebody else may run its operator on any platform."""
-    return [
-        Guard(kind.name, partial(judge, vendors)) for kind, judge in ((NODE, _node), (MACHINE, _machine), (POD, _pod))
-    ]
+    judges = {NODE: _node, MACHINE: _machine, POD: _pod}
+    return [Guard(kind.name, partial(judge, vendors)) for kind, judge in judges.items()]

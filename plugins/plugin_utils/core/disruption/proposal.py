@@ -72,11 +72,8 @@ class Proposal:
 
     def risks(self, nodes: Iterable[str], change: str) -> list[Step]:
         """Return what must precede a change that may hit the nodes' GPU pods. With `drain` it goes ahead."""
-        nodes = list(nodes)
-        subject = ref(self.obj)
-        return consent.clearance(self.world, nodes, subject, change) or consent.at_risk(
-            self.world, nodes, subject, change
-        )
+        world, nodes, subject = self.world, list(nodes), ref(self.obj)
+        return consent.clearance(world, nodes, subject, change) or consent.at_risk(world, nodes, subject, change)
 
     def stops(self, nodes: Iterable[str], change: str) -> list[Step]:
         """Return what must precede a change that takes the GPUs from the nodes' pods. `drain` evicts them first."""
