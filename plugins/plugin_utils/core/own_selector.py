@@ -18,12 +18,8 @@ def faults(live: LivePool, labels: dict[str, str]) -> Iterator[Finding]:
     for key, cause in causes.items():
         message = f"Pool {pool.name} selects nodes by {key}={selector[key]} and {cause}, so they would leave it."
         yield pool.fault("node_selector", message, "Select the nodes by a label that the pool does not change.")
-    yield from _joining_others(live, labels)
-
-
-def _joining_others(live: LivePool, labels: dict[str, str]) -> Iterator[Finding]:
-    for other in (pool for pool in live.world.spec.pools if pool.node_selector and pool.name != live.pool.name):
+    for other in (each for each in live.world.spec.pools if each.node_selector and each.name != pool.name):
         outside = (node for node in live.nodes if not matches(labels_of(node), other.node_selector))
         if names := [name_of(node) for node in outside if matches(labels_of(node) | labels, other.node_selector)]:
-            message = f"Pool {live.pool.name} gives its nodes labels by which pool {other.name} would select them too."
+            message = f"Pool {pool.name} gives its nodes labels by which pool {other.name} would select them too."
             yield error("pools-overlap", f"pool {other.name}", message, "Narrow a node_selector.", nodes=tuple(names))

@@ -29,26 +29,18 @@ class Recorder(Component):
     @override
     def check(self, world: World) -> Iterator[Finding]:
         yield from _blocked_home(world)
-        for pool in world.spec.pools:
+        spec = world.spec
+        for pool in spec.pools:
             if not pool.declared:
-                next_step = "To remove it, give it state: absent."
-                yield info(
-                    "pool-kept",
-                    f"pool {pool.name}",
-                    f"Pool {pool.name} is not in the inventory, and is left unchanged.",
-                    next_step,
-                )
+                message = f"Pool {pool.name} is not in the inventory, and is left unchanged."
+                yield info("pool-kept", f"pool {pool.name}", message, "To remove it, give it state: absent.")
         for name in sorted(self._variables - {"pools"}):
-            if kept := _left_out(
-                world.record.settings.get(name), world.spec.declared.get(name), world.spec.settings.get(name)
-            ):
+            if kept := _left_out(world.record.settings.get(name), spec.declared.get(name), spec.settings.get(name)):
                 yield _kept(f"gpuready_{name}", kept)
         if "pools" in self._variables:
-            for pool in world.spec.pools:
-                declared = world.spec.declared.get("pools", {}).get(pool.name)
-                if declared is not None and (
-                    kept := [key for key in pool.settings if key not in declared and pool.settings[key]]
-                ):
+            for pool in spec.pools:
+                declared = spec.declared.get("pools", {}).get(pool.name)
+                if declared is not None and (kept := _left_out(pool.settings, declared, pool.settings)):
                     yield _kept(f"gpuready_pools.{pool.name}", kept)
 
     @override

@@ -51,6 +51,9 @@ class Grant:
     def most(self) -> dict[str, int]:
         return total([*self.own.values(), *self.borrowed.values()])
 
+    def has_share_of(self, pool: str) -> bool:
+        return any(self.own.get(pool, {}).values()) or any(self.borrowed.get(pool, {}).values())
+
 
 def _supply(live: LivePool) -> Supply:
     pool = live.pool
@@ -104,9 +107,8 @@ def _resolved(supply: Supply, pool: str, share: int | dict[str, int]) -> dict[st
 
 def _by_pool(world: World, grant: Grant, key: str, shares: Shares) -> Iterator[tuple[str, dict[str, int]]]:
     team, offered = grant.team, world.once(supplies)
-    leaving = {pool.name for pool in world.spec.all_pools if pool.absent} | {
-        name for name, given in world.spec.section("pools").items() if given.get("state") == "absent"
-    }
+    leaving = {pool.name for pool in world.spec.all_pools if pool.absent}
+    leaving |= {name for name, given in world.spec.section("pools").items() if given.get("state") == "absent"}
     for pool, share in sorted(shares.items()):
         try:
             if pool in world.spec.broken:
@@ -153,13 +155,10 @@ def _grant(world: World, team: Team) -> Grant:
 def grants(world: World) -> list[Grant]:
     found = [_grant(world, team) for team in teams(world.spec)]
     if OLM in world.platform.traits:
-        for live in map(world.live, world.spec.pools):
-            sharing, name = live.pool.sharing, live.pool.name
-            users = [
-                each for each in found if any((*each.own.get(name, {}).values(), *each.borrowed.get(name, {}).values()))
-            ]
+        for pool in world.spec.pools:
+            sharing, users = pool.sharing, [each for each in found if each.has_share_of(pool.name)]
             if sharing and sharing.mode == "mps" and len(users) > 1:
-                users[0].findings.append(_mps_shared(name, [each.team.name for each in users], sharing.replicas))
+                users[0].findings.append(_mps_shared(pool.name, [each.team.name for each in users], sharing.replicas))
     return found
 
 

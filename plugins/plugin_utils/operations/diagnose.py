@@ -82,24 +82,18 @@ def _blind_spots(session: Session, view: View) -> Iterator[Finding]:
     if session.spec.snapshot:
         if missing := [kind.plural for kind in (NODE, POD, EVENT) if not view.knows(kind)]:
             message = f"The snapshot holds no {' or '.join(missing)}, so the checks that need them were skipped."
-            yield info(
-                "snapshot-partial",
-                "the snapshot",
-                message,
-                "Use the snapshot playbook, which saves everything that diagnosis reads.",
-            )
+            next_step = "Use the snapshot playbook, which saves everything that diagnosis reads."
+            yield info("snapshot-partial", "the snapshot", message, next_step)
         return
     yield from unavailable_apis(view)
     if forbidden := forbidden_kinds(view):
-        kinds = some(forbidden, 20)
+        kinds, user = some(forbidden, 20), f"user {session.journal.user}"
         if not (view.nodes or any(view.knows(POD, each) for each in ("", *view.outlook.namespaces))):
             message = "This user may read neither nodes nor pods, so nothing could be diagnosed."
-            yield error(
-                "forbidden", f"user {session.journal.user}", message, "Grant the user list on nodes and pods.", kinds
-            )
+            yield error("forbidden", user, message, "Grant the user list on nodes and pods.", kinds)
         else:
             message = f"This user may not list {kinds} across the cluster, so some checks were skipped."
-            yield info("access-partial", f"user {session.journal.user}", message, "Connect as a cluster reader.")
+            yield info("access-partial", user, message, "Connect as a cluster reader.")
 
 
 def diagnose(session: Session) -> None:

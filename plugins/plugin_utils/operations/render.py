@@ -23,9 +23,8 @@ _combined = Through().overlay  # unlike a merge patch, this keeps the nulls
 
 
 def _file_name(obj: Obj) -> str:
-    return (
-        quote("-".join(filter(None, (obj["kind"].lower(), namespace_of(obj), name_of(obj)))), safe="")[:240] + ".yaml"
-    )
+    stem = "-".join(filter(None, (obj["kind"].lower(), namespace_of(obj), name_of(obj))))
+    return quote(stem, safe="")[:240] + ".yaml"
 
 
 def _has_masked_places(obj: Obj) -> bool:

@@ -90,9 +90,7 @@ def _chosen(view: View) -> dict[Kind, list[Obj]]:
 
 def _list_file(kind: Kind, objects: list[Obj], whole: bool) -> str:
     """Return a list as JSON, with one object a line for grep. JSON parses quickly, and truncation is detectable."""
-    head = (
-        {"apiVersion": kind.api_version, "kind": f"{kind.name}List"} if whole else {"apiVersion": "v1", "kind": "List"}
-    )
+    head = {"apiVersion": kind.api_version if whole else "v1", "kind": f"{kind.name}List" if whole else "List"}
     return json.dumps(head)[:-1] + ', "items": [\n' + ",\n".join(map(json.dumps, objects)) + "\n]}\n"
 
 
@@ -100,9 +98,8 @@ def _files(session: Session, views: dict[str, View]) -> dict[Path, str]:
     view, secrets = views[CLUSTER], session.secrets
     chosen = _chosen(view)
     for other in (each for each in views.values() if each is not view):
-        chosen |= {
-            kind: [o for (k, *_), found in other.found.items() if k == kind for o in found] for kind in other.kinds
-        }
+        for kind in other.kinds:
+            chosen[kind] = [obj for (listed, *_), found in other.found.items() if listed == kind for obj in found]
     scrubbed = {kind: [_scrubbed(obj, _is_users(obj)) for obj in objects] for kind, objects in chosen.items()}
     secrets.collect_pods(chosen[POD])  # logs and messages may quote their settings, and the record's
     secrets.collect(scrubbed[CONFIG_MAP])
@@ -143,11 +140,8 @@ def snapshot(session: Session) -> None:
         next_step = "Leave it unset: a snapshot is saved under gpuready_output_dir."
         raise Failure(fault(("snapshot",), "Only render and diagnose can work from saved files.", next_step))
     if folder.exists() and not (folder / MARK).exists():
-        message, next_step = (
-            f"{folder} exists, and was not written by the snapshot playbook.",
-            "Move it, or set gpuready_output_dir.",
-        )
-        raise Failure(error("output-unwritable", str(folder), message, next_step))
+        message = f"{folder} exists, and was not written by the snapshot playbook."
+        raise Failure(error("output-unwritable", str(folder), message, "Move it, or set gpuready_output_dir."))
     views = examine(session).views
     files = _files(session, views)
     if down := unavailable_apis(views[CLUSTER]):
