@@ -5,7 +5,7 @@ The normal form parses to itself, so the record in the cluster is read by the sa
 """
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 from ..model.compat import override
@@ -129,7 +129,7 @@ class Named:
     item: Section
     doc: str
     limit: int
-    check_name: Callable[[Any], str] = field(default=values.dns_label)
+    check_name: Callable[[Any], str] = values.dns_label
     recorded: bool = True
 
     def parse(self, value: Any, path: Path, faults: list[Finding]) -> Any:

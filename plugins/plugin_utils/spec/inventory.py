@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any, cast
 
+from ..model.earlier import tree
 from ..model.findings import Finding
 from ..model.objects import Obj
 from ..model.size import Allowance, TooLarge
@@ -15,7 +16,6 @@ from .schema import schema
 PREFIX = "gpuready_"
 RESULT = "gpuready_result"  # ours: AAP hands it to the next node of a workflow
 DEFAULT_POOL = "gpu"
-_FLAT_POOL = Section({"pool": POOL}, "")
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Inventory:
 @functools.cache
 def _names() -> dict[str, tuple[Section, Path]]:
     """Return each variable's name, without the prefix, and the setting that it stands for."""
-    flat_pool = {"_".join(path): (_FLAT_POOL, path) for path in _FLAT_POOL.flat() if len(path) > 1}
+    flat_pool = {"_".join(("pool", *path)): (POOL, path) for path in POOL.flat() if path}
     return {"_".join(path): (schema(), path) for path in schema().flat() if path} | flat_pool
 
 
@@ -41,10 +41,6 @@ def _field(root: Field, path: Path) -> Field:
     for key in path:
         root = cast(Section, root).fields[key]
     return root
-
-
-def _nested(path: Path, value: Any) -> Any:
-    return {path[0]: _nested(path[1:], value)} if path else value
 
 
 def oversize(name: str, value: Any) -> Finding | None:
@@ -70,10 +66,10 @@ def parse(variables: Mapping[str, Any]) -> Inventory:
         else:
             root, path = _names()[name]
             value = _field(root, path).parse(given[name], (name,), faults)
-            if value is not None and root is _FLAT_POOL:
-                flat_pool = _over(POOL, flat_pool, _nested(path[1:], value))
+            if value is not None and root is POOL:
+                flat_pool = _over(POOL, flat_pool, tree({path: value}))
             elif value is not None:
-                settings = root.overlay(settings, _nested(path, value))
+                settings = root.overlay(settings, tree({path: value}))
     pools = settings.get("pools", {})
     if flat_pool and "pool" not in settings and len(pools) > 1:
         message = "There are several pools, so gpuready_pool_<key> needs to know which."

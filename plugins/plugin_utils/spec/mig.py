@@ -43,8 +43,7 @@ groups = values.list_of(_group)
 
 
 def parse(value: Any) -> Mig | bool:
-    if values.is_off(value):
-        return False
+    """Parse a pool's `mig`. Return False for any form that turns it off."""
     return (groups(value) if isinstance(value, list) else layout(value)) or False
 
 

@@ -1,6 +1,6 @@
 """A team: a namespace, its share of each pool, and whether its jobs wait in a queue."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from ..model.compat import override
@@ -81,12 +81,16 @@ VARIABLES = (
 @dataclass(frozen=True)
 class Team:
     name: str  # its namespace
-    quota: Shares
-    borrow: Shares
-    queue: bool
-    confine: bool
-    absent: bool
     declared: frozenset[str]  # the keys that the inventory gives; the rest are known only from the record
+    quota: Shares = field(default_factory=dict)
+    borrow: Shares = field(default_factory=dict)
+    queue: bool = False
+    confine: bool = False
+    state: str = "present"
+
+    @property
+    def absent(self) -> bool:
+        return self.state == "absent"
 
     def fault(self, key: str, message: str, next_step: str = "") -> Finding:
         return fault(("teams", self.name, key) if key else ("teams", self.name), message, next_step)
@@ -94,19 +98,8 @@ class Team:
 
 def all_teams(spec: "Spec") -> list[Team]:
     """Return every team, including absent ones."""
-    declared = spec.declared.get("teams", {})
-    return [
-        Team(
-            name=name,
-            quota=given.get("quota", {}),
-            borrow=given.get("borrow", {}),
-            queue=given.get("queue", False),
-            confine=given.get("confine", False),
-            absent=given.get("state") == "absent",
-            declared=frozenset(declared.get(name, ())),
-        )
-        for name, given in sorted(spec.section("teams").items())
-    ]
+    declared, described = spec.declared.get("teams", {}), spec.section("teams")
+    return [Team(name, frozenset(declared.get(name, ())), **given) for name, given in sorted(described.items())]
 
 
 def teams(spec: "Spec") -> list[Team]:
