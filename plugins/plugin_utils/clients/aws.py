@@ -93,9 +93,8 @@ class AwsSnapshot(Snapshot):
             yield EC2_RESERVATION.new(query.name, query.namespace, spec=spec)
 
     def _quota(self, query: Query) -> Iterator[Obj]:
-        found = self._client("service-quotas", query.namespace).get_service_quota(
-            ServiceCode="ec2", QuotaCode=query.name
-        )
+        quotas = self._client("service-quotas", query.namespace)
+        found = quotas.get_service_quota(ServiceCode="ec2", QuotaCode=query.name)
         yield EC2_QUOTA.new(query.name, query.namespace, spec={"vcpus": int(found["Quota"]["Value"])})
 
     def _instances(self, query: Query) -> Iterator[Obj]:

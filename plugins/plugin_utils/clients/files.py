@@ -38,7 +38,5 @@ def write_file(path: Path, text: str, private: bool = False) -> None:
         partial.write_text(text, encoding="utf-8")
         partial.replace(path)
     except OSError as problem:
-        next_step = "Set gpuready_output_dir to a folder that you can write."
-        raise Failure(
-            error("output-unwritable", str(path), f"{path} cannot be written.", next_step, str(problem))
-        ) from problem
+        message, next_step = f"{path} cannot be written.", "Set gpuready_output_dir to a folder that you can write."
+        raise Failure(error("output-unwritable", str(path), message, next_step, str(problem))) from problem

@@ -161,12 +161,10 @@ class Helm(Backend):
         return http
 
     def _change(self, release: Obj, *arguments: str, stdin: str = "") -> None:
-        http = self._reached()
+        connection = self._reached().connection
         self.before_write()
         try:
-            helm_command.run(
-                *arguments, f"--namespace={namespace_of(release)}", connection=http.connection, stdin=stdin
-            )
+            helm_command.run(*arguments, f"--namespace={namespace_of(release)}", connection=connection, stdin=stdin)
         finally:  # Helm may have written anything
             self.snapshot.listings.clear()
             self._cluster().snapshot.listings.clear()
@@ -216,17 +214,14 @@ class Helm(Backend):
     def _give_up(self, live: Obj) -> None:
         """Mark an abandoned pending revision as failed, so that Helm can upgrade it. Helm never does that itself."""
         phase, http = live["status"]["phase"], self._reached()
-        if (
-            abs(datetime.now(UTC) - datetime.fromisoformat(live["status"]["since"])).total_seconds()
-            < _ABANDONED_SECONDS
-        ):
+        pending_for = abs(datetime.now(UTC) - datetime.fromisoformat(live["status"]["since"]))
+        if pending_for.total_seconds() < _ABANDONED_SECONDS:
             raise NotYet(f"it is {phase}, and another helm may still be at work")
         path = path_of(SECRET, namespace_of(live), live["status"]["secret"])
         secret = http.json("GET", path)
         stored = _unpacked(secret)
         stored["info"] |= {"status": "failed", "description": f"Left {phase} by a run that was stopped"}
         secret["metadata"]["labels"]["status"] = "failed"
-        secret["data"]["release"] = base64.b64encode(
-            base64.b64encode(gzip.compress(json.dumps(stored).encode()))
-        ).decode()
+        compressed = gzip.compress(json.dumps(stored).encode())
+        secret["data"]["release"] = base64.b64encode(base64.b64encode(compressed)).decode()
         http.send("PUT", path, secret)

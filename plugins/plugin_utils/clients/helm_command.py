@@ -44,11 +44,9 @@ def major_version() -> int:
         found = None
     version = version_key(found[1]) if found else ()
     if version < OLDEST or version[0] not in UPGRADE_FLAGS:
-        message = (
-            f"This is Helm {found[1]}, which is not supported."
-            if found
-            else "The version of Helm cannot be determined."
-        )
+        message = "The version of Helm cannot be determined."
+        if found:
+            message = f"This is Helm {found[1]}, which is not supported."
         raise Failure(error("helm-unsupported", shutil.which("helm") or "helm", message, _INSTALL))
     return version[0]
 

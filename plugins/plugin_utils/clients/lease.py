@@ -79,13 +79,7 @@ class LeaseClient:
         return json.loads(self._request("POST", _REVIEWS, review, dryRun="All"))["status"]["allowed"]
 
     def _send(
-        self,
-        method: str,
-        path: str,
-        body: Body = None,
-        media: str = _JSON,
-        *,
-        unless: tuple[int, ...],
+        self, method: str, path: str, body: Body = None, media: str = _JSON, *, unless: tuple[int, ...]
     ) -> Obj | None:
         """Return the answer, or None if its status is one of `unless`."""
         try:

@@ -11,7 +11,6 @@ from ..model.compat import override
 from ..model.size import DEEPEST, MOST_BYTES, Allowance, TooLarge
 
 _TOO_LARGE = f"The manifest is larger than the limit of {MOST_BYTES // 1000000} MB."
-_TOO_DEEP = f"The manifest is nested deeper than the limit of {DEEPEST} levels."
 
 
 class _Loader(yaml.CSafeLoader):
@@ -59,13 +58,11 @@ def _check_keys(node: yaml.MappingNode) -> None:
     keys: set[str] = set()
     for key, _ in node.value:
         if not isinstance(key, yaml.ScalarNode):
-            raise yaml.MarkedYAMLError(
-                problem="a key is not text; templates such as {{ name }} are not filled in", problem_mark=key.start_mark
-            )
+            problem = "a key is not text; templates such as {{ name }} are not filled in"
+            raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
         if key.value in keys:
-            raise yaml.MarkedYAMLError(
-                problem=f"the key {key.value} is there twice; a --- may be missing", problem_mark=key.start_mark
-            )
+            problem = f"the key {key.value} is there twice; a --- may be missing"
+            raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
         keys.add(key.value)
 
 
@@ -132,6 +129,6 @@ def _json(content: bytes) -> Any:
     except TooLarge as problem:
         raise ValueError(f"The manifest {problem}.") from None
     except RecursionError:
-        raise ValueError(_TOO_DEEP) from None
+        raise ValueError(f"The manifest is nested deeper than the limit of {DEEPEST} levels.") from None
     except json.JSONDecodeError as problem:
         raise ValueError(f"The manifest is not usable JSON at line {problem.lineno}: {problem.msg}.") from None

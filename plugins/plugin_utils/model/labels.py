@@ -42,7 +42,7 @@ def is_ours(obj: Obj) -> bool:
     labels = labels_of(obj)
     if labels.get(MANAGED_BY) != MANAGER:
         return False
-    return obj.get("kind") not in RULES or "gpuready/workload" in labels or is_original(obj)
+    return obj.get("kind") not in RULES or WORKLOAD in labels or is_original(obj)
 
 
 def is_original(obj: Obj) -> bool:

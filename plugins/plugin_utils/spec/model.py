@@ -87,9 +87,8 @@ class Spec:
         if self.pool and names and self.pool not in names:
             yield fault(("pool",), f"There is no pool {self.pool}.", unknown_name(self.pool, names))
         for name in sorted(set(self.unmanaged) & set(self.take_ownership)):
-            yield fault(
-                ("take_ownership",), f"{name} is in gpuready_unmanaged too.", "Take it out of one; [] clears a list."
-            )
+            message = f"{name} is in gpuready_unmanaged too."
+            yield fault(("take_ownership",), message, "Take it out of one; [] clears a list.")
         if self.section("driver") and "version" not in self.section("driver") and not any(p.driver for p in self.pools):
             yield fault(("driver",), "A repository or image means nothing without a version.", "Add version.")
 

@@ -210,24 +210,16 @@ def contradictions(pool: Pool) -> Iterator[Finding]:
     given = pool.settings
     for first, second in POOL.rivals:
         if given.get(first, False) is not False and given.get(second, False) is not False:
-            yield pool.fault(
-                second,
-                f"Pool {pool.name} sets both {first} and {second}, which cannot be used together.",
-                "Keep one of the two.",
-            )
+            message = f"Pool {pool.name} sets both {first} and {second}, which cannot be used together."
+            yield pool.fault(second, message, "Keep one of the two.")
     if not pool.instance_type and not pool.node_selector:
-        yield pool.fault(
-            "",
-            f"Pool {pool.name} sets neither instance_type nor node_selector.",
-            "Give instance_type, or node_selector for nodes that exist already.",
-        )
+        message = f"Pool {pool.name} sets neither instance_type nor node_selector."
+        yield pool.fault("", message, "Give instance_type, or node_selector for nodes that exist already.")
     if pool.node_selector and not pool.instance_type:
-        for key in _MACHINES_ONLY:
-            if given.get(key):
-                yield pool.fault(
-                    key,
-                    f"{key} applies only to machines that a pool creates, and pool {pool.name} selects existing nodes.",
-                )
+        for key in filter(given.get, _MACHINES_ONLY):
+            yield pool.fault(
+                key, f"{key} applies only to machines that a pool creates, and pool {pool.name} selects existing nodes."
+            )
     if (scale := given.get("autoscale")) and scale.get("min", 0) > scale.get("max", -1):
         yield pool.fault("autoscale", f"The autoscale of pool {pool.name} needs a max, no smaller than min.")
     for key, part in (("time_slicing", "replicas"), ("mps", "replicas"), ("driver", "version"), ("gpu", "count")):
@@ -237,13 +229,11 @@ def contradictions(pool: Pool) -> Iterator[Finding]:
         yield pool.fault("spot", "Spot instances cannot use a reservation.", "Set spot or reservation to false.")
     for key in pool.labels:
         if key in _DERIVED_LABELS or key.startswith("gpuready/"):
-            yield pool.fault(
-                "labels", f"{key} follows from {_DERIVED_LABELS.get(key, 'the pool')}.", "Remove the label."
-            )
+            message = f"{key} follows from {_DERIVED_LABELS.get(key, 'the pool')}."
+            yield pool.fault("labels", message, "Remove the label.")
     keys = [(taint["key"], taint["effect"]) for taint in pool.taints]
     if pool.gpu_taint:
         keys.append((GPU, "NoSchedule"))
     for key, effect in sorted({pair for pair in keys if keys.count(pair) > 1}):
-        yield pool.fault(
-            "taints", f"{key}:{effect} is there twice.", "Remove one; gpu_taint: false drops the GPU taint."
-        )
+        message = f"{key}:{effect} is there twice."
+        yield pool.fault("taints", message, "Remove one; gpu_taint: false drops the GPU taint.")
