@@ -10,12 +10,11 @@ import time
 from pathlib import Path
 
 import urllib3
-from cryptography.hazmat.primitives import serialization
-from cryptography.hazmat.primitives.asymmetric import ec
 
 from lab.api import Api, ApiError, Obj
 from lab.binaries import binary
 from lab.process import free_port, spawn
+from lab.tls import self_signed
 
 # `admin` is for the command under test, so the audit log tells its requests apart.
 # `developer` starts with no rights.
@@ -138,10 +137,11 @@ class ControlPlane:
         return urllib3.request("POST", f"{self._etcd}/v3/kv/{verb}", json=body).json()
 
     def _write_files(self) -> None:
-        key = ec.generate_private_key(ec.SECP256R1()).private_bytes(
-            serialization.Encoding.PEM, serialization.PrivateFormat.TraditionalOpenSSL, serialization.NoEncryption()
-        )
-        (self.folder / "sa.key").write_bytes(key)
+        certificate, key = self_signed()
+        self.ca.parent.mkdir(exist_ok=True)
+        self.ca.write_bytes(certificate)
+        self.ca.with_suffix(".key").write_bytes(key)
+        (self.folder / "sa.key").write_bytes(self_signed()[1])
         (self.folder / "tokens.csv").write_text("".join(f"{self.tokens[u]},{u},{u},{g}\n" for u, g in USERS.items()))
         (self.folder / "audit-policy.json").write_text(json.dumps(_AUDIT_POLICY))
 
@@ -180,7 +180,8 @@ class ControlPlane:
             return False
 
     def _run(self, name: str, *flags: str) -> None:
-        env = {"PATH": os.environ["PATH"], "GOGC": "600", "GOMEMLIMIT": "3GiB"}
+        # With several threads each, these mostly idle programs spend a fifth of their CPU time on waking one another.
+        env = {"PATH": os.environ["PATH"], "GOMAXPROCS": "1", "GOGC": "300", "GOMEMLIMIT": "3GiB"}
         self._processes[name] = spawn([binary(name), *flags], self.folder / f"{name}.log", env)
 
     def _kill(self, name: str) -> None:

@@ -10,25 +10,21 @@ listening, the writes that it covers fail with "connection refused".
 """
 
 import base64
+import contextlib
 import copy
-import datetime
-import ipaddress
 import json
 import socket
 import ssl
-import tempfile
+import sys
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 
-from cryptography import x509
-from cryptography.hazmat.primitives import hashes, serialization
-from cryptography.hazmat.primitives.asymmetric import ec
-
 from lab.api import Obj
 from lab.cache import Cache
+from lab.tls import self_signed, server_context
 
 _ADMISSION = "admissionregistration.k8s.io/v1"
 
@@ -63,37 +59,10 @@ def _base64(data: bytes) -> str:
     return base64.b64encode(data).decode()
 
 
-def self_signed() -> tuple[bytes, bytes]:
-    """A certificate for 127.0.0.1 and its key, as PEM."""
-    key = ec.generate_private_key(ec.SECP256R1())
-    name = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, "lab")])
-    now = datetime.datetime.now(datetime.UTC)
-    certificate = (
-        x509.CertificateBuilder(name, name, key.public_key(), x509.random_serial_number())
-        .not_valid_before(now - datetime.timedelta(hours=1))
-        .not_valid_after(now + datetime.timedelta(days=90))
-        .add_extension(x509.SubjectAlternativeName([x509.IPAddress(ipaddress.ip_address("127.0.0.1"))]), False)
-        .add_extension(x509.BasicConstraints(ca=True, path_length=None), True)
-        .sign(key, hashes.SHA256())
-    )
-    pem = serialization.Encoding.PEM
-    return certificate.public_bytes(pem), key.private_bytes(
-        pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
-    )
-
-
-def server_context(certificate: bytes, key: bytes) -> ssl.SSLContext:
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    with tempfile.NamedTemporaryFile() as chain:
-        chain.write(certificate + key)
-        chain.flush()
-        context.load_cert_chain(chain.name)
-    return context
-
-
 class _Handler(BaseHTTPRequestHandler):
     server: "_Server"
     disable_nagle_algorithm = True
+    protocol_version = "HTTP/1.1"  # else each review costs a TLS handshake
 
     def do_POST(self) -> None:
         review = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
@@ -121,10 +90,16 @@ class _Server(ThreadingHTTPServer):
         self.hooks = {hook.name: hook for hook in hooks}
         self.listening = False
         self._tls = tls
+        self._connections: list[socket.socket] = []
 
     def get_request(self) -> tuple[socket.socket, Any]:
         connection, address = self.socket.accept()
-        return self._tls.wrap_socket(connection, server_side=True, do_handshake_on_connect=False), address
+        self._connections.append(self._tls.wrap_socket(connection, server_side=True, do_handshake_on_connect=False))
+        return self._connections[-1], address
+
+    def handle_error(self, request: Any, client_address: Any) -> None:
+        if not isinstance(sys.exception(), OSError):  # either end may drop a kept connection
+            super().handle_error(request, client_address)
 
     def start(self) -> None:
         self.server_activate()
@@ -136,6 +111,9 @@ class _Server(ThreadingHTTPServer):
             self.shutdown()
         self.listening = False
         self.server_close()
+        for connection in self._connections:  # as when a webhook's pod ends
+            with contextlib.suppress(OSError):
+                socket.socket.shutdown(connection, socket.SHUT_RDWR)
 
 
 class Webhook:

@@ -11,7 +11,8 @@ from lab.crds import Crd
 from lab.installed import Installed, conditions
 from lab.objects import is_true, new, running_deployment, workload
 from lab.standin import Controller
-from lab.webhook import Hook, self_signed
+from lab.tls import self_signed
+from lab.webhook import Hook
 
 VERSION = "cert-manager.io/v1"
 CRDS = [

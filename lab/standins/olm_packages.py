@@ -18,7 +18,7 @@ from lab.packages import Package
 from lab.standin import StandIn
 from lab.standins.olm_catalog import MANIFEST, MARKETPLACE, OLM, contents, is_up
 from lab.standins.openshift import platform_namespace
-from lab.webhook import self_signed, server_context
+from lab.tls import self_signed, server_context
 
 if TYPE_CHECKING:
     from lab.core import Lab
