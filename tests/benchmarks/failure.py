@@ -21,8 +21,8 @@ def _resolution_failed(status):
 
 
 CASES = (
-    ("Machine", "machine.openshift.io/v1beta1", "vcpu-limit", _machine_failed, 1.5),
-    ("Subscription", OLM, "resolution-failed", _resolution_failed, 25),  # OLM retries, so this must last 20 s
+    ("Machine", "machine.openshift.io/v1beta1", "vcpu-limit", _machine_failed, 1.5, 5),
+    ("Subscription", OLM, "resolution-failed", _resolution_failed, 25, 1),  # OLM retries, so this must last 20 s
 )
 
 
@@ -38,15 +38,19 @@ def _note_when(events, has_failed, seen):
             return
 
 
+def _lag(kind, api_version, fault, has_failed):
+    with openshift(faults=[fault]) as cluster:
+        events, seen = eventually(partial(_watch, cluster.lab.api, api_version, kind)), []
+        threading.Thread(target=_note_when, args=(events, has_failed, seen), daemon=True).start()
+        cost = timed(cluster, "-i", ROOT / "inventories/openshift-aws", SITE, fails=True)
+    assert f"ERROR {kind}" in cost.output, cost.output
+    return cost.ended - seen[0], cost
+
+
 def main():
     rows = []
-    for kind, api_version, fault, has_failed, target in CASES:
-        with openshift(faults=[fault]) as cluster:
-            events, seen = eventually(partial(_watch, cluster.lab.api, api_version, kind)), []
-            threading.Thread(target=_note_when, args=(events, has_failed, seen), daemon=True).start()
-            cost = timed(cluster, "-i", ROOT / "inventories/openshift-aws", SITE, fails=True)
-        assert f"ERROR {kind}" in cost.output, cost.output
-        lag = cost.ended - seen[0]
+    for kind, api_version, fault, has_failed, target, runs in CASES:
+        lag, cost = sorted(_lag(kind, api_version, fault, has_failed) for _ in range(runs))[runs // 2]
         measured = verdict(lag, target, f"{lag:.1f} s")
         rows.append(
             (f"From a failed {kind} to the end of the run", measured, f"{target} s", f"The whole run took {cost}")
