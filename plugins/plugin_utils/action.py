@@ -86,9 +86,8 @@ def _source(value: Any, task_vars: Mapping[str, Any]) -> Any:
 def _unreadable(name: str, problem: Exception) -> Finding:
     quoted = _QUOTABLE.search(str(problem))
     next_step = "Define what its template names, give the vault password, or mark literal braces !unsafe."
-    return error(
-        "invalid-input", name, f"Ansible cannot work out the value of {name}.", next_step, quoted[0] if quoted else ""
-    )
+    message = f"Ansible cannot work out the value of {name}."
+    return error("invalid-input", name, message, next_step, quoted[0] if quoted else "")
 
 
 class ClusterAction(ActionBase):

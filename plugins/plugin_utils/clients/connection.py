@@ -147,10 +147,7 @@ class Connection:
         return headers
 
     def _proxy_headers(self, proxy: str) -> dict[str, str]:
-        """Return the proxy's headers.
-
-        They include a login from its URL, which kubectl and Helm use but urllib3 ignores.
-        """
+        """Return the proxy's headers, with any login from its URL, which kubectl and Helm use but urllib3 ignores."""
         url, given = urlsplit(proxy), self._auth.get("proxy_headers", {})
         if url.username:
             given = {"proxy_basic_auth": f"{unquote(url.username)}:{unquote(url.password or '')}", **given}

@@ -162,16 +162,12 @@ class Http:
         next_step = "Check the address, the CA certificate, and proxy, no_proxy and proxy_headers in the connection."
         if advice := old_client_advice():
             next_step = f"{advice} {next_step}"
-        return Failure(
-            error("unreachable", self.connection.host, "The API server cannot be reached.", next_step, evidence)
-        )
+        message = "The API server cannot be reached."
+        return Failure(error("unreachable", self.connection.host, message, next_step, evidence))
 
 
 def _passes(method: str, refusal: ApiError) -> bool:
-    """Return whether asking again may help.
-
-    A 500 to a write is often final: a schema fault, or a webhook that is down.
-    """
+    """Return whether a retry may help. A 500 to a write is often final: a schema fault, or a webhook that is down."""
     if refusal.status == 500:
         return method == "GET" or "etcdserver" in str(refusal)
     if refusal.status == 429:

@@ -63,18 +63,15 @@ class Kube(Backend):
     def denied(self, needs: Iterable[Need]) -> list[Need]:
         if self._allowed({"group": "*", "resource": "*", "verb": "*"}):
             return []
-        asked = list(
-            dict.fromkeys(Need(n.kind, (verb,), n.namespace, n.subresource) for n in needs for verb in n.verbs)
-        )
+        asked = dict.fromkeys(Need(n.kind, (verb,), n.namespace, n.subresource) for n in needs for verb in n.verbs)
         attributes = [
             {"group": n.kind.group, "resource": n.kind.plural, "verb": n.verbs[0]}
             | {"subresource": n.subresource, "namespace": n.namespace}
             for n in asked
         ]
         with ThreadPoolExecutor(8) as pool:
-            return [
-                need for need, allowed in zip(asked, pool.map(self._allowed, attributes), strict=True) if not allowed
-            ]
+            answers = zip(asked, pool.map(self._allowed, attributes), strict=True)
+            return [need for need, allowed in answers if not allowed]
 
     @override
     def user(self) -> str:
@@ -166,10 +163,8 @@ class Kube(Backend):
         said, subject = str(refusal), ref(write.obj)
         if _is_field_conflict(refusal):
             message = "Another manager owns fields that the inventory needs to change."
-            next_step = (
-                "Change them there and list the part in gpuready_unmanaged, or list it in gpuready_take_ownership."
-            )
-            return Failure(error("field-conflict", subject, message, next_step, said))
+            fix = "Change them there and list the part in gpuready_unmanaged, or list it in gpuready_take_ownership."
+            return Failure(error("field-conflict", subject, message, fix, said))
         if refusal.status == 404 and isinstance(write, Apply):
             return NotYet(said if "namespace" in said else f"the cluster does not serve {write.kind.name} yet")
         if refusal.status in (404, 409):
@@ -180,15 +175,11 @@ class Kube(Backend):
         if refusal.status == 429 or is_passing(said):
             return NotYet(said)
         if refusal.status == 403 and " cannot " in said:
-            return Failure(
-                error("forbidden", subject, f"This user may not write {subject}.", "Grant the permission.", said)
-            )
-        next_step = (
-            "Fix what the evidence names. The usual cause is a setting that is passed through without validation."
-        )
-        return Failure(
-            error("write-refused", subject, f"The API server refused the write to {subject}.", next_step, said)
-        )
+            message = f"This user may not write {subject}."
+            return Failure(error("forbidden", subject, message, "Grant the permission.", said))
+        message = f"The API server refused the write to {subject}."
+        fix = "Fix what the evidence names. The usual cause is a setting that is passed through without validation."
+        return Failure(error("write-refused", subject, message, fix, said))
 
     def _allowed(self, attributes: Obj) -> bool:
         spec = {"resourceAttributes": attributes}
@@ -196,9 +187,8 @@ class Kube(Backend):
             return self._review("authorization.k8s.io/v1", "SelfSubjectAccessReview", spec=spec)["status"]["allowed"]
         except ApiError as refusal:
             next_step = "Check that the kubeconfig's user has credentials."
-            raise Failure(
-                error("forbidden", self.address, "The API server refused an access review.", next_step, str(refusal))
-            ) from refusal
+            message = "The API server refused an access review."
+            raise Failure(error("forbidden", self.address, message, next_step, str(refusal))) from refusal
 
     def _review(self, api_version: str, kind: str, **body: Obj) -> Obj:
         review = {"apiVersion": api_version, "kind": kind, **body}

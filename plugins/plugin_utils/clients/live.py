@@ -98,9 +98,8 @@ class LiveSnapshot(Snapshot):
         if refusal.status == 403:
             next_step = "Grant list and watch on them, or connect as another user."
             return Listing(gap=error("forbidden", where, f"This user may not read {where}.", next_step, str(refusal)))
-        raise Failure(
-            error("api-error", where, f"Listing {where} failed with {refusal.status}.", evidence=str(refusal))
-        )
+        message = f"Listing {where} failed with {refusal.status}."
+        raise Failure(error("api-error", where, message, evidence=str(refusal)))
 
     @override
     def log(self, namespace: str, pod: str, container: str) -> str:

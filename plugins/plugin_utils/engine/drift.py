@@ -46,16 +46,13 @@ def _contested_on_record(session: Session, components: Sequence[Component], worl
 def _drift(made: Made, check: bool) -> Finding:
     subject = ref(made.write.obj)
     message = f"{subject} {'is missing' if made.change.verb == 'create' else 'differs from what was last applied'}."
-    return warning(
-        "drift", subject, message, "A run without --check puts it back." if check else "This run puts it back."
-    )
+    next_step = "A run without --check puts it back." if check else "This run puts it back."
+    return warning("drift", subject, message, next_step)
 
 
-def findings(
-    session: Session, components: Sequence[Component], taking_part: Sequence[str], outcome: Outcome
-) -> Iterator[Finding]:
+def findings(session: Session, world: World, components: Sequence[Component], outcome: Outcome) -> Iterator[Finding]:
     """Yield a warning for each write of a preview that undoes somebody else's change."""
-    previews, world = session.journal.memo.of(_Previews), session.world(taking_part, preview=True)
+    previews = session.journal.memo.of(_Previews)
     previews.as_recorded &= "record" in outcome.findings and not _changes_record(outcome)
     writes = [made for made in plan.deliberate(outcome) if made.change.verb != "delete"]
     if world.spec.replace != "never" and any(effect.action == "delete" for effect in outcome.effects):
@@ -76,15 +73,15 @@ def findings(
         yield skipped("drift", f"an earlier run did not finish every role, and may not have written {some(unknown)}.")
 
 
-def _changed_settings(session: Session, components: Sequence[Component]) -> set[str]:
-    world = session.world(preview=True)
+def _changed_settings(world: World, components: Sequence[Component]) -> set[str]:
     records = (each.next_record(world) for each in components if isinstance(each, Recorder))
-    return {
-        name for each in records for name, value in each.settings.items() if value != world.record.settings.get(name)
-    }
+    before = world.record.settings
+    return {name for each in records for name, value in each.settings.items() if value != before.get(name)}
 
 
-def expect(session: Session, roles: Sequence[str], components: Sequence[Component], outcome: Outcome) -> None:
+def expect(
+    session: Session, world: World, roles: Sequence[str], components: Sequence[Component], outcome: Outcome
+) -> None:
     """Have the record's next write name the components that may have work left from it.
 
     Those are this run's, unless they are all done, and those of the roles that it leaves out, if it changes
@@ -97,11 +94,11 @@ def expect(session: Session, roles: Sequence[str], components: Sequence[Componen
         planned = session.components([*session.journal.checked, *roles])
         left_out = [each for each in session.components() if each not in planned]
         theirs = {"pools", *(name for each in left_out for name in each.records)}
-        if left_out and theirs & _changed_settings(session, components):
+        if left_out and theirs & _changed_settings(world, components):
             names |= {each.name for each in left_out}
     if names:
         wanted = session.journal.memo.of(Unfinished)
-        earlier = {*(wanted.components or ()), *unfinished.on_record(session.world(preview=True))}
+        earlier = {*(wanted.components or ()), *unfinished.on_record(world)}
         wanted.components = sorted({*earlier, *names} - {Recorder.name})
 
 

@@ -107,10 +107,7 @@ def converge(
         if progress.elapsed - last_step > world.spec.timeout:
             late = [*outcome.retried, *_laggards(outcome.waiting, world.spec.timeout)]
             raise _explained(session, world, late, causes_first=True)
-        if session.task.abandoned():
-            raise Failure(
-                error("abandoned", "ansible-playbook", "ansible-playbook has ended, so the run stops.", "Run it again.")
-            )
+        session.stop_if_abandoned()
         if busy:
             session.refresh()
         else:

@@ -1,8 +1,10 @@
 """One pass: ask each component for its steps, and carry them out or dry-run them."""
 
 import contextlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import TypeVar
 
 from ..catalog import GATE, STAGES
 from ..core.component import Component
@@ -10,12 +12,14 @@ from ..core.disruption import gate
 from ..core.record import Recorder
 from ..core.world import World
 from ..model.backend import Change, NotYet, Stale
-from ..model.findings import Failure, Finding, error, skipped
+from ..model.findings import Failure, Finding, skipped
 from ..model.objects import Obj, dig, digest, is_deleting, merged, name_of, namespace_of, ref
 from ..model.releases import SECRET
 from ..model.report import Results
 from ..model.steps import Apply, Effect, Patch, Result, Step, Waiting, Write, holds_back
 from .session import Session
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -34,13 +38,8 @@ class Made:
     @property
     def fingerprint(self) -> str:
         write = self.write
-        return digest(
-            [
-                self.change.verb,
-                ref(write.obj),
-                write.obj if isinstance(write, Apply) else write.patch if isinstance(write, Patch) else None,
-            ]
-        )
+        body = write.obj if isinstance(write, Apply) else write.patch if isinstance(write, Patch) else None
+        return digest([self.change.verb, ref(write.obj), body])
 
 
 @dataclass
@@ -71,14 +70,15 @@ def with_record(session: Session, components: Sequence[Component]) -> list[Compo
     return [Recorder(variable for each in in_run for variable in each.records), *components]
 
 
-def steps_of(component: Component, world: World) -> list[Step]:
-    steps: list[Step] = []
+def gathered(work: Callable[[], Iterable[T]]) -> list[T | Finding]:
+    """Return what `work` yields and, if it fails on the way, the findings of that failure."""
+    found: list[T | Finding] = []
     try:
-        for step in component.steps(world):
-            steps.append(step)
+        for each in work():
+            found.append(each)
     except Failure as failure:
-        steps += failure.findings
-    return steps
+        found += failure.findings
+    return found
 
 
 def _read_ahead(components: Sequence[Component], world: World) -> None:
@@ -94,7 +94,7 @@ def one_pass(session: Session, components: Sequence[Component], world: World) ->
     for component in components:
         if not world.run.preview and (outcome.errors or outcome.unsettled & set(component.after)):
             continue
-        _ComponentPass(session, world, component.name, outcome).run(steps_of(component, world))
+        _ComponentPass(session, world, component.name, outcome).run(gathered(partial(component.steps, world)))
         if outcome.made and outcome.made[-1].component == component.name and not world.run.preview:
             world = world.afresh()
     return outcome
@@ -146,12 +146,7 @@ class _ComponentPass:
             self.writing = self.writing and (finding.severity != "error" or preview)
 
     def _carry_out(self, write: Write) -> None:
-        if self.session.task.abandoned():
-            raise Failure(
-                error(
-                    "abandoned", "ansible-playbook", "The run has ended, so nothing more is written.", "Run it again."
-                )
-            )
+        self.session.stop_if_abandoned()
         try:
             change = self._through_gate(write)
         except NotYet as reason:

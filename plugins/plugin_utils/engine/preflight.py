@@ -1,6 +1,6 @@
 """Refuse before the first write: every check that can be made, and all faults listed together."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -17,20 +17,11 @@ from . import approval, drift, identity, passes, plan
 from .loop import fault_id
 from .session import Session
 
+_SMALLEST = "The smallest inventory is gpuready_pools: {infer: {instance_type: g6e.2xlarge}}; pass it with -i or -e."
 _ABOUT_POOLS = {"machineset", "gdc_node_pool", "gke_cluster", "verify"}
 _SHOWN_AT_ONCE = ("check-skipped", "taint-permanent")  # the user may want to stop the run before its first write
 # With a fault in any of these we cannot know which cluster is meant, so none is asked.
 _BEFORE_CONNECTING = ("gpuready_connection", "gpuready_platform", "gpuready_snapshot", "gpuready_gdc", "gpuready_gke")
-
-
-def _gathered(check: Callable[[], Iterable[Finding]]) -> list[Finding]:
-    found: list[Finding] = []
-    try:
-        for finding in check():
-            found.append(finding)
-    except Failure as failure:
-        found += failure.findings
-    return found
 
 
 def _errors(findings: Iterable[Finding]) -> list[Finding]:
@@ -68,15 +59,11 @@ def preflight(session: Session, roles: Sequence[str], dry_run: bool = True) -> l
     contradictions = list(world.spec.contradictions())
     found += (each for each in contradictions if each.object.removeprefix("gpuready_pools.") not in faulty)
     if not names and not found and NODES in world.platform.traits and _ABOUT_POOLS & set(roles):
-        example = (
-            "The smallest inventory is gpuready_pools: {infer: {instance_type: g6e.2xlarge}}; pass it with -i or -e."
-        )
-        raise Failure(
-            error("no-pools", "gpuready_pools", "No pool is described, here or in the cluster's record.", example)
-        )
+        message = "No pool is described, here or in the cluster's record."
+        raise Failure(error("no-pools", "gpuready_pools", message, _SMALLEST))
     _set_aside(session, contradictions, names)
     for check in (world.platform.check, _vendors):
-        found += (added := _gathered(partial(check, session.world(preview=True))))
+        found += (added := passes.gathered(partial(check, session.world(preview=True))))
         _set_aside(session, added, names)
 
     world = session.world(preview=True)
@@ -85,10 +72,10 @@ def preflight(session: Session, roles: Sequence[str], dry_run: bool = True) -> l
     taking_part = [*journal.started, *(each.name for each in components)]
     world = session.world(taking_part, preview=True)
     denied = list(permissions(session, world, components)) if dry_run else []
-    found += [*denied, *_gathered(partial(ceiling.faults, world))]
+    found += [*denied, *passes.gathered(partial(ceiling.faults, world))]
     sound = []
     for component in components:
-        added = _gathered(partial(component.check, world))
+        added = passes.gathered(partial(component.check, world))
         found += (each for each in added if not (denied and each.id == "forbidden"))
         sound += [] if _errors(added) else [component]
     if dry_run and not denied:
@@ -134,9 +121,8 @@ def permissions(session: Session, world: World, components: Sequence[Component])
 
 
 def _described(need: Need) -> str:
-    resource = ".".join(filter(None, (need.kind.plural, need.kind.group))) + (
-        f"/{need.subresource}" if need.subresource else ""
-    )
+    resource = ".".join(filter(None, (need.kind.plural, need.kind.group)))
+    resource += f"/{need.subresource}" if need.subresource else ""
     return f"{resource} in {need.namespace}" if need.namespace else resource
 
 
@@ -145,7 +131,8 @@ def _unprepared(session: Session, world: World, outcome: passes.Outcome) -> Iter
     buying = {effect.object for effect in outcome.effects if effect.action == "buy"}
     for live in (world.live(pool) for pool in world.spec.pools if f"pool {pool.name}" in buying):
         if finding := live.vendor.unprepared(live):
-            yield replace(finding, severity="warning") if session.task.site_roles is None else finding
+            may_follow = session.task.site_roles is None and finding.severity == "error"
+            yield replace(finding, severity="warning") if may_follow else finding
 
 
 def _preview(
@@ -156,11 +143,12 @@ def _preview(
     outcome = passes.preview(session, components, taking_part)
     yield from outcome.errors
     journal.changing += outcome.unsettled
-    plan.add(session, roles, outcome, session.world(preview=True).spec)
+    world = session.world(taking_part, preview=True)
+    plan.add(session, roles, outcome, world.spec)
     if journal.operation == "converge":
-        yield from drift.findings(session, components, taking_part, outcome)
-        yield from _unprepared(session, session.world(taking_part, preview=True), outcome)
-    drift.expect(session, roles, components, outcome)
+        yield from drift.findings(session, world, components, outcome)
+        yield from _unprepared(session, world, outcome)
+    drift.expect(session, world, roles, components, outcome)
     if outcome.unsettled:  # else there will be no wait, and the rules would list the operators' pods for nothing
-        found = rules.findings(session.world(preview=True).cluster, watched_only=True)
+        found = rules.findings(world.cluster, watched_only=True)
         journal.known_faults += (fault_id(each) for each in found if each.can_end_wait)

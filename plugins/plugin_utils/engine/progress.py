@@ -24,7 +24,8 @@ class Progress:
     def __init__(self, session: Session) -> None:
         self._session = session
         self._began = time.monotonic()
-        self._when = self._began - _QUIET_SECONDS
+        # A teardown waits for each thing that it deletes, most often for a moment, which is not worth a line.
+        self._when = self._began - (0 if session.journal.mode.only_shrinks else _QUIET_SECONDS)
         self._shown: set[Waiting] = set()
         self._first_seen: dict[tuple[str, str], float] = {}
         self._named: set[tuple[str, str]] = set()

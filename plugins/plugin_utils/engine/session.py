@@ -136,14 +136,12 @@ class Session:
     @cached_property
     def platform(self) -> Platform:
         name = self.journal.platform or self.spec.platform
-        known = PLATFORMS
-        chosen = next(
-            (each for each in known if each.name == name or (name == "auto" and each.claims(self.spec))), None
-        )
+        named = (each for each in PLATFORMS if each.name == name or (name == "auto" and each.claims(self.spec)))
+        chosen = next(named, None)
         if chosen is None and name == "auto":
             if not self.spec.snapshot:
                 self._backends[CLUSTER] = Platform().connect(CLUSTER, self.spec, self.secrets, self.backend)
-            chosen = next((each for each in known if each.detects(self.backend(CLUSTER).snapshot)), None)
+            chosen = next((each for each in PLATFORMS if each.detects(self.backend(CLUSTER).snapshot)), None)
         if chosen is None:
             message = "This cluster is of no platform that this release supports."
             raise Failure(error("wrong-platform", "gpuready_platform", message, "Check the connection."))
@@ -152,10 +150,7 @@ class Session:
 
     @cached_property
     def saved(self) -> SavedSnapshot:
-        """Return the saved files as a Snapshot.
-
-        What they lack is absent for `render`, and unknown for anything else.
-        """
+        """Return the saved files as a Snapshot. What they lack is absent for `render`, and else unknown."""
         return SavedSnapshot(self.path(self.spec.snapshot), complete=self.journal.mode.writes_files)
 
     def backend(self, api: str) -> Backend:
@@ -168,9 +163,8 @@ class Session:
         address = self._backends[api].address
         if address and self.journal.addresses.setdefault(api, address) != address:
             message = f"The run began on {self.journal.addresses[api]}, and the connection now leads to {address}."
-            raise Failure(
-                error("wrong-cluster", "gpuready_connection", message, "Name a context in gpuready_connection.")
-            )
+            next_step = "Name a context in gpuready_connection."
+            raise Failure(error("wrong-cluster", "gpuready_connection", message, next_step))
         backend = self._backends[api]
         backend.before_write = self.lease.hold
         if http := getattr(backend, "http", None):  # a cluster that is being made gets one later
@@ -190,6 +184,11 @@ class Session:
         self.secrets.collect(world.record.settings)
         self.lease.note_record()
         return replace(world.afresh(), spec=self.amend(world.spec))
+
+    def stop_if_abandoned(self) -> None:
+        if self.task.abandoned():
+            message = "ansible-playbook has ended, so the run stops and nothing more is written."
+            raise Failure(error("abandoned", "ansible-playbook", message, "Run it again."))
 
     def pause(self, seconds: float) -> None:
         """Wait until something that was read changes, for `seconds` at most."""

@@ -36,11 +36,8 @@ def enforce_fail_on(session: Session) -> None:
     drifted = [finding.object for finding in findings if finding.id == "drift"]
     if "drift" in session.spec.fail_on and drifted:
         raise Failure(error("fail-on-drift", "gpuready_fail_on", f"There was drift in {some(drifted)}."))
-    if (
-        "unverified" in session.spec.fail_on
-        and "verify" in session.journal.started
-        and verdict(session, findings) != "verified"
-    ):
+    proves = "verify" in session.journal.started
+    if "unverified" in session.spec.fail_on and proves and verdict(session, findings) != "verified":
         raise Failure(error("fail-on-unverified", "gpuready_fail_on", "The run ended unverified."))
 
 
@@ -64,8 +61,8 @@ def run(task: Task, name: str, work: Callable[[Session], None]) -> Obj:
     session.journal.timings[name] = round(time.monotonic() - began, 3)
     report = _report(session)
     try:
-        for path, content in document.files(report).items():
-            write_file(session.output_dir / path, content)
+        for file, content in document.files(report).items():
+            write_file(session.output_dir / file, content)
     except Failure as failure:
         _fail(session, failure)
         report = _report(session)
@@ -75,11 +72,8 @@ def run(task: Task, name: str, work: Callable[[Session], None]) -> Obj:
     fleet.keep(task.state_dir, task.host, summary, session.output_dir)
     if session.summarise or session.journal.failed:
         session.say_unmasked(*_closing_lines(session, report))
-    result |= {
-        "changed": session.changed,
-        "verdict": report["verdict"],
-        "report": str(session.output_dir / "report.json"),
-    }
+    path = session.output_dir / "report.json"
+    result |= {"changed": session.changed, "verdict": report["verdict"], "report": str(path)}
     if session.skipped is not None and not (session.changed or session.journal.failed):
         session.say(*filter(None, [session.skipped]))
         result |= {"skipped": True, "msg": session.skipped or "There is nothing to wait for."}
@@ -107,15 +101,8 @@ def _fail(session: Session, failure: Failure) -> None:
     journal = session.journal
     found = list(failure.findings)
     if not any(finding.severity == "error" for finding in found):
-        found.insert(
-            0,
-            error(
-                "unknown",
-                found[0].object,
-                f"The run cannot go on without reading {found[0].object}.",
-                evidence=found[0].message,
-            ),
-        )
+        message = f"The run cannot go on without reading {found[0].object}."
+        found.insert(0, error("unknown", found[0].object, message, evidence=found[0].message))
     earlier, journal.findings, journal.failed = journal.findings, {}, True
     journal.note(f"failure {len(earlier)}", found)
     journal.findings.update(earlier)

@@ -1,12 +1,13 @@
 """`render`: the objects that `site.yml` would apply, as files with a kustomization."""
 
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from urllib.parse import quote
 
 from ..catalog import ROLES
 from ..clients.files import to_yaml, write_file
-from ..engine.passes import steps_of, with_record
+from ..engine.passes import gathered, with_record
 from ..engine.preflight import preflight
 from ..engine.session import Session
 from ..model.findings import Failure, Finding, error, info
@@ -53,7 +54,7 @@ def render(session: Session) -> None:
     resources: dict[str, Path] = {}
     findings: list[Finding] = list(session.saved.skipped) if session.spec.snapshot else []
     for component in components:
-        for step in steps_of(component, world):
+        for step in gathered(partial(component.steps, world)):
             if isinstance(step, Finding):
                 findings.append(step)
             elif isinstance(step, Apply) and not step.routine and _file_name(step.obj) not in resources:
