@@ -40,7 +40,7 @@ def self_signed() -> tuple[bytes, bytes]:
     )
     pem = serialization.Encoding.PEM
     return certificate.public_bytes(pem), key.private_bytes(
-        pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
+        pem, serialization.PrivateFormat.TraditionalOpenSSL, serialization.NoEncryption()
     )
 
 
