@@ -91,9 +91,8 @@ def _gdc_name(layouts: list[Layout], gpu: Gpu) -> str:
         raise ValueError("GDC gives every GPU of a node the same scheme.")
     if layouts[0] and not gdc_scheme(layouts[0], gpu):
         ((name, counts),) = nearest_gdc_schemes(layouts[0], gpu, 1).items()
-        raise ValueError(
-            f"GDC has no scheme {mig.describe(layouts[0])}. The nearest is {name}, which is {mig.describe(counts)}."
-        )
+        asked = mig.describe(layouts[0])
+        raise ValueError(f"GDC has no scheme {asked}. The nearest is {name}, which is {mig.describe(counts)}.")
     return PRODUCTS[gpu.name]
 
 

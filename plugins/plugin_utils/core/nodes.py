@@ -78,9 +78,8 @@ def marks_for(live: LivePool, stale: dict[str, str] | None = None) -> NodeMarks:
     marks = pool_marks(live).without(*LAYOUT_LABELS)
     if not (name := (stale or live.pool.node_selector).get(ACCELERATOR)):
         return marks
-    taints = [
-        {**t, "value": name} if (t["key"], t.get("value")) == (GPU, live.accelerator) else t for t in marks.taints
-    ]
+    derived = (GPU, live.accelerator)
+    taints = [{**t, "value": name} if (t["key"], t.get("value")) == derived else t for t in marks.taints]
     return NodeMarks({**marks.labels, ACCELERATOR: name}, taints)
 
 

@@ -74,9 +74,8 @@ def node_state(live: LivePool, node: Obj) -> NodeState:
     if expected and not unproven:
         return NodeState(name, NodeStatus.PROVEN, expected, offered, Mark.on(node).seen)
     if unproven and all(free(live, node)[resource] <= 0 for resource in unproven):
-        return NodeState(
-            name, NodeStatus.IN_USE, expected, offered, "running pods hold every GPU that is still to be proven"
-        )
+        detail = "running pods hold every GPU that is still to be proven"
+        return NodeState(name, NodeStatus.IN_USE, expected, offered, detail)
     return NodeState(name, NodeStatus.UNPROVEN, expected, offered, "it is cordoned" if is_cordoned(live, node) else "")
 
 

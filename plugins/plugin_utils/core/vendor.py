@@ -40,9 +40,8 @@ class Vendor:
         """Yield a preflight error for each pool setting that these GPUs do not support."""
         for key in ("mig", "time_slicing", "mps", "driver"):
             if live.pool.settings.get(key):
-                yield live.pool.fault(
-                    key, f"{key} needs NVIDIA GPUs, and pool {live.pool.name} has none.", f"Set {key} to false."
-                )
+                message = f"{key} needs NVIDIA GPUs, and pool {live.pool.name} has none."
+                yield live.pool.fault(key, message, f"Set {key} to false.")
 
     def unprepared(self, live: "LivePool") -> Finding | None:
         """Return an error if a new node of the pool would need something that is missing, and that this run omits."""
@@ -93,11 +92,8 @@ class Vendor:
 
     def driver(self, live: "LivePool", node: Obj) -> str:
         """Return the identity of the node's driver. A proof is valid only for that driver."""
-        return (
-            dig(node, "status", "nodeInfo", "osImage", default="")
-            + " "
-            + dig(node, "status", "nodeInfo", "kernelVersion", default="")
-        )
+        system = dig(node, "status", "nodeInfo")
+        return f"{dig(system, 'osImage', default='')} {dig(system, 'kernelVersion', default='')}"
 
     def earlier_driver(self, live: "LivePool", node: Obj) -> str:
         """Return the less specific driver identity that release 0.1.0 stored in place of `driver`."""
@@ -134,14 +130,8 @@ class Vendor:
         said = decisive[0] if decisive else dig(pod, "status", "message") or f"exit code {ended.get('exitCode')}"
         next_step = "Look for Xid errors in the driver's log on that node; if the GPU is at fault, replace the node."
         message = "The GPU workload failed, although the GPU is allocatable on the node."
-        return error(
-            "proof-failed",
-            ref(pod),
-            message,
-            next_step,
-            said,
-            nodes=tuple(filter(None, [dig(pod, "spec", "nodeName")])),
-        )
+        nodes = tuple(filter(None, [dig(pod, "spec", "nodeName")]))
+        return error("proof-failed", ref(pod), message, next_step, said, nodes=nodes)
 
 
 class Nvidia(Vendor):

@@ -84,9 +84,8 @@ def checked(layout: Mapping[str, int], gpu: Gpu) -> Layout:
             (candidate for candidate in smaller if not misfit(candidate, gpu)),
             key=lambda candidate: sum(p.compute * candidate.get(p.name, 0) for p in profiles),
         )
-        raise HardwareError(
-            f"{describe(ordered)} does not fit one {gpu.name}: {reason}. The nearest that fits is {describe(best)}."
-        )
+        asked, fitting = describe(ordered), describe(best)
+        raise HardwareError(f"{asked} does not fit one {gpu.name}: {reason}. The nearest that fits is {fitting}.")
     return ordered
 
 
@@ -105,8 +104,7 @@ def resolve(layout: str | Mapping[str, int], gpu: Gpu) -> Layout:
                 f"use all-balanced, which is {describe(named['all-balanced'])}, or give counts."
             )
         closest = nearest(layout, named)
-        raise HardwareError(
-            f"The {gpu.name} has no layout {layout}. The nearest is {closest}, which is {describe(named[closest])}."
-        )
+        slices = describe(named[closest])
+        raise HardwareError(f"The {gpu.name} has no layout {layout}. The nearest is {closest}, which is {slices}.")
     profile = profile_named(layout.removeprefix("all-"), gpu)
     return {profile.name: profile.most}

@@ -50,9 +50,8 @@ def unstartable_drivers(view: View) -> Iterator[Finding]:
 
 def _toolkit_missing(view: View, pod: Obj) -> Finding:
     node, env = view.nodes.get(node_of(pod)), dig(pod, "spec", "containers", 0, "env", default=())
-    build = dig(node, "metadata", "labels", f"{NFD_PREFIX}system-os_release.OSTREE_VERSION") or next(
-        (each.get("value") for each in env if each["name"] == "RHCOS_VERSION"), "for this RHCOS build"
-    )
+    from_pod = next((each.get("value") for each in env if each["name"] == "RHCOS_VERSION"), "for this RHCOS build")
+    build = dig(node, "metadata", "labels", f"{NFD_PREFIX}system-os_release.OSTREE_VERSION") or from_pod
     message = f"The ImageStream has no tag {build}, so the driver cannot be built."
     if stream := view.one(IMAGE_STREAM, "driver-toolkit", "openshift"):
         message += f" Its tags are: {some(tag['name'] for tag in dig(stream, 'spec', 'tags', default=()))}."

@@ -151,14 +151,10 @@ def broken_networks(cluster: Snapshot) -> Iterator[Finding]:
         if fault and fault.get("reason") != "GNPParamsNotReady":  # that one follows from its parameters' fault
             reason = fault.get("reason", "")
             patience: Patience = "short" if reason in _NETWORK_STEPS and reason not in _PASSING else "long"
-            yield error(
-                "gke-network-not-ready",
-                ref(obj),
-                f"No pod can join the network {name_of(obj)}.",
-                _NETWORK_STEPS.get(reason, "Correct what GKE names."),
-                f"{reason}: {fault.get('message', '')}",
-                patience=patience if is_ours(obj) else None,
-            )
+            message, said = f"No pod can join the network {name_of(obj)}.", f"{reason}: {fault.get('message', '')}"
+            next_step = _NETWORK_STEPS.get(reason, "Correct what GKE names.")
+            finding = error("gke-network-not-ready", ref(obj), message, next_step, said)
+            yield replace(finding, patience=patience) if is_ours(obj) else finding
 
 
 RULES = (

@@ -50,9 +50,8 @@ def selects(plugin: Obj, labels: dict[str, str]) -> bool:
 
 
 def choice_of(plugin: Obj) -> Intel:
-    allow, deny = (
-        tuple(re.findall("0x(....)", dig(plugin, "spec", key, default=""))) for key in ("allowIDs", "denyIDs")
-    )
+    lists = (dig(plugin, "spec", key, default="") for key in ("allowIDs", "denyIDs"))
+    allow, deny = (tuple(re.findall("0x(....)", ids)) for ids in lists)
     return Intel(allow=allow, deny=deny, shared=dig(plugin, "spec", "sharedDevNum", default=1))
 
 

@@ -143,11 +143,8 @@ def _is_from(machine_set: Obj, machine_name: str) -> bool:
 
 def _newest(view: View, machine_set: Obj, reason: str) -> Obj | None:
     """Return the newest Event with this reason about any Machine of a set, deleted ones too."""
-    events = (
-        event
-        for event in view.seen(EVENT, MACHINE_API)
-        if event.get("reason") == reason and _is_from(machine_set, dig(event, "involvedObject", "name", default=""))
-    )
+    with_reason = (event for event in view.seen(EVENT, MACHINE_API) if event.get("reason") == reason)
+    events = (event for event in with_reason if _is_from(machine_set, dig(event, "involvedObject", "name", default="")))
     return max(events, key=lambda event: event.get("lastTimestamp") or "", default=None)
 
 
@@ -172,11 +169,8 @@ def _remediation(view: View, machine_set: Obj, machines: list[Obj]) -> Finding |
 def remediated_machines(view: View) -> Iterator[Finding]:
     """A health check deletes a Failed Machine at once, so the cause may be left only in the Events of deleted ones."""
     for machine_set in filter(is_ours, view.seen(MACHINE_SET, MACHINE_API)):
-        machines = [
-            machine
-            for machine in view.find(MACHINE, MACHINE_API)
-            if _is_from(machine_set, name_of(machine)) and not is_deleting(machine)
-        ]
+        staying = (machine for machine in view.find(MACHINE, MACHINE_API) if not is_deleting(machine))
+        machines = [machine for machine in staying if _is_from(machine_set, name_of(machine))]
         running = sum(_phase(machine) == "Running" for machine in machines)
         if running >= dig(machine_set, "spec", "replicas", default=1):
             continue

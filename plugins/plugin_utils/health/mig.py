@@ -86,10 +86,8 @@ def failure(snapshot: Snapshot, stack: Stack, node: Obj) -> Finding:
     """
     pod, selected = stack.pod(node, MANAGER), labels_of(node).get(MIG_CONFIG, "")
     said = _last_error(snapshot.log(namespace_of(pod), name_of(pod), MANAGER), selected) if pod else ""
-    next_step = next(
-        (step for pattern, step in _CAUSES if re.search(pattern, said, re.I)),
-        f"Read the log of the node's {MANAGER} pod. For a node of a pool, the next run tries again.",
-    )
+    otherwise = f"Read the log of the node's {MANAGER} pod. For a node of a pool, the next run tries again."
+    next_step = next((step for pattern, step in _CAUSES if re.search(pattern, said, re.I)), otherwise)
     subject, message = ref(pod or node), f"The MIG manager could not apply {selected}."
     evidence = said or f"{STATE}=failed"
     return error("mig-failed", subject, message, next_step, evidence, nodes=(name_of(node),), terminal=bool(said))

@@ -80,10 +80,8 @@ def _obstacle(view: View, spec: Obj, asked: dict[str, int]) -> Finding | None:
         message = f"The pod is Pending because no node with {wanted} matches its selector, {causes.quote(selector)}."
         return error("pod-selector-mismatch", "", message, "Correct its nodeSelector or node affinity.")
     tolerations = spec.get("tolerations") or ()
-    barred = [
-        [t for t in dig(node, "spec", "taints", default=()) if is_lasting(t) and not tolerates(tolerations, t)]
-        for node, _ in offers
-    ]
+    lasting = (filter(is_lasting, dig(node, "spec", "taints", default=())) for node, _ in offers)
+    barred = [[taint for taint in taints if not tolerates(tolerations, taint)] for taints in lasting]
     if all(barred):
         taints = some(f"{t['key']}={t.get('value', '')}:{t['effect']}" for t in min(barred, key=len))
         message = f"The pod is Pending because it does not tolerate {taints}, which the nodes with its GPUs have."

@@ -88,11 +88,8 @@ def skipped_nodes(view: View) -> Iterator[Finding]:
     if (policy := view.once(policy_of)) is None:
         return
     plugin = view.one(DAEMON_SET, "nvidia-device-plugin-daemonset", dig(policy, "status", "namespace", default="-"))
-    tolerations = (
-        dig(plugin, "spec", "template", "spec", "tolerations")
-        or dig(policy, "spec", "daemonsets", "tolerations")
-        or _DEFAULT_TOLERATIONS
-    )
+    from_policy = dig(policy, "spec", "daemonsets", "tolerations") or _DEFAULT_TOLERATIONS
+    tolerations = dig(plugin, "spec", "template", "spec", "tolerations") or from_policy
     for name, node in view.once(gpu_nodes).items():
         if labels_of(node).get(OPTED_OUT) == "false":
             message = "The node is opted out of the GPU Operator."

@@ -84,10 +84,8 @@ def is_ready(obj: Obj) -> bool:
 
 
 def container_statuses(pod: Obj) -> list[Obj]:
-    return [
-        *dig(pod, "status", "initContainerStatuses", default=()),
-        *dig(pod, "status", "containerStatuses", default=()),
-    ]
+    status = pod.get("status")
+    return [*dig(status, "initContainerStatuses", default=()), *dig(status, "containerStatuses", default=())]
 
 
 def pod_progress(pod: Obj) -> str:

@@ -42,11 +42,8 @@ class PoolState:
     @property
     def verified(self) -> bool:
         """Return whether every expected node is proven. An empty pool never is."""
-        return (
-            not self.note
-            and len(self.nodes) == self.size > 0
-            and all(node.status == NodeStatus.PROVEN for node in self.nodes)
-        )
+        all_proven = all(node.status == NodeStatus.PROVEN for node in self.nodes)
+        return not self.note and len(self.nodes) == self.size > 0 and all_proven
 
     def to_report(self) -> PoolEntry:
         missing = max(0, self.size - len(self.nodes))

@@ -74,9 +74,8 @@ def _cidr(value: Any) -> str:
 
 def _authorized(value: Any) -> str:
     if re.fullmatch(r"[^:]*[<>A-Za-z][^:]*|0\.0\.0\.0(/32)?|/32", values.text(value)):
-        raise ValueError(
-            f"{values.shown(value)} is a placeholder. Give the public address of this machine, followed by /32."
-        )
+        advice = "Give the public address of this machine, followed by /32."
+        raise ValueError(f"{values.shown(value)} is a placeholder. {advice}")
     return _cidr(value)
 
 

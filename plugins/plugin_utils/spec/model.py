@@ -74,10 +74,8 @@ class Spec:
             for name, given in sorted(settings.get("pools", {}).items())
         )
         plain = {key: value for key, value in settings.items() if key in cls.__dataclass_fields__}
-        built: Obj = {
-            "driver": Driver.of(settings.get("driver")),
-            "verify": Verify(**_frozen(settings.get("verify", {}))),
-        }
+        verify = Verify(**_frozen(settings.get("verify", {})))
+        built: Obj = {"driver": Driver.of(settings.get("driver")), "verify": verify}
         return cls(settings, inventory.settings, tuple(pools), **(_frozen(plain) | built))
 
     def contradictions(self) -> Iterator[Finding]:

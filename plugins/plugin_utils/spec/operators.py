@@ -11,9 +11,8 @@ UNPINNED = "default"
 
 
 def _operator_version(value: Any) -> str:
-    convert = values.matching(
-        r"default|v?\d+\.\d+\.\d+[\w.+-]*", "a full version such as 26.3.3, or default", values.version
-    )
+    expected = "a full version such as 26.3.3, or default"
+    convert = values.matching(r"default|v?\d+\.\d+\.\d+[\w.+-]*", expected, values.version)
     return convert(value).removeprefix("v")
 
 
@@ -54,11 +53,8 @@ class Operator:
 
 
 def driver(doc: str) -> Section:
-    version = values.matching(
-        r"default|sha256:[0-9a-f]{64}|\d[\w.-]{0,100}",
-        "a version such as 580.105.08, sha256: and 64 hex digits, or default",
-        values.version,
-    )
+    expected = "a version such as 580.105.08, sha256: and 64 hex digits, or default"
+    version = values.matching(r"default|sha256:[0-9a-f]{64}|\d[\w.-]{0,100}", expected, values.version)
     fields = {
         "version": Leaf(version, "A driver version or `sha256:` digest. `default` unpins."),
         "repository": Leaf(values.image, "The driver image's repository. Default: nvcr.io/nvidia."),

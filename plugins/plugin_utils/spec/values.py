@@ -88,9 +88,8 @@ def one_of(*choices: str) -> Callable[[Any], str]:
     def check(value: Any) -> str:
         key = str(value).strip().lower().replace("-", "_")
         if key not in by_key:
-            raise ValueError(
-                f"Expected {', '.join(choices)}; got {shown(value)}. Did you mean {nearest(key, choices)}?"
-            )
+            closest = nearest(key, choices)
+            raise ValueError(f"Expected {', '.join(choices)}; got {shown(value)}. Did you mean {closest}?")
         return by_key[key]
 
     return check
@@ -147,9 +146,8 @@ def label_key(value: Any) -> str:
 
 def label_value(key: str, value: Any) -> str:
     if isinstance(value, float):
-        raise ValueError(
-            f"YAML read the value of {key} as the number {value}, which can lose digits. Put it in quotes."
-        )
+        message = f"YAML read the value of {key} as the number {value}, which can lose digits. Put it in quotes."
+        raise ValueError(message)
     result = "" if value is None else str(value).lower() if isinstance(value, bool) else text(value)
     if result and not re.fullmatch(_NAME, result):
         raise ValueError(f"{shown(value)} is not a valid value for {key}: use {_NAME_RULE}.")

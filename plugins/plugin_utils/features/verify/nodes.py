@@ -94,18 +94,15 @@ def _prove(live: LivePool, node: Obj, wanted: dict[str, list[Obj]], existing: di
 
 
 def _remarks(world: World, state: PoolState) -> Iterator[Finding]:
-    subject = f"pool {state.name}"
+    subject, is_off = f"pool {state.name}", world.spec.verify.nodes == "none"
     if state.note:
         yield warning("pool-unverified", subject, f"Pool {state.name} is unverified: {state.note}.", unproven=True)
     for node in state.nodes:
         if node.status == NodeStatus.IN_USE:
             message = f"Nodes of {subject} are in use, so no workload could be run there."
-            yield info(
-                "node-in-use", subject, message, "Run the verify playbook once a GPU is free.", nodes=(node.name,)
-            )
-        elif (
-            node.status == NodeStatus.UNPROVEN and not state.note and (node.detail or world.spec.verify.nodes == "none")
-        ):
+            next_step = "Run the verify playbook once a GPU is free."
+            yield info("node-in-use", subject, message, next_step, nodes=(node.name,))
+        elif node.status == NodeStatus.UNPROVEN and not state.note and (node.detail or is_off):
             message = f"No workload ran on nodes of {subject}: {node.detail or 'gpuready_verify.nodes is none'}."
             yield warning("node-unproven", subject, message, nodes=(node.name,))
 
@@ -152,19 +149,14 @@ class Verify(Component):
         subject = f"pool {state.name}"
         alone = "record" not in live.world.run.components
         if alone and not state.nodes and not live.world.platform.exists(live.world, live.pool):
-            yield error(
-                "pool-missing",
-                subject,
-                f"Pool {state.name} does not exist in the cluster, so there is nothing to verify.",
-                "Run site.yml first.",
-            )
+            message = f"Pool {state.name} does not exist in the cluster, so there is nothing to verify."
+            yield error("pool-missing", subject, message, "Run site.yml first.")
         elif live.pool.node_selector and not state.nodes:
             message = f"None of the nodes that pool {state.name} selects has a GPU of vendor {live.vendor.name}."
             yield error("pool-empty", subject, message, "Correct node_selector, or check how NFD labels PCI devices.")
         elif len(state.nodes) != state.size:
-            yield Waiting(
-                subject, f"it has {counted(len(state.nodes), 'node')}, and should have {state.size}", Stage.MACHINES
-            )
+            reason = f"it has {counted(len(state.nodes), 'node')}, and should have {state.size}"
+            yield Waiting(subject, reason, Stage.MACHINES)
         yield from _remarks(live.world, state)
         if OPERATORS in live.world.platform.traits and live.vendor.resource_name(live):
             unscanned = {name_of(node) for node in live.nodes if is_ready(node) and not is_scanned(node)}

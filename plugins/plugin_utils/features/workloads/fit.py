@@ -22,10 +22,8 @@ def _excess(demand: Demand, room: dict[str, dict[str, int]], noun: str, next_ste
     for (place, resource), counts in demand.items():
         if counts.total() > (most := room.get(place, {}).get(resource, counts.total())):
             shares = some(f"{name} {count}" for name, count in counts.items())
-            message = (
-                f"The workloads of {noun} {place} need {counts.total()} {resource} ({shares}), and the {noun} has "
-                f"{most}."
-            )
+            needed = counts.total()
+            message = f"The workloads of {noun} {place} need {needed} {resource} ({shares}), and the {noun} has {most}."
             yield error("workloads-too-large", f"{noun} {place}", message, next_step)
 
 

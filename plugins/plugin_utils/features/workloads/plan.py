@@ -128,9 +128,8 @@ def _check_offered(live: LivePool, objects: list[Obj]) -> None:
     if live.world.spec.replace == "never" and live.nodes and all(map(live.is_stale, live.nodes)):
         asked = {name for template in templates_in(objects) for name in gpu_requests(template.spec)}
         if lacking := asked.difference(*map(allocatable, live.nodes)):
-            raise ValueError(
-                f"No node of {live.pool.name} offers {some(sorted(lacking))} until gpuready_replace replaces them."
-            )
+            names = some(sorted(lacking))
+            raise ValueError(f"No node of {live.pool.name} offers {names} until gpuready_replace replaces them.")
 
 
 def _kind(world: World, api_version: str, name: str, is_coming: bool) -> Kind:

@@ -101,8 +101,5 @@ def _is_dispensable(need: Need) -> bool:
     """
     if need.namespace:
         return False
-    return (
-        need.verbs == ("watch",)
-        or need.subresource == "eviction"
-        or (need.kind == NAMESPACE and need.verbs != ("list",))
-    )
+    beyond_listing_namespaces = need.kind == NAMESPACE and need.verbs != ("list",)
+    return need.verbs == ("watch",) or need.subresource == "eviction" or beyond_listing_namespaces

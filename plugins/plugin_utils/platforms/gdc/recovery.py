@@ -17,9 +17,7 @@ def recover(draft: Draft) -> None:
         entry = own[-1]  # during a replacement, the new one
         later = marks_on(entries.nodes_of(world, entry))  # an entry cannot be edited, so these are on its nodes alone
         taints = {taint_id(taint): taint for taint in (*(entry.get("taints") or ()), *later.taints)}
-        settings = {
-            "instance_type": entry.get("machineTypeName"),
-            "mig": dig(entry, "acceleratorOptions", "gpuPartitionScheme"),
-        }
+        scheme = dig(entry, "acceleratorOptions", "gpuPartitionScheme")
+        settings = {"instance_type": entry.get("machineTypeName"), "mig": scheme}
         draft.add_pool(name, settings, NodeMarks(later.labels | entry["labels"], list(taints.values())))
         draft.add_size(name, max(map(entries.count_of, own)))

@@ -83,11 +83,8 @@ def _own_cluster(site: Site) -> Iterator[Finding]:
 
 def _adopted_cluster(site: Site, cluster: Obj) -> Iterator[Finding]:
     subject, spec = ref(cluster), cluster["spec"]
-    yield info(
-        "adopted",
-        subject,
-        f"{subject} already exists. Node pools are added to it, but the cluster itself is never changed or deleted.",
-    )
+    use = "Node pools are added to it, but the cluster itself is never changed or deleted."
+    yield info("adopted", subject, f"{subject} already exists. {use}")
     if ignored := ", ".join(key for key in _OF_OUR_CLUSTER if key in site.world.spec.declared.get("gke", {})):
         message = f"This collection did not create the cluster, so these settings are not applied: {ignored}."
         yield warning("setting-ignored", "gpuready_gke", message, "Change them where the cluster is managed.")

@@ -74,11 +74,8 @@ def _pool(spec: Obj, project: str) -> Obj:
 
 def _marks(config: Obj) -> NodeMarks:
     labels = config.get("labels", {})
-    taints = [
-        {**taint, "effect": taint["effect"].title().replace("_", "")}
-        for taint in config.get("taints", ())
-        if taint["key"] != GPU
-    ]
+    given = (taint for taint in config.get("taints", ()) if taint["key"] != GPU)
+    taints = [{**taint, "effect": taint["effect"].title().replace("_", "")} for taint in given]
     return NodeMarks({k: v for k, v in labels.items() if k not in NODE_LABEL and not GOOGLES_LABEL.match(k)}, taints)
 
 

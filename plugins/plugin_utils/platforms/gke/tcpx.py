@@ -116,11 +116,8 @@ def installer(tcpx: Tcpx) -> Obj:
 
 def injector(tcpx: Tcpx) -> Obj:
     mounts = {"dev": "/dev", "nri": "/var/run/nri"}
-    return _daemon_set(
-        INJECTOR,
-        containers=[_privileged(INJECTOR, tcpx.injector_image, mounts)],
-        volumes=[_host(name, path) for name, path in mounts.items()],
-    )
+    volumes = [_host(name, path) for name, path in mounts.items()]
+    return _daemon_set(INJECTOR, containers=[_privileged(INJECTOR, tcpx.injector_image, mounts)], volumes=volumes)
 
 
 def _sidecar(tcpx: Tcpx) -> Obj:

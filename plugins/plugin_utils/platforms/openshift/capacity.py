@@ -35,11 +35,8 @@ def overrides(live: LivePool) -> dict[str, str]:
 def _outdated_copies(live: LivePool, have: dict[str, str]) -> dict[str, str]:
     """Return new values for copies that describe an earlier type. The autoscaler's operator makes them only once."""
     sources = {copy: int(have[source]) * factor for copy, source, factor in _COPIES if have.get(source, "").isdigit()}
-    return {
-        copy: str(value)
-        for copy, value in sources.items()
-        if copy in have and copy not in overrides(live) and quantity(have[copy]) != value
-    }
+    copied = {copy: value for copy, value in sources.items() if copy in have and copy not in overrides(live)}
+    return {copy: str(value) for copy, value in copied.items() if quantity(have[copy]) != value}
 
 
 def _labels(live: LivePool, machine_set: Obj) -> dict[str, str]:

@@ -33,10 +33,8 @@ class Machines(Component):
 
     @override
     def wanted(self, world: World) -> bool:
-        return any(
-            not pool.node_selector or "instance_type" in world.record.settings.get("pools", {}).get(pool.name, {})
-            for pool in world.spec.all_pools
-        )
+        pools, recorded = world.spec.all_pools, world.record.settings.get("pools", {})
+        return any(not pool.node_selector or "instance_type" in recorded.get(pool.name, {}) for pool in pools)
 
     @override
     def needs(self, world: World) -> Iterable[Need]:

@@ -64,12 +64,8 @@ def machine_set(
     if marks.taints:
         spec["taints"] = marks.taints
     template = {"metadata": {"labels": machine_labels(cluster, name, pool)}, "spec": spec}
-    obj = MACHINE_SET.new(
-        name,
-        MACHINE_API,
-        {CLUSTER_LABEL: cluster, **ours(pool.name)},
-        spec={"replicas": replicas, "selector": {"matchLabels": selector}, "template": template},
-    )
+    set_spec = {"replicas": replicas, "selector": {"matchLabels": selector}, "template": template}
+    obj = MACHINE_SET.new(name, MACHINE_API, {CLUSTER_LABEL: cluster, **ours(pool.name)}, spec=set_spec)
     annotations = {BASE: annotations_of(base).get(BASE, "") if is_ours(base) else name_of(base)}
     if pool.instance_type not in cloud.instance_types and hardware.gpu:
         learned = {"model": hardware.gpu.name, "vendor": hardware.gpu.vendor, "count": hardware.count}

@@ -59,10 +59,8 @@ def faults(world: World) -> Iterator[Finding]:
         return
     untouched = _untouched(world, changing)
     fixed = ceiling.selected_gpus(world) + sum(untouched.values())
-    asked = {
-        live.pool.name: live.pool.most * (known_count(world, bought_type(live)) or 0)
-        for live in (course.live for course in changing if course.live.pool.instance_type)
-    }
+    buying = (course.live for course in changing if course.live.pool.instance_type)
+    asked = {live.pool.name: live.pool.most * (known_count(world, bought_type(live)) or 0) for live in buying}
     if fixed + sum(asked.values()) > limit:
         shares = some(f"{name} {count}" for name, count in (asked | untouched).items() if count)
         message = f"The pools' MachineSets can hold {fixed + sum(asked.values())} GPUs ({shares})."

@@ -146,11 +146,8 @@ class OpenShift(Platform):
     def billing(self, world: World, pool: Pool) -> list[str]:
         """Return the pool's Machines that have an instance: those with a provider id, even with no node."""
         launched = (m for m in sets(world).machines(pool) if dig(m, "spec", "providerID"))
-        return [
-            f"{name_of(m)} {sets(world).type_of(m)} {m['spec']['providerID'].rpartition('/')[2]}"
-            for m in launched
-            if not condition(m, "InstanceExists", "False")
-        ]
+        existing = (m for m in launched if not condition(m, "InstanceExists", "False"))
+        return [f"{name_of(m)} {sets(world).type_of(m)} {m['spec']['providerID'].rpartition('/')[2]}" for m in existing]
 
     @override
     def current_labels(self, world: World, pool: Pool) -> list[dict[str, str]]:

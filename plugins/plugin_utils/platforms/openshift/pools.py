@@ -12,11 +12,8 @@ from .sets import sets
 
 def machine_pools(world: World) -> list[Pool]:
     """Return the pools that create machines, and those that still have machines to delete."""
-    return [
-        pool
-        for pool in world.spec.all_pools
-        if in_scope(world, pool) and (not is_retired(pool) or sets(world).of(pool) or sets(world).machines(pool))
-    ]
+    scoped = (pool for pool in world.spec.all_pools if in_scope(world, pool))
+    return [pool for pool in scoped if not is_retired(pool) or sets(world).of(pool) or sets(world).machines(pool)]
 
 
 def is_retired(pool: Pool) -> bool:

@@ -97,15 +97,10 @@ class Scaling:
 
 def _controlled(world: World, machine_sets: Iterable[Obj]) -> list[Waiting]:
     """Return a wait for each set that a MachineAutoscaler still controls."""
-    scalers = {
-        dig(each, "spec", "scaleTargetRef", "name"): name_of(each)
-        for each in world.cluster.find(MACHINE_AUTOSCALER, MACHINE_API)
-    }
-    return [
-        Waiting(ref(each), f"MachineAutoscaler {scalers[name_of(each)]} still controls it")
-        for each in machine_sets
-        if name_of(each) in scalers and not world.run.preview
-    ]
+    autoscalers = world.cluster.find(MACHINE_AUTOSCALER, MACHINE_API)
+    scalers = {dig(each, "spec", "scaleTargetRef", "name"): name_of(each) for each in autoscalers}
+    controlled = (each for each in machine_sets if name_of(each) in scalers and not world.run.preview)
+    return [Waiting(ref(each), f"MachineAutoscaler {scalers[name_of(each)]} still controls it") for each in controlled]
 
 
 def _wanted(live: LivePool, zone: str, replicas: int, rolling: roll.Roll | None) -> Obj | None:

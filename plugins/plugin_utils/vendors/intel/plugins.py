@@ -77,9 +77,8 @@ def _managed(live: LivePool) -> Iterator[Step]:
     current = next((each for each in _ours(world) if labels_of(each).get(POOL) == live.pool.name), None)
     tolerations = tolerating(taints_of([live]), dig(current, "spec", "tolerations", default=()))
     losing = [name_of(node) for node in live.nodes if current and _withdraws(current, live, node)]
-    yield from consent.clearance(world, losing, subject, "Withdrawing GPUs or shares of them") or [
-        Apply(PLUGIN, manifests.plugin(live.pool.name, plugin_spec(live), tolerations))
-    ]
+    held = consent.clearance(world, losing, subject, "Withdrawing GPUs or shares of them")
+    yield from held or [Apply(PLUGIN, manifests.plugin(live.pool.name, plugin_spec(live), tolerations))]
 
 
 def _withdraws(current: Obj, live: LivePool, node: Obj) -> bool:

@@ -42,9 +42,8 @@ def _pending_upgrades(world: World, nodes: Iterable[Obj]) -> list[Obj]:
     """Return the nodes that the operator would upgrade, or is upgrading, with no hold of ours."""
     known = world.once(revisions)
     unheld = (node for node in nodes if not Hold.on(node))
-    return [
-        node for node in unheld if known.is_outdated(node) or labels_of(node).get(UPGRADE_STATE) not in (None, "", DONE)
-    ]
+    at_rest = (None, "", DONE)
+    return [node for node in unheld if known.is_outdated(node) or labels_of(node).get(UPGRADE_STATE) not in at_rest]
 
 
 def _then_hold(

@@ -101,9 +101,8 @@ def _overcommitted(world: World) -> Iterator[Finding]:
         for name, promised in total(shares.values()).items():
             if promised > supply.capacity.get(name, promised):
                 parts = some(f"{team} {share[name]}" for team, share in shares.items() if share.get(name))
-                message = (
-                    f"Teams are promised {promised} {name} ({parts}), and pool {pool} holds {supply.capacity[name]}."
-                )
+                capacity = supply.capacity[name]
+                message = f"Teams are promised {promised} {name} ({parts}), and pool {pool} holds {capacity}."
                 next_step = "Not all can have their share at once. Lower a quota or enlarge the pool, if they must."
                 yield warning("quota-overcommitted", f"pool {pool}", message, next_step)
 

@@ -170,11 +170,9 @@ def _quota(world: World, code: str, pools: list[LivePool]) -> Iterator[Finding]:
     aws, region = _account(world), sets(world).region
     limit = dig(aws.get(EC2_QUOTA, code, region), "spec", "vcpus", default=0)
     running = (each["spec"] for each in aws.find(EC2_INSTANCE, region))
-    used = sum(
-        each["vcpus"] or getattr(INSTANCE_TYPES.get(each["type"]), "vcpus", 0)
-        for each in running
-        if quota_code(each["type"], each["spot"]) == code and not each["capacity_block"]
-    )
+    drawing = (each for each in running if quota_code(each["type"], each["spot"]) == code)
+    charged = (each for each in drawing if not each["capacity_block"])
+    used = sum(each["vcpus"] or getattr(INSTANCE_TYPES.get(each["type"]), "vcpus", 0) for each in charged)
     now, at_most = (
         sum(_to_buy(live, getattr(live.pool, size)) * live.machine.vcpus for live in pools if live.machine)
         for size in ("least", "most")
@@ -184,8 +182,7 @@ def _quota(world: World, code: str, pools: list[LivePool]) -> Iterator[Finding]:
         needed = now if refused else at_most
         who = "This run needs" if refused else "Autoscaling could need"
         message = f"{who} {needed} more vCPUs; {used} of the {limit} allowed in {region} are in use."
-        next_step = (
-            f"Ask for {used + needed} or more under EC2 quota {code} in Service Quotas, or make the pool smaller."
-        )
+        enough = used + needed
+        next_step = f"Ask for {enough} or more under EC2 quota {code} in Service Quotas, or make the pool smaller."
         subject = f"pool {some(live.pool.name for live in pools)}"
         yield Finding("vcpu-quota", "error" if refused else "warning", subject, message, next_step)
