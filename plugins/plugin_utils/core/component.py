@@ -22,6 +22,7 @@ class Component:
     # the capabilities (`Platform.traits`) that a platform must have for it to run there
     requires: frozenset[str] = frozenset()
     records: tuple[str, ...] = ()  # the variables that are written to the record when it runs
+    permissions: tuple[Need, ...] = ()  # the RBAC rules that it needs whatever the inventory says
     after: tuple[str, ...] = ()  # the names that `waiting_for` was given
 
     def waiting_for(self, *others: type["Component"]) -> "Component":
@@ -34,8 +35,8 @@ class Component:
         return True
 
     def needs(self, world: "World") -> Iterable[Need]:
-        """Return every permission that it may use."""
-        return ()
+        """Return every permission that it may use. Override this where they depend on the inventory."""
+        return self.permissions
 
     def check(self, world: "World") -> Iterable[Finding]:
         """Yield preflight findings. Runs once, so it may be slow. After an error, the component is not planned."""

@@ -7,7 +7,7 @@ from ..model.findings import Finding, error, warning
 from ..model.kinds import NODE
 from ..model.labels import ACCELERATOR, GPU, MIG_CONFIG, OWNED, PLUGIN_CONFIG, POOL, PROOF
 from ..model.objects import Obj, annotations_of, dig, labels_of, matches, merged, name_of, ref
-from ..model.steps import Need, Patch, Step
+from ..model.steps import Patch, Step
 from ..model.text import some
 from ..spec.pools import Pool
 from . import adoption, consent, own_selector
@@ -93,10 +93,7 @@ class Nodes(Component):
     roles = ("machineset", "gdc_node_pool", "cluster_policy", "intel_gpu")
     requires = frozenset({NODE_MARKS})
     records = ("pools",)
-
-    @override
-    def needs(self, world: World) -> Iterable[Need]:
-        return consent.NEEDS
+    permissions = consent.NEEDS
 
     @override
     def check(self, world: World) -> Iterator[Finding]:

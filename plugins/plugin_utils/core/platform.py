@@ -117,9 +117,9 @@ class Platform:
         """Return the number of nodes that it should have now."""
         return pool.settings.get("replicas", len(world.live(pool).nodes))
 
-    def shortfall(self, world: "World", pool: Pool) -> str:
-        """Return why `size` is less than was asked for, where that is no reason to wait or fail."""
-        return ""
+    def waiting_for_spot(self, world: "World", pool: Pool) -> int:
+        """Return how many machines have no spot capacity. `size` omits them, as they are no reason to wait or fail."""
+        return 0
 
     def exists(self, world: "World", pool: Pool) -> bool:
         """Return whether the cluster holds anything of the pool."""

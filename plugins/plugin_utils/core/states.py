@@ -10,6 +10,7 @@ from ..model.labels import MIG_CONFIG, PLUGIN_CONFIG
 from ..model.objects import Obj, dig, labels_of, name_of
 from ..model.pods import allocatable, gpu_requests, is_ready, total
 from ..model.report import LayoutEntry, NodeStatus
+from ..model.text import counted
 from ..report import gpus
 from ..report.pools import NodeState, PoolState
 from ..report.text import resources
@@ -102,8 +103,8 @@ def _pictured(live: LivePool, node: Obj) -> NodeState:
 
 
 def _note(live: LivePool) -> str:
-    if shortfall := live.world.platform.shortfall(live.world, live.pool):
-        return shortfall
+    if short := live.world.platform.waiting_for_spot(live.world, live.pool):
+        return f"no spot capacity for {counted(short, 'machine')}"
     if live.size == 0:
         return "parked" if live.pool.parked else "no nodes"
     return "" if live.vendor.resource_name(live) else "no proof exists for this hardware"

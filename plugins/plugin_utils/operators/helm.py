@@ -24,7 +24,7 @@ from ..model.text import version_key
 from ..spec.fields import Through, fault
 from ..spec.model import Spec
 from ..spec.operators import Operator
-from .dependants import reason_to_keep
+from .dependants import Apis, find, reason_to_keep
 
 PRIVILEGED = {"pod-security.kubernetes.io/enforce": "privileged"}  # for a namespace whose pods mount the host
 _STARTING = ("ContainerCreating", "PodInitializing")  # any other reason says more
@@ -100,6 +100,7 @@ class HelmChart(Component):
 
     requires = frozenset({HELM})
     chart: Chart
+    apis: Apis  # those that the operator serves
     namespace_labels: Mapping[str, str] = {}
 
     def __init__(self, *users: "HelmChart") -> None:
@@ -111,7 +112,7 @@ class HelmChart(Component):
 
     def dependants(self, world: World) -> list[Obj]:
         """Return other people's objects that need the operator. While there are any, teardown keeps the release."""
-        return []
+        return find(world, self.apis, going=(self, *self.users))
 
     def deployments(self, world: World) -> list[Obj]:
         """Return the operator's Deployments, with those of the managed release's name first."""
@@ -167,6 +168,7 @@ class HelmChart(Component):
             where = self.settings(world).namespace or self.chart.namespace
             yield from (Need(NAMESPACE, OWN), Need(SECRET, ("get", "list", "create", "update", "delete"), where))
             yield from (Need(CRD, ("get", "list", "create", "patch")), Need(_CLUSTER_ROLE, ("get", "create")))
+        yield from self.permissions
 
     @override
     def check(self, world: World) -> Iterator[Finding]:

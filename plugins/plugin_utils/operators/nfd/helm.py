@@ -1,6 +1,6 @@
 """Node Feature Discovery from its Helm chart: one for all GPU vendors."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 
 from ...core.nodes import taints_of
@@ -37,10 +37,9 @@ class NfdChart(HelmChart):
         {"app.kubernetes.io/name": "node-feature-discovery"},
     )
     namespace_labels = PRIVILEGED
-
-    @override
-    def wanted(self, world: World) -> bool:
-        return is_wanted(world)
+    apis = dependants.NFD
+    permissions = (Need(FEATURE_RULE, READ), Need(CLUSTER_POLICY, READ), *dependants.needs(apis))
+    wanted = staticmethod(is_wanted)
 
     @override
     def values(self, world: World) -> Obj:
@@ -49,19 +48,10 @@ class NfdChart(HelmChart):
         return {"worker": {"tolerations": tolerations, "config": worker_config(_as_instance(world))}}
 
     @override
-    def needs(self, world: World) -> Iterable[Need]:
-        reads = Need(FEATURE_RULE, READ), Need(CLUSTER_POLICY, READ)
-        return *super().needs(world), *reads, *dependants.needs(dependants.NFD)
-
-    @override
     def check(self, world: World) -> Iterator[Finding]:
         yield from super().check(world)
         if world.pools_of("nvidia") and self.owns(world) and (hidden := hides_gpus(_as_instance(world))):
             yield replace(hidden, object="gpuready_nfd.config")
-
-    @override
-    def dependants(self, world: World) -> list[Obj]:
-        return dependants.find(world, dependants.NFD, going=(self, *self.users))
 
 
 def _as_instance(world: World) -> Obj:

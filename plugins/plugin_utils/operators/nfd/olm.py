@@ -51,18 +51,9 @@ class NfdOperator(OlmOperator):
     roles = ("nfd", "intel_gpu")
     records = ("nfd",)
     package = olm.NFD
-
-    @override
-    def wanted(self, world: World) -> bool:
-        return is_wanted(world)
-
-    @override
-    def needs(self, world: World) -> Iterable[Need]:
-        return *super().needs(world), *dependants.needs(dependants.NFD)
-
-    @override
-    def dependants(self, world: World) -> list[Obj]:
-        return dependants.find(world, dependants.NFD)
+    apis = dependants.NFD
+    permissions = tuple(dependants.needs(apis))
+    wanted = staticmethod(is_wanted)
 
     @override
     def runs_without_olm(self, world: World) -> bool:

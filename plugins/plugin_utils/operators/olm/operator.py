@@ -27,6 +27,7 @@ from ...model.objects import Obj, dig, name_of, namespace_of, ref
 from ...model.steps import EDIT, OWN, READ, Apply, Delete, Need, Patch, Step, Waiting
 from ...spec.fields import fault
 from ...spec.operators import Operator
+from ..dependants import Apis, find
 from . import manifests, offers, recovery, removal
 from .upgrade import Upgrade, moves_others, version_of
 
@@ -47,6 +48,7 @@ class OlmOperator(Component):
 
     requires = frozenset({OLM})
     package: manifests.Package
+    apis: Apis  # those that the operator serves
     namespace_labels = MONITORED
 
     def runs_without_olm(self, world: World) -> bool:
@@ -58,7 +60,7 @@ class OlmOperator(Component):
 
     def dependants(self, world: World) -> list[Obj]:
         """Return other people's objects that need the operator. While there are any, teardown leaves it."""
-        raise NotImplementedError
+        return find(world, self.apis)
 
     def before_subscribing(self, world: World) -> list[Step]:
         """Return what must happen first where operands still run, left by an operator of an unknown version."""
@@ -94,7 +96,7 @@ class OlmOperator(Component):
             Need(INSTALL_PLAN, (*EDIT, "delete"), where),
             Need(CSV, (*EDIT, "delete"), where),
         ]
-        return reads + writes if world.manages(self.package.variable) else reads
+        return *reads, *(writes if world.manages(self.package.variable) else ()), *self.permissions
 
     @override
     def check(self, world: World) -> Iterator[Finding]:

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterable, Iterator
 from ...clients.connection import Connection
 from ...core import shrinks
 from ...core.platform import HELM, NODE_MARKS, NODES
-from ...core.recovery.draft import Draft
 from ...core.vendor import Vendor
 from ...core.world import LivePool, World
 from ...hardware.gdc import MACHINE_TYPES
@@ -64,6 +63,8 @@ def _same_cluster(world: World) -> Iterator[Finding]:
 class Gdc(HelmPlatform):
     name = "gdc"
     traits = frozenset({NODES, NODE_MARKS, HELM, AIR_GAPPED})
+    recover = staticmethod(recovery.recover)
+    pod_extras = staticmethod(unconfined)
 
     @override
     def claims(self, spec: Spec) -> bool:
@@ -107,10 +108,6 @@ class Gdc(HelmPlatform):
             yield _unconfigured()
 
     @override
-    def recover(self, draft: Draft) -> None:
-        recovery.recover(draft)
-
-    @override
     def vendor(self, name: str) -> Vendor:
         return GdcNvidia() if name == "nvidia" else Vendor(name)
 
@@ -141,10 +138,6 @@ class Gdc(HelmPlatform):
     def is_stale(self, world: World, pool: Pool, node: Obj) -> bool:
         outdated = entries.standing(world, pool).outdated if pool.instance_type else ()
         return labels_of(node).get(NODE_POOL) in (entry["name"] for entry in outdated)
-
-    @override
-    def pod_extras(self, spec: Obj) -> Obj:
-        return unconfined(spec)
 
     @override
     def workload_template(self, live: LivePool, template: Obj) -> Obj:

@@ -1,6 +1,6 @@
 """What a proof pod needs on an air-gapped cluster: an image within reach, and a namespace that admits it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from ...core.component import Component
 from ...core.proof import SAMPLE_IMAGE
@@ -35,10 +35,7 @@ class ProofNamespace(Component):
     name = "gdc_proof_namespace"
     roles = ("verify",)
     requires = frozenset({AIR_GAPPED})
-
-    @override
-    def needs(self, world: World) -> Iterable[Need]:
-        return Need(NAMESPACE, EDIT), Need(NODE, READ)
+    permissions = (Need(NAMESPACE, EDIT), Need(NODE, READ))
 
     @override
     def check(self, world: World) -> Iterator[Finding]:

@@ -3,7 +3,7 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from ...core.component import Component
 from ...core.world import World
@@ -112,14 +112,11 @@ class Budget(Component):
     name = "sandbox_budget"
     roles = ("workloads",)
     requires = frozenset({SANDBOX})
+    permissions = (Need(POD, ("list",), PROJECT),)
 
     @override
     def wanted(self, world: World) -> bool:
         return bool(world.spec.section("workloads"))
-
-    @override
-    def needs(self, world: World) -> Iterable[Need]:
-        return (Need(POD, ("list",), PROJECT),)
 
     @override
     def check(self, world: World) -> Iterator[Finding]:

@@ -34,6 +34,7 @@ class Sandbox(Platform):
     name = "gdc_sandbox"
     traits = frozenset({SANDBOX})
     home = PROJECT
+    pod_extras = staticmethod(unconfined)
 
     @override
     def claims(self, spec: Spec) -> bool:
@@ -89,10 +90,6 @@ class Sandbox(Platform):
     @override
     def exists(self, world: World, pool: Pool) -> bool:
         return False
-
-    @override
-    def pod_extras(self, spec: Obj) -> Obj:
-        return unconfined(spec)
 
     @override
     def workload_pools(self, world: World) -> tuple[Pool, ...]:

@@ -1,7 +1,7 @@
 """The Sandbox's proof: a CUDA pod that passes. Nodes cannot be annotated, so a ConfigMap stores the result."""
 
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from ...core import proof
@@ -77,10 +77,7 @@ class Proof(Component):
     name = "verify"
     roles = ("verify",)
     requires = frozenset({SANDBOX})
-
-    @override
-    def needs(self, world: World) -> Iterable[Need]:
-        return (Need(POD, _WRITE, PROJECT), Need(CONFIG_MAP, _WRITE, PROJECT))
+    permissions = (Need(POD, _WRITE, PROJECT), Need(CONFIG_MAP, _WRITE, PROJECT))
 
     @override
     def steps(self, world: World) -> Iterator[Step]:

@@ -9,10 +9,9 @@ from ...clients.gcp.cluster import AwaitedCluster
 from ...core import shrinks
 from ...core.platform import HELM, NODES
 from ...core.proof import Workload
-from ...core.recovery.draft import Draft
 from ...core.vendor import Nvidia, Vendor
 from ...core.world import LivePool, World
-from ...features.teams.kueue.asked import Asked, AsksForQueues
+from ...features.teams.kueue.asked import AsksForQueues
 from ...hardware.gpus import find_gpu
 from ...hardware.machines import Hardware
 from ...health.gke import lacks_spot_capacity
@@ -24,7 +23,6 @@ from ...model.kinds import CLUSTER
 from ...model.labels import POOL
 from ...model.objects import Obj, dig, labels_of, name_of
 from ...model.secrets import Secrets
-from ...model.text import counted
 from ...operators.helm import HelmPlatform
 from ...spec.fields import fault
 from ...spec.model import Spec
@@ -56,14 +54,11 @@ class GkeNvidia(Nvidia):
         return [replace(each, env=env, host_ipc=host_ipc) for each in super().workloads(live, node, resource, free)]
 
 
-def _waiting_for_spot(world: World, pool: Pool) -> int:
-    short = filter(lacks_spot_capacity, site(world).node_pools(pool))
-    return sum(machines(each, "target") - machines(each, "running") for each in short)
-
-
 class Gke(HelmPlatform, AsksForQueues):
     name = "gke"
     traits = frozenset({NODES, HELM, GKE, GOOGLE})
+    recover = staticmethod(recovery.recover)
+    queueing = staticmethod(queue.asked)
 
     @override
     def claims(self, spec: Spec) -> bool:
@@ -91,14 +86,6 @@ class Gke(HelmPlatform, AsksForQueues):
             yield from pool_checks.setting_faults(world, pool)
 
     @override
-    def recover(self, draft: Draft) -> None:
-        recovery.recover(draft)
-
-    @override
-    def queueing(self, world: World) -> Asked:
-        return queue.asked(world)
-
-    @override
     def vendor(self, name: str) -> Vendor:
         return GkeNvidia() if name == "nvidia" else Vendor(name)
 
@@ -124,12 +111,12 @@ class Gke(HelmPlatform, AsksForQueues):
         scaled = sum(machines(each, "target") for each in own) if pool.autoscaled else 0
         stays = own and not pool.autoscaled and world.spec.replace == "never"  # in its zones, whatever the pool's are
         zones = len(own[0]["spec"]["locations"]) if stays else 1
-        return max(node_pool.per_zone(pool, zones) * zones, scaled) - _waiting_for_spot(world, pool)
+        return max(node_pool.per_zone(pool, zones) * zones, scaled) - self.waiting_for_spot(world, pool)
 
     @override
-    def shortfall(self, world: World, pool: Pool) -> str:
-        short = _waiting_for_spot(world, pool)
-        return f"no spot capacity for {counted(short, 'machine')}" if short else ""
+    def waiting_for_spot(self, world: World, pool: Pool) -> int:
+        short = filter(lacks_spot_capacity, site(world).node_pools(pool))
+        return sum(machines(each, "target") - machines(each, "running") for each in short)
 
     @override
     def exists(self, world: World, pool: Pool) -> bool:

@@ -15,7 +15,7 @@ from ...model.findings import Finding, skipped, warning
 from ...model.google import LONGEST_POOL_NAME, NODE_POOL, NODE_POOL_LABEL, is_going, machines, operation_on, state_of
 from ...model.objects import Obj, dig, digest, labels_of, name_of, ref, short_name
 from ...model.report import NodeStatus
-from ...model.steps import Apply, Delete, Need, Step, Waiting
+from ...model.steps import Apply, Delete, Step, Waiting
 from ...model.text import counted
 from . import effects, node_pool, peaks, pool_checks
 from .site import GKE, site
@@ -94,10 +94,7 @@ class NodePools(Component):
     roles = ("gke_cluster",)
     requires = frozenset({GKE})
     records = ("pools",)
-
-    @override
-    def needs(self, world: World) -> Iterable[Need]:
-        return consent.NEEDS
+    permissions = consent.NEEDS
 
     @override
     def check(self, world: World) -> Iterable[Finding]:

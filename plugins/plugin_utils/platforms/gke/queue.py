@@ -1,6 +1,6 @@
 """Kueue's settings on GKE, and the blueprint's priority classes."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from ...core.component import Component
 from ...core.world import World
@@ -35,14 +35,11 @@ class Priorities(Component):
     name = "gke-priorities"
     roles = ("kueue",)
     requires = frozenset({GKE})
+    permissions = (Need(PRIORITY_CLASS, OWN), Need(NAMESPACE, OWN))
 
     @override
     def wanted(self, world: World) -> bool:
         return site(world).queued
-
-    @override
-    def needs(self, world: World) -> Iterable[Need]:
-        return Need(PRIORITY_CLASS, OWN), Need(NAMESPACE, OWN)
 
     @override
     def steps(self, world: World) -> Iterator[Step]:

@@ -1,6 +1,6 @@
 """Preflight against the cluster's default node selector, which OpenShift adds to the pods of most namespaces."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from ...core import node_selector
 from ...core.component import Component
@@ -87,14 +87,11 @@ class DefaultSelector(Component):
     name = "default-node-selector"
     roles = ("machineset",)
     requires = frozenset({MACHINE_SETS, node_selector.TRAIT})
+    permissions = (node_selector.NEED, *(Need(kind, READ, optional=True) for kind in (NAMESPACE, NFD)))
 
     @override
     def wanted(self, world: World) -> bool:
         return bool(world.spec.pools) and not (world.run.mode.only_shrinks or world.run.mode.writes_files)
-
-    @override
-    def needs(self, world: World) -> Iterable[Need]:
-        return node_selector.NEED, *(Need(kind, READ, optional=True) for kind in (NAMESPACE, NFD))
 
     @override
     def check(self, world: World) -> Iterator[Finding]:

@@ -1,7 +1,7 @@
 """Preflight against other people's MachineHealthChecks, which delete the Machines that they find unhealthy."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from ...core.component import Component
 from ...core.world import LivePool, World
@@ -84,15 +84,12 @@ class HealthChecks(Component):
     name = "machine-health-checks"
     roles = ("machineset",)
     requires = frozenset({MACHINE_SETS})
+    permissions = (Need(MACHINE_HEALTH_CHECK, READ, MACHINE_API, optional=True),)
 
     @override
     def wanted(self, world: World) -> bool:
         buys = any(pool.instance_type for pool in world.spec.pools)
         return buys and not (world.run.mode.only_shrinks or world.run.mode.writes_files)
-
-    @override
-    def needs(self, world: World) -> Iterable[Need]:
-        return [Need(MACHINE_HEALTH_CHECK, READ, MACHINE_API, optional=True)]
 
     @override
     def check(self, world: World) -> Iterator[Finding]:

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator, Sequence
 
 from ...core import node_selector
 from ...core.platform import NODE_MARKS, NODES, OLM, OPERATORS, Platform
-from ...core.recovery.draft import Draft
 from ...core.vendor import Vendor
 from ...core.world import World
 from ...hardware.gpus import gpu_named
@@ -17,7 +16,7 @@ from ...model.kinds import INFRASTRUCTURE
 from ...model.objects import Obj, condition, dig, is_deleting, labels_of, name_of
 from ...model.secrets import Secrets
 from ...model.snapshot import Snapshot
-from ...model.text import counted, nearest
+from ...model.text import nearest
 from ...spec.model import Spec
 from ...spec.pools import Pool
 from . import recovery
@@ -51,13 +50,10 @@ def why_no_machine_sets(world: World) -> tuple[str, str] | None:
     return f"This cluster {where}", f"Add the GPU machines yourself, {_SELECT}"
 
 
-def _waiting_for_spot(world: World, pool: Pool) -> int:
-    return sum(map(lacks_capacity, sets(world).machines(pool))) if pool.spot else 0
-
-
 class OpenShift(Platform):
     name = "openshift"
     traits = frozenset({NODES, NODE_MARKS, OPERATORS, OLM, MACHINE_SETS, node_selector.TRAIT})
+    recover = staticmethod(recovery.recover)
 
     def __init__(self, vendors: Sequence[Vendor], clouds: Sequence[Cloud]) -> None:
         super().__init__(vendors)
@@ -98,10 +94,6 @@ class OpenShift(Platform):
                 yield pool.fault("instance_type", f"{pool.instance_type} {problem}.", next_step)
 
     @override
-    def recover(self, draft: Draft) -> None:
-        recovery.recover(draft)
-
-    @override
     def foreign_nodes(self, world: World) -> frozenset[str]:
         return sets(world).foreign_nodes
 
@@ -129,12 +121,11 @@ class OpenShift(Platform):
         # An unfinished shrink or park leaves busy machines, which unpark keeps.
         follows_sets = pool.autoscaled or pool.parked or world.run.mode.unparks
         scaled = sum(map(replicas_of, sets(world).of(pool).values())) if follows_sets else 0
-        return max(pool.least, scaled) - _waiting_for_spot(world, pool)
+        return max(pool.least, scaled) - self.waiting_for_spot(world, pool)
 
     @override
-    def shortfall(self, world: World, pool: Pool) -> str:
-        short = _waiting_for_spot(world, pool)
-        return f"no spot capacity for {counted(short, 'machine')}" if short else ""
+    def waiting_for_spot(self, world: World, pool: Pool) -> int:
+        return sum(map(lacks_capacity, sets(world).machines(pool))) if pool.spot else 0
 
     @override
     def exists(self, world: World, pool: Pool) -> bool:

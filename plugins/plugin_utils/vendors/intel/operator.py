@@ -67,18 +67,9 @@ class IntelOperator(OlmOperator):
     records = ("intel",)
     package = olm.Package(_PACKAGE, "intel", "certified-operators", "openshift-operators", all_namespaces=True)
     namespace_labels: dict[str, str] = {}  # noqa: RUF012
-
-    @override
-    def wanted(self, world: World) -> bool:
-        return is_wanted(world)
-
-    @override
-    def needs(self, world: World) -> Iterable[Need]:
-        return *super().needs(world), Need(DEPLOYMENT, READ), *dependants.needs(dependants.INTEL)
-
-    @override
-    def dependants(self, world: World) -> list[Obj]:
-        return dependants.find(world, dependants.INTEL)
+    apis = dependants.INTEL
+    permissions = (Need(DEPLOYMENT, READ), *dependants.needs(apis))
+    wanted = staticmethod(is_wanted)
 
     @override
     def runs_without_olm(self, world: World) -> bool:
@@ -104,22 +95,13 @@ class IntelChart(HelmChart):
         ("webhook-server-cert",),
     )
     namespace_labels = PRIVILEGED
-
-    @override
-    def wanted(self, world: World) -> bool:
-        return is_wanted(world)
-
-    @override
-    def deployments(self, world: World) -> list[Obj]:
-        return _deployments(world)
+    apis = dependants.INTEL
+    deployments = staticmethod(_deployments)
+    wanted = staticmethod(is_wanted)
 
     def held(self, world: World, release: Obj | None, spec: Obj) -> list[Step]:
         ready = world.run.preview or CERT_MANAGER.is_ready(world)
         return [] if ready else [Waiting(_PACKAGE, "it needs cert-manager first")]
-
-    @override
-    def dependants(self, world: World) -> list[Obj]:
-        return dependants.find(world, dependants.INTEL, going=(self,))
 
     @override
     def values(self, world: World) -> Obj:
@@ -145,6 +127,8 @@ class CertManagerChart(HelmChart):
         {"app.kubernetes.io/component": "controller"},
         ("cert-manager-webhook-ca",),
     )
+    apis = dependants.CERT_MANAGER
+    permissions = (Need(_CERTIFICATE, READ),)
 
     @override
     def wanted(self, world: World) -> bool:
@@ -160,14 +144,10 @@ class CertManagerChart(HelmChart):
         return {"crds": {"enabled": True}}
 
     @override
-    def needs(self, world: World) -> Iterable[Need]:
-        return *super().needs(world), Need(_CERTIFICATE, READ)
-
-    @override
     def dependants(self, world: World) -> list[Obj]:
         staying = [each for each in self.users if each.release(world) and each.dependants(world)]
         going = [each for each in (self, *self.users) if each not in staying]
-        return dependants.find(world, dependants.CERT_MANAGER, going)
+        return dependants.find(world, self.apis, going)
 
 
 CHART = IntelChart()

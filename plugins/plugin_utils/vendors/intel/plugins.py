@@ -134,14 +134,8 @@ class Remarks(Component):
     name = "intel-remarks"
     roles = ("verify",)
     requires = frozenset({OPERATORS})
-
-    @override
-    def wanted(self, world: World) -> bool:
-        return is_wanted(world)
-
-    @override
-    def needs(self, world: World) -> Iterable[Need]:
-        return Need(NODE, READ), Need(POD, READ)
+    permissions = (Need(NODE, READ), Need(POD, READ))
+    wanted = staticmethod(is_wanted)
 
     @override
     def steps(self, world: World) -> Iterator[Step]:

@@ -75,22 +75,13 @@ class GpuOperatorChart(HelmChart):
         {"app.kubernetes.io/component": "gpu-operator"},
     )
     namespace_labels = PRIVILEGED
-
-    @override
-    def wanted(self, world: World) -> bool:
-        return is_wanted(world)
-
-    @override
-    def needs(self, world: World) -> Iterable[Need]:
-        return *super().needs(world), Need(CLUSTER_POLICY, READ)
+    apis = dependants.GPU_OPERATOR
+    permissions = (Need(CLUSTER_POLICY, READ),)
+    wanted = staticmethod(is_wanted)
 
     @override
     def values(self, world: World) -> Obj:
         return merged(_ALWAYS, _moved(_fields(world), _RENAMED.items()))
-
-    @override
-    def dependants(self, world: World) -> list[Obj]:
-        return dependants.find(world, dependants.GPU_OPERATOR, going=(self,))
 
     @override
     def is_damaged(self, world: World) -> bool:

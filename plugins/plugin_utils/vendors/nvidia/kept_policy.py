@@ -1,6 +1,6 @@
 """Teardown leaves gpuready's ClusterPolicy while other people's objects, such as an NVIDIADriver, need it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from ...core.component import Component
 from ...core.platform import HELM, OPERATORS
@@ -10,7 +10,7 @@ from ...model.compat import override
 from ...model.kinds import CLUSTER_POLICY
 from ...model.labels import is_ours
 from ...model.objects import Obj
-from ...model.steps import Need, Step
+from ...model.steps import Step
 from ...operators import dependants
 from .helm import CHART
 
@@ -24,14 +24,11 @@ class KeptPolicy(Component):
     name = "kept-policy"
     roles = ("cluster_policy",)
     requires = frozenset({OPERATORS})
+    permissions = tuple(dependants.needs(dependants.GPU_OPERATOR))
 
     @override
     def wanted(self, world: World) -> bool:
         return False
-
-    @override
-    def needs(self, world: World) -> Iterable[Need]:
-        return dependants.needs(dependants.GPU_OPERATOR)
 
     @override
     def removal(self, world: World) -> Iterator[Step]:

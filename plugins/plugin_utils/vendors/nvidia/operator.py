@@ -8,7 +8,7 @@ from ...health.nfd import openshift_version
 from ...health.nvidia import active_policy, operator_deployment
 from ...model.compat import override
 from ...model.findings import Finding, error, skipped, warning
-from ...model.objects import Obj, dig, labels_of, namespace_of, ref
+from ...model.objects import dig, labels_of, namespace_of, ref
 from ...model.steps import Step
 from ...model.text import version_key
 from ...operators import dependants
@@ -52,14 +52,8 @@ class GpuOperator(OlmOperator):
     roles = ("gpu_operator",)
     records = ("operator", "preinstalled")
     package = olm.GPU_OPERATOR
-
-    @override
-    def wanted(self, world: World) -> bool:
-        return is_wanted(world)
-
-    @override
-    def dependants(self, world: World) -> list[Obj]:
-        return dependants.find(world, dependants.GPU_OPERATOR)
+    apis = dependants.GPU_OPERATOR
+    wanted = staticmethod(is_wanted)
 
     @override
     def before_subscribing(self, world: World) -> list[Step]:

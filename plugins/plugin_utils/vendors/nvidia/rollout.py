@@ -3,7 +3,7 @@ stuck.
 """
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from ...core import consent
@@ -43,15 +43,12 @@ class Rollout(Component):
     name = "driver-rollout"
     roles = ("cluster_policy",)
     requires = frozenset({OPERATORS})
+    permissions = (*consent.NEEDS, Need(DEPLOYMENT, READ), Need(DAEMON_SET, READ))
 
     @override
     def wanted(self, world: World) -> bool:
         following = world.run.mode.moves_operators or world.spec.disruption == "drain"
         return following and not world.run.mode.writes_files and bool(world.pools_of("nvidia") or not world.spec.pools)
-
-    @override
-    def needs(self, world: World) -> Iterable[Need]:
-        return *consent.NEEDS, Need(DEPLOYMENT, READ), Need(DAEMON_SET, READ)
 
     @override
     def steps(self, world: World) -> Iterator[Step]:

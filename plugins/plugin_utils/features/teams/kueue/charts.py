@@ -1,6 +1,6 @@
 """Upstream's Kueue and JobSet, from their Helm charts."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from ....core.nodes import lasting_taints
 from ....core.tolerations import tolerating
@@ -58,14 +58,9 @@ class KueueChart(_Controller):
     records = ("kueue",)
     values_key = "controllerManager"
     chart = _chart("kueue", "0.17.1")
-
-    @override
-    def wanted(self, world: World) -> bool:
-        return is_wanted(world)
-
-    @override
-    def needs(self, world: World) -> Iterable[Need]:
-        return *super().needs(world), Need(NODE, READ), Need(CRD, READ), Need(Api().cluster_queues, READ)
+    apis = dependants.KUEUE  # the chart's CRDs are templates, so uninstalling it would delete other people's objects
+    permissions = (Need(NODE, READ), Need(CRD, READ), Need(Api().cluster_queues, READ))
+    wanted = staticmethod(is_wanted)
 
     @override
     def check(self, world: World) -> Iterator[Finding]:
@@ -74,26 +69,15 @@ class KueueChart(_Controller):
             message = "gpuready_kueue.config is for Red Hat's operator, and Kueue comes from Helm here."
             yield warning("setting-ignored", "gpuready_kueue.config", message, "Use gpuready_kueue.values.")
 
-    @override
-    def dependants(self, world: World) -> list[Obj]:
-        """Return other people's Kueue objects. The chart's CRDs are templates, so uninstalling it would delete them."""
-        return dependants.find(world, dependants.KUEUE, going=(self,))
-
 
 class JobSetChart(_Controller):
     name = "jobset-chart"
     records = ("jobset",)
     values_key = "controller"
     chart = _chart("jobset", "0.10.1")
+    apis = dependants.JOBSET
+    permissions = (Need(NODE, READ), Need(JOBSETS, READ))
 
     @override
     def wanted(self, world: World) -> bool:
         return world.once(asked).jobset or "jobset" in world.spec.settings
-
-    @override
-    def needs(self, world: World) -> Iterable[Need]:
-        return *super().needs(world), Need(NODE, READ), Need(JOBSETS, READ)
-
-    @override
-    def dependants(self, world: World) -> list[Obj]:
-        return dependants.find(world, dependants.JOBSET, going=(self,))

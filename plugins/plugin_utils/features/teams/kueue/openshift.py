@@ -34,23 +34,13 @@ class KueueOperator(OlmOperator):
     roles = ("kueue",)
     records = ("kueue",)
     package = Package("kueue-operator", "kueue", "redhat-operators", "openshift-kueue-operator", all_namespaces=True)
-
-    @override
-    def wanted(self, world: World) -> bool:
-        return is_wanted(world)
-
-    @override
-    def needs(self, world: World) -> Iterable[Need]:
-        reads = Need(DEPLOYMENT, READ), Need(KUEUE, READ), Need(Api().cluster_queues, READ)
-        return *super().needs(world), *reads, *dependants.needs(dependants.KUEUE)
+    apis = dependants.KUEUE
+    permissions = (Need(DEPLOYMENT, READ), Need(KUEUE, READ), Need(Api().cluster_queues, READ), *dependants.needs(apis))
+    wanted = staticmethod(is_wanted)
 
     @override
     def runs_without_olm(self, world: World) -> bool:
         return controller(world) is not None and world.cluster.get(KUEUE, NAME) is None
-
-    @override
-    def dependants(self, world: World) -> list[Obj]:
-        return dependants.find(world, dependants.KUEUE)
 
 
 OPERATOR = KueueOperator()
@@ -66,6 +56,8 @@ class CertManagerOperator(OlmOperator):
     name = "cert-manager-operator"
     roles = ("kueue",)
     package = Package("openshift-cert-manager-operator", "kueue", "redhat-operators", "cert-manager-operator")
+    apis = dependants.CERT_MANAGER
+    permissions = (Need(DEPLOYMENT, READ), Need(_CERTIFICATE, READ), *dependants.needs(apis))
 
     @override
     def wanted(self, world: World) -> bool:
@@ -79,16 +71,11 @@ class CertManagerOperator(OlmOperator):
         return Operator(source=kueue.source, source_namespace=kueue.source_namespace)
 
     @override
-    def needs(self, world: World) -> Iterable[Need]:
-        reads = Need(DEPLOYMENT, READ), Need(_CERTIFICATE, READ)
-        return *super().needs(world), *reads, *dependants.needs(dependants.CERT_MANAGER)
-
-    @override
     def dependants(self, world: World) -> list[Obj]:
         """Return the objects that need cert-manager, directly or through Red Hat's Kueue, except Kueue's own
         certificates.
         """
-        kueues, found = OPERATOR.namespace(world), dependants.find(world, dependants.CERT_MANAGER)
+        kueues, found = OPERATOR.namespace(world), super().dependants(world)
         has_kueue = OPERATOR.subscription(world) is not None or world.cluster.get(KUEUE, NAME) is not None
         needing_kueue = OPERATOR.dependants(world) if has_kueue else []
         return [*needing_kueue, *(each for each in found if namespace_of(each) != kueues)]
@@ -102,10 +89,7 @@ class KueueInstance(Component):
     name = "kueue-instance"
     roles = ("kueue",)
     requires = frozenset({OLM})
-
-    @override
-    def wanted(self, world: World) -> bool:
-        return _is_red_hats(world)
+    wanted = staticmethod(_is_red_hats)
 
     @override
     def needs(self, world: World) -> Iterable[Need]:

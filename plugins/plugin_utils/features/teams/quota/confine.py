@@ -1,6 +1,6 @@
 """Gives each team with `confine: true` an admission policy that keeps its GPU pods in its pools."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from ....core.component import Component
 from ....core.platform import NODES
@@ -54,6 +54,7 @@ class Confine(Component):
     roles = ("quota",)
     requires = frozenset({NODES})
     records = ("teams",)
+    permissions = (Need(BINDING, OWN), Need(POLICY, OWN), Need(POD, READ))
 
     @override
     def wanted(self, world: World) -> bool:
@@ -67,10 +68,6 @@ class Confine(Component):
             return any(world.once(live_objects).values())
         except Unknown:
             return False
-
-    @override
-    def needs(self, world: World) -> Iterable[Need]:
-        return Need(BINDING, OWN), Need(POLICY, OWN), Need(POD, READ)
 
     @override
     def check(self, world: World) -> Iterator[Finding]:

@@ -1,6 +1,6 @@
 """Proves each team's admission policy with dry-run pods: refused outside the team's pools, and admitted in each."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from ....clients.kube import is_passing
 from ....core.component import Component
@@ -87,18 +87,12 @@ class ConfineProof(Component):
     name = "confine-proof"
     roles = ("verify",)
     requires = frozenset({NODES})
+    permissions = (*(Need(kind, READ) for kind in (POLICY, BINDING, NAMESPACE, NODE)), Need(POD, ("create",)))
+    check = staticmethod(unsupported)
 
     @override
     def wanted(self, world: World) -> bool:
         return any(team.confine for team in teams(world.spec))
-
-    @override
-    def needs(self, world: World) -> Iterable[Need]:
-        return *(Need(kind, READ) for kind in (POLICY, BINDING, NAMESPACE, NODE)), Need(POD, ("create",))
-
-    @override
-    def check(self, world: World) -> Iterator[Finding]:
-        return unsupported(world)
 
     @override
     def steps(self, world: World) -> Iterator[Step]:
