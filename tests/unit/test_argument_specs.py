@@ -6,6 +6,7 @@ import pytest
 import yaml
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 from ansible_collections.gpuready.cluster.plugins.plugin_utils import catalog
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.spec.fields import flat
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.spec.schema import schema
 
 from tests.harness import ROOT
@@ -69,7 +70,7 @@ def test_ansible_leaves_odd_values_to_the_collection(role):
 
 
 def test_every_key_is_shown_with_a_description():
-    paths = [".".join(path) for path in schema().flat() if path]
+    paths = [".".join(path) for path, _ in flat(schema())]
     assert [path for path in paths if not option_at(path)["description"]] == []
 
 

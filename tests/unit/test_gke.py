@@ -16,6 +16,7 @@ from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.objects imp
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.platforms.gke import nccl
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.platforms.gke.tcpx import Tcpx
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.spec import inventory
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.spec.fields import flat
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.spec.gke import GKE, with_defaults
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.spec.schema import schema
 from jinja2.nativetypes import NativeEnvironment
@@ -209,7 +210,7 @@ def test_mistyped_settings_name_their_cause(given, words):
 def test_the_manuals_table_has_every_setting_and_its_default():
     table = MANUAL.partition("## The blueprint's settings")[2].partition("## Differences")[0]
     named = set(re.findall(r"`gpuready_([\w.*]+)`", table))
-    leaves = [path for path in GKE.flat() if path and not any(o[:-1] == path for o in GKE.flat())]
+    leaves = [path for path, _ in flat(GKE) if not any(other[:-1] == path for other, _ in flat(GKE))]
     assert {name for name in named if name.startswith("gke.")} == {".".join(("gke", *path)) for path in leaves}
     for name in named:
         field = schema()

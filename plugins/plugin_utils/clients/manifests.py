@@ -95,16 +95,16 @@ def parse(text: str | bytes) -> list[Any]:
 
 
 def config_file(text: str) -> Any:
-    """Return the YAML of a program's config file in the cluster. Raises YAMLError, also past the limits of size."""
-    _check_nesting(text)
-    loader = yaml.CSafeLoader(text)
-    if (root := loader.get_single_node()) is None:
-        return None
+    """Return the YAML of a program's config file in the cluster, or None if it is not YAML or is too large."""
     try:
+        _check_nesting(text)
+        loader = yaml.CSafeLoader(text)
+        if (root := loader.get_single_node()) is None:
+            return None
         list(_mappings(root, Allowance()))
-    except TooLarge as problem:
-        raise yaml.YAMLError(f"The file {problem}.") from None
-    return loader.construct_document(root)
+        return loader.construct_document(root)
+    except (yaml.YAMLError, TooLarge):
+        return None
 
 
 def read(path: Path) -> list[Any]:

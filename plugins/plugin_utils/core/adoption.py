@@ -45,6 +45,10 @@ def unmanaged(world: "World", part: str) -> str:
     return "" if world.manages(part) else f"{part} is in gpuready_unmanaged"
 
 
+def used_unchanged(live: Obj, next_step: str = "", evidence: str = "") -> Finding:
+    return info("adopted", ref(live), f"{ref(live)} already exists, and is used unchanged.", next_step, evidence)
+
+
 def apply(world: "World", kind: Kind, live: Obj, fields: Obj, force: bool, prune: bool = False) -> Iterator[Step]:
     """Apply `fields` to an adopted object, and put back those that an earlier run set and this one leaves out.
 

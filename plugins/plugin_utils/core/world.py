@@ -10,7 +10,7 @@ from ..hardware.machines import Hardware
 from ..model.kinds import CLUSTER, NODE, POD
 from ..model.labels import ACCELERATOR, POOL, PROOF
 from ..model.modes import MODES, Mode
-from ..model.objects import Obj, dig, labels_of, name_of
+from ..model.objects import Obj, dig, grouped, labels_of, name_of
 from ..model.pods import allocatable, is_finished, uses_gpus
 from ..model.snapshot import Snapshot
 from ..spec.model import Spec
@@ -82,12 +82,9 @@ class World:
     @cached_property
     def gpu_pods(self) -> dict[str, list[Obj]]:
         """Return users' pods that hold GPUs, by node. This lists every pod, so ask only when it matters."""
-        by_node: dict[str, list[Obj]] = {}
-        for pod in self.cluster.find(POD):
-            node = dig(pod, "spec", "nodeName")
-            if node and not is_finished(pod) and PROOF not in labels_of(pod) and uses_gpus(pod["spec"]):
-                by_node.setdefault(node, []).append(pod)
-        return by_node
+        placed = (pod for pod in self.cluster.find(POD) if dig(pod, "spec", "nodeName") and not is_finished(pod))
+        holders = (pod for pod in placed if PROOF not in labels_of(pod) and uses_gpus(pod["spec"]))
+        return grouped(holders, lambda pod: pod["spec"]["nodeName"])
 
     def relist_pods(self) -> None:
         """Make `gpu_pods` come from a listing of this moment, because a dropped watch could hide a new pod."""

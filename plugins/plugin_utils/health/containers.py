@@ -8,7 +8,7 @@ from typing import Literal
 
 from ..model.findings import Patience
 from ..model.objects import Obj, condition, dig, name_of, namespace_of
-from ..model.pods import container_statuses
+from ..model.pods import container_statuses, containers_of
 from .causes import Cause, decisive_line, quote, recognised
 from .view import View
 
@@ -102,7 +102,7 @@ def trouble(view: View, pod: Obj, causes: Sequence[Cause]) -> Trouble | None:
 
 
 def image_of(pod: Obj, container: str) -> str:
-    containers = (*dig(pod, "spec", "initContainers", default=()), *dig(pod, "spec", "containers", default=()))
+    containers = containers_of(dig(pod, "spec", default={}))
     return next((each.get("image", "") for each in containers if each["name"] == container), "")
 
 

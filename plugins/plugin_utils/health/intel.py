@@ -8,7 +8,7 @@ from ..model.findings import Finding, error, info, warning
 from ..model.intel import DEVICE_ID, DRIVEN, FOUND, PLUGIN, RESOURCE_PREFIX, SCANNED, SLOT
 from ..model.kinds import NODE, POD
 from ..model.labels import PROOF
-from ..model.objects import Obj, dig, is_deleting, labels_of, matches, name_of, namespace_of, ref
+from ..model.objects import Obj, dig, grouped, is_deleting, labels_of, matches, name_of, namespace_of, ref
 from ..model.pods import allocatable, container_statuses, gpu_requests, is_finished, total
 from ..model.snapshot import Snapshot
 from ..spec.intel import Intel
@@ -88,9 +88,8 @@ def missing_driver(node: Obj) -> Finding | None:
 
 def mixture(node: Obj, choice: Intel) -> Finding | None:
     """Warn if a node advertises different GPU models under one resource name."""
-    by_driver: dict[str, list[str]] = {}
-    for device in sorted(set(filter(choice.offers, devices_on(node)))):
-        by_driver.setdefault(family.driver if (family := family_of(device)) else "", []).append(device)
+    devices = sorted(set(filter(choice.offers, devices_on(node))))
+    by_driver = grouped(devices, lambda device: family.driver if (family := family_of(device)) else "")
     if not (mixed := next((ids for ids in by_driver.values() if len(ids) > 1), None)):
         return None
     message = f"The node offers {' and '.join(map(described, mixed))} under one resource name, so a pod may get either."

@@ -5,9 +5,6 @@ import functools
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from typing import Any
-
-import yaml
 
 from ..clients.manifests import config_file
 from ..model.findings import Finding, Unknown, error
@@ -36,15 +33,7 @@ _CAUSES = (  # what the manager's log says, and what to do
     ),
     (r"orderings|profile", "These GPUs cannot have that layout. Check the model against the mig_profiles filter."),
 )
-
-
-@functools.lru_cache(maxsize=64)
-def parsed(text: str) -> Any:
-    """Return a ConfigMap's YAML file, parsed, or None if it is not YAML."""
-    try:
-        return config_file(text)
-    except yaml.YAMLError:
-        return None
+parsed = functools.lru_cache(maxsize=64)(config_file)
 
 
 def with_reboot(env: Iterable[Obj]) -> bool:

@@ -4,8 +4,6 @@ import contextlib
 import re
 from collections.abc import Iterable, Iterator
 
-import yaml
-
 from ..clients.manifests import config_file
 from ..model.findings import Finding, error, warning
 from ..model.kinds import CLUSTER_VERSION, NFD
@@ -32,11 +30,8 @@ def openshift_version(snapshot: Snapshot) -> str:
 
 
 def worker_config(instance: Obj) -> Obj:
-    try:
-        config = config_file(dig(instance, "spec", "workerConfig", "configData", default=""))
-    except yaml.YAMLError:
-        return {}  # the worker falls back to its defaults too
-    return config if isinstance(config, dict) else {}
+    config = config_file(dig(instance, "spec", "workerConfig", "configData", default=""))
+    return config if isinstance(config, dict) else {}  # the worker falls back to its defaults too
 
 
 def _unpublished(instance: Obj) -> str:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from ..model.kinds import CLUSTER_POLICY, POD
 from ..model.labels import ACCELERATOR, is_gpu_resource
-from ..model.objects import Obj, dig, is_deleting, labels_of, name_of
+from ..model.objects import Obj, dig, grouped, is_deleting, labels_of, name_of
 from ..model.pods import is_finished
 from .nfd import shows_nvidia
 from .nvidia import active_policy
@@ -86,11 +86,8 @@ def stack_pods(view: View) -> list[tuple[Part, Obj]]:
 
 def operands(view: View) -> dict[str, list[tuple[Part, Obj]]]:
     """Return each node's GPU stack pods, starting with the driver."""
-    by_node: dict[str, list[tuple[Part, Obj]]] = {}
-    for part, pod in view.once(stack_pods):
-        if part.per_node and part.link != "nfd":
-            by_node.setdefault(node_of(pod), []).append((part, pod))
-    return by_node
+    found = ((part, pod) for part, pod in view.once(stack_pods) if part.per_node and part.link != "nfd")
+    return grouped(found, lambda pair: node_of(pair[1]))
 
 
 def is_nvidia_type(instance_type: str) -> bool:

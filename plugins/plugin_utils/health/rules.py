@@ -5,8 +5,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 from .. import health
-from ..model.findings import Failure, Finding, Unknown, skipped, warning
+from ..model.findings import SEVERITIES, Failure, Finding, Unknown, skipped, warning
 from ..model.kinds import CLUSTER
+from ..model.objects import grouped
 from ..model.registry import gathered
 from ..model.snapshot import Snapshot
 from ..model.text import some
@@ -29,7 +30,6 @@ CHAIN = (
 _SHARED = ("operator", "nfd", "policy")  # one fault here can stop every node
 _USERS = ("quota", "pod")  # faults here stop users' workloads, but never a run
 _VAGUE = "pod-failing"  # dropped if another rule reports on the same pod
-_RANK = ("error", "warning", "info")
 
 
 @dataclass(frozen=True)
@@ -62,16 +62,13 @@ def diagnosis(views: Mapping[str, View]) -> list[Finding]:
 
 def merged(found: Iterable[Finding]) -> list[Finding]:
     """Return one finding for each id and message, listing all its objects and nodes. Errors come first."""
-    by_cause: dict[tuple[str, str], list[Finding]] = {}
-    for finding in found:
-        by_cause.setdefault((finding.id, finding.message), []).append(finding)
     causes = []
-    for alike in by_cause.values():
+    for alike in grouped(found, lambda finding: (finding.id, finding.message)).values():
         nodes = tuple(sorted({node for each in alike for node in each.nodes}))
         objects = some(dict.fromkeys(each.object for each in alike), 1 if nodes else 8)
-        worst = min(alike, key=lambda each: (_RANK.index(each.severity), not each.terminal))
+        worst = min(alike, key=lambda each: (SEVERITIES.index(each.severity), not each.terminal))
         causes.append(replace(worst, object=objects, nodes=nodes))
-    return sorted(causes, key=lambda finding: _RANK.index(finding.severity))
+    return sorted(causes, key=lambda finding: SEVERITIES.index(finding.severity))
 
 
 def _walk(views: Mapping[str, View], rules: Iterable[Rule]) -> Iterator[Finding]:

@@ -3,8 +3,6 @@
 from collections.abc import Iterator
 from typing import Any
 
-import yaml
-
 from ..clients.manifests import config_file
 from ..model.findings import Finding, error, warning
 from ..model.kinds import CONFIG_MAP
@@ -30,13 +28,6 @@ def plugin_config(view: View) -> Obj | None:
     if name and namespace:
         return view.one(CONFIG_MAP, name, namespace)
     return next((each for each in view.seen(CONFIG_MAP) if name_of(each) == name), None) if name else None
-
-
-def _parsed(text: str) -> Any:
-    try:
-        return config_file(text)
-    except yaml.YAMLError:
-        return None  # the plugin crashes on it and logs why
 
 
 def _misplaced(value: Any, path: tuple[str, ...] = ()) -> Iterator[tuple[str, str]]:
@@ -67,7 +58,8 @@ def _unapplied(node: Obj, document: Any) -> str:
 
 def ignored_settings(view: View) -> Iterator[Finding]:
     policy, config = view.once(policy_of), view.once(plugin_config) or {}
-    documents = {key: _parsed(text) for key, text in dig(config, "data", default={}).items()}
+    # A file that is not YAML gives None: the plugin crashes on it and logs why.
+    documents = {key: config_file(text) for key, text in dig(config, "data", default={}).items()}
     for key, document in documents.items():
         for path, place in _misplaced(document):
             message = f"In {key}, the device plugin silently ignores {path}."

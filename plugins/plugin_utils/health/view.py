@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 from ..model.compat import override
 from ..model.findings import Finding, Unknown
 from ..model.kinds import EVENT, NODE, POD, Kind
-from ..model.objects import Obj, dig, name_of, namespace_of
+from ..model.objects import Obj, dig, grouped, name_of, namespace_of
 from ..model.pods import gpu_requests, is_finished, total
 from ..model.snapshot import Listing, Query, Selector, Snapshot
 
@@ -132,11 +132,8 @@ class View(Snapshot):
     @cached_property
     def holders(self) -> dict[str, list[Obj]]:
         """Return the pods that hold GPUs, by node."""
-        by_node: dict[str, list[Obj]] = {}
-        for pod, _ in self.gpu_pods:
-            if (node := dig(pod, "spec", "nodeName")) and not is_finished(pod):
-                by_node.setdefault(node, []).append(pod)
-        return by_node
+        placed = (pod for pod, _ in self.gpu_pods if dig(pod, "spec", "nodeName") and not is_finished(pod))
+        return grouped(placed, lambda pod: pod["spec"]["nodeName"])
 
     @cached_property
     def used(self) -> dict[str, dict[str, int]]:

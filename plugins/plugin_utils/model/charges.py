@@ -9,7 +9,7 @@ from typing import Any
 
 from .labels import is_gpu_resource
 from .objects import Obj, dig
-from .pods import gpu_requests, is_finished, quantity, total
+from .pods import containers_of, gpu_requests, is_finished, quantity, total
 
 MOST_OBJECTS = 100_000
 _REPLICATED = ("Deployment", "StatefulSet", "ReplicaSet", "ReplicationController", "DeploymentConfig")
@@ -82,7 +82,7 @@ def charged(manifests: Any) -> dict[str, int]:
 
 def _charge(template: Template) -> dict[str, int]:
     subject = title(template.owner)
-    for container in (*(template.spec.get("initContainers") or ()), *template.spec["containers"]):
+    for container in containers_of(template.spec):
         _check_resources(f"{subject}, container {container.get('name', '')}".strip(), container)
     _amounts(f"{subject}, overhead", template.spec.get("overhead"))
     each = gpu_requests(template.spec)

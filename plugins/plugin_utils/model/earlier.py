@@ -45,9 +45,10 @@ def difference(before: Obj, after: Obj) -> Obj:
     return patch
 
 
-def _narrowed(data: Obj, shape: Obj) -> Obj:
+def narrowed(data: Obj, shape: Obj) -> Obj:
+    """Return the part of `data` that `shape` has keys for."""
     return {
-        key: _narrowed(data[key], part) if isinstance(part, dict) and isinstance(data[key], dict) else data[key]
+        key: narrowed(data[key], part) if isinstance(part, dict) and isinstance(data[key], dict) else data[key]
         for key, part in shape.items()
         if data.get(key) is not None
     }
@@ -116,5 +117,5 @@ class Earlier:
         """Return the note for an object in which we set these fields."""
         if not fields:
             return None
-        note = {"was": _narrowed(self.as_found(), tree(fields)), "set": tree(fields)}
+        note = {"was": narrowed(self.as_found(), tree(fields)), "set": tree(fields)}
         return json.dumps(note | ({"incomplete": True} if self.incomplete else {}), sort_keys=True)

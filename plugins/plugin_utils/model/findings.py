@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 Severity = Literal["error", "warning", "info"]
+SEVERITIES = ("error", "warning", "info")  # the worst first
 Patience = Literal["short", "medium", "long"]  # health/final.py gives the seconds, and when to use each
 
 

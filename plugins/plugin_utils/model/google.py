@@ -21,6 +21,9 @@ ACCOUNT = Kind("iam.googleapis.com/v1", "IamServiceAccount", "serviceAccounts", 
 GRANT = Kind("iam.googleapis.com/v1", "IamGrant", "grants", False, GOOGLE)
 COMPUTE_KINDS = (VPC, SUBNET, FIREWALL, ADDRESS, ROUTER)
 MANAGED_KINDS = (*COMPUTE_KINDS, ACCOUNT, GRANT, GKE_CLUSTER, NODE_POOL)
+# The project's quota that each kind counts against.
+QUOTA_METRICS = {VPC: "NETWORKS", SUBNET: "SUBNETWORKS", FIREWALL: "FIREWALLS", ROUTER: "ROUTERS"}
+QUOTA_METRICS[ADDRESS] = "STATIC_ADDRESSES"
 
 # Only ever read. Where there is a namespace, it is the zone.
 RESERVATION = Kind(_COMPUTE, "ComputeReservation", "reservations", True, GOOGLE)

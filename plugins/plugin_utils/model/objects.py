@@ -2,10 +2,12 @@
 
 import hashlib
 import json
-from collections.abc import Iterable, Mapping
-from typing import Any
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, TypeVar
 
 Obj = dict[str, Any]
+T = TypeVar("T")
+K = TypeVar("K")
 
 
 def dig(value: Any, *path: str | int, default: Any = None) -> Any:
@@ -36,6 +38,11 @@ def annotations_of(obj: Obj) -> dict[str, str]:
 
 def is_deleting(obj: Obj) -> bool:
     return bool(obj["metadata"].get("deletionTimestamp"))
+
+
+def is_observed(workload: Obj) -> bool:
+    """Return whether its status is that of its current spec."""
+    return dig(workload, "status", "observedGeneration", default=0) >= workload["metadata"].get("generation", 0)
 
 
 def ref(obj: Obj) -> str:
@@ -75,6 +82,14 @@ def contains(whole: Any, part: Any) -> bool:
 
 def unique(items: Iterable[Obj]) -> list[Obj]:
     return list({digest(item): item for item in items}.values())
+
+
+def grouped(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
+    """Return the items under their keys, all in the order given."""
+    groups: dict[K, list[T]] = {}
+    for item in items:
+        groups.setdefault(key(item), []).append(item)
+    return groups
 
 
 def digest(value: Any, length: int = 16) -> str:

@@ -1,7 +1,7 @@
 """Reading pods and nodes."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from decimal import Decimal
 
 from .labels import is_gpu_resource
@@ -41,20 +41,29 @@ def total(counts: Iterable[dict[str, int]]) -> dict[str, int]:
     return summed
 
 
+def containers_of(spec: Obj) -> list[Obj]:
+    return [*(spec.get("initContainers") or ()), *(spec.get("containers") or ())]
+
+
+def with_containers(spec: Obj, change: Callable[[Obj], Obj]) -> Obj:
+    """Return the pod spec with `change` applied to each container and init container."""
+    return spec | {part: list(map(change, spec[part])) for part in ("initContainers", "containers") if spec.get(part)}
+
+
+def container_gpus(container: Obj) -> dict[str, int]:
+    resources = container.get("resources") or {}
+    return _gpus({**(resources.get("limits") or {}), **(resources.get("requests") or {})})
+
+
 def gpu_requests(spec: Obj) -> dict[str, int]:
     """Return the GPUs that the scheduler counts for a pod spec: containers and sidecars, or the largest init step."""
-
-    def asked(container: Obj) -> dict[str, int]:
-        resources = container.get("resources") or {}
-        return _gpus({**(resources.get("limits") or {}), **(resources.get("requests") or {})})
-
     sidecars: list[dict[str, int]] = []
     stages = []
     for container in spec.get("initContainers") or ():
-        stages.append(total([*sidecars, asked(container)]))
+        stages.append(total([*sidecars, container_gpus(container)]))
         if container.get("restartPolicy") == "Always":
-            sidecars.append(asked(container))
-    stages.append(total([*sidecars, *map(asked, spec.get("containers") or ())]))
+            sidecars.append(container_gpus(container))
+    stages.append(total([*sidecars, *map(container_gpus, spec.get("containers") or ())]))
     peak = {name: max(stage.get(name, 0) for stage in stages) for name in total(stages)}
     return {name: count for name, count in total([peak, _gpus(spec.get("overhead") or {})]).items() if count}
 
@@ -67,7 +76,7 @@ def _may_be_accelerator(resource: str) -> bool:
 
 def uses_gpus(spec: Obj) -> bool:
     """Return whether a pod uses GPUs: it has a ResourceClaim, or an extended resource that may be an accelerator."""
-    containers = (*(spec.get("initContainers") or ()), *(spec.get("containers") or ()))
+    containers = containers_of(spec)
     amounts = (dig(each, "resources", part, default={}) for each in containers for part in ("limits", "requests"))
     return bool(spec.get("resourceClaims")) or any(
         _may_be_accelerator(name) and quantity(count) for amount in amounts for name, count in amount.items()

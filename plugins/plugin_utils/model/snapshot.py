@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from .compat import override
 from .findings import Finding, Unknown, info
 from .kinds import Kind
-from .objects import Obj, labels_of, name_of, namespace_of
+from .objects import Obj, grouped, labels_of, name_of, namespace_of
 
 Selector = Mapping[str, str | None]  # None: the label must be absent
 API_UNAVAILABLE = "api-unavailable"  # the id of a gap that comes from an aggregated API that is down
@@ -113,9 +113,7 @@ class Objects(Snapshot):
     def __init__(self, objects: Iterable[Obj] = (), complete: bool = False) -> None:
         super().__init__()
         self._complete = complete
-        self._by_kind: dict[tuple[str, str], list[Obj]] = {}
-        for obj in objects:
-            self._by_kind.setdefault((obj["apiVersion"].rpartition("/")[0], obj["kind"]), []).append(obj)
+        self._by_kind = grouped(objects, lambda obj: (obj["apiVersion"].rpartition("/")[0], obj["kind"]))
 
     @override
     def load(self, query: Query) -> Listing:

@@ -19,6 +19,7 @@ from ..model.text import some
 if TYPE_CHECKING:
     from .helm import HelmChart
 
+CERTIFICATE = Kind("cert-manager.io/v1", "Certificate", "certificates")
 _DEEPEST_OWNER = 6
 
 

@@ -13,9 +13,9 @@ from ..core.world import World
 from ..model.backend import Backend
 from ..model.compat import override
 from ..model.findings import Finding, error, info, warning
-from ..model.kinds import CLUSTER, CRD, DEPLOYMENT, NAMESPACE, POD, Kind
+from ..model.kinds import CLUSTER, CLUSTER_ROLE, CRD, DEPLOYMENT, NAMESPACE, POD
 from ..model.labels import is_ours, ours
-from ..model.objects import Obj, annotations_of, condition, dig, is_deleting, namespace_of, ref
+from ..model.objects import Obj, annotations_of, condition, dig, is_deleting, is_observed, namespace_of, ref
 from ..model.pods import container_statuses
 from ..model.releases import HELM_API, RELEASE, SECRET, is_current, is_packaged, same_version
 from ..model.secrets import Secrets
@@ -28,7 +28,6 @@ from .dependants import Apis, find, reason_to_keep
 
 PRIVILEGED = {"pod-security.kubernetes.io/enforce": "privileged"}  # for a namespace whose pods mount the host
 _STARTING = ("ContainerCreating", "PodInitializing")  # any other reason says more
-_CLUSTER_ROLE = Kind("rbac.authorization.k8s.io/v1", "ClusterRole", "clusterroles", False)
 
 
 class HelmPlatform(Platform):
@@ -56,14 +55,9 @@ def _release_name(obj: Obj) -> str:
     return annotations_of(obj).get("meta.helm.sh/release-name", "")
 
 
-def _is_behind(deployment: Obj) -> bool:
-    """Return whether its status is still that of an earlier spec."""
-    return dig(deployment, "status", "observedGeneration", default=0) < deployment["metadata"].get("generation", 0)
-
-
 def _is_rolled_out(deployment: Obj) -> bool:
     status = deployment.get("status", {})
-    current = not _is_behind(deployment) and status.get("replicas") == status.get("updatedReplicas")
+    current = is_observed(deployment) and status.get("replicas") == status.get("updatedReplicas")
     return current and bool(condition(deployment, "Available"))
 
 
@@ -80,7 +74,7 @@ def _pod_reasons(world: World, deployment: Obj) -> Iterator[str]:
 
 def rollout(world: World, deployment: Obj) -> Step:
     """Return what a Deployment that is not rolled out waits for. Its controllers retry every failure."""
-    if _is_behind(deployment):
+    if not is_observed(deployment):
         return Waiting(ref(deployment), "the Deployment controller has not seen its new spec yet")
     if refused := condition(deployment, "ReplicaFailure"):
         message = "The API server refuses this operator's pods."
@@ -167,7 +161,7 @@ class HelmChart(Component):
         if world.manages(self.chart.variable):
             where = self.settings(world).namespace or self.chart.namespace
             yield from (Need(NAMESPACE, OWN), Need(SECRET, ("get", "list", "create", "update", "delete"), where))
-            yield from (Need(CRD, ("get", "list", "create", "patch")), Need(_CLUSTER_ROLE, ("get", "create")))
+            yield from (Need(CRD, ("get", "list", "create", "patch")), Need(CLUSTER_ROLE, ("get", "create")))
         yield from self.permissions
 
     @override

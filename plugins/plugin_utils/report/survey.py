@@ -10,7 +10,7 @@ from ..health.view import View
 from ..model.findings import Finding
 from ..model.kinds import RESOURCE_QUOTA
 from ..model.labels import GPU, POOL, is_gpu_resource
-from ..model.objects import Obj, annotations_of, dig, labels_of, name_of, namespace_of
+from ..model.objects import Obj, annotations_of, dig, grouped, labels_of, name_of, namespace_of
 from ..model.pods import allocatable, quantity
 from ..model.report import NodeStatus, PoolEntry, TeamEntry
 from .gpus import inferred, product_of
@@ -49,9 +49,7 @@ def pools(view: View, findings: Iterable[Finding]) -> list[PoolEntry]:
     faults: dict[str, str] = {}
     for finding in (each for each in findings if each.severity == "error" and not each.id.startswith("pod-")):
         faults = dict.fromkeys(finding.nodes, finding.id) | faults
-    by_pool: dict[str, list[Obj]] = {}
-    for node in view.once(gpu_nodes).values():
-        by_pool.setdefault(_pool_of(node), []).append(node)
+    by_pool = grouped(view.once(gpu_nodes).values(), _pool_of)
 
     def state(node: Obj) -> NodeState:
         name, offered, expected = name_of(node), allocatable(node), _expected(node)

@@ -4,12 +4,11 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from ..model.findings import Finding
+from ..model.findings import SEVERITIES, Finding
 from ..model.report import PoolEntry, PoolTotals
 from ..model.steps import Waiting
 from ..model.text import some
 
-_RANK = ("error", "warning", "info")
 _MOST_WAITS = 6
 
 
@@ -20,7 +19,7 @@ def folded(findings: Iterable[Finding]) -> list[Finding]:
         key = (finding.id, finding.severity, finding.message, "" if finding.nodes else finding.object)
         by_cause.setdefault(key, (finding, {}))[1].update(dict.fromkeys(finding.nodes))
     causes = (replace(finding, nodes=tuple(nodes)) for finding, nodes in by_cause.values())
-    return sorted(causes, key=lambda finding: _RANK.index(finding.severity))
+    return sorted(causes, key=lambda finding: SEVERITIES.index(finding.severity))
 
 
 def finding_lines(finding: Finding) -> list[str]:

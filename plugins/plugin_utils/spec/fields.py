@@ -53,10 +53,6 @@ class Leaf:
     def to_record(self, value: Any) -> Any:
         return value
 
-    def flat(self) -> Iterator[Path]:
-        """Yield the paths under this field that can be set by a flat variable."""
-        yield ()
-
 
 @dataclass(frozen=True)
 class Through(Leaf):
@@ -116,11 +112,6 @@ class Section:
             return value
         return {key: self.fields[key].to_record(item) for key, item in value.items() if self.fields[key].recorded}
 
-    def flat(self) -> Iterator[Path]:
-        yield ()
-        for key, child in self.fields.items():
-            yield from ((key, *rest) for rest in child.flat())
-
 
 @dataclass(frozen=True)
 class Named:
@@ -157,12 +148,17 @@ class Named:
     def to_record(self, value: Obj) -> Obj:
         return {name: self.item.to_record(item) for name, item in value.items()}
 
-    def flat(self) -> Iterator[Path]:
-        yield ()
-
 
 Field = Leaf | Section | Named
 STATE = Leaf(
     values.one_of("present", "absent"),
     "`present` (default) or `absent`, which removes it. Leaving an entry out of the inventory removes nothing.",
 )
+
+
+def flat(section: Section, path: Path = ()) -> Iterator[tuple[Path, Field]]:
+    """Yield each field under a section that can be set by a flat variable, with its path."""
+    for key, child in section.fields.items():
+        yield (*path, key), child
+        if isinstance(child, Section):
+            yield from flat(child, (*path, key))

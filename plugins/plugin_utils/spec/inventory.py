@@ -3,13 +3,13 @@
 import functools
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any, cast
+from typing import Any
 
 from ..model.earlier import tree
 from ..model.findings import Finding
 from ..model.objects import Obj
 from ..model.size import Allowance, TooLarge
-from .fields import Field, Path, Section, fault, unknown_name
+from .fields import Field, Path, Section, fault, flat, unknown_name
 from .pools import POOL
 from .schema import schema
 
@@ -31,16 +31,10 @@ class Inventory:
 
 
 @functools.cache
-def _names() -> dict[str, tuple[Section, Path]]:
+def _names() -> dict[str, tuple[Section, Path, Field]]:
     """Return each variable's name, without the prefix, and the setting that it stands for."""
-    flat_pool = {"_".join(("pool", *path)): (POOL, path) for path in POOL.flat() if path}
-    return {"_".join(path): (schema(), path) for path in schema().flat() if path} | flat_pool
-
-
-def _field(root: Field, path: Path) -> Field:
-    for key in path:
-        root = cast(Section, root).fields[key]
-    return root
+    flat_pool = {"_".join(("pool", *path)): (POOL, path, field) for path, field in flat(POOL)}
+    return {"_".join(path): (schema(), path, field) for path, field in flat(schema())} | flat_pool
 
 
 def oversize(name: str, value: Any) -> Finding | None:
@@ -64,8 +58,8 @@ def parse(variables: Mapping[str, Any]) -> Inventory:
         elif too_large := oversize(name, given[name]):
             faults.append(too_large)
         else:
-            root, path = _names()[name]
-            value = _field(root, path).parse(given[name], (name,), faults)
+            root, path, field = _names()[name]
+            value = field.parse(given[name], (name,), faults)
             if value is not None and root is POOL:
                 flat_pool = _over(POOL, flat_pool, tree({path: value}))
             elif value is not None:

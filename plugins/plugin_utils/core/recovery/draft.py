@@ -42,7 +42,8 @@ class Draft:
         declared = self.given.spec.declared
         lasting = schema().to_record(declared)
         connecting = {name: value for name, value in declared.items() if name not in lasting}
-        connecting |= {name: difference(declared[name], value) for name, value in lasting.items() if _is_obj(value)}
+        sections = {name: value for name, value in lasting.items() if isinstance(value, dict)}
+        connecting |= {name: difference(declared[name], section) for name, section in sections.items()}
         record = Record(self.settings, frozenset(self.parked))
         spec = Spec.of(Inventory(without_unset(connecting)), record)
         return replace(self.given.afresh(), spec=spec, record=record)
@@ -52,13 +53,9 @@ class Draft:
         return LivePool(self.world(), Pool.of(name, self.pools[name] | more, parked=name in self.parked))
 
 
-def _is_obj(value: object) -> bool:
-    return isinstance(value, dict)
-
-
 def without_unset(settings: Obj) -> Obj:
     """Return settings without None, empty texts, empty lists and empty mappings, at any depth."""
-    pruned = {key: without_unset(value) if _is_obj(value) else value for key, value in settings.items()}
+    pruned = {key: without_unset(value) if isinstance(value, dict) else value for key, value in settings.items()}
     return {key: value for key, value in pruned.items() if value not in (None, "", [], {})}
 
 
@@ -66,7 +63,7 @@ def difference(have: Obj, usual: Obj) -> Obj:
     """Return the fields of `have` that `usual` lacks, or has with another value."""
     found = {}
     for key, value in have.items():
-        if _is_obj(value) and _is_obj(usual.get(key)):
+        if isinstance(value, dict) and isinstance(usual.get(key), dict):
             if inner := difference(value, usual[key]):
                 found[key] = inner
         elif value != usual.get(key):

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from ...model.labels import ACCELERATOR, GPU, OWNED, POOL
-from ...model.objects import Obj, annotations_of, dig, labels_of
+from ...model.objects import Obj, annotations_of, dig, grouped, labels_of
 from ...model.text import some
 from ..marks import NodeMarks, Note, taint_id
 from ..nodes import LAYOUT_LABELS
@@ -30,11 +30,9 @@ def selector_pools(draft: Draft) -> None:
     world = draft.given
     if NODE_MARKS not in world.platform.traits:
         return
-    members: dict[str, list[Obj]] = {}
-    for node in world.nodes.values():
-        name = labels_of(node).get(POOL)
-        if name and name not in draft.pools and OWNED in annotations_of(node):
-            members.setdefault(name, []).append(node)
+    marked = (node for node in world.nodes.values() if labels_of(node).get(POOL) and OWNED in annotations_of(node))
+    by_pool = grouped(marked, lambda node: labels_of(node)[POOL])
+    members = {name: nodes for name, nodes in by_pool.items() if name not in draft.pools}
     for name, nodes in members.items():
         draft.add_pool(name, {"node_selector": {POOL: name}}, marks_on(nodes))
     declared = world.spec.declared.get("pools", {})

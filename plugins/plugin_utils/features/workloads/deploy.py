@@ -10,13 +10,14 @@ from ...model.kinds import CONFIG_MAP, DEPLOYMENT, NAMESPACE, POD
 from ...model.labels import WORKLOAD
 from ...model.objects import Obj, dig, labels_of, name_of, namespace_of
 from ...model.pods import is_finished
+from ...model.releases import SECRET
 from ...model.steps import OWN, Apply, Delete, Need, Patch, Step, Waiting
 from ...model.text import some
 from ...spec.teams import teams
 from . import index, rollout
 from .fit import misfits
 from .index import Address, Entry
-from .plan import SECRET, Planned, plan
+from .plan import Planned, plan
 
 
 def _removing(world: World, name: str, addresses: Iterable[Address]) -> Iterator[Step]:

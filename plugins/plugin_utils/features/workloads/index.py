@@ -9,9 +9,10 @@ from ...model.findings import Failure, error
 from ...model.kinds import CONFIG_MAP, Kind
 from ...model.labels import WORKLOAD, ours
 from ...model.objects import Obj, digest, labels_of, name_of, namespace_of, ref
+from ...model.releases import SECRET
 from ...model.steps import Apply, Delete, Step
 from ...spec import record
-from .plan import SECRET, Planned
+from .plan import Planned
 
 NAME = f"{record.NAME}-workloads"
 

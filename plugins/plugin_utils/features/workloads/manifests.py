@@ -7,6 +7,7 @@ from typing import Any, Protocol
 from ...model.charges import WORKLOAD_KINDS, Template, objects_in, pod_templates, title, units
 from ...model.labels import is_gpu_resource
 from ...model.objects import Obj, dig
+from ...model.pods import containers_of
 from ...model.text import some
 from ...spec.workloads import Workload
 
@@ -28,10 +29,6 @@ class Target(Protocol):
 
     def finished(self, template: Obj) -> Obj:
         """Return the pod template with everything else that the pool needs."""
-
-
-def containers_of(spec: Obj) -> list[Obj]:
-    return [*(spec.get("initContainers") or ()), *spec["containers"]]
 
 
 def templates_in(objects: list[Obj]) -> list[Template]:

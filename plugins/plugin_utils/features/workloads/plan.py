@@ -14,6 +14,7 @@ from ...model.kinds import CRD, NAMESPACE, Kind
 from ...model.labels import WORKLOAD, ours
 from ...model.objects import Obj, dig, digest, name_of, namespace_of, ref
 from ...model.pods import allocatable, gpu_requests
+from ...model.releases import SECRET
 from ...model.text import some
 from ...spec.workloads import Workload, all_workloads
 from .manifests import templates_in
@@ -21,13 +22,11 @@ from .placement import placed, pool_of
 
 OWNER = "gpuready/object"  # pod annotation: the object whose template made it
 TEMPLATE = "gpuready/template"  # pod annotation: a digest of that template
-SECRET = Kind("v1", "Secret", "secrets")
 _COMMON = (
     *(kind for kind in vars(kinds).values() if isinstance(kind, Kind) and kind.api == kinds.CLUSTER),
     SECRET,
     Kind("v1", "Service", "services"),
     Kind("v1", "PersistentVolume", "persistentvolumes", False),
-    Kind("rbac.authorization.k8s.io/v1", "ClusterRole", "clusterroles", False),
     Kind("rbac.authorization.k8s.io/v1", "ClusterRoleBinding", "clusterrolebindings", False),
 )
 # What `kubectl get -o yaml` adds, and an apply must not send.

@@ -13,7 +13,7 @@ from ...health import nfd as health
 from ...health.olm import csvs
 from ...health.stack import scan_failures
 from ...model.compat import override
-from ...model.findings import Finding, error, info, skipped
+from ...model.findings import Finding, error, skipped
 from ...model.kinds import CLUSTER_VERSION, CONFIG_MAP, CSV, DAEMON_SET, DEPLOYMENT, EVENT, NFD, NODE, POD
 from ...model.labels import is_ours, ours
 from ...model.objects import Obj, condition, dig, is_deleting, merged, name_of, namespace_of, ref
@@ -99,7 +99,7 @@ class NfdInstance(Component):
             yield hidden
         yield from filter(None, [health.stale_image(world.cluster, result)])
         if live and not is_ours(live):
-            yield info("adopted", ref(live), f"{ref(live)} already exists, and is used unchanged.")
+            yield adoption.used_unchanged(live)
             if wanted:
                 force = "nfd" in world.spec.take_ownership
                 yield from adoption.apply(world, NFD, live, {"spec": wanted["spec"]}, force)

@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass
 
-from ...model.kinds import OPERATOR_GROUP, SUBSCRIPTION
+from ...model.kinds import JOB, OPERATOR_GROUP, SUBSCRIPTION
 from ...model.labels import ours
 from ...model.objects import Obj
+from ...model.steps import READ, Need
 
 MARKETPLACE = "openshift-marketplace"
+UNPACK_NEED = Need(JOB, READ, MARKETPLACE, optional=True)  # to say why a bundle is not unpacked
 
 
 @dataclass(frozen=True)

@@ -12,16 +12,7 @@ from ...health import olm_failures
 from ...model.compat import override
 from ...model.earlier import Path
 from ...model.findings import Failure, Finding, error, info, warning
-from ...model.kinds import (
-    CATALOG_SOURCE,
-    CSV,
-    INSTALL_PLAN,
-    JOB,
-    NAMESPACE,
-    OPERATOR_GROUP,
-    PACKAGE_MANIFEST,
-    SUBSCRIPTION,
-)
+from ...model.kinds import CATALOG_SOURCE, CSV, INSTALL_PLAN, NAMESPACE, OPERATOR_GROUP, PACKAGE_MANIFEST, SUBSCRIPTION
 from ...model.labels import MONITORED, is_ours, was_written_by_us
 from ...model.objects import Obj, dig, name_of, namespace_of, ref
 from ...model.steps import EDIT, OWN, READ, Apply, Delete, Need, Patch, Step, Waiting
@@ -89,7 +80,7 @@ class OlmOperator(Component):
         where = self.settings(world).namespace or self.package.namespace
         writes = [
             node_selector.NEED,
-            Need(JOB, READ, manifests.MARKETPLACE, optional=True),
+            manifests.UNPACK_NEED,
             Need(NAMESPACE, OWN),
             Need(OPERATOR_GROUP, OWN, where),
             Need(SUBSCRIPTION, OWN, where),
@@ -239,7 +230,7 @@ class OlmOperator(Component):
         yield Apply(SUBSCRIPTION, manifests.subscription(self.package, where, spec))
 
     def _adopt(self, world: World, subscription: Obj) -> Iterator[Step]:
-        yield info("adopted", ref(subscription), f"{ref(subscription)} already exists, and is used unchanged.")
+        yield adoption.used_unchanged(subscription)
         if not dig(subscription, "status", "installedCSV"):
             yield from self._group(world, namespace_of(subscription))
         spec = {field: subscription["spec"].get(field) for _, field in self._staying(world, subscription)}

@@ -13,7 +13,7 @@ from ...hardware.mig import describe
 from ...model.compat import override
 from ...model.findings import Failure, Finding
 from ...model.objects import Obj, merged
-from ...model.pods import allocatable, gpu_requests
+from ...model.pods import allocatable, container_gpus, with_containers
 from ...spec.mig import per_gpu
 from ...spec.pools import Pool
 
@@ -33,11 +33,7 @@ _NOT_HERE = {
 
 def unconfined(spec: Obj) -> Obj:
     """Return the pod spec with the SELinux type that GPU access needs, on its GPU containers only."""
-    return spec | {
-        key: [merged(each, _UNCONFINED) if gpu_requests({"containers": [each]}) else each for each in spec[key]]
-        for key in ("initContainers", "containers")
-        if spec.get(key)
-    }
+    return with_containers(spec, lambda each: merged(each, _UNCONFINED) if any(container_gpus(each).values()) else each)
 
 
 def machine_of(pool: Pool) -> Hardware:

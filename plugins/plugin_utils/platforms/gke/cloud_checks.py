@@ -6,22 +6,11 @@ from collections.abc import Iterator
 from ipaddress import IPv4Network
 
 from ...clients.gcp.resources import same
+from ...core import adoption
 from ...hardware.gke import needed_for_tcpx
 from ...health.gke import cluster_fault
 from ...model.findings import Finding, error, info, skipped, warning
-from ...model.google import (
-    ACCOUNT,
-    ADDRESS,
-    FIREWALL,
-    GKE_CLUSTER,
-    MARK_START,
-    NODE_POOL,
-    QUOTA,
-    ROUTER,
-    SUBNET,
-    VPC,
-    last_part,
-)
+from ...model.google import ACCOUNT, GKE_CLUSTER, MARK_START, NODE_POOL, QUOTA, QUOTA_METRICS, SUBNET, VPC, last_part
 from ...model.labels import is_ours
 from ...model.objects import Obj, dig, name_of, ref
 from ...model.steps import Apply
@@ -41,8 +30,6 @@ _FIXED = {
     GKE_CLUSTER: ("network", "subnetwork", "privateClusterConfig.masterIpv4CidrBlock"),
     NODE_POOL: ("config.machineType", "config.diskSizeGb", "config.serviceAccount"),
 }
-_METRICS = {VPC: "NETWORKS", SUBNET: "SUBNETWORKS", FIREWALL: "FIREWALLS", ROUTER: "ROUTERS"}
-_METRICS[ADDRESS] = "STATIC_ADDRESSES"
 
 
 def faults(site: Site) -> Iterator[Finding]:
@@ -157,7 +144,7 @@ def _existing(step: Apply, live: Obj) -> Iterator[Finding]:
         yield warning("setting-ignored", ref(live), message, "Change it where it is managed.", evidence)
     else:
         next_step = "Grant it the roles that it needs." if step.kind == ACCOUNT else ""
-        yield info("adopted", ref(live), f"{ref(live)} already exists, and is used unchanged.", next_step, evidence)
+        yield adoption.used_unchanged(live, next_step, evidence)
 
 
 def _range_names(subnet: Obj) -> set[str]:
@@ -176,8 +163,8 @@ def _version(site: Site) -> Iterator[Finding]:
 
 
 def _quotas(site: Site, applies: list[Apply]) -> Iterator[Finding]:
-    limited = (step for step in applies if step.kind in _METRICS)
-    new = Counter(_METRICS[step.kind] for step in limited if not site.google.get(step.kind, name_of(step.obj)))
+    limited = (step for step in applies if step.kind in QUOTA_METRICS)
+    new = Counter(QUOTA_METRICS[step.kind] for step in limited if not site.google.get(step.kind, name_of(step.obj)))
     if new and not site.google.knows(QUOTA):
         yield skipped("Google's quotas", "this account may not read them.")
         return

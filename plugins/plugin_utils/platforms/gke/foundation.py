@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Iterator
 
+from ...core import adoption
 from ...core.component import Component, namespace
 from ...core.sweep import deleting
 from ...core.world import World
 from ...health.gke import broken_networks, cluster_fault
 from ...model.compat import override
-from ...model.findings import Finding, error, info, skipped
+from ...model.findings import Finding, error, skipped
 from ...model.google import ADDRESS, GKE_CLUSTER, MANAGED_KINDS, NETWORK, NETWORK_PARAMS, NODE_POOL, SUBNET
 from ...model.kinds import NAMESPACE, SERVICE_ACCOUNT, Kind
 from ...model.labels import is_ours, ours
@@ -23,7 +24,7 @@ def unless_adopted(world: World, kind: Kind, obj: Obj) -> Step:
     live = world.cluster.get(kind, name_of(obj), namespace_of(obj))
     if live is None or is_ours(live):
         return Apply(kind, obj)
-    return info("adopted", ref(live), f"{ref(live)} already exists, and is used unchanged.")
+    return adoption.used_unchanged(live)
 
 
 def job_namespace(world: World) -> Iterator[Step]:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from ...model.kinds import CONFIG_MAP
 from ...model.labels import GPU, PROOF, ours
 from ...model.objects import Obj, dig
+from ...model.pods import with_containers
 from .tcpx import GPUS, Tcpx
 
 SCRIPTS = "nccl-configmap"
@@ -91,9 +92,7 @@ def with_cpu_and_memory(template: Obj) -> Obj:
         limits = {**_LIMITS, **dig(container, "resources", "limits", default={})}
         return {**container, "resources": {"requests": _REQUESTS, "limits": limits}}
 
-    spec = template["spec"]
-    containers = {part: [sized(each) for each in spec[part]] for part in ("initContainers", "containers")}
-    return {**template, "spec": {**spec, **containers}}
+    return {**template, "spec": with_containers(template["spec"], sized)}
 
 
 def job_set_spec(template: Obj) -> Obj:

@@ -1,10 +1,9 @@
 """What a GPU pod needs on GKE, whose device plugin mounts the driver and leaves the rest to the pod."""
 
 from ...core.world import LivePool
-from ...features.workloads.manifests import containers_of
 from ...model.labels import GPU
 from ...model.objects import Obj
-from ...model.pods import gpu_requests
+from ...model.pods import container_gpus, containers_of, with_containers
 from ...spec.pools import Pool
 from .tcpx import LIBRARIES
 
@@ -18,7 +17,7 @@ def uses_mps(pool: Pool) -> bool:
 
 
 def _units(container: Obj) -> int:
-    return gpu_requests({"containers": [container]}).get(GPU, 0)
+    return container_gpus(container).get(GPU, 0)
 
 
 def check_shares(live: LivePool, spec: Obj) -> None:
@@ -51,9 +50,5 @@ def _finding_the_driver(container: Obj) -> Obj:
 
 def with_driver_access(pool: Pool, spec: Obj) -> Obj:
     """Return a pod spec whose GPU containers find the driver's libraries, and MPS's daemon if the pool has one."""
-    containers = {
-        part: [_finding_the_driver(each) if _units(each) else each for each in spec[part]]
-        for part in ("initContainers", "containers")
-        if spec.get(part)
-    }
-    return {**spec, **containers, **({"hostIPC": True} if uses_mps(pool) else {})}
+    spec = with_containers(spec, lambda each: _finding_the_driver(each) if _units(each) else each)
+    return {**spec, "hostIPC": True} if uses_mps(pool) else spec

@@ -7,7 +7,7 @@ from ...hardware.gke import TCPX_NICS, TCPX_RELEASES
 from ...model.kinds import DAEMON_SET
 from ...model.labels import GPU, ours
 from ...model.objects import Obj, dig
-from ...model.pods import gpu_requests
+from ...model.pods import container_gpus
 
 NODE_LABEL = {"gpuready/tcpx": "true"}
 NAMESPACE = "kube-system"  # GKE admits system-node-critical pods nowhere else
@@ -165,7 +165,7 @@ def _as_rank(tcpx: Tcpx, container: Obj) -> Obj:
 
 def is_rank(container: Obj) -> bool:
     """Return whether a container requests all of a node's GPUs, as TCPX requires."""
-    return gpu_requests({"containers": [container]}).get(GPU) == GPUS
+    return container_gpus(container).get(GPU) == GPUS
 
 
 def equipped(tcpx: Tcpx, template: Obj) -> Obj:

@@ -5,7 +5,7 @@ from ...core.recovery.draft import Draft, difference
 from ...model.kinds import MACHINE_API, MACHINE_AUTOSCALER
 from ...model.labels import is_ours
 from ...model.machine_sets import pool_of
-from ...model.objects import Obj, annotations_of, dig, name_of
+from ...model.objects import Obj, annotations_of, dig, grouped, name_of
 from .machineset import node_labels_of, provider_of, replicas_of
 from .sets import sets
 
@@ -13,10 +13,7 @@ _ROLL = "gpuready/roll-"  # starts the annotations of a roll, during which a set
 
 
 def recover(draft: Draft) -> None:
-    by_pool: dict[str, list[Obj]] = {}
-    for machine_set in sets(draft.given).own:
-        by_pool.setdefault(pool_of(machine_set), []).append(machine_set)
-    for name, own in by_pool.items():
+    for name, own in grouped(sets(draft.given).own, pool_of).items():
         largest = max(own, key=replicas_of)
         marks = NodeMarks(node_labels_of(largest), dig(largest, "spec", "template", "spec", "taints", default=[]))
         draft.add_pool(name, sets(draft.given).cloud.pool_settings(provider_of(largest)), marks)

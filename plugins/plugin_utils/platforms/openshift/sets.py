@@ -11,7 +11,7 @@ from ...hardware.machines import Hardware
 from ...model.kinds import INFRASTRUCTURE, MACHINE, MACHINE_API, MACHINE_SET
 from ...model.labels import BASE, HARDWARE, POOL, is_ours
 from ...model.machine_sets import is_name_in_region, names_our_set, our_sets, pool_of, set_of
-from ...model.objects import Obj, annotations_of, dig, is_deleting, name_of
+from ...model.objects import Obj, annotations_of, dig, grouped, is_deleting, name_of
 from ...spec.pools import Pool
 from .cloud import Cloud
 from .machineset import arch_of, is_infra, node_labels_of, provider_of, role_of
@@ -59,9 +59,7 @@ def node_of(machine: Obj) -> str:
 class Sets:
     def __init__(self, world: World) -> None:
         self.world = world
-        self.by_set: dict[str, list[Obj]] = {}  # every Machine, by the name of its set
-        for machine in world.cluster.find(MACHINE, MACHINE_API):
-            self.by_set.setdefault(set_of(machine), []).append(machine)
+        self.by_set = grouped(world.cluster.find(MACHINE, MACHINE_API), set_of)  # every Machine, by the name of its set
         self.all = world.cluster.find(MACHINE_SET, MACHINE_API)
 
     @cached_property

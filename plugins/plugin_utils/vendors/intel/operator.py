@@ -7,7 +7,7 @@ from ...core.world import World
 from ...model.compat import override
 from ...model.findings import Finding, error
 from ...model.intel import PLUGIN
-from ...model.kinds import CRD, DEPLOYMENT, Kind
+from ...model.kinds import CRD, DEPLOYMENT
 from ...model.objects import Obj, dig, is_deleting
 from ...model.steps import READ, Need, Step, Waiting
 from ...model.text import version_key
@@ -21,7 +21,6 @@ from .pools import is_wanted, plugin_spec
 NAME = "intel-operator"
 _PACKAGE = "intel-device-plugins-operator"
 _LABELS = {"control-plane": "controller-manager"}  # many operators have this one, so its image tells it apart
-_CERTIFICATE = Kind("cert-manager.io/v1", "Certificate", "certificates")
 
 
 def _has_image(deployment: Obj, name: str) -> bool:
@@ -128,7 +127,7 @@ class CertManagerChart(HelmChart):
         ("cert-manager-webhook-ca",),
     )
     apis = dependants.CERT_MANAGER
-    permissions = (Need(_CERTIFICATE, READ),)
+    permissions = (Need(dependants.CERTIFICATE, READ),)
 
     @override
     def wanted(self, world: World) -> bool:

@@ -2,16 +2,16 @@
 
 from collections.abc import Iterable, Iterator
 
+from ...core import adoption
 from ...core.component import Component
 from ...core.platform import OLM, OPERATORS
 from ...core.sweep import left_in_place
 from ...core.world import World
 from ...model.compat import override
-from ...model.findings import info
 from ...model.intel import FEATURE_RULE, OPENSHIFT_FEATURE_RULE, PLUGIN, RULES_NAME
 from ...model.kinds import NFD, Kind
 from ...model.labels import OURS, is_ours, ours
-from ...model.objects import Obj, dig, namespace_of, ref
+from ...model.objects import Obj, dig, namespace_of
 from ...model.steps import OWN, READ, Apply, Need, Step
 from ...operators import dependants
 from ...operators.nfd import olm as nfd
@@ -62,7 +62,7 @@ class FeatureRules(Component):
             names = {rule.get("name", "") for rule in dig(other, "spec", "rules", default=())}
             if any(name.startswith("intel.gpu") for name in names):
                 taken |= names
-                yield info("adopted", ref(other), f"{ref(other)} already exists, and is used unchanged.")
+                yield adoption.used_unchanged(other)
         rules = [rule for rule in manifests.intel_rules() if rule["name"] not in taken] + manifests.own_rules()
         yield Apply(kind, kind.new(RULES_NAME, namespace, ours(), spec={"rules": rules}))
 

@@ -7,7 +7,7 @@ from ...core.nodes import taints_of
 from ...core.tolerations import GPU_TOLERATION, tolerating
 from ...core.world import LivePool, World
 from ...health.nfd import shows_nvidia
-from ...health.nvidia import OWN_UPGRADE_POLICY_SINCE, active_policy, default_driver_image, operator_version
+from ...health.nvidia import OWN_UPGRADE_POLICY_SINCE, active_policy, default_image, operator_version
 from ...model.findings import error, warning
 from ...model.kinds import NVIDIA_DRIVER
 from ...model.labels import POOL, is_ours
@@ -32,7 +32,7 @@ def _unpinned(world: World) -> Driver | None:
         return world.spec.driver
     if all(live.get(key) for key in ("version", "repository", "image")):
         return Driver(live["version"], live["repository"], live["image"])
-    parts = re.fullmatch(r"(.+)/([^/@:]+)[@:](.+)", default_driver_image(world.cluster))
+    parts = re.fullmatch(r"(.+)/([^/@:]+)[@:](.+)", default_image(world.cluster, "DRIVER_IMAGE"))
     return Driver(parts[3], parts[1], parts[2]) if parts else None
 
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 from ...hardware.layouts import Layout
 from ...model.labels import ENTRY_PREFIX, GPU
-from ...model.objects import Obj, digest
+from ...model.objects import Obj, digest, grouped
 from ...spec.pools import Sharing
 
 MIG_MAP = "gpuready-mig-parted-config"
@@ -34,9 +34,7 @@ def slice_resource(profile: str, strategy: str) -> str:
 
 def mig_parted(layouts: Sequence[Layout]) -> list[Obj]:
     """Return one mig-parted config from each GPU's layout. Every GPU is listed, as one left out keeps its layout."""
-    groups: dict[tuple[tuple[str, int], ...], list[int]] = {}
-    for index, layout in enumerate(layouts):
-        groups.setdefault(tuple(layout.items()), []).append(index)
+    groups = grouped(range(len(layouts)), lambda index: tuple(layouts[index].items()))
     return [
         {"devices": devices if len(groups) > 1 else "all", "mig-enabled": bool(counts)}
         | ({"mig-devices": dict(counts)} if counts else {})

@@ -21,14 +21,14 @@ from ...health.olm import install_plan, subscriptions
 from ...model.compat import override
 from ...model.findings import info, warning
 from ...model.kinds import CLUSTER_POLICY, DAEMON_SET, DEPLOYMENT, NODE, NVIDIA_DRIVER, POD
-from ...model.objects import annotations_of, condition, dig, ref
+from ...model.objects import annotations_of, condition, dig, is_observed, ref
 from ...model.steps import READ, Effect, Need, Step, Waiting
 from ...model.text import counted, some
 from ...operators.guards import is_manual
 from ...operators.olm.manifests import GPU_OPERATOR
 from .driver_turn import DriverTurn
 from .holding import DriverChange, hold_patch
-from .operands import has_old_images, is_observed, revisions
+from .operands import has_old_images, revisions
 from .operator import is_wanted, operand_namespace
 
 

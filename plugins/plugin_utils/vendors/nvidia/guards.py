@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Iterator
 
-from ...core.disruption.proposal import Difference, Guard, Path, Proposal, changing, differences
+from ...core.disruption.proposal import Difference, Guard, Proposal, changing, differences
 from ...core.world import World
 from ...health.holds import Hold
 from ...health.mig import STATE
 from ...health.nfd import shows_nvidia
 from ...health.nvidia import DONE, UPGRADE_STATE, active_policy
+from ...model.earlier import leaves
 from ...model.kinds import CLUSTER_POLICY, INSTALL_PLAN, NVIDIA_DRIVER, SUBSCRIPTION
 from ...model.labels import POOL
 from ...model.objects import Obj, dig, labels_of, matches, name_of, ref
@@ -92,16 +93,9 @@ def _policy(proposal: Proposal) -> list[Step]:
     return _policy_fields(proposal, proposal.differences)
 
 
-def _leaves(values: Obj, path: Path = ()) -> dict[Path, object]:
-    found: dict[Path, object] = {}
-    for key, value in values.items():
-        found |= _leaves(value, (*path, key)) if isinstance(value, dict) else {(*path, key): value}
-    return found
-
-
 def _value_differences(before: Obj, after: Obj, live: Obj) -> Iterator[Difference]:
     """Compare values with the live ClusterPolicy too: a value may repeat the chart's default, or undo a hand edit."""
-    old, new = _leaves(before), _leaves(after)
+    old, new = dict(leaves(before, nulls=True)), dict(leaves(after, nulls=True))
     for path in sorted({*old, *new}):
         now = dig(live, *path)
         if path not in new:

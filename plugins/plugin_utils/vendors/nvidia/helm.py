@@ -6,6 +6,7 @@ from ...core.platform import HELM, OPERATORS
 from ...core.world import World
 from ...health.nvidia import active_policy, operator_version
 from ...model.compat import override
+from ...model.earlier import narrowed, tree
 from ...model.findings import Finding, error
 from ...model.kinds import CLUSTER_POLICY, IMAGE_STREAM
 from ...model.labels import ours
@@ -28,29 +29,16 @@ _RENAMED = {
 _ALWAYS = {"nfd": {"enabled": False}, "driver": {"nvidiaDriverCRD": {"deployDefaultCR": False}}}
 
 
-def _at(path: tuple[str, ...], value: object) -> Obj:
-    return {path[0]: _at(path[1:], value) if path[1:] else value}
-
-
 def _moved(data: Obj, moves: Iterable[tuple[tuple[str, ...], tuple[str, ...]]]) -> Obj:
     for source, target in moves:
         if (value := dig(data, *source)) is not None:
-            data = merged(merged(data, _at(source, None)), _at(target, value))
+            data = merged(merged(data, tree({source: None})), tree({target: value}))
     return data
 
 
 def as_policy(values: Obj) -> Obj:
     """Return the chart's values under the names that they have in the ClusterPolicy."""
     return _moved(values, ((theirs, own) for own, theirs in _RENAMED.items()))
-
-
-def _narrowed(data: Obj, shape: Obj) -> Obj:
-    """Return the part of `data` that `shape` has keys for."""
-    return {
-        key: _narrowed(data[key], part) if isinstance(part, dict) and isinstance(data[key], dict) else data[key]
-        for key, part in shape.items()
-        if data.get(key) is not None
-    }
 
 
 def _fields(world: World) -> Obj:
@@ -136,7 +124,7 @@ class ChartPolicy(policy.Policy):
         Helm reverts no hand edit to it, and the chart drops unknown values.
         """
         values = CHART.release_spec(world)["values"]
-        spec = _narrowed(as_policy(values), _fields(world))
+        spec = narrowed(as_policy(values), _fields(world))
         yield Apply(CLUSTER_POLICY, CLUSTER_POLICY.new(name_of(live), spec=spec))
 
 

@@ -4,9 +4,10 @@ from collections import Counter
 from dataclasses import dataclass
 
 from ...core.world import World
-from ...health.nvidia import DRIVER, REVISION, Stack, driver_image, operand_of, operator_deployment
+from ...health.nvidia import DRIVER, REVISION, Stack, default_image, driver_image, operand_of
 from ...model.kinds import DAEMON_SET, POD
-from ...model.objects import Obj, annotations_of, dig, labels_of
+from ...model.objects import Obj, annotations_of, dig, grouped, is_observed, labels_of
+from ...model.pods import containers_of
 
 _POD_GENERATION = "pod-template-generation"
 _SET_GENERATION = "deprecated.daemonset.template.generation"
@@ -19,10 +20,9 @@ def stack(world: World) -> Stack:
 
 def is_behind(world: World, pod: Obj | None, container: str, spec: Obj, variable: str) -> bool:
     """Return whether a container lacks the image that the policy, or else the operator itself, now asks for."""
-    env = dig(operator_deployment(world.cluster), "spec", "template", "spec", "containers", 0, "env", default=())
-    default = next((each.get("value", "") for each in env if each["name"] == variable), "")
+    default = default_image(world.cluster, variable)
     wanted = spec.get("version") or spec.get("image") or default
-    containers = [*dig(pod, "spec", "initContainers", default=()), *dig(pod, "spec", "containers", default=())]
+    containers = containers_of(dig(pod, "spec", default={}))
     return any(each["name"] == container and wanted not in each["image"] for each in containers)
 
 
@@ -37,10 +37,6 @@ def has_old_images(world: World, node: Obj, pod: Obj | None) -> bool:
         not driver_image(pod).startswith(found.wanted_driver(node))
         or (not found.drivers and is_behind(world, pod, "k8s-driver-manager", manager, "DRIVER_MANAGER_IMAGE"))
     )
-
-
-def is_observed(workload: Obj) -> bool:
-    return dig(workload, "status", "observedGeneration", default=0) >= workload["metadata"].get("generation", 0)
 
 
 def _owner(pod: Obj | None) -> str:
@@ -98,9 +94,6 @@ def revisions(world: World) -> Revisions:
     found = world.once(stack)
     if not found.namespace:
         return Revisions(found, {}, {})
-    pods: dict[str, list[Obj]] = {}
-    for pod in world.cluster.find(POD, found.namespace):
-        if operand_of(pod) == DRIVER:
-            pods.setdefault(_owner(pod), []).append(pod)
+    pods = grouped((pod for pod in world.cluster.find(POD, found.namespace) if operand_of(pod) == DRIVER), _owner)
     owners = (each for each in world.cluster.find(DAEMON_SET, found.namespace) if each["metadata"].get("uid") in pods)
     return Revisions(found, {each["metadata"]["uid"]: each for each in owners}, pods)

@@ -11,11 +11,11 @@ from ...health.nvidia import is_skipped
 from ...health.policy import refusal
 from ...model.kinds import DAEMON_SET
 from ...model.labels import is_ours
-from ...model.objects import Obj, condition, dig, name_of, ref
+from ...model.objects import Obj, condition, dig, is_observed, name_of, ref
 from ...model.pods import is_ready
 from ...model.steps import Step, Waiting
 from .holding import kept_driver
-from .operands import is_observed, revisions, stack
+from .operands import revisions, stack
 from .operator import operand_namespace
 
 REACTION_SECONDS = 10  # a change that has touched no DaemonSet by then is taken to touch none

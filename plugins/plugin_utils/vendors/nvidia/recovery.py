@@ -5,7 +5,7 @@ import re
 from ...core.platform import HELM, OPERATORS
 from ...core.recovery.draft import Draft, difference
 from ...health.mig import with_reboot
-from ...health.nvidia import active_policy, default_driver_image
+from ...health.nvidia import active_policy, default_image
 from ...model.labels import MANAGER, POOL, is_ours
 from ...model.objects import Obj, dig, labels_of, merged
 from ...spec.operators import Driver
@@ -70,7 +70,7 @@ def _pool_drivers(draft: Draft) -> None:
     if world.spec.driver:
         own = {name: pin for name, pin in running.items() if pin != inherited}
     else:
-        default = re.split("[/@:]", default_driver_image(world.cluster))
+        default = re.split("[/@:]", default_image(world.cluster, "DRIVER_IMAGE"))
         own = {name: pin for name, pin in running.items() if _image_parts(pin) != default}
     for name, pin in (own or running).items():
         draft.pools[name]["driver"] = difference(pin, inherited | {"version": ""})

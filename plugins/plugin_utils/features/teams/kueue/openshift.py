@@ -10,7 +10,7 @@ from ....core.sweep import deleting, left_in_place
 from ....core.world import World
 from ....health import olm as health
 from ....model.compat import override
-from ....model.findings import Finding, error, info, warning
+from ....model.findings import Finding, error, warning
 from ....model.kinds import CRD, DEPLOYMENT, NAMESPACE, POD, Kind
 from ....model.labels import KUEUE_MANAGED, is_ours, ours
 from ....model.objects import Obj, condition, dig, labels_of, merged, namespace_of, ref
@@ -25,7 +25,6 @@ from .manifests import QUEUE_LABEL, Api
 
 KUEUE = Kind("kueue.openshift.io/v1", "Kueue", "kueues", False)
 NAME = "cluster"  # the operator accepts no other
-_CERTIFICATE = Kind("cert-manager.io/v1", "Certificate", "certificates")
 _FRAMEWORKS = ("BatchJob", "Pod", "Deployment", "StatefulSet")
 
 
@@ -57,7 +56,7 @@ class CertManagerOperator(OlmOperator):
     roles = ("kueue",)
     package = Package("openshift-cert-manager-operator", "kueue", "redhat-operators", "cert-manager-operator")
     apis = dependants.CERT_MANAGER
-    permissions = (Need(DEPLOYMENT, READ), Need(_CERTIFICATE, READ), *dependants.needs(apis))
+    permissions = (Need(DEPLOYMENT, READ), Need(dependants.CERTIFICATE, READ), *dependants.needs(apis))
 
     @override
     def wanted(self, world: World) -> bool:
@@ -129,7 +128,7 @@ class KueueInstance(Component):
             message = f"The integrations of {ref(result)} leave out BatchJob, so no Job would ever be admitted."
             yield error("kueue-ignores-jobs", ref(result), message, "Add BatchJob to config.integrations.frameworks.")
         if live and not is_ours(live):
-            yield info("adopted", ref(live), f"{ref(live)} already exists, and is used unchanged.")
+            yield adoption.used_unchanged(live)
             if world.manages("kueue"):
                 fields = {"spec": wanted["spec"]} if wanted else {}
                 yield from adoption.apply(world, KUEUE, live, fields, force="kueue" in world.spec.take_ownership)

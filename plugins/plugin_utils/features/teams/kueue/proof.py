@@ -21,18 +21,7 @@ from ....model.compat import override
 from ....model.findings import Finding, error, info, warning
 from ....model.kinds import CRD, JOB, NAMESPACE, NODE, POD, RESOURCE_QUOTA
 from ....model.labels import KUEUE_MANAGED, POOL, PROOF, RUN
-from ....model.objects import (
-    Obj,
-    annotations_of,
-    condition,
-    contains,
-    dig,
-    digest,
-    labels_of,
-    name_of,
-    namespace_of,
-    ref,
-)
+from ....model.objects import Obj, annotations_of, condition, dig, digest, labels_of, name_of, namespace_of, ref
 from ....model.pods import is_finished, is_ready, pod_progress, quantity
 from ....model.steps import EDIT, OWN, READ, Apply, Delete, Need, Patch, Step, Waiting
 from ....model.text import some
@@ -272,7 +261,7 @@ class QueueProof(Component):
         if (obstacle := _obstacle(world, grant, local, queue)) or queue is None:
             yield from filter(None, [obstacle])
             return
-        if world.manages("kueue") and not contains(queue["spec"], team_queue(world, grant).cluster["spec"]):
+        if world.manages("kueue") and not team_queue(world, grant).is_met_by(queue):
             message = f"{ref(queue)} differs from the inventory."
             yield warning("queue-differs", ref(queue), message, "Run site.yml.", unproven=True)
             if "queues" in world.run.components:

@@ -13,7 +13,7 @@ from ....model.compat import override
 from ....model.findings import Finding, Unknown, error, warning
 from ....model.kinds import CRD, NODE, Kind
 from ....model.labels import OURS, POOL, is_gpu_resource, is_ours, ours
-from ....model.objects import Obj, condition, dig, is_deleting, labels_of, name_of, namespace_of, ref
+from ....model.objects import Obj, condition, contains, dig, is_deleting, labels_of, name_of, namespace_of, ref
 from ....model.pods import quantity
 from ....model.steps import OWN, READ, Apply, Delete, Need, Step, Waiting
 from ....spec.teams import all_teams
@@ -31,6 +31,9 @@ _MOST_TOLERATIONS, _MOST_IN_GROUP, _MOST_PAIRS = 8, 64, 512
 class Queue:
     cluster: Obj
     local: Obj
+
+    def is_met_by(self, cluster_queue: Obj) -> bool:
+        return contains(cluster_queue["spec"], self.cluster["spec"])
 
 
 def _topologies(world: World) -> Mapping[str, Topology]:
