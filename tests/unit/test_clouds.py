@@ -5,8 +5,7 @@ from dataclasses import replace
 
 import pytest
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.catalog import CLOUDS, VENDORS
-from ansible_collections.gpuready.cluster.plugins.plugin_utils.hardware.gpus import find_gpu
-from ansible_collections.gpuready.cluster.plugins.plugin_utils.hardware.machines import Hardware
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.hardware.gpus import Hardware, find_gpu
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.kinds import INFRASTRUCTURE
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.platforms.openshift.machineset import provider_of
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.platforms.openshift.platform import OpenShift

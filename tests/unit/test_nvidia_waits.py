@@ -6,7 +6,7 @@ import pytest
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.core.world import Run
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.features.verify.nodes import Verify
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.health import mig
-from ansible_collections.gpuready.cluster.plugins.plugin_utils.health.containers import pull_failure
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.health.containers import pull_failure, pull_patience
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.steps import Apply
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.operators.nfd.olm import NfdInstance
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.vendors.nvidia.readiness import readiness
@@ -181,7 +181,7 @@ def test_a_proof_image_that_cannot_be_pulled_ends_the_wait_soonest_when_every_so
     (pod,) = proof_pods(cluster)
     state = {"waiting": {"reason": "ErrImagePull", "message": said}}
     cluster.objects["Pod", "proof"] = {**pod, "status": {"containerStatuses": [{"name": "proof", "state": state}]}}
-    assert pull_failure(cluster.objects["Pod", "proof"])[1] == (patience == "short")
+    assert pull_patience(pull_failure(cluster.objects["Pod", "proof"])) == patience
     assert found(verifying(cluster))["proof-image-pull"].patience == patience
 
 

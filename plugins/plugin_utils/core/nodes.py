@@ -10,7 +10,7 @@ from ..model.objects import Obj, annotations_of, dig, labels_of, matches, merged
 from ..model.steps import Patch, Step
 from ..model.text import some
 from ..spec.pools import Pool
-from . import adoption, consent, own_selector
+from . import adoption, consent
 from .component import Component
 from .marks import NodeMarks, Note, node_patch, taint_id
 from .platform import NODE_MARKS
@@ -88,6 +88,23 @@ def taint_clearance(live: LivePool) -> list[Step]:
     return consent.clearance(live.world, hit, f"pool {live.pool.name}", "A new NoExecute taint")
 
 
+def _selector_faults(live: LivePool, labels: dict[str, str]) -> Iterator[Finding]:
+    """Refuse a pool whose labels would take its nodes out of its own selector, or into another pool's."""
+    pool = live.pool
+    given = {**pool.labels, POOL: pool.name, **({ACCELERATOR: pool.accelerator} if pool.accelerator else {})}
+    selector = pool.node_selector
+    causes = {key: f"sets it to {value}" for key, value in given.items() if selector.get(key, value) != value}
+    causes |= {key: cause for node in live.nodes for key, cause in live.vendor.rewrites(live, node)}
+    for key, cause in causes.items():
+        message = f"Pool {pool.name} selects nodes by {key}={selector[key]} and {cause}, so they would leave it."
+        yield pool.fault("node_selector", message, "Select the nodes by a label that the pool does not change.")
+    for other in (each for each in live.world.spec.pools if each.node_selector and each.name != pool.name):
+        outside = (node for node in live.nodes if not matches(labels_of(node), other.node_selector))
+        if names := [name_of(node) for node in outside if matches(labels_of(node) | labels, other.node_selector)]:
+            message = f"Pool {pool.name} gives its nodes labels by which pool {other.name} would select them too."
+            yield error("pools-overlap", f"pool {other.name}", message, "Narrow a node_selector.", nodes=tuple(names))
+
+
 class Nodes(Component):
     name = "nodes"
     roles = ("machineset", "gdc_node_pool", "cluster_policy", "intel_gpu")
@@ -102,7 +119,7 @@ class Nodes(Component):
             if not any(matches(labels_of(node), pool.node_selector) for node in world.nodes.values()):
                 next_step = "Label the nodes, or correct the selector."
                 yield pool.fault("node_selector", "No node has these labels.", next_step)
-            yield from own_selector.faults(world.live(pool), marks_for(world.live(pool)).labels)
+            yield from _selector_faults(world.live(pool), marks_for(world.live(pool)).labels)
             for name in map(name_of, world.live(pool).nodes):
                 if (first := claimed.setdefault(name, pool.name)) != pool.name:
                     message = f"Pools {first} and {pool.name} select the same nodes."

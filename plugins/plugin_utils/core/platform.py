@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from ..clients.connection import Connection
 from ..clients.kube import Kube
-from ..hardware.machines import Hardware
+from ..hardware.gpus import Hardware
 from ..model.backend import Backend
 from ..model.findings import Finding, warning
 from ..model.kinds import CLUSTER, CONFIG_MAP, NAMESPACE

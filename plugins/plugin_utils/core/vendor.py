@@ -3,8 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING
 
-from ..hardware.gpus import HardwareError, find_gpu, gpu_named
-from ..hardware.machines import Hardware
+from ..hardware.gpus import Hardware, HardwareError, find_gpu, gpu_named
 from ..model.compat import override
 from ..model.findings import Finding, error
 from ..model.labels import GPU

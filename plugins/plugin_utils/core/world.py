@@ -6,12 +6,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
-from ..hardware.machines import Hardware
+from ..hardware.gpus import Hardware
 from ..model.kinds import CLUSTER, NODE, POD
 from ..model.labels import ACCELERATOR, POOL, PROOF
 from ..model.modes import MODES, Mode
 from ..model.objects import Obj, dig, grouped, labels_of, name_of
-from ..model.pods import allocatable, is_finished, uses_gpus
+from ..model.pods import allocatable, is_finished, tolerating, uses_gpus
 from ..model.snapshot import Snapshot
 from ..spec.model import Spec
 from ..spec.pools import Pool
@@ -19,7 +19,6 @@ from ..spec.record import Record
 from .marks import NodeMarks
 from .memo import Memo
 from .platform import Platform
-from .tolerations import tolerating
 from .vendor import Vendor
 
 T = TypeVar("T")

@@ -2,8 +2,7 @@
 
 import re
 
-from .gpus import find_gpu
-from .machines import Hardware
+from .gpus import Hardware, find_gpu
 
 _G = "xlarge:4/1 2xlarge:8/1 4xlarge:16/1 8xlarge:32/1 16xlarge:64/1 12xlarge:48/4"
 _G7 = "2xlarge:8/1 4xlarge:16/1 8xlarge:32/1 12xlarge:48/2 24xlarge:96/4 48xlarge:192/8"

@@ -1,7 +1,6 @@
 """The worker machine types of GDC air-gapped, from Google's page "Cluster node machine types"."""
 
-from .gpus import find_gpu
-from .machines import Hardware
+from .gpus import Hardware, find_gpu
 
 # The suffix of a resource name, for each model.
 PRODUCTS = {

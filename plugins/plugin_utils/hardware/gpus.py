@@ -1,4 +1,4 @@
-"""GPU models, and their MIG geometry as NVIDIA's MIG User Guide gives it."""
+"""GPU models, their MIG geometry as NVIDIA's MIG User Guide gives it, and the hardware of a node."""
 
 import re
 from dataclasses import dataclass
@@ -32,6 +32,17 @@ class Gpu:
 
     def profile(self, name: str) -> Profile | None:
         return next((profile for profile in self.profiles if profile.name == name), None)
+
+
+@dataclass(frozen=True)
+class Hardware:
+    """The hardware of one node of a pool."""
+
+    gpu: Gpu | None  # None on a machine type without GPUs
+    count: int
+    vcpus: int = 0  # 0: not known
+    arch: str = "amd64"
+    fractional: bool = False  # part of a GPU, as a vGPU
 
 
 def _seven(small: int, double: int, two: int, half: int, whole: int) -> tuple[Profile, ...]:

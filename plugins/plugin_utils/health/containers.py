@@ -38,13 +38,12 @@ def pull_patience(said: str) -> Patience:
     return "medium" if all(_NO_SUCH_IMAGE.search(each) or _MISCONFIGURED.search(each) for each in answers) else "long"
 
 
-def pull_failure(pod: Obj) -> tuple[str, bool] | None:
-    """Return the kubelet's message about an image that it cannot pull, and whether every source lacks the image."""
+def pull_failure(pod: Obj) -> str | None:
+    """Return the kubelet's message about an image that it cannot pull."""
     for status in container_statuses(pod):
         waiting = dig(status, "state", "waiting", default={})
         if waiting.get("reason") in _PULL_FAILED:
-            said = f"{waiting['reason']}: {waiting.get('message', '')}"
-            return said, pull_patience(said) == "short"
+            return f"{waiting['reason']}: {waiting.get('message', '')}"
     return None
 
 

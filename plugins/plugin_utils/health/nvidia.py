@@ -61,7 +61,7 @@ def is_skipped(node: Obj) -> bool:
     return labels_of(node).get(SKIP) == "true"
 
 
-def default_image(snapshot: Snapshot, variable: str) -> str:
+def default_image(snapshot: Snapshot, variable: str = "DRIVER_IMAGE") -> str:
     """Return the image that an unpinned operand gets under OLM, from a variable of the operator's environment."""
     env = dig(operator_deployment(snapshot), "spec", "template", "spec", "containers", 0, "env", default=())
     return next((each.get("value", "") for each in env if each["name"] == variable), "")
@@ -106,9 +106,7 @@ class Stack:
                 if not is_deleting(pod):
                     pods.setdefault(dig(pod, "spec", "nodeName", default=""), {})[operand_of(pod)] = pod
         drivers = snapshot.find(NVIDIA_DRIVER) if dig(policy, "spec", "driver", "useNvidiaDriverCRD") else []
-        return cls(
-            policy, pods, drivers, default_image(snapshot, "DRIVER_IMAGE"), operator_version(snapshot), namespace
-        )
+        return cls(policy, pods, drivers, default_image(snapshot), operator_version(snapshot), namespace)
 
     def pod(self, node: Obj, operand: str) -> Obj | None:
         return self.pods.get(name_of(node), {}).get(operand)

@@ -5,9 +5,8 @@ from dataclasses import replace
 
 from ..model.findings import Finding, Severity, error, info, warning
 from ..model.kinds import CLUSTER_POLICY, DAEMON_SET, GPU_CLUSTER, NVIDIA_DRIVER
-from ..model.labels import GPU
 from ..model.objects import Obj, condition, dig, labels_of, name_of, ref
-from ..model.pods import allocatable, tolerates
+from ..model.pods import GPU_TOLERATION, allocatable, tolerates
 from .causes import quote
 from .nfd import shows_nvidia
 from .parts import gpu_nodes, policy_of
@@ -15,7 +14,6 @@ from .rules import Rule
 from .view import View
 
 OPTED_OUT = "nvidia.com/gpu.deploy.operands"
-_DEFAULT_TOLERATIONS = ({"key": GPU, "operator": "Exists", "effect": "NoSchedule"},)
 _PASSING_TAINTS = ("node.kubernetes.io/", "node.cloudprovider.kubernetes.io/", "ToBeDeletedByClusterAutoscaler")
 
 
@@ -88,7 +86,7 @@ def skipped_nodes(view: View) -> Iterator[Finding]:
     if (policy := view.once(policy_of)) is None:
         return
     plugin = view.one(DAEMON_SET, "nvidia-device-plugin-daemonset", dig(policy, "status", "namespace", default="-"))
-    from_policy = dig(policy, "spec", "daemonsets", "tolerations") or _DEFAULT_TOLERATIONS
+    from_policy = dig(policy, "spec", "daemonsets", "tolerations") or [GPU_TOLERATION]
     tolerations = dig(plugin, "spec", "template", "spec", "tolerations") or from_policy
     for name, node in view.once(gpu_nodes).items():
         if labels_of(node).get(OPTED_OUT) == "false":

@@ -1,12 +1,14 @@
-"""Reading pods and nodes."""
+"""Reading pods and nodes, and adjusting pod specs."""
 
 import re
 from collections.abc import Callable, Iterable
 from decimal import Decimal
 
-from .labels import is_gpu_resource
-from .objects import Obj, condition, dig
+from .labels import GPU, is_gpu_resource
+from .objects import Obj, condition, dig, unique
 
+# The GPU Operator's default. Any list that is given replaces it, so every list repeats it.
+GPU_TOLERATION = {"key": GPU, "operator": "Exists", "effect": "NoSchedule"}
 _SUFFIXES = {s: Decimal(1000) ** n for n, s in (*enumerate("num", -3), *enumerate("kMGTPE", 1))}
 _SUFFIXES |= {f"{s}i": Decimal(1024**n) for n, s in enumerate("KMGTPE", 1)}
 # Network devices, KubeVirt's and Intel's other host devices, OpenShift's pinned cores, and monitoring handles.
@@ -114,3 +116,10 @@ def tolerates(tolerations: Iterable[Obj], taint: Obj) -> bool:
         and (toleration.get("operator") == "Exists" or toleration.get("value", "") == taint.get("value", ""))
         for toleration in tolerations
     )
+
+
+def tolerating(taints: Iterable[Obj], have: Iterable[Obj] = ()) -> list[Obj]:
+    """Return `have` plus tolerations for the other taints. They match by key, so that a new value restarts nothing."""
+    have = list(have)
+    needed = (taint for taint in taints if not tolerates(have, taint))
+    return unique([*have, *({"key": t["key"], "operator": "Exists", "effect": t["effect"]} for t in needed)])

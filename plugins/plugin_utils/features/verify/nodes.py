@@ -9,7 +9,6 @@ from ...core.nodes import lasting_taints
 from ...core.platform import NODES, OPERATORS
 from ...core.proof import Mark
 from ...core.states import free, is_cordoned, mark_now, pool_states, proven
-from ...core.tolerations import tolerating
 from ...core.world import LivePool, World
 from ...health import causes
 from ...health.containers import trouble
@@ -21,7 +20,7 @@ from ...model.findings import Finding, error, info, warning
 from ...model.kinds import EVENT, NAMESPACE, NODE, POD
 from ...model.labels import PROOF
 from ...model.objects import Obj, annotations_of, name_of, ref
-from ...model.pods import allocatable, is_finished, is_ready, pod_progress
+from ...model.pods import allocatable, is_finished, is_ready, pod_progress, tolerating
 from ...model.report import NodeStatus
 from ...model.roles import Stage
 from ...model.steps import EDIT, OWN, READ, Apply, Delete, Need, Patch, Result, Step, Waiting

@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 
 from ...clients.kube import is_passing
-from ...core.crashes import crash_error
-from ...core.pulls import pull_error
+from ...core.pod_errors import crash_error, pull_error
 from ...core.world import World
 from ...model.findings import Patience, error, warning
 from ...model.kinds import POD

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from ...core.nodes import taints_of
 from ...core.platform import HELM, OPERATORS
-from ...core.tolerations import tolerating
 from ...core.world import World
 from ...health.nfd import hides_gpus, worker_config
 from ...model.compat import override
@@ -13,6 +12,7 @@ from ...model.findings import Finding
 from ...model.intel import FEATURE_RULE
 from ...model.kinds import CLUSTER_POLICY, NFD
 from ...model.objects import Obj, dig
+from ...model.pods import tolerating
 from ...model.steps import READ, Need
 from .. import dependants
 from ..helm import PRIVILEGED, Chart, HelmChart

@@ -7,7 +7,6 @@ from ...core.component import Component
 from ...core.nodes import taints_of
 from ...core.platform import OLM
 from ...core.sweep import left_in_place
-from ...core.tolerations import tolerating
 from ...core.world import World
 from ...health import nfd as health
 from ...health.olm import csvs
@@ -17,7 +16,7 @@ from ...model.findings import Finding, error, skipped
 from ...model.kinds import CLUSTER_VERSION, CONFIG_MAP, CSV, DAEMON_SET, DEPLOYMENT, EVENT, NFD, NODE, POD
 from ...model.labels import is_ours, ours
 from ...model.objects import Obj, condition, dig, is_deleting, merged, name_of, namespace_of, ref
-from ...model.pods import is_ready
+from ...model.pods import is_ready, tolerating
 from ...model.steps import OWN, READ, Apply, Delete, Need, Step, Waiting
 from ...model.text import version_key
 from .. import dependants

@@ -6,9 +6,8 @@ from collections.abc import Iterator
 from ...core.vendor import Nvidia
 from ...core.world import LivePool, World
 from ...hardware.gdc import MACHINE_TYPES, PRODUCTS
-from ...hardware.gpus import Gpu, HardwareError, gpu_named
+from ...hardware.gpus import Gpu, Hardware, HardwareError, gpu_named
 from ...hardware.layouts import gdc_scheme, gdc_schemes, nearest_gdc_schemes
-from ...hardware.machines import Hardware
 from ...hardware.mig import describe
 from ...model.compat import override
 from ...model.findings import Failure, Finding

@@ -8,7 +8,7 @@ from ...core.platform import HELM, NODE_MARKS, NODES
 from ...core.vendor import Vendor
 from ...core.world import LivePool, World
 from ...hardware.gdc import MACHINE_TYPES
-from ...hardware.machines import Hardware
+from ...hardware.gpus import Hardware
 from ...model.backend import Backend
 from ...model.compat import override
 from ...model.findings import Failure, Finding, error, warning

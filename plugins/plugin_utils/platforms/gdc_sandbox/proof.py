@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 
 from ...core import proof
 from ...core.component import Component
+from ...core.pod_errors import pull_error
 from ...core.proof import Mark
-from ...core.pulls import pull_error
 from ...core.world import World
 from ...hardware.gpus import gpu_named
 from ...health import final

@@ -12,8 +12,7 @@ from ...core.proof import Workload
 from ...core.vendor import Nvidia, Vendor
 from ...core.world import LivePool, World
 from ...features.teams.kueue.asked import AsksForQueues
-from ...hardware.gpus import find_gpu
-from ...hardware.machines import Hardware
+from ...hardware.gpus import Hardware, find_gpu
 from ...health.gke import lacks_spot_capacity
 from ...model.backend import Backend
 from ...model.compat import override

@@ -8,8 +8,8 @@ from dataclasses import replace
 
 from ...clients.kube import is_passing
 from ...core.component import Component
+from ...core.pod_errors import pull_error
 from ...core.proof import SAMPLE_IMAGE
-from ...core.pulls import pull_error
 from ...core.states import free
 from ...core.world import LivePool, World
 from ...features.teams.kueue import admission

@@ -4,8 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from ...core import consent
 from ...core.component import Component
-from ...core.crashes import crash_error
-from ...core.pulls import pull_error
+from ...core.pod_errors import crash_error, pull_error
 from ...core.world import World
 from ...hardware.gke import TCPX_RELEASES
 from ...model.compat import override

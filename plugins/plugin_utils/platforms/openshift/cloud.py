@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any, Protocol
 
 from ...core.world import LivePool, World
-from ...hardware.machines import Hardware
+from ...hardware.gpus import Hardware
 from ...model.backend import Backend
 from ...model.findings import Finding
 from ...model.objects import Obj

@@ -3,7 +3,7 @@
 import json
 
 from ...core.marks import NodeMarks
-from ...hardware.machines import Hardware
+from ...hardware.gpus import Hardware
 from ...model.kinds import CLUSTER_AUTOSCALER, MACHINE_API, MACHINE_AUTOSCALER, MACHINE_SET
 from ...model.labels import BASE, HARDWARE, is_ours, ours
 from ...model.machine_sets import CLUSTER_LABEL, SET_LABEL, name_for

@@ -6,8 +6,7 @@ from ...core import node_selector
 from ...core.platform import NODE_MARKS, NODES, OLM, OPERATORS, Platform
 from ...core.vendor import Vendor
 from ...core.world import World
-from ...hardware.gpus import gpu_named
-from ...hardware.machines import Hardware
+from ...hardware.gpus import Hardware, gpu_named
 from ...health.machines import lacks_capacity
 from ...model.backend import Backend
 from ...model.compat import override

@@ -6,8 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, cast
 
 from ...core.world import World
-from ...hardware.gpus import gpu_named
-from ...hardware.machines import Hardware
+from ...hardware.gpus import Hardware, gpu_named
 from ...model.kinds import INFRASTRUCTURE, MACHINE, MACHINE_API, MACHINE_SET
 from ...model.labels import BASE, HARDWARE, POOL, is_ours
 from ...model.machine_sets import is_name_in_region, names_our_set, our_sets, pool_of, set_of

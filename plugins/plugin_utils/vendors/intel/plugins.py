@@ -7,7 +7,6 @@ from ...core.component import Component
 from ...core.nodes import taints_of
 from ...core.platform import OPERATORS
 from ...core.sweep import deleting
-from ...core.tolerations import tolerating
 from ...core.world import LivePool, World
 from ...hardware.intel import described, family_of
 from ...health import intel as health
@@ -17,6 +16,7 @@ from ...model.intel import FOUND, PLUGIN
 from ...model.kinds import CRD, NODE, POD
 from ...model.labels import POOL, is_ours
 from ...model.objects import Obj, dig, labels_of, name_of, ref
+from ...model.pods import tolerating
 from ...model.steps import OWN, READ, Apply, Delete, Need, Step, Waiting
 from . import manifests, operator
 from .pools import is_wanted, offered, plugin_spec, selected, settings_of

@@ -8,9 +8,8 @@ from collections.abc import Iterator
 from ...core.proof import CONTAINER, Workload
 from ...core.vendor import Vendor
 from ...core.world import LivePool, World
-from ...hardware.gpus import Gpu
+from ...hardware.gpus import Gpu, Hardware
 from ...hardware.intel import VENDOR, described, family_of
-from ...hardware.machines import Hardware
 from ...health.intel import devices_on, in_force, on_offer, plugin_pods
 from ...health.nfd import is_scanned
 from ...model.compat import override

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 
 from ...core.nodes import taints_of
-from ...core.tolerations import GPU_TOLERATION, tolerating
 from ...core.world import LivePool, World
 from ...health.nfd import shows_nvidia
 from ...health.nvidia import OWN_UPGRADE_POLICY_SINCE, active_policy, default_image, operator_version
@@ -12,6 +11,7 @@ from ...model.findings import error, warning
 from ...model.kinds import NVIDIA_DRIVER
 from ...model.labels import POOL, is_ours
 from ...model.objects import Obj, dig, labels_of, matches, merged, name_of, ref
+from ...model.pods import GPU_TOLERATION, tolerating
 from ...model.steps import Apply, Delete, Step, Waiting
 from ...spec.operators import Driver
 from . import manifests
@@ -32,7 +32,7 @@ def _unpinned(world: World) -> Driver | None:
         return world.spec.driver
     if all(live.get(key) for key in ("version", "repository", "image")):
         return Driver(live["version"], live["repository"], live["image"])
-    parts = re.fullmatch(r"(.+)/([^/@:]+)[@:](.+)", default_image(world.cluster, "DRIVER_IMAGE"))
+    parts = re.fullmatch(r"(.+)/([^/@:]+)[@:](.+)", default_image(world.cluster))
     return Driver(parts[3], parts[1], parts[2]) if parts else None
 
 

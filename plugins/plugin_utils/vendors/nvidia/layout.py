@@ -4,9 +4,8 @@ import re
 from dataclasses import dataclass
 
 from ...core.world import LivePool, World
-from ...hardware.gpus import HardwareError, gpu_named
+from ...hardware.gpus import Hardware, HardwareError, gpu_named
 from ...hardware.layouts import Layout
-from ...hardware.machines import Hardware
 from ...health.mig import PRODUCT, with_reboot
 from ...health.nvidia import active_policy
 from ...model.kinds import CLUSTER_POLICY

@@ -6,7 +6,6 @@ from ...core import adoption
 from ...core.component import Component
 from ...core.nodes import taints_of
 from ...core.platform import OLM
-from ...core.tolerations import GPU_TOLERATION, tolerating
 from ...core.world import World
 from ...health.nvidia import active_policy
 from ...model.compat import override
@@ -14,6 +13,7 @@ from ...model.findings import Finding, error, info
 from ...model.kinds import CLUSTER_POLICY, DAEMON_SET, DEPLOYMENT, GPU_CLUSTER, IMAGE_STREAM, NODE, NVIDIA_DRIVER, POD
 from ...model.labels import is_ours, ours
 from ...model.objects import Obj, contains, dig, digest, merged, name_of, ref
+from ...model.pods import GPU_TOLERATION, tolerating
 from ...model.steps import OWN, READ, Apply, Need, Step
 from ...operators.nfd.olm import CAUSE_NEEDS
 from . import drivers, layout, manifests, support

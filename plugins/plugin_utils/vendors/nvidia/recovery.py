@@ -70,7 +70,7 @@ def _pool_drivers(draft: Draft) -> None:
     if world.spec.driver:
         own = {name: pin for name, pin in running.items() if pin != inherited}
     else:
-        default = re.split("[/@:]", default_image(world.cluster, "DRIVER_IMAGE"))
+        default = re.split("[/@:]", default_image(world.cluster))
         own = {name: pin for name, pin in running.items() if _image_parts(pin) != default}
     for name, pin in (own or running).items():
         draft.pools[name]["driver"] = difference(pin, inherited | {"version": ""})

@@ -8,7 +8,7 @@ from ...core.platform import OPERATORS
 from ...core.proof import VALIDATOR_COMMAND, Workload
 from ...core.vendor import Nvidia
 from ...core.world import LivePool, World
-from ...hardware.machines import Hardware
+from ...hardware.gpus import Hardware
 from ...health.holds import GATE, Stage, stage_of
 from ...health.mig import PRODUCT, RELAYOUT, STATE
 from ...health.nfd import is_scanned, shows_nvidia

@@ -3,13 +3,12 @@
 from collections.abc import Iterator
 
 from ....core.nodes import lasting_taints
-from ....core.tolerations import tolerating
 from ....core.world import World
 from ....model.compat import override
 from ....model.findings import Finding, warning
 from ....model.kinds import CRD, NODE, Kind
 from ....model.objects import Obj, dig, labels_of, name_of
-from ....model.pods import tolerates
+from ....model.pods import tolerates, tolerating
 from ....model.steps import READ, Need
 from ....operators import dependants
 from ....operators.helm import Chart, HelmChart

@@ -12,17 +12,16 @@ from ....core import proof
 from ....core.component import Component
 from ....core.nodes import lasting_taints
 from ....core.platform import NODES
-from ....core.pulls import pull_error
+from ....core.pod_errors import pull_error
 from ....core.shares import Grant
 from ....core.states import free
-from ....core.tolerations import tolerating
 from ....core.world import LivePool, World
 from ....model.compat import override
 from ....model.findings import Finding, error, info, warning
 from ....model.kinds import CRD, JOB, NAMESPACE, NODE, POD, RESOURCE_QUOTA
 from ....model.labels import KUEUE_MANAGED, POOL, PROOF, RUN
 from ....model.objects import Obj, annotations_of, condition, dig, digest, labels_of, name_of, namespace_of, ref
-from ....model.pods import is_finished, is_ready, pod_progress, quantity
+from ....model.pods import is_finished, is_ready, pod_progress, quantity, tolerating
 from ....model.steps import EDIT, OWN, READ, Apply, Delete, Need, Patch, Step, Waiting
 from ....model.text import some
 from ....spec.teams import teams

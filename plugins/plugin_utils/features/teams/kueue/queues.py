@@ -7,14 +7,13 @@ from ....core.component import Component
 from ....core.platform import NODES
 from ....core.shares import Grant, grants, supplies
 from ....core.sweep import deleting, left_in_place
-from ....core.tolerations import GPU_TOLERATION, tolerating
 from ....core.world import LivePool, World
 from ....model.compat import override
 from ....model.findings import Finding, Unknown, error, warning
 from ....model.kinds import CRD, NODE, Kind
 from ....model.labels import OURS, POOL, is_gpu_resource, is_ours, ours
 from ....model.objects import Obj, condition, contains, dig, is_deleting, labels_of, name_of, namespace_of, ref
-from ....model.pods import quantity
+from ....model.pods import GPU_TOLERATION, quantity, tolerating
 from ....model.steps import OWN, READ, Apply, Delete, Need, Step, Waiting
 from ....spec.teams import all_teams
 from ..quota.manifests import TEAM, team_labels

@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from .....clients.aws import TYPE
 from .....core.world import LivePool, World
 from .....hardware.aws import INSTANCE_TYPES, quota_code
-from .....hardware.gpus import gpu_named
-from .....hardware.machines import Hardware
+from .....hardware.gpus import Hardware, gpu_named
 from .....health.machines import has_instance
 from .....model.findings import Finding, Unknown, error, skipped
 from .....model.kinds import EC2_INSTANCE, EC2_OFFERING, EC2_QUOTA, EC2_RESERVATION, EC2_TYPE

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from .....clients.aws import AwsSnapshot
 from .....hardware.aws import INSTANCE_TYPES
-from .....hardware.machines import Hardware
+from .....hardware.gpus import Hardware
 from .....model.backend import Backend
 from .....model.objects import Obj, dig
 from .....spec.pools import Pool

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from .....core.world import LivePool
-from .....hardware.machines import Hardware
+from .....hardware.gpus import Hardware
 from .....health.nfd import openshift_version
 from .....model.findings import Finding, warning
 from .....model.objects import dig

@@ -1,10 +1,21 @@
-"""The error for a managed pod, or of a listed workload, that keeps crashing."""
+"""The errors for pods that a run waits for: an image that cannot be pulled, and a container that keeps crashing."""
 
 from collections.abc import Iterable
 
+from ..health.containers import pull_failure, pull_patience
 from ..model.findings import Finding, error
 from ..model.objects import Obj, dig, ref
 from ..model.pods import container_statuses
+
+
+def pull_error(id: str, subject: str, pods: Iterable[Obj], next_step: str) -> Finding | None:
+    """Return the error for an image that cannot be pulled. The kubelet retries, so it ends a wait only if it lasts."""
+    failures = [failure for failure in map(pull_failure, pods) if failure]
+    if not failures:
+        return None
+    said = max(failures, key=lambda failure: pull_patience(failure) == "short")
+    message = f"An image of {subject} cannot be pulled."
+    return error(id, subject, message, next_step, said, patience=pull_patience(said))
 
 
 def _last_crash(status: Obj) -> Obj | None:
