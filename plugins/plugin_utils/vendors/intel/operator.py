@@ -98,10 +98,6 @@ class IntelChart(HelmChart):
     deployments = staticmethod(_deployments)
     wanted = staticmethod(is_wanted)
 
-    def held(self, world: World, release: Obj | None, spec: Obj) -> list[Step]:
-        ready = world.run.preview or CERT_MANAGER.is_ready(world)
-        return [] if ready else [Waiting(_PACKAGE, "it needs cert-manager first")]
-
     @override
     def values(self, world: World) -> Obj:
         return {"manager": {"devices": {"gpu": True}}}
@@ -111,6 +107,14 @@ class IntelChart(HelmChart):
         yield from super().check(world)
         if self.owns(world) and not self.release(world):
             yield from _release_faults(world, self.release_spec(world)["version"])
+
+    @override
+    def steps(self, world: World) -> Iterator[Step]:
+        is_due = not world.run.preview and self.owns(world) and not self.is_current(world)
+        if is_due and not CERT_MANAGER.is_ready(world):  # its webhooks must admit the chart's Certificate
+            yield Waiting(_PACKAGE, "it needs cert-manager first")
+        else:
+            yield from super().steps(world)
 
 
 class CertManagerChart(HelmChart):
