@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 import pytest
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.clients.saved import SavedSnapshot
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.health import rules
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.health.causes import lines_of
 
 from tests.harness import ROOT
 from tests.unit.cases import CASES
@@ -194,3 +195,7 @@ def test_a_build_that_fails_in_the_driver_toolkit_is_found_there(tmp_path):
     assert alarms(run) == ["driver-build-failed"]
     evidence = run.finding("driver-build-failed")["evidence"]
     assert "follow_pfn" in evidence and len(evidence) < 500
+
+
+def test_a_compilers_colours_are_dropped_from_a_log():
+    assert lines_of("nv.c:1: \x1b[01;31m\x1b[Kerror: \x1b[m\x1b[Kno follow_pfn") == ["nv.c:1: error: no follow_pfn"]

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..model.findings import Finding, Patience, Severity
+from ..model.text import uncoloured
 
 _LONGEST_QUOTE = 400
 _STAMP = re.compile(r"^(\[pod/\S+\] )?(\d{4}-\d\d-\d\dT[\d:.]+(Z|[+-][\d:]+) )?")
-_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _ALARMS = (r"\b(fatal|panic)\b", r"\berr(or)?\b|^E\d{4} ", r"fail|cannot|could not|unable|denied|refused")
 _RETRY = "Then delete the pod, so that it tries again at once."
 
@@ -250,7 +250,7 @@ CREATION = (
 
 def lines_of(text: str) -> list[str]:
     """Return the lines of a log, without the colours, timestamps and prefixes that log collectors add."""
-    return [line for each in _COLOUR.sub("", text).splitlines() if (line := _STAMP.sub("", each).strip())]
+    return [line for each in uncoloured(text).splitlines() if (line := _STAMP.sub("", each).strip())]
 
 
 def quote(line: str, at: int = 0) -> str:
