@@ -2,10 +2,12 @@
 
 import pytest
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.core.memo import Memo
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.core.recovery.draft import Draft
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.engine.recall import with_record
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.features.teams.quota.confinement import policy
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.features.teams.quota.manifests import resource_quota
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.findings import error
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.google import GKE_CLUSTER
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.kinds import (
     CLUSTER_POLICY,
     CONFIG_MAP,
@@ -15,11 +17,14 @@ from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.kinds impor
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.objects import merged
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.snapshot import Listing, Query
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.steps import Apply
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.platforms.gke.pools import NodePools
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.platforms.gke.recovery import recover as recover_gke
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.platforms.openshift.autoscaler import Autoscalers
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.spec.inventory import Inventory
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.spec.record import Record
 
 from tests.unit.machine_api import A, B, infer, planned_sets, world_of
+from tests.unit.waits import stored, world_with, written
 
 A100 = {"instance_type": "p4d.24xlarge"}
 
@@ -116,3 +121,14 @@ def test_a_run_with_a_record_reads_nothing_else_and_a_first_run_looks_once():
     fresh.cluster.listings.clear()
     recalled([], given=fresh)
     assert {query.kind for query in fresh.cluster.listings} == {CONFIG_MAP}
+
+
+def test_the_network_settings_that_gke_does_not_give_back_are_named():
+    gke = {"project": "my-project", "name": "prod"}
+    pools = {"a3": {"instance_type": "a3-highgpu-8g", "replicas": 2}}
+    (node_pool,) = written(NodePools().steps(world_with([], "gke", gke=gke, pools=pools)))
+    adopted = GKE_CLUSTER.new("prod", spec={})
+    draft = Draft(world_with([], "gke", cloud=[adopted, stored(node_pool)], gke=gke))
+    recover_gke(draft)
+    (gap,) = draft.gaps
+    assert {"mtu", "cidr", "pods_cidr", "services_cidr", "gpu_networks"} <= set(gap.replace(",", "").split())

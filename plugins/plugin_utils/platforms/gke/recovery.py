@@ -15,6 +15,10 @@ from .site import SYSTEM_POOL, Site, site, uses_tcpx
 from .tcpx import NODE_LABEL
 
 _SHARING = {strategy: mode for mode, strategy in STRATEGIES.items()}
+_GAP = (
+    "under gpuready_gke: the network's mtu, cidr, pods_cidr and services_cidr, gpu_networks, "
+    "the service accounts' roles, maintenance, namespace, queue and TCPX"
+)
 
 
 def recover(draft: Draft) -> None:
@@ -25,7 +29,7 @@ def recover(draft: Draft) -> None:
     if not chosen:
         return
     draft.settings["gke"] = {} if here.adopted else _cluster(site(draft.world()))
-    draft.gaps.append("under gpuready_gke: the service accounts' roles, maintenance, namespace, queue and TCPX")
+    draft.gaps.append(_GAP)
     for name, node_pool in chosen.items():
         spec = node_pool["spec"]
         draft.add_pool(name, _pool(spec, here.place.project), _marks(spec["config"]))
