@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
+from ..health.policy import is_lasting
 from ..model.compat import override
 from ..model.findings import Finding, error, warning
 from ..model.kinds import NODE
@@ -18,7 +19,6 @@ from .world import LivePool, World
 
 # Changing these on a live node stops its GPUs, so they are left to a component that goes node by node.
 LAYOUT_LABELS = (MIG_CONFIG, PLUGIN_CONFIG)
-_PASSING_TAINTS = ("node.kubernetes.io/", "node.cloudprovider.", "ToBeDeletedBy", "nvidia.com/gpu-driver")
 
 
 def in_scope(world: World, pool: Pool) -> bool:
@@ -27,8 +27,7 @@ def in_scope(world: World, pool: Pool) -> bool:
 
 
 def lasting_taints(node: Obj) -> list[Obj]:
-    taints = dig(node, "spec", "taints", default=())
-    return [t for t in taints if t["effect"] != "PreferNoSchedule" and not t["key"].startswith(_PASSING_TAINTS)]
+    return [taint for taint in dig(node, "spec", "taints", default=()) if is_lasting(taint)]
 
 
 def _came_with(node: Obj) -> list[Obj]:

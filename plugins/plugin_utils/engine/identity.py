@@ -18,14 +18,10 @@ def establish(session: Session, world: World) -> None:
     if not journal.cluster:
         journal.cluster, journal.user = names[0], backend.user()
         where = backend.address or session.spec.snapshot or "not there yet"
-        session.say(
-            f"{journal.platform} cluster {journal.cluster} ({where})" + (f", as {journal.user}" if journal.user else "")
-        )
-    if session.spec.cluster_id and session.spec.cluster_id not in names:
-        message = (
-            f"gpuready_cluster_id is {session.spec.cluster_id}, and the connection leads to {names[0]} "
-            f"({backend.address})."
-        )
+        user = f", as {journal.user}" if journal.user else ""
+        session.say(f"{journal.platform} cluster {journal.cluster} ({where}){user}")
+    if (meant := session.spec.cluster_id) and meant not in names:
+        message = f"gpuready_cluster_id is {meant}, and the connection leads to {names[0]} ({backend.address})."
         raise Failure(error("wrong-cluster", "gpuready_cluster_id", message, "Correct the connection, or the id."))
     if (lost := world.record.lost) and lost.id not in journal.findings:
         journal.note(lost.id, [lost])
@@ -40,9 +36,6 @@ def rivals(session: Session) -> Iterator[Finding]:
     claim = session.journal.claim
     claims = (session.task.state_dir / claim).glob("[!.]*") if claim else ()
     if others := sorted(path.read_text(encoding="utf-8") for path in claims if path.name != session.folder_name):
-        message = (
-            f"Host {session.task.host} reaches the same cluster ({session.journal.cluster}) as {', '.join(others)}."
-        )
-        yield error(
-            "cluster-shared", f"host {session.task.host}", message, "Give each host a gpuready_connection of its own."
-        )
+        host = session.task.host
+        message = f"Host {host} reaches the same cluster ({session.journal.cluster}) as {', '.join(others)}."
+        yield error("cluster-shared", f"host {host}", message, "Give each host a gpuready_connection of its own.")

@@ -86,11 +86,8 @@ class WriterLease:
         asked = time.monotonic()
         if not client.renew(holder):
             lease = client.read()
-            now = (
-                f"The Lease is held by {lease_wait.described(lease)}."
-                if lease and holder_of(lease)
-                else "Nobody holds it."
-            )
+            other = lease_wait.described(lease) if lease and holder_of(lease) else ""
+            now = f"The Lease is held by {other}." if other else "Nobody holds it."
             message = f"This run has lost {client.subject}, so it writes nothing more. {now}"
             raise Failure(error("lease-lost", client.subject, message, "Run again: it picks up from here."))
         self._begin_writing(client, claim, holder)

@@ -14,7 +14,7 @@ from .rules import Rule
 from .view import View
 
 OPTED_OUT = "nvidia.com/gpu.deploy.operands"
-_PASSING_TAINTS = ("node.kubernetes.io/", "node.cloudprovider.kubernetes.io/", "ToBeDeletedByClusterAutoscaler")
+_PASSING_TAINTS = ("node.kubernetes.io/", "node.cloudprovider.", "ToBeDeletedBy", "nvidia.com/gpu-driver")
 
 
 def partial_pin(policy: Obj) -> Finding | None:

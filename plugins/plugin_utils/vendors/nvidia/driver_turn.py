@@ -129,10 +129,7 @@ class DriverTurn(Turn):
         return Waiting(ref(self.node), f"its driver upgrade waits for {pods} to end")
 
     def _operator_will_act(self) -> bool:
-        """Return whether the operator will move the node on.
-
-        It stalls on a down node, or without `podDeletion` and `drain`.
-        """
+        """Return whether the operator will go on. It stalls on a down node, or without `podDeletion` and `drain`."""
         found = self.world.once(stack)
         if self._state in (None, "", DONE) or self.world.once(revisions).stalls_operator():
             return False

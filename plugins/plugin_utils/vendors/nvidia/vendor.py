@@ -116,10 +116,7 @@ class OperatorNvidia(Nvidia):
 
     @override
     def resources(self, live: LivePool, hardware: Hardware, node: Obj | None) -> dict[str, int]:
-        """Return the resources that a node should have.
-
-        With a layout that someone else set, those that are allocatable.
-        """
+        """Return the resources that a node should have: with someone else's layout, those that are allocatable."""
         sample = node or next(iter(live.nodes if live.pool.node_selector else ()), None)
         if sample and layout.kept(live, sample):
             return allocatable(sample)
@@ -148,9 +145,7 @@ class OperatorNvidia(Nvidia):
 
     @override
     def driver(self, live: LivePool, node: Obj) -> str:
-        """Return the driver's image, kernel and pod revision, since it is compiled per kernel and configured per
-        revision.
-        """
+        """Return the driver's image, the kernel that it was compiled for, and the revision of its pod's settings."""
         revision = dig(live.world.once(stack).pod(node, DRIVER), "metadata", "labels", REVISION, default="")
         kernel = dig(node, "status", "nodeInfo", "kernelVersion", default="")
         return f"{self.earlier_driver(live, node)} {kernel} {revision}"
