@@ -26,8 +26,9 @@ demo: setup
 test: setup
 	LAB_UPSTREAM_CRDS=0 $(BIN)/pytest -n 2 -m "not slow"
 
+# A third worker uses the time in which the other two wait.
 test-all: setup $(VERSIONS)/.ready
-	$(BIN)/pytest -n 2
+	$(BIN)/pytest -n 3
 
 # Both ends of the allowed kubernetes.core, kubernetes and Helm, for tests/integration/test_compatibility.py.
 $(VERSIONS)/.ready: $(READY) galaxy.yml Makefile
