@@ -170,7 +170,8 @@ class ControlPlane:
         deadline = time.monotonic() + 180
         while not self._ready():
             if time.monotonic() > deadline or any(p.poll() is not None for p in self._processes.values()):
-                raise RuntimeError(f"the control plane did not start; its logs are in {self.folder}")
+                ends = (f"{log.name}: {log.read_text()[-600:]}" for log in sorted(self.folder.glob("*.log")))
+                raise RuntimeError("\n".join(["the control plane did not start. Its logs end so:", *ends]))
             time.sleep(0.1)
 
     def _ready(self) -> bool:

@@ -4,6 +4,7 @@ import importlib
 import inspect
 import logging
 import pkgutil
+import shutil
 import threading
 import time
 from collections.abc import Callable, Iterable, Mapping
@@ -44,9 +45,22 @@ class Planes:
         if name in self._started:
             self._started[name].reset()
         else:
-            self._started[name] = ControlPlane(self.folder / name)
-            self._started[name].start()
+            try:
+                self._started[name] = self._start(name)
+            except RuntimeError as error:  # a free port can be taken before its program binds it
+                log.warning("Starting again, as %s", error)
+                shutil.rmtree(self.folder / name)
+                self._started[name] = self._start(name)
         return self._started[name]
+
+    def _start(self, name: str) -> ControlPlane:
+        plane = ControlPlane(self.folder / name)
+        try:
+            plane.start()
+        except BaseException:
+            plane.stop()
+            raise
+        return plane
 
     def stop(self) -> None:
         for plane in self._started.values():
