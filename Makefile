@@ -9,7 +9,9 @@ export AWS_EC2_METADATA_DISABLED := true
 
 .PHONY: setup demo test test-all lint bench build test-ansible check-release
 
+# As for the dependencies, since Python may be set not to write bytecode by itself.
 setup: $(READY)
+	@$(BIN)/python -m compileall -q plugins/plugin_utils
 
 $(READY): requirements.txt requirements-dev.txt lab/binaries.py scripts/install_kubernetes_core.py
 	$(PYTHON) -m venv .venv
