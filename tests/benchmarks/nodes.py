@@ -6,7 +6,7 @@ One node comes up the ordinary way. The stand-ins and controllers then stop, and
 import json
 from concurrent.futures import ThreadPoolExecutor
 
-from tests.benchmarks.timing import median, openshift, rest, unchanged, verdict
+from tests.benchmarks.timing import openshift, rest, unchanged, verdict
 from tests.integration.openshift import NO_AWS, edit, gpu_machines, gpu_sets, pool
 
 _SERVERS_OWN = ("uid", "resourceVersion", "creationTimestamp", "managedFields", "generateName")
@@ -25,31 +25,35 @@ def _copy(api, originals, number):
         api.create(obj)
 
 
-def _grow(cluster, originals, had, size):
+def _grow(cluster, size):
+    """Return the number of pods on each node."""
+    cluster.run(pool(), env=NO_AWS).verified()
+    rest(cluster.lab)
+    for controller in ("kube-controller-manager", "kube-scheduler"):
+        cluster.lab.plane._kill(controller)
+    (node,), (machine,) = cluster.nodes("infer"), gpu_machines(cluster)
+    pods = cluster.items("v1", "Pod", field_selector=f"spec.nodeName={node['metadata']['name']}")
     with ThreadPoolExecutor(4) as workers:
-        list(workers.map(lambda number: _copy(cluster.lab.api, originals, number), range(had, size)))
+        list(workers.map(lambda number: _copy(cluster.lab.api, [node, machine, *pods], number), range(1, size)))
     edit(cluster, gpu_sets(cluster)[0], {"spec": {"replicas": size}})
     cluster.run(pool(replicas=size), env=NO_AWS).verified()  # records the new size
-    return median(unchanged(cluster, {"a": pool(replicas=size)}) for _ in range(3))
+    return len(pods)
 
 
 def main():
-    with openshift() as cluster:
-        cluster.run(pool(), env=NO_AWS).verified()
-        rest(cluster.lab)
-        for controller in ("kube-controller-manager", "kube-scheduler"):
-            cluster.lab.plane._kill(controller)
-        (node,), (machine,) = cluster.nodes("infer"), gpu_machines(cluster)
-        pods = cluster.items("v1", "Pod", field_selector=f"spec.nodeName={node['metadata']['name']}")
-        small = _grow(cluster, [node, machine, *pods], 1, 50)
-        large = _grow(cluster, [node, machine, *pods], 50, 500)
+    with openshift() as few, openshift() as many:
+        sizes = {few: 50, many: 500}
+        pods = max(_grow(cluster, size) for cluster, size in sizes.items())
+        # In turns, so that a change in the machine's speed meets both alike.
+        pairs = [[unchanged(each, {"a": pool(replicas=size)}) for each, size in sizes.items()] for _ in range(5)]
+    small, large = sorted(pairs, key=lambda pair: pair[1].wall / pair[0].wall)[2]
     ratio, more = large.wall / small.wall, large.requests - small.requests
     return [
         (
             "No change at 500 GPU nodes, against 50",
             verdict(ratio, 2.5, f"{ratio:.1f}"),
             "2.5",
-            f"{large} against {small}, with {len(pods)} pods a node",
+            f"{large} against {small}, with {pods} pods a node",
         ),
         (
             "Further requests for the 450 further nodes",
