@@ -7,6 +7,7 @@ import secrets
 import subprocess
 import threading
 import time
+from datetime import UTC, datetime
 from pathlib import Path
 
 import urllib3
@@ -47,6 +48,7 @@ class ControlPlane:
         self._bootstrap_keys: set[str] = set()
         self._audit: list[Obj] = []
         self._audit_read = 0  # bytes of the log that `_audit` holds
+        self._audit_since = datetime.now(UTC)
         self._audit_lock = threading.Lock()
 
     def start(self) -> None:
@@ -95,7 +97,7 @@ class ControlPlane:
     def clear_audit(self) -> None:
         with self._audit_lock:
             (self.folder / "audit.log").write_text("")
-            self._audit, self._audit_read = [], 0
+            self._audit, self._audit_read, self._audit_since = [], 0, datetime.now(UTC)
 
     def kubeconfig(self, user: str = "admin") -> Path:
         path = self.folder / f"{user}.kubeconfig"
@@ -117,7 +119,10 @@ class ControlPlane:
             log.seek(self._audit_read)
             whole_lines, newline, _ = log.read().rpartition(b"\n")
             self._audit_read += len(whole_lines + newline)
-            self._audit += map(json.loads, whole_lines.lstrip(b"\0").splitlines())
+            for entry in map(json.loads, whole_lines.lstrip(b"\0").splitlines()):
+                # A watch is logged when it ends, so one that began before the log was cleared can still turn up.
+                if datetime.fromisoformat(entry["requestReceivedTimestamp"]) >= self._audit_since:
+                    self._audit.append(entry)
             return list(self._audit)
 
     def _is_added(self, key: str) -> bool:
