@@ -192,8 +192,7 @@ def _argument_spec(role: Path) -> str:
         names = " and ".join(f"gpuready_{name}" for name in unlisted)
         description.append(f"The role also reads {names}: see the role preflight.")
     # Ansible parses the spec of every role that a play imports, so keys are shown only where they are the subject.
-    unrecorded = {"pools"} - set(_recorded(role))
-    subjects = set(_own_variables(role)) - unrecorded if role.name in catalog.ROLES else set(fields)
+    subjects = _own_variables(role) if role.name in catalog.ROLES else fields
     options = {f"gpuready_{name}": _variable_option(field, name in subjects) for name, field in fields.items()}
     main = {"short_description": own, "description": description, "options": options}
     document = yaml.dump({"argument_specs": {"main": main}}, Dumper=_Indented, sort_keys=False, width=110)

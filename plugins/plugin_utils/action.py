@@ -99,7 +99,7 @@ class ClusterAction(ActionBase):
         # This process is the task's alone. Collecting would walk, and so copy, all that it shares with its parent,
         # and would walk a large cluster's listings again and again as they load.
         gc.freeze()
-        gc.set_threshold(100_000)
+        gc.set_threshold(1_000_000)
         tempfile.tempdir = str(state_dir())  # the client writes a kubeconfig's keys to files, and never removes them
         parent = multiprocessing.parent_process()
         host = plain(task_vars["inventory_hostname"])

@@ -114,18 +114,22 @@ def _is_cpu_only(live: LivePool) -> bool:
     return live.machine is not None and live.machine.gpu is None
 
 
+def gpu_pools(world: World) -> list[LivePool]:
+    """Return the GPU pools that this run selects."""
+    return [live for live in map(world.live, world.spec.selected) if not _is_cpu_only(live)]
+
+
+def pool_state(live: LivePool) -> PoolState:
+    return PoolState(
+        name=live.pool.name,
+        size=live.size,
+        each=live.resources(),
+        nodes=[_pictured(live, node) for node in live.nodes],
+        instance_type=live.pool.instance_type,
+        gpu=live.hardware.gpu.name if live.hardware and live.hardware.gpu else "",
+        note=_note(live),
+    )
+
+
 def pool_states(world: World) -> list[PoolState]:
-    """Return the state of each GPU pool that this run selects."""
-    return [
-        PoolState(
-            name=live.pool.name,
-            size=live.size,
-            each=live.resources(),
-            nodes=[_pictured(live, node) for node in live.nodes],
-            instance_type=live.pool.instance_type,
-            gpu=live.hardware.gpu.name if live.hardware and live.hardware.gpu else "",
-            note=_note(live),
-        )
-        for live in map(world.live, world.spec.selected)
-        if not _is_cpu_only(live)
-    ]
+    return list(map(pool_state, gpu_pools(world)))

@@ -32,6 +32,7 @@ class Run:
     preview: bool = False  # preflight, `--check` or `render`: nothing that is planned will happen
     components: frozenset[str] = frozenset()  # the names of those that take part
     memo: Memo = field(default_factory=Memo)
+    is_preflight: bool = False  # this preview looks only for refusals and the plan, and its results are not shown
 
     @property
     def mode(self) -> Mode:

@@ -228,10 +228,13 @@ def _write(session: Session, write: Write, preview: bool) -> Change | None:
     return change
 
 
-def preview(session: Session, components: Sequence[Component], taking_part: Sequence[str]) -> Outcome:
+def preview(
+    session: Session, components: Sequence[Component], taking_part: Sequence[str], is_preflight: bool = False
+) -> Outcome:
     """A pass that writes nothing."""
     for _ in range(4):
-        outcome = one_pass(session, components, session.world(taking_part, preview=True))
+        world = session.world(taking_part, preview=True)
+        outcome = one_pass(session, components, replace(world, run=replace(world.run, is_preflight=is_preflight)))
         if not outcome.stale:
             break
     return outcome

@@ -140,7 +140,7 @@ def _preview(
 ) -> Iterator[Finding]:
     """Dry-run the whole plan. That finds conflicts, schema faults and refused disruptions, and it finds drift."""
     journal = session.journal
-    outcome = passes.preview(session, components, taking_part)
+    outcome = passes.preview(session, components, taking_part, is_preflight=True)
     yield from outcome.errors
     journal.changing += outcome.unsettled
     world = session.world(taking_part, preview=True)

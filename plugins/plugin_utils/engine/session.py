@@ -89,10 +89,6 @@ class Session:
     def output_dir(self) -> Path:
         return self.path(self.spec.output_dir) / self.folder_name
 
-    @property
-    def has_connected(self) -> bool:
-        return bool(self._backends)
-
     def path(self, given: str) -> Path:
         return self.task.start_dir / Path(given).expanduser()
 

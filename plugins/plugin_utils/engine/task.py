@@ -61,7 +61,8 @@ def run(task: Task, name: str, work: Callable[[Session], None]) -> Obj:
     session.journal.timings[name] = round(time.monotonic() - began, 3)
     report = _report(session)
     try:
-        _write_report(session, report)
+        for file, content in document.files(report).items():
+            write_file(session.output_dir / file, content)
     except Failure as failure:
         _fail(session, failure)
         report = _report(session)
@@ -83,13 +84,6 @@ def run(task: Task, name: str, work: Callable[[Session], None]) -> Obj:
     final = session.spec.wait and not session.journal.failed  # Ansible would only print a failed task's summary
     result = {key: printable(v) if isinstance(v, str) else v for key, v in session.masked(result).items()}
     return {**result, "diff": session.diffs, "summary": summary if final else None}
-
-
-def _write_report(session: Session, report: Report) -> None:
-    """Write the report, unless this is a task in the middle of site.yml that has not even looked at the cluster."""
-    if session.task.site_roles is None or session.has_connected or session.summarise or session.journal.failed:
-        for file, content in document.files(report).items():
-            write_file(session.output_dir / file, content)
 
 
 def _work(session: Session, work: Callable[[Session], None]) -> None:

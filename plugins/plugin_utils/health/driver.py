@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from ..model.findings import Finding, Unknown, error, info, warning
+from ..model.findings import Finding, error, info, warning
 from ..model.kinds import IMAGE_STREAM
 from ..model.labels import NFD_PREFIX
 from ..model.objects import Obj, dig, labels_of, name_of, namespace_of
@@ -20,16 +20,9 @@ _NO_TOOLKIT = "openshift.driver-toolkit.rhcos-image-missing"
 _CLEARING = ("wait-for-jobs-required", "pod-deletion-required", "drain-required")
 
 
-def _stack(view: View) -> Stack | None:
-    try:
-        return Stack.read(view)
-    except Unknown:
-        return None
-
-
 def _is_current(view: View, pod: Obj) -> bool:
     """Return whether a pod runs the wanted driver. Any other is about to be replaced, so its failure ends no wait."""
-    stack, node = view.once(_stack), view.nodes.get(node_of(pod))
+    stack, node = view.once(Stack.if_known), view.nodes.get(node_of(pod))
     return bool(stack and node and driver_image(pod).startswith(stack.wanted_driver(node)))
 
 

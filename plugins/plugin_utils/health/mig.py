@@ -1,17 +1,16 @@
 """MIG layouts that did not take effect."""
 
-import contextlib
 import functools
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from ..clients.manifests import config_file
-from ..model.findings import Finding, Unknown, error
+from ..model.findings import Finding, error
 from ..model.kinds import CONFIG_MAP, NODE
 from ..model.labels import MIG_CONFIG, POOL
 from ..model.objects import Obj, annotations_of, dig, labels_of, name_of, namespace_of, ref
-from ..model.snapshot import Snapshot
+from ..model.snapshot import Objects, Snapshot
 from .nvidia import Stack
 from .rules import Rule
 from .view import View
@@ -90,9 +89,8 @@ def failed_layouts(snapshot: Snapshot) -> Iterator[Finding]:
     nodes = snapshot.find(NODE)
     failed = [node for node in nodes if labels_of(node).get(STATE) == "failed"]
     changing = any(CHANGING in annotations_of(node) for node in nodes)
-    stack = Stack(None, {}, [], "")
-    with contextlib.suppress(Unknown):  # the nodes alone show the failure
-        stack = Stack.read(snapshot) if failed else stack
+    # Where the operator's pods cannot be read, the nodes alone show the failure.
+    stack = (Stack.if_known(snapshot) if failed else None) or Stack.read(Objects(complete=True))
     watching = isinstance(snapshot, View) and snapshot.outlook.watching
     for node in failed:
         if watching and POOL not in labels_of(node):

@@ -2,7 +2,9 @@
 
 import re
 from dataclasses import dataclass
+from functools import cached_property
 
+from ..model.findings import Unknown
 from ..model.kinds import CLUSTER_POLICY, DEPLOYMENT, NVIDIA_DRIVER, POD
 from ..model.objects import Obj, dig, is_deleting, labels_of, matches, name_of, namespace_of
 from ..model.pods import is_ready, pod_progress
@@ -88,28 +90,40 @@ def _pinned_image(spec: Obj) -> str:
 
 @dataclass(frozen=True)
 class Stack:
+    snapshot: Snapshot
     policy: Obj | None
-    pods: dict[str, dict[str, Obj]]  # node, operand
     drivers: list[Obj]  # NVIDIADrivers, where the policy leaves the driver to them
     default_image: str
-    version: tuple[int, ...] = ()
-    namespace: str = ""
+    version: tuple[int, ...]
+    namespace: str
 
     @classmethod
     def read(cls, snapshot: Snapshot) -> "Stack":
         policy = active_policy(snapshot)
         deployment = operator_deployment(snapshot)
         namespace = dig(policy, "status", "namespace") or (namespace_of(deployment) if deployment else "")
-        pods: dict[str, dict[str, Obj]] = {}
-        if namespace:
-            for pod in snapshot.find(POD, namespace):
-                if not is_deleting(pod):
-                    pods.setdefault(dig(pod, "spec", "nodeName", default=""), {})[operand_of(pod)] = pod
         drivers = snapshot.find(NVIDIA_DRIVER) if dig(policy, "spec", "driver", "useNvidiaDriverCRD") else []
-        return cls(policy, pods, drivers, default_image(snapshot), operator_version(snapshot), namespace)
+        return cls(snapshot, policy, drivers, default_image(snapshot), operator_version(snapshot), namespace)
+
+    @classmethod
+    def if_known(cls, snapshot: Snapshot) -> "Stack | None":
+        """Return the stack if all of it can be read, its pods included."""
+        try:
+            found = cls.read(snapshot)
+            if found.namespace:
+                snapshot.find(POD, found.namespace)
+        except Unknown:
+            return None
+        return found
+
+    @cached_property
+    def pods(self) -> dict[tuple[str, str], Obj]:
+        """Return the operands by node and name. A large cluster has thousands, so they are listed on first use."""
+        found = self.snapshot.find(POD, self.namespace) if self.namespace else []
+        return {(dig(pod, "spec", "nodeName"), operand_of(pod)): pod for pod in found if not is_deleting(pod)}
 
     def pod(self, node: Obj, operand: str) -> Obj | None:
-        return self.pods.get(name_of(node), {}).get(operand)
+        return self.pods.get((name_of(node), operand))
 
     def operands(self, node: Obj) -> list[str]:
         """Return the operands that should run on a node, in start-up order."""

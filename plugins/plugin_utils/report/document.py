@@ -1,4 +1,4 @@
-"""`report.json`, which is rewritten by every task that has news, so that it survives any failure."""
+"""`report.json`, which is rewritten after every task so that it survives any failure."""
 
 import json
 from pathlib import Path

@@ -12,6 +12,7 @@ from .effects import headline
 from .templating import compiled
 from .text import offered
 
+_PAGE = compiled("fleet.html.j2")
 _ORDER = ("failed", "not run", "unverified", "verified")
 
 
@@ -32,4 +33,4 @@ def page(results: Mapping[str, tuple[Summary, Path] | None], output_dir: Path) -
     """Return the fleet page. `results` gives each host's summary and the folder of its own report."""
     rows = [_row(host, result, output_dir) for host, result in results.items()]
     rows.sort(key=lambda row: _ORDER.index(row["verdict"]))
-    return compiled("fleet.html.j2").render(rows=rows, totals=Counter(row["verdict"] for row in rows).items())
+    return _PAGE.render(rows=rows, totals=Counter(row["verdict"] for row in rows).items())

@@ -18,5 +18,5 @@ _ENVIRONMENT.filters["counted"] = counted
 
 
 def compiled(name: str) -> Template:
-    """Return a template of `templates/`. If many tasks use it, call this at import, as each task is a fork."""
+    """Return a template of `templates/`. Call this at import: each task is a fork, and would compile it again."""
     return _ENVIRONMENT.get_template(name)

@@ -13,7 +13,207 @@ argument_specs:
         type: raw
         description:
           - GPU pools, by name.
-          - The role preflight shows its keys.
+        options:
+          <name>:
+            type: dict
+            description: One entry, under a name that you choose.
+            options:
+              instance_type:
+                type: str
+                description: The platform's machine type.
+              node_selector:
+                type: raw
+                description: 'In place of a machine type: the labels of nodes that exist already.'
+              zones:
+                type: list
+                elements: str
+                description: 'The zones for the pool''s machines. Default: one zone that has workers and offers
+                  the type.'
+              replicas:
+                type: int
+                description: 'Nodes in total, spread over the zones. Default: 1. With a selector: how many it must
+                  match.'
+              autoscale:
+                type: dict
+                description: 'In place of replicas: the autoscaler''s range, in total.'
+                options:
+                  min:
+                    type: int
+                    description: 'The fewest nodes. Default: 0.'
+                  max:
+                    type: int
+                    description: The most nodes. Required.
+              spot:
+                type: bool
+                description: 'Use spot instances. Default: false.'
+              access:
+                type: str
+                choices:
+                  - shared
+                  - private
+                description: 'shared or private: the suffix of the accelerator name, as in NVIDIA-L40S-SHARED. Default:
+                  shared.'
+              accelerator:
+                type: raw
+                description: Replaces the generated accelerator name. false resets it, and removes the label from
+                  a pool where it would block autoscaling.
+              disk_gb:
+                type: int
+                description: 'The root disk''s size, in GB. Default on AWS: 120, or the workers'' size if larger.'
+              labels:
+                type: dict
+                description: Node labels. The mapping replaces the last one; {} clears it.
+              gpu_taint:
+                type: bool
+                description: 'Taint nodes nvidia.com/gpu=<accelerator>:NoSchedule. Default: true, but false with
+                  a selector.'
+              taints:
+                type: list
+                elements: raw
+                description: More taints, as key=value:effect or mappings. [] clears them.
+              time_slicing:
+                type: dict
+                description: Share each GPU or slice by time-slicing.
+                options:
+                  replicas:
+                    type: int
+                    description: How many pods share each GPU or slice.
+                  rename:
+                    type: bool
+                    description: Advertise the shares as <resource>.shared.
+              mps:
+                type: dict
+                description: Share each GPU through MPS.
+                options:
+                  replicas:
+                    type: int
+                    description: How many pods share each GPU or slice.
+                  rename:
+                    type: bool
+                    description: Advertise the shares as <resource>.shared.
+              mig:
+                type: raw
+                description: 'The MIG layout for each GPU: counts, a name, or a list of {devices, layout}. false
+                  clears it.'
+              mig_reboot:
+                type: bool
+                description: Let the MIG manager reboot a node where a mode change needs it.
+              reservation:
+                type: raw
+                description: A capacity reservation. false clears it.
+              aws:
+                type: dict
+                description: Pool settings that apply only on AWS.
+                options:
+                  capacity_block:
+                    type: bool
+                    description: The reservation is a Capacity Block.
+                  placement_group:
+                    type: raw
+                    description: The name of an existing placement group.
+                  efa:
+                    type: bool
+                    description: Make the network interface an EFA.
+                  provider_spec:
+                    type: dict
+                    description: Merged over the generated providerSpec.
+              driver:
+                type: dict
+                description: This pool's own driver, through an NVIDIADriver.
+                options:
+                  version:
+                    type: str
+                    description: 'A driver version or sha256: digest. default unpins.'
+                  repository:
+                    type: str
+                    description: 'The driver image''s repository. Default: nvcr.io/nvidia.'
+                  image:
+                    type: str
+                    description: 'The driver image''s name. Default: driver.'
+              gpu:
+                type: dict
+                description: The GPUs in each node. Optional with a selector; needed for a machine type that this
+                  collection does not know.
+                options:
+                  model:
+                    type: str
+                    description: The GPU model, such as A100-80GB.
+                  count:
+                    type: int
+                    description: GPUs in each node.
+              vendor:
+                type: str
+                choices:
+                  - nvidia
+                  - intel
+                description: 'The GPUs'' vendor: nvidia (default) or intel.'
+              intel:
+                type: dict
+                description: Which Intel GPUs the pool offers, and how.
+                options:
+                  devices:
+                    type: raw
+                    description: 'The GPUs that pods can get: all (default), discrete, integrated, or a list of
+                      PCI ids.'
+                  deny:
+                    type: raw
+                    description: 'In place of devices: the PCI ids to hide from pods. [] clears them.'
+                  shared:
+                    type: int
+                    description: 'How many containers share each GPU, with no isolation. Default: 1.'
+                  policy:
+                    type: str
+                    choices:
+                      - none
+                      - packed
+                      - balanced
+                    description: 'Which shared GPU the next container gets. Default: none.'
+                  by_path:
+                    type: str
+                    choices:
+                      - single
+                      - none
+                      - all
+                    description: 'What a container gets of /dev/dri/by-path. Default: single.'
+                  monitoring:
+                    type: raw
+                    description: 'Offer a resource that holds all of a node''s GPUs; split: one per driver.'
+                  kernel_driver:
+                    type: str
+                    choices:
+                      - i915
+                      - xe
+                    description: 'The kernel driver that the resource is named after, when there is no node to read
+                      it from. Default: i915.'
+              gke:
+                type: dict
+                description: Pool settings that apply only on GKE.
+                options:
+                  tcpx:
+                    type: bool
+                    description: 'Use GPUDirect-TCPX. Default: true on a3-highgpu-8g.'
+                  driver:
+                    type: str
+                    choices:
+                      - DEFAULT
+                      - LATEST
+                    description: 'The driver that GKE installs. Default: DEFAULT.'
+                  auto_upgrade:
+                    type: bool
+                    description: 'Let GKE upgrade the nodes. Default: true.'
+                  compact:
+                    type: bool
+                    description: 'Place the nodes close together. Default: false.'
+                  placement_policy:
+                    type: raw
+                    description: An existing compact placement policy.
+              state:
+                type: str
+                choices:
+                  - present
+                  - absent
+                description: present (default) or absent, which removes it. Leaving an entry out of the inventory
+                  removes nothing.
       gpuready_unmanaged:
         type: raw
         description:

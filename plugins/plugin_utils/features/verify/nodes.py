@@ -8,7 +8,7 @@ from ...core.component import Component, namespace
 from ...core.nodes import lasting_taints
 from ...core.platform import NODES, OPERATORS
 from ...core.proof import Mark
-from ...core.states import free, is_cordoned, mark_now, pool_states, proven
+from ...core.states import free, gpu_pools, is_cordoned, mark_now, pool_state, proven
 from ...core.world import LivePool, World
 from ...health import causes
 from ...health.containers import trouble
@@ -106,6 +106,17 @@ def _remarks(world: World, state: PoolState) -> Iterator[Finding]:
             yield warning("node-unproven", subject, message, nodes=(node.name,))
 
 
+def _is_left_to_the_run(live: LivePool) -> bool:
+    """Return whether preflight may pass over a pool, and so spare a listing of every operand.
+
+    Preflight looks for a proof pod that would be refused. Nodes that all hold a proof have admitted one before.
+    """
+    spec = live.world.spec
+    if not (live.world.run.is_preflight and spec.wait and live.nodes) or spec.verify.nodes == "all":
+        return False
+    return len(live.nodes) == live.size and all(Mark.on(node).resources for node in live.nodes)
+
+
 class Verify(Component):
     name = "verify"
     roles = ("verify",)
@@ -131,11 +142,9 @@ class Verify(Component):
     @override
     def steps(self, world: World) -> Iterator[Step]:
         existing = {name_of(pod): pod for pod in world.cluster.find(POD, world.platform.home, {PROOF: "true"})}
-        states = world.once(pool_states)
-        steps: list[Step] = []
-        for state in states:
-            live = next(world.live(pool) for pool in world.spec.pools if pool.name == state.name)
-            steps += self._pool(live, state, existing)
+        pools = [live for live in gpu_pools(world) if not _is_left_to_the_run(live)]
+        states = list(map(pool_state, pools))
+        steps = [step for live, state in zip(pools, states, strict=True) for step in self._pool(live, state, existing)]
         if any(isinstance(step, Apply) for step in steps):
             yield from namespace(world, world.platform.home)
         # findings go last, because an error stops further writes
