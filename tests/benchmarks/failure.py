@@ -7,7 +7,7 @@ import time
 from functools import partial
 
 from lab.api import ApiError
-from tests.benchmarks.timing import SITE, openshift, timed, verdict
+from tests.benchmarks.timing import SITE, median, openshift, timed, verdict
 from tests.harness import ROOT, eventually
 from tests.integration.openshift import OLM
 
@@ -50,7 +50,7 @@ def _lag(kind, api_version, fault, has_failed):
 def main():
     rows = []
     for kind, api_version, fault, has_failed, target, runs in CASES:
-        lag, cost = sorted(_lag(kind, api_version, fault, has_failed) for _ in range(runs))[runs // 2]
+        lag, cost = median((_lag(kind, api_version, fault, has_failed) for _ in range(runs)), lambda each: each[0])
         measured = verdict(lag, target, f"{lag:.1f} s")
         rows.append(
             (f"From a failed {kind} to the end of the run", measured, f"{target} s", f"The whole run took {cost}")

@@ -53,7 +53,7 @@ def main():
         front = _front(plane, cluster.get("v1", "Namespace", "kube-system")["metadata"]["uid"])
         common = {"host": f"https://127.0.0.1:{front.server_port}", "ca_cert": str(plane.ca)}
         hosts = {f"c{n}": {**variables, "gpuready_connection": {**common, "api_key": f"token-{n}"}} for n in range(20)}
-        one = median(unchanged(cluster, {"c0": hosts["c0"]}) for _ in range(3))
+        one = median((unchanged(cluster, {"c0": hosts["c0"]}) for _ in range(3)), lambda cost: cost.wall)
         twenty = unchanged(cluster, hosts)
         front.shutdown()
     ratio = twenty.wall / one.wall

@@ -2,7 +2,7 @@
 
 import json
 
-from tests.benchmarks.timing import openshift, rest, timed, unchanged, verdict
+from tests.benchmarks.timing import median, openshift, rest, timed, unchanged, verdict
 from tests.harness import example
 from tests.integration.openshift import NO_AWS, new
 
@@ -26,7 +26,7 @@ def main():
         empty = _playbook(cluster, "empty.yml", [])
         # In turns, so that a change in the machine's speed meets both alike.
         pairs = [(unchanged(cluster, {"a": variables}), timed(cluster, plain)) for _ in range(5)]
-        ours, theirs = sorted(pairs, key=lambda pair: pair[0].wall / pair[1].wall)[2]
+        ours, theirs = median(pairs, lambda pair: pair[0].wall / pair[1].wall)
         floor = timed(cluster, empty)
     ratio = ours.wall / theirs.wall
     detail = f"{ours} against {theirs}; an empty playbook is {floor.wall / theirs.wall:.2f}"

@@ -6,7 +6,7 @@ One node comes up the ordinary way. The stand-ins and controllers then stop, and
 import json
 from concurrent.futures import ThreadPoolExecutor
 
-from tests.benchmarks.timing import openshift, rest, unchanged, verdict
+from tests.benchmarks.timing import median, openshift, rest, unchanged, verdict
 from tests.integration.openshift import NO_AWS, edit, gpu_machines, gpu_sets, pool
 
 _SERVERS_OWN = ("uid", "resourceVersion", "creationTimestamp", "managedFields", "generateName")
@@ -46,7 +46,7 @@ def main():
         pods = max(_grow(cluster, size) for cluster, size in sizes.items())
         # In turns, so that a change in the machine's speed meets both alike.
         pairs = [[unchanged(each, {"a": pool(replicas=size)}) for each, size in sizes.items()] for _ in range(5)]
-    small, large = sorted(pairs, key=lambda pair: pair[1].wall / pair[0].wall)[2]
+    small, large = median(pairs, lambda pair: pair[1].wall / pair[0].wall)
     ratio, more = large.wall / small.wall, large.requests - small.requests
     return [
         (

@@ -2,7 +2,6 @@
 
 import contextlib
 import json
-import statistics
 import subprocess
 import sys
 import tempfile
@@ -83,10 +82,9 @@ def unchanged(cluster, hosts):
     return cost
 
 
-def median(costs):
-    costs = list(costs)
-    middle = statistics.median_low(cost.wall for cost in costs)
-    return next(cost for cost in costs if cost.wall == middle)
+def median(results, key):
+    ordered = sorted(results, key=key)
+    return ordered[len(ordered) // 2]
 
 
 def verdict(value, most, shown):

@@ -105,3 +105,12 @@ def test_a_crash_loop_ends_the_wait_on_a_pools_node_and_a_new_kernel_is_proven_a
     boot_kernel(cluster.lab.kube, "a", "5.14.0-999.el9.x86_64")
     eventually(lambda: cluster.nodes("infer")[0]["status"]["nodeInfo"]["kernelVersion"] == "5.14.0-999.el9.x86_64")
     assert len(proof_pods(cluster.run(selected, env=NO_AWS).verified())) == 1
+
+
+def test_preflight_lists_no_operand_where_every_node_holds_a_proof(start_cluster):
+    cluster = start_cluster("openshift-aws")
+    cluster.run(pool(), env=NO_AWS).verified()
+    before = len(cluster.lab.plane.audit())
+    assert not cluster.run(pool(), "preflight", env=NO_AWS).failed
+    asked = [each["requestURI"] for each in cluster.lab.plane.audit()[before:]]
+    assert any("/nodes" in uri for uri in asked) and not [uri for uri in asked if "nvidia-gpu-operator/pods" in uri]

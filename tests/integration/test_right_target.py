@@ -1,7 +1,6 @@
 """Which cluster a playbook works on, and which pool flat variables mean."""
 
 import json
-from datetime import UTC, datetime
 
 import pytest
 import yaml
@@ -20,12 +19,9 @@ SHARED = {"gpuready_output_dir": "out", "gpuready_timeout": "{{ 100 + inventory_
 def play(cluster, inventory, *arguments):
     """Return the run, and the requests that it sent to the kubeconfig's current cluster."""
     (cluster.folder / "hosts.yml").write_text(yaml.safe_dump(inventory))
-    began = datetime.now(UTC)  # an earlier test's watch is logged when it ends, which may be during this run
+    before = len(cluster.lab.plane.audit())
     run = cluster.ansible("-i", "hosts.yml", *arguments)
-    since = (
-        each for each in cluster.lab.plane.audit() if datetime.fromisoformat(each["requestReceivedTimestamp"]) >= began
-    )
-    return run, [each for each in since if "platform-engineer" in each["user"]["username"]]
+    return run, [each for each in cluster.lab.plane.audit()[before:] if "platform-engineer" in each["user"]["username"]]
 
 
 def refused_unsent(cluster, inventory, arguments, *words):

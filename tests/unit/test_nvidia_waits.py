@@ -5,8 +5,10 @@ import json
 import pytest
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.core.world import Run
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.features.verify.nodes import Verify
-from ansible_collections.gpuready.cluster.plugins.plugin_utils.health import mig
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.health import mig, rules
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.health.containers import pull_failure, pull_patience
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.health.nvidia import UPGRADE_STATE
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.health.stack import is_awaited
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.steps import Apply
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.operators.nfd.olm import NfdInstance
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.vendors.nvidia.readiness import readiness
@@ -193,3 +195,18 @@ def test_the_check_that_precedes_every_mig_change_is_not_its_failure(cause, term
     cluster.log(MIG_MANAGER, mig.MANAGER, f'level=info msg="Updating to MIG config: a"\n{check}\n{check}\n{cause}')
     (finding,) = mig.failed_layouts(snapshot_of(cluster))
     assert (finding.terminal, finding.evidence) == (terminal, cause or "nvidia.com/mig.config.state=failed")
+
+
+@pytest.mark.parametrize(("key", "reported"), [("nvidia.com/gpu-driver-upgrade", False), ("team", True)])
+def test_only_a_lasting_taint_counts_as_one_that_the_operands_should_tolerate(key, reported):
+    cluster = pooled()
+    cluster.edit("Node", "gpu-0", spec={"taints": [{"key": key, "effect": "NoSchedule"}]})
+    assert ("taint-not-tolerated" in [each.id for each in rules.findings(world_of(cluster).cluster)]) == reported
+
+
+def test_an_empty_upgrade_state_does_not_make_a_run_wait_for_a_node_that_somebody_cordoned():
+    cluster = pooled()
+    cluster.edit("Node", "gpu-0", {UPGRADE_STATE: ""}, spec={"unschedulable": True})
+    assert not is_awaited(cluster.objects["Node", "gpu-0"])
+    cluster.edit("Node", "gpu-0", {UPGRADE_STATE: "pod-restart-required"})
+    assert is_awaited(cluster.objects["Node", "gpu-0"])

@@ -77,12 +77,6 @@ class Turn(ABC):
 T = TypeVar("T", bound=Turn)
 
 
-def combined(first: Obj, second: Obj) -> Obj:
-    """Return one patch that does what both do. Unlike `merged` it keeps their nulls, which remove keys."""
-    nested = (key for key in second if isinstance(first.get(key), dict) and isinstance(second[key], dict))
-    return first | second | {key: combined(first[key], second[key]) for key in nested}
-
-
 def starting(begun: Sequence[T], waiting: Sequence[T], paused: bool = False) -> list[T]:
     """Return the waiting turns that begin now: all that need not queue, and the first other if no node is out."""
     at_once = [turn for turn in waiting if not turn.queues]

@@ -70,7 +70,7 @@ def with_record(session: Session, components: Sequence[Component]) -> list[Compo
     return [Recorder(variable for each in in_run for variable in each.records), *components]
 
 
-def gathered(work: Callable[[], Iterable[T]]) -> list[T | Finding]:
+def until_failure(work: Callable[[], Iterable[T]]) -> list[T | Finding]:
     """Return what `work` yields and, if it fails on the way, the findings of that failure."""
     found: list[T | Finding] = []
     try:
@@ -94,7 +94,7 @@ def one_pass(session: Session, components: Sequence[Component], world: World) ->
     for component in components:
         if not world.run.preview and (outcome.errors or outcome.unsettled & set(component.after)):
             continue
-        _ComponentPass(session, world, component.name, outcome).run(gathered(partial(component.steps, world)))
+        _ComponentPass(session, world, component.name, outcome).run(until_failure(partial(component.steps, world)))
         if outcome.made and outcome.made[-1].component == component.name and not world.run.preview:
             world = world.afresh()
     return outcome

@@ -63,7 +63,7 @@ def preflight(session: Session, roles: Sequence[str], dry_run: bool = True) -> l
         raise Failure(error("no-pools", "gpuready_pools", message, _SMALLEST))
     _set_aside(session, contradictions, names)
     for check in (world.platform.check, _vendors):
-        found += (added := passes.gathered(partial(check, session.world(preview=True))))
+        found += (added := passes.until_failure(partial(check, session.world(preview=True))))
         _set_aside(session, added, names)
 
     world = session.world(preview=True)
@@ -72,10 +72,10 @@ def preflight(session: Session, roles: Sequence[str], dry_run: bool = True) -> l
     taking_part = [*journal.started, *(each.name for each in components)]
     world = session.world(taking_part, preview=True)
     denied = list(permissions(session, world, components)) if dry_run else []
-    found += [*denied, *passes.gathered(partial(ceiling.faults, world))]
+    found += [*denied, *passes.until_failure(partial(ceiling.faults, world))]
     sound = []
     for component in components:
-        added = passes.gathered(partial(component.check, world))
+        added = passes.until_failure(partial(component.check, world))
         found += (each for each in added if not (denied and each.id == "forbidden"))
         sound += [] if _errors(added) else [component]
     if dry_run and not denied:

@@ -93,7 +93,7 @@ def is_awaited(node: Obj | None) -> bool:
         return False
     if stage := stage_of(node):  # in the other stages its driver pod is about to be replaced
         return stage in (Stage.UPGRADING, Stage.PROVING)
-    upgrading = labels_of(node).get(UPGRADE_STATE) not in (None, REQUIRED, DONE)
+    upgrading = labels_of(node).get(UPGRADE_STATE) not in (None, "", REQUIRED, DONE)
     retiring = dig(node, "spec", "unschedulable") and not upgrading and CORDONED not in annotations_of(node)
     return POOL in labels_of(node) and not retiring
 

@@ -73,6 +73,12 @@ def merged(base: Any, over: Any) -> Any:
     return result
 
 
+def combined(first: Obj, second: Obj) -> Obj:
+    """Return one patch that does what both do. Unlike `merged` it keeps their nulls, which remove keys."""
+    nested = (key for key in second if isinstance(first.get(key), dict) and isinstance(second[key], dict))
+    return first | second | {key: combined(first[key], second[key]) for key in nested}
+
+
 def contains(whole: Any, part: Any) -> bool:
     """Return whether every field of `part` is in `whole` with the same value."""
     if isinstance(part, dict):

@@ -7,20 +7,18 @@ from urllib.parse import quote
 
 from ..catalog import ROLES
 from ..clients.files import to_yaml, write_file
-from ..engine.passes import gathered, with_record
+from ..engine.passes import until_failure, with_record
 from ..engine.preflight import preflight
 from ..engine.session import Session
 from ..model.findings import Failure, Finding, error, info
 from ..model.kinds import CLUSTER
 from ..model.masking import MASK, Masking
-from ..model.objects import Obj, merged, name_of, namespace_of, ref
+from ..model.objects import Obj, combined, merged, name_of, namespace_of, ref
 from ..model.steps import Apply, Patch
 from ..model.text import counted, some
-from ..spec.fields import Through
 from .base import Operation
 
 _HEADER = "# Written by gpuready.cluster's render playbook, which replaces this file.\n"
-_combined = Through().overlay  # unlike a merge patch, this keeps the nulls
 
 
 def _file_name(obj: Obj) -> str:
@@ -54,7 +52,7 @@ def render(session: Session) -> None:
     resources: dict[str, Path] = {}
     findings: list[Finding] = list(session.saved.skipped) if session.spec.snapshot else []
     for component in components:
-        for step in gathered(partial(component.steps, world)):
+        for step in until_failure(partial(component.steps, world)):
             if isinstance(step, Finding):
                 findings.append(step)
             elif isinstance(step, Apply) and not step.routine and _file_name(step.obj) not in resources:
@@ -63,7 +61,7 @@ def render(session: Session) -> None:
             elif isinstance(step, Patch) and not step.routine and merged(step.obj, step.patch) != step.obj:
                 path = Path("patches", _file_name(step.obj))
                 so_far = objects.get(path) or step.kind.new(name_of(step.obj), namespace_of(step.obj))
-                objects[path] = _combined(so_far, step.patch)
+                objects[path] = combined(so_far, step.patch)
     private = {path for path, obj in objects.items() if _has_masked_places(obj)}
     findings += _about_secrets(session, objects, private)
     session.journal.note("render", findings)

@@ -8,13 +8,13 @@ from functools import cached_property
 
 from ...core import consent
 from ...core.states import node_state
-from ...core.turns import Turn, combined
+from ...core.turns import Turn
 from ...core.world import LivePool
 from ...health.holds import GATE, HOLD, Hold, Stage
 from ...health.nvidia import DONE, DRIVER, FAILED, REQUIRED, SKIP, UPGRADE_STATE
 from ...model.compat import override
 from ...model.kinds import NODE, POD
-from ...model.objects import Obj, labels_of, name_of, ref
+from ...model.objects import Obj, combined, labels_of, name_of, ref
 from ...model.pods import is_ready
 from ...model.report import NodeStatus
 from ...model.steps import Delete, Patch, Step, Waiting

@@ -8,7 +8,7 @@ from functools import cached_property
 
 from ...core import consent
 from ...core.marks import LAYOUT_BEFORE, layout_note
-from ...core.turns import Turn, combined
+from ...core.turns import Turn
 from ...core.world import LivePool, World
 from ...health import mig as health
 from ...health.mig import CHANGING, MANAGER, RELAYOUT, STATE
@@ -16,7 +16,7 @@ from ...model.compat import override
 from ...model.findings import Finding, error
 from ...model.kinds import DAEMON_SET, MACHINE, MACHINE_API, NODE, POD
 from ...model.labels import CORDONED, HARDWARE, MIG_CONFIG, PLUGIN_CONFIG, is_our_entry, is_ours
-from ...model.objects import Obj, annotations_of, contains, dig, labels_of, namespace_of, ref
+from ...model.objects import Obj, annotations_of, combined, contains, dig, labels_of, namespace_of, ref
 from ...model.pods import allocatable, is_ready
 from ...model.steps import Delete, Patch, Step, Waiting
 from ...report.text import resources
