@@ -111,6 +111,6 @@ def test_preflight_lists_no_operand_where_every_node_holds_a_proof(start_cluster
     cluster = start_cluster("openshift-aws")
     cluster.run(pool(), env=NO_AWS).verified()
     before = len(cluster.lab.plane.audit())
-    assert not cluster.run(pool(), "preflight", env=NO_AWS).failed
+    assert not cluster.run(pool(), roles=["preflight"], env=NO_AWS).failed
     asked = [each["requestURI"] for each in cluster.lab.plane.audit()[before:]]
     assert any("/nodes" in uri for uri in asked) and not [uri for uri in asked if "nvidia-gpu-operator/pods" in uri]
