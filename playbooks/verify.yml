@@ -6,6 +6,7 @@
        else 'localhost,all' if ansible_limit is defined else 'localhost' }}
   vars:
     _gpuready_groups: [gpu_clusters]
+    _gpuready_tests_again: true
   connection: local
   gather_facts: false
   tasks:

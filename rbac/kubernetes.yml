@@ -20,6 +20,10 @@ rules:
   - apiGroups: [""]
     resources: [pods/log]
     verbs: [get]
+  # The proof's pods run at a priority below any user's.
+  - apiGroups: [scheduling.k8s.io]
+    resources: [priorityclasses]
+    verbs: *own
   # One run at a time.
   - apiGroups: [coordination.k8s.io]
     resources: [leases]

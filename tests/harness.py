@@ -8,7 +8,7 @@ import sys
 import threading
 import time
 from contextlib import contextmanager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
 
@@ -188,6 +188,7 @@ class Cluster:
                 task = Task(
                     host, given, state, self.folder, check, show, abandoned, os.environ, (), Background(), site_roles
                 )
+                task = replace(task, tests_again=playbook == "verify" and not roles)
                 results.append(engine.run(task, role, _work_of(role)))
                 lines += filter(None, [results[-1].get("exception")])
                 if results[-1].get("failed"):

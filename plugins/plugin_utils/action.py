@@ -35,6 +35,7 @@ _LOADED = PLATFORMS, COMPONENTS, all_rules(), inventory.parse({f"{PREFIX}pools":
 startup.finish()
 _START_DIR = Path.cwd()  # a worker moves to the playbook's folder
 _PLAY_GROUPS = "_gpuready_groups"  # a variable of the shipped plays: the groups that they look for their hosts in
+_PLAY_TESTS_AGAIN = "_gpuready_tests_again"  # a variable of verify.yml
 _PLAY_TAGGED = "_gpuready_tagged_roles"  # a variable of site.yml, where `--tags` can choose among the roles
 _FACT = f"{PREFIX}summary"
 # Ansible's messages can quote a whole value, secrets and all, so only these parts of one are passed on.
@@ -124,6 +125,7 @@ class ClusterAction(ActionBase):
             environment=os.environ,
             unreadable=(*overlooked, *unreadable),
             site_roles=site_roles,
+            tests_again=_PLAY_TESTS_AGAIN in self._task.get_play().get_vars(),
         )
         # Ansible has templated these, and ordered them from the play's to the task's.
         with _environment(ChainMap(*reversed(self._task.environment or ()))):

@@ -47,6 +47,7 @@ from .platforms.openshift.default_selector import DefaultSelector
 from .platforms.openshift.health_checks import HealthChecks
 from .platforms.openshift.machines import Machines
 from .platforms.openshift.platform import OpenShift
+from .platforms.openshift.replacements import Replacements
 from .platforms.openshift.workers import Workers
 from .vendors.intel import recovery as intel_recovery
 from .vendors.intel.operator import CertManagerChart, IntelChart, IntelOperator
@@ -132,6 +133,7 @@ COMPONENTS: tuple[Component, ...] = (
     # verify
     GdcProofNamespace(),
     Verify(),
+    Replacements(),
     GdcSandboxProof(),
     IntelRemarks(),
     # workloads
@@ -142,11 +144,11 @@ COMPONENTS: tuple[Component, ...] = (
     Queues().waiting_for(*_KUEUE),
     ConfineProof().waiting_for(Quotas, Confine, Verify),
     QuotaProof().waiting_for(Quotas, Confine, Verify, ConfineProof),
-    QueueProof().waiting_for(*_KUEUE, Queues, Quotas, Verify, QuotaProof),
+    QueueProof().waiting_for(*_KUEUE, Queues, Quotas, Verify, Replacements, QuotaProof),
     NcclProof().waiting_for(
         GkeFoundation, GkeNodePools, GkeAttachments, TcpxNodes, *_KUEUE, Queues, Verify, QueueProof
     ),
-    Workloads().waiting_for(Quotas, Queues, Verify, QuotaProof, QueueProof, NcclProof),
+    Workloads().waiting_for(Quotas, Queues, Verify, Replacements, QuotaProof, QueueProof, NcclProof),
 )
 OWNERS = {component.name: component.roles[0] for component in COMPONENTS}
 STAGES = {name: ABOUT[role].stage for name, role in OWNERS.items()}

@@ -7,11 +7,13 @@ from collections import defaultdict
 from tests.harness import ROOT
 
 # The calls whose first argument is an id. A function that passes one of its parameters on as an id joins them.
-MAKERS = ("error", "warning", "info", "Finding", "Cause")
+MAKERS = ("error", "warning", "info", "Finding", "Cause", "Fault")
 # The ids that are not written at the call: each is copied from another finding, or comes from a table of causes.
 COPIED = {
     "core/adoption.py: **{**each, 'nodes': tuple(each['nodes'])}",
     "engine/journal.py: **{**each, 'nodes': tuple(each['nodes'])}",
+    "core/proofs/failures.py: first.id",
+    "core/proofs/results.py: failed.id",
     "health/causes.py: self.id",
     "operations/diagnose.py: f.id",
     "platforms/openshift/workers.py: each.id",

@@ -201,6 +201,7 @@ NOT_YET = (
     "is being terminated",
     "error looking up service account",
     "status unknown for quota",
+    "no PriorityClass with name gpuready-proof",  # admission has yet to see the one that was just made
     "unable to find annotation openshift.io/sa.scc",
 )
 

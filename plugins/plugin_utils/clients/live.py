@@ -10,12 +10,15 @@ from typing import Any
 from ..model.compat import override
 from ..model.findings import Failure, Unknown, error
 from ..model.kinds import POD, Kind
-from ..model.objects import Obj, dig, name_of, namespace_of
+from ..model.labels import PROOF
+from ..model.objects import Obj, dig, labels_of, name_of, namespace_of
+from ..model.pods import is_finished
 from ..model.snapshot import API_UNAVAILABLE, Listing, Query, Snapshot
 from .http import ApiError, Http, api_service_down, path_of
 
 PAGE = 500
 LOG_LINES = 200
+_PROOF_LOG_LINES = 100_000  # nvidia-smi prints up to 1,200 lines for each GPU
 WATCH_SECONDS = 300
 SILENCE_SECONDS = 150  # a watch gets a bookmark about once a minute, so one that is silent for this long was dropped
 _DEAD_NODE_SECONDS = 60  # for which a node that served no log is not asked again
@@ -108,10 +111,12 @@ class LiveSnapshot(Snapshot):
         return self._logs[namespace, pod, container]
 
     def _read_log(self, namespace: str, name: str, container: str) -> bytes:
-        """Read a log. Retries only for a succeeded pod, whose log may be a proof; any other's node may be down."""
+        """Read a log. Retries only for a succeeded pod or a finished proof; any other's node may be down."""
         pod, path = self.get(POD, name, namespace), f"{path_of(POD, namespace, name)}/log"
         node = dig(pod, "spec", "nodeName", default="")
         try:
+            if pod and PROOF in labels_of(pod) and is_finished(pod):
+                return self._http.send("GET", path, container=container, tailLines=_PROOF_LOG_LINES)
             if dig(pod, "status", "phase") == "Succeeded":
                 return self._http.send("GET", path, container=container, tailLines=LOG_LINES)
             if time.monotonic() >= self._dead_nodes.get(node, 0):

@@ -6,7 +6,7 @@ from ..health.policy import is_lasting
 from ..model.compat import override
 from ..model.findings import Finding, error, warning
 from ..model.kinds import NODE
-from ..model.labels import ACCELERATOR, GPU, MIG_CONFIG, OWNED, PLUGIN_CONFIG, POOL, PROOF
+from ..model.labels import ACCELERATOR, CORDONED, GPU, HEALTH, MIG_CONFIG, OWNED, PLUGIN_CONFIG, POOL, PROOF, QUARANTINE
 from ..model.objects import Obj, annotations_of, dig, labels_of, matches, merged, name_of, ref
 from ..model.steps import Patch, Step
 from ..model.text import some
@@ -174,6 +174,10 @@ def _unmarked(world: World, node: Obj, unknown: list[Finding]) -> list[Step]:
     unknown += _unknown(node, NodeMarks())
     patch = node_patch(node, NodeMarks())
     patch["metadata"]["annotations"][PROOF] = None
+    if HEALTH in labels_of(node):  # a failed node that leaves its pool stays cordoned, but is no longer ours to release
+        patch["metadata"].setdefault("labels", {})[HEALTH] = None
+        if annotations_of(node).get(CORDONED) == QUARANTINE:
+            patch["metadata"]["annotations"][CORDONED] = None
     pool = labels_of(node).get(POOL)
     if pool and not any(each.node_selector.get(POOL) == pool for each in world.spec.all_pools):
         patch["metadata"].setdefault("labels", {})[POOL] = None  # else the user may have set it, to be selected

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 NODES = "nodes"  # its nodes can be listed, and pools describe them
 NODE_MARKS = "node-marks"  # we set the labels and taints of its nodes ourselves
 OPERATORS = "operators"  # GPU drivers come from the makers' operators, which we install
+REPLACES_NODES = "replaces-nodes"  # one unhealthy machine of a pool can be replaced
 OLM = "olm"  # operators come from OLM
 HELM = "helm"  # operators come from Helm charts
 

@@ -1,12 +1,11 @@
-"""The pod that proves a GPU, and the node annotation that stores the result."""
+"""The pod that proves a GPU."""
 
-import json
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass
 
 from ..model.kinds import POD
 from ..model.labels import PROOF, RUN, ours
-from ..model.objects import Obj, annotations_of, digest, short_name
+from ..model.objects import Obj, digest, merged, short_name
 
 CONTAINER = "proof"
 # From the GPU Operator's documentation. Its entry point runs vectorAdd.
@@ -16,6 +15,7 @@ VALIDATOR_COMMAND = ("sh", "-c", "vectorAdd")
 # A quota on CPU or memory refuses a pod that states none. A CUDA context takes a few hundred MiB of host memory.
 _REQUESTS = {"cpu": "100m", "memory": "256Mi"}
 _LIMITS = {"cpu": "500m", "memory": "1Gi"}
+_LARGE = {"requests": {"cpu": "500m", "memory": "2Gi"}, "limits": {"cpu": "32", "memory": "64Gi"}}
 
 
 @dataclass(frozen=True)
@@ -23,35 +23,13 @@ class Workload:
     image: str
     command: tuple[str, ...] = ()
     pull_secrets: tuple[str, ...] = ()
-    units: int = 1  # of the resource
+    units: int = 1  # of the resource, for each container
     env: tuple[tuple[str, str], ...] = ()
     host_ipc: bool = False
-
-
-@dataclass(frozen=True)
-class Mark:
-    """A stored proof: the driver, layout and resources that passed. If any changes, the node is unproven again."""
-
-    driver: str = ""
-    layout: str = ""
-    resources: dict[str, int] = field(default_factory=dict)
-    run: str = ""
-    seen: str = ""  # which devices the workload says that it got
-
-    @classmethod
-    def on(cls, obj: Obj) -> "Mark":
-        try:
-            return cls(**json.loads(annotations_of(obj).get(PROOF, "{}")))
-        except (ValueError, TypeError):
-            return cls()  # a damaged annotation proves nothing
-
-    def covers(self, now: "Mark") -> dict[str, int]:
-        """Return the resources of `now` that this mark proves."""
-        same = (self.driver, self.layout) == (now.driver, now.layout)
-        return {name: count for name, count in now.resources.items() if same and self.resources.get(name) == count}
-
-    def annotation(self) -> Obj:
-        return {"metadata": {"annotations": {PROOF: json.dumps(asdict(self), sort_keys=True)}}}
+    containers: int = 1
+    seconds: int = 900  # after which it is stopped, so that a killed run's pod never holds a GPU for long
+    grace_seconds: int = 1
+    is_large: bool = False  # it needs several cores, gigabytes of memory, and shared memory
 
 
 def pod_name(node: str, *identity: object) -> str:
@@ -77,14 +55,20 @@ def pod(name: str, namespace: str, pool: str, run: str, node: str, resource: str
         container["command"] = list(workload.command)
     if workload.env:
         container["env"] = [{"name": variable, "value": value} for variable, value in workload.env]
+    if workload.is_large:
+        container["resources"] = merged(container["resources"], _LARGE)
+        container["volumeMounts"] = [{"name": "shm", "mountPath": "/dev/shm"}]
+    further = [{**container, "name": f"{CONTAINER}-{index + 1}"} for index in range(1, workload.containers)]
     spec: Obj = {
         "restartPolicy": "Never",
         "automountServiceAccountToken": False,
-        "terminationGracePeriodSeconds": 1,
-        "activeDeadlineSeconds": 900,  # a killed run's pod never holds a GPU for long
+        "terminationGracePeriodSeconds": workload.grace_seconds,
+        "activeDeadlineSeconds": workload.seconds,
         "securityContext": {"seccompProfile": {"type": "RuntimeDefault"}},
-        "containers": [container],
+        "containers": [container, *further],
     }
+    if workload.is_large:
+        spec["volumes"] = [{"name": "shm", "emptyDir": {"medium": "Memory"}}]
     if workload.host_ipc:
         spec["hostIPC"] = True
     if node:

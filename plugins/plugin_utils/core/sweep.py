@@ -75,6 +75,8 @@ def labelled(ledger: Ledger, needs: Sequence[Need], world: World) -> Iterator[St
     """Delete the managed objects of each kind, one kind after another."""
     the_record = ref(CONFIG_MAP.new(record.NAME, world.platform.home))
     for kind, where in dict.fromkeys((need.kind, need.namespace) for need in needs if need.kind != NAMESPACE):
+        if all(need.optional for need in needs if need.kind == kind) and not world.source(kind.api).knows(kind, where):
+            continue  # an account without that right has made none
         found = world.source(kind.api).find(kind, where, OURS)
         yield from _copies(ledger, found)
         if doomed := [obj for obj in found if is_original(obj) and ref(obj) not in (*ledger.spared, the_record)]:

@@ -3,16 +3,14 @@
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING
 
-from ..hardware.gpus import Hardware, HardwareError, find_gpu, gpu_named
-from ..model.compat import override
+from ..hardware.gpus import Hardware, gpu_named
 from ..model.findings import Finding, error
-from ..model.labels import GPU
-from ..model.objects import Obj, dig, labels_of, name_of, namespace_of, ref
-from ..model.pods import total
-from ..spec.mig import per_gpu
-from .proof import CONTAINER, SAMPLE_IMAGE, Workload
+from ..model.objects import Obj, dig, name_of, namespace_of, ref
+from .proof import CONTAINER, Workload
+from .proofs.results import DeepTest, Outcome
 
 if TYPE_CHECKING:
+    from .proofs.standing import Standing
     from .world import LivePool, World
 
 
@@ -110,12 +108,24 @@ class Vendor:
         """Yield warnings about a node that is ready."""
         yield from ()
 
-    def workloads(self, live: "LivePool", node: Obj, resource: str, free: int) -> list[Workload]:
-        """Return the proof workloads for one resource. Each becomes a pod that requests its `units`."""
-        return []
+    def shares(self, live: "LivePool", node: Obj, resource: str) -> int:
+        """Return how many units of a resource one GPU or MIG device gives."""
+        return 1
 
-    def devices_seen(self, world: "World", pod: Obj) -> list[str]:
-        """Return the devices that a passed proof pod reports."""
+    def sample(self, live: "LivePool", node: Obj, resource: str) -> Workload | None:
+        """Return a workload for one unit of a resource, which `judge` judges. It proves a queue or a project."""
+        return None
+
+    def basic_test(self, node: "Standing", resource: str, devices: int) -> Workload | None:
+        """Return the workload that tests this many of a resource's devices, which are all that are free."""
+        return None
+
+    def read_basic_test(self, node: "Standing", resource: str, pod: Obj) -> Outcome:
+        """Return what a succeeded pod of `basic_test` showed."""
+        return Outcome()
+
+    def deep_tests(self, node: "Standing") -> list[DeepTest]:
+        """Return the tests that the run's level, which is above basic, adds."""
         return []
 
     def judge(self, world: "World", pod: Obj) -> Finding | None:
@@ -131,48 +141,3 @@ class Vendor:
         message = "The GPU workload failed, although the GPU is allocatable on the node."
         nodes = tuple(filter(None, [dig(pod, "spec", "nodeName")]))
         return error("proof-failed", ref(pod), message, next_step, said, nodes=nodes)
-
-
-class Nvidia(Vendor):
-    """NVIDIA GPUs, whoever runs their driver."""
-
-    gpu_taint = GPU
-
-    def __init__(self) -> None:
-        super().__init__("nvidia")
-
-    @override
-    def check(self, live: "LivePool") -> Iterator[Finding]:
-        key = "gpu"
-        try:
-            if live.pool.gpu_model and not live.pool.instance_type:
-                find_gpu(live.pool.gpu_model)
-            key = "mig"
-            if live.hardware and live.hardware.gpu:
-                per_gpu(live.pool.mig, live.hardware.gpu, live.hardware.count)
-        except HardwareError as problem:
-            yield live.pool.fault(key, str(problem))
-
-    @override
-    def resource_name(self, live: "LivePool", profile: str = "") -> str:
-        return GPU
-
-    @override
-    def default_resource(self, live: "LivePool") -> str:
-        return "" if live.pool.mig else self.resource_name(live)
-
-    @override
-    def serves_one_user(self, node: Obj) -> bool:
-        return labels_of(node).get("nvidia.com/gpu.sharing-strategy") == "mps"  # MPS serves one UID at a time
-
-    @override
-    def resources(self, live: "LivePool", hardware: Hardware, node: Obj | None) -> dict[str, int]:
-        shares = live.pool.sharing.replicas if live.pool.sharing else 1
-        layouts = per_gpu(live.pool.mig, hardware.gpu, hardware.count) if hardware.gpu else []
-        slices = (pair for layout in layouts for pair in (layout or {"": 1}).items())
-        return total({self.resource_name(live, profile): count * shares} for profile, count in slices)
-
-    @override
-    def workloads(self, live: "LivePool", node: Obj, resource: str, free: int) -> list[Workload]:
-        verify = live.world.spec.verify
-        return [Workload(verify.image or SAMPLE_IMAGE, pull_secrets=verify.pull_secrets)]

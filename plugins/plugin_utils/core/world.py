@@ -32,6 +32,7 @@ class Run:
     preview: bool = False  # preflight, `--check` or `render`: nothing that is planned will happen
     components: frozenset[str] = frozenset()  # the names of those that take part
     memo: Memo = field(default_factory=Memo)
+    tests_again: bool = False  # the verify playbook, in which proven nodes are tested too
     is_preflight: bool = False  # this preview looks only for refusals and the plan, and its results are not shown
 
     @property
@@ -71,6 +72,11 @@ class World:
 
     def pools_with_nfd(self) -> list["LivePool"]:
         return [live for live in map(self.live, self.spec.pools) if live.vendor.needs_nfd]
+
+    @property
+    def repeats_proofs(self) -> bool:
+        """Return whether this run tests every node that has a free GPU."""
+        return self.spec.verify.nodes == "all" or (self.run.tests_again and "nodes" not in self.spec.section("verify"))
 
     def manages(self, part: str) -> bool:
         return part not in self.spec.unmanaged

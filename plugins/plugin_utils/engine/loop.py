@@ -91,21 +91,19 @@ def converge(
             last_step = progress.elapsed
         rewrites.update(made.fingerprint for made in outcome.made)
         if failures := outcome.errors or _fights(outcome, rewrites):
-            raise _explained(session, world, failures)
+            raise _explained(session, world, [*failures, *outcome.at_end])
         busy = outcome.made or outcome.stale
         if not busy and not (wait and outcome.waiting):
-            if wait:
-                keep(session, drift.finish(session, components, taking_part))
-            return wait
+            return _end(session, components, taking_part, outcome, wait, hands_on=bool(until))
         if until and all(map(outcome.has_finished, until)):
             return False
         if wait and outcome.waiting:
             found = [*(rules.findings(world.cluster, watched_only=True) if watch_health else ()), *outcome.retried]
             if final := _past_grace(session, stopwatch.failed_for_good(found, progress.elapsed), progress.elapsed):
-                raise _explained(session, world, rules.merged(final))
+                raise _explained(session, world, [*rules.merged(final), *outcome.at_end])
             progress.show(outcome.waiting, [each for each in found if each.severity == "error" and not each.terminal])
         if progress.elapsed - last_step > world.spec.timeout:
-            late = [*outcome.retried, *_laggards(outcome.waiting, world.spec.timeout)]
+            late = [*outcome.at_end, *outcome.retried, *_laggards(outcome.waiting, world.spec.timeout)]
             raise _explained(session, world, late, causes_first=True)
         session.stop_if_abandoned()
         if busy:
@@ -113,6 +111,25 @@ def converge(
         else:
             time.sleep(min(1.0, max(0.05, time.monotonic() - began)))  # events come in bursts: let one gather
             session.pause(0.5)
+
+
+def _end(
+    session: Session,
+    components: Sequence[Component],
+    taking_part: Sequence[str],
+    last: Outcome,
+    wait: bool,
+    hands_on: bool,
+) -> bool:
+    """Close a wait that has nothing left to do. If it `hands_on`, errors that can wait are left to the next one."""
+    if last.at_end and hands_on:
+        return False
+    if wait:
+        done = [each for each in components if each.name in last.findings]
+        keep(session, drift.finish(session, done, taking_part))
+    if last.at_end:
+        raise Failure(*last.at_end)
+    return wait
 
 
 def _fights(outcome: Outcome, rewrites: Counter[str]) -> list[Finding]:

@@ -16,7 +16,7 @@ from ..model.findings import Failure, Finding, skipped
 from ..model.objects import Obj, dig, digest, is_deleting, merged, name_of, namespace_of, ref
 from ..model.releases import SECRET
 from ..model.report import Results
-from ..model.steps import Apply, Effect, Patch, Result, Step, Waiting, Write, holds_back
+from ..model.steps import Apply, Effect, FailsAtEnd, Patch, Result, Step, Waiting, Write, holds_back
 from .session import Session
 
 T = TypeVar("T")
@@ -51,6 +51,8 @@ class Outcome:
     results: Results = field(default_factory=Results)
     effects: list[Effect] = field(default_factory=list)
     unsettled: set[str] = field(default_factory=set)  # the components that wrote or wait
+    at_end: list[Finding] = field(default_factory=list)  # errors that wait for the end of the run
+    failing: set[str] = field(default_factory=set)  # the components whose errors of that kind hold others back
     stale: bool = False
 
     def has_finished(self, component: str) -> bool:
@@ -92,7 +94,7 @@ def one_pass(session: Session, components: Sequence[Component], world: World) ->
     if not world.run.preview:
         _read_ahead(components, world)
     for component in components:
-        if not world.run.preview and (outcome.errors or outcome.unsettled & set(component.after)):
+        if not world.run.preview and (outcome.errors or (outcome.unsettled | outcome.failing) & set(component.after)):
             continue
         _ComponentPass(session, world, component.name, outcome).run(until_failure(partial(component.steps, world)))
         if outcome.made and outcome.made[-1].component == component.name and not world.run.preview:
@@ -121,6 +123,9 @@ class _ComponentPass:
         for step in steps:
             if isinstance(step, Finding):
                 self._note(step)
+            elif isinstance(step, FailsAtEnd):
+                self.outcome.at_end.append(step.finding)
+                self.outcome.failing.update([self.name] if step.holds_back else [])
             elif isinstance(step, Result):
                 self.outcome.results.update(step.entries)
             elif isinstance(step, Effect):

@@ -51,6 +51,7 @@ class Task:
     unreadable: tuple[Finding, ...] = ()  # one for each variable whose value Ansible cannot work out
     background: Background | None = field(default_factory=of_this_process)  # keeps the Lease between tasks
     site_roles: tuple[str, ...] | None = None  # in site.yml, the roles that its tags leave to run
+    tests_again: bool = False  # in verify.yml
 
 
 class Session:
@@ -179,6 +180,7 @@ class Session:
     def world(self, taking_part: Iterable[str] = (), preview: bool = False) -> World:
         journal = self.journal
         run = Run(journal.run, self.task.host, journal.operation, preview, frozenset(taking_part), journal.memo)
+        run = replace(run, tests_again=self.task.tests_again and not self.task.check)
         given = World(self.spec, Record(), self.platform, run, lambda api: self.backend(api).snapshot, self.path)
         world = recall.with_record(given, self.inventory, self.broken)
         self.secrets.collect(world.record.settings)

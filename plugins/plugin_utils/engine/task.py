@@ -10,7 +10,7 @@ from ..clients.files import write_file
 from ..core.billing import still_billing
 from ..model.findings import Failure, Finding, error
 from ..model.objects import Obj
-from ..model.report import Report, Verdict
+from ..model.report import NodeStatus, Report, Verdict
 from ..model.text import counted, printable, some
 from ..report import document, effects, text
 from . import fleet
@@ -18,7 +18,7 @@ from .lease import PlanAgain
 from .session import Session, Task
 
 _OUT_OF_REACH = {"unreachable", "unauthorized", "wrong-cluster", "abandoned"}
-_NOT_ABOUT_MACHINES = {"lease-held", "lease-lost", "fail-on-drift", "fail-on-unverified"}
+_NOT_ABOUT_MACHINES = {"lease-held", "lease-lost", "fail-on-drift", "fail-on-unverified", "fail-on-unproven"}
 
 
 def verdict(session: Session, findings: list[Finding]) -> Verdict:
@@ -39,6 +39,11 @@ def enforce_fail_on(session: Session) -> None:
     proves = "verify" in session.journal.started
     if "unverified" in session.spec.fail_on and proves and verdict(session, findings) != "verified":
         raise Failure(error("fail-on-unverified", "gpuready_fail_on", "The run ended unverified."))
+    nodes = (node for pool in session.journal.results.get("pools", ()) for node in pool["node_states"])
+    unproven = [f"{node['name']} ({node['status']})" for node in nodes if node["status"] != NodeStatus.PROVEN]
+    if "unproven" in session.spec.fail_on and proves and unproven:
+        next_step = "Run the verify playbook once their GPUs are free, and see the report for each node's reason."
+        raise Failure(error("fail-on-unproven", "gpuready_fail_on", f"Not proven: {some(unproven)}.", next_step))
 
 
 def run(task: Task, name: str, work: Callable[[Session], None]) -> Obj:

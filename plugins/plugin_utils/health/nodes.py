@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from ..hardware.xids import action
 from ..model.findings import Finding, error, info, warning
 from ..model.kinds import CLUSTER_POLICY, GPU_CLUSTER, NODE, POD
-from ..model.labels import CORDONED, GPU, NFD_PREFIX, is_gpu_resource
+from ..model.labels import CORDONED, GPU, HEALTH, NFD_PREFIX, is_gpu_resource
 from ..model.objects import Obj, annotations_of, condition, dig, is_deleting, labels_of, name_of, ref
 from ..model.pods import allocatable, is_ready, pod_progress, quantity
-from . import causes, mig
+from . import causes, mig, xids
 from .containers import held_at, log_of
 from .holds import is_in_turn
 from .nfd import is_scanned, shows_nvidia
@@ -51,7 +52,11 @@ def unwell_nodes(view: View) -> Iterator[Finding]:
                 "Free that resource on the node. GPU images are large: for a full disk, raise the pool's disk_gb."
             )
             yield error("node-pressure", ref(node), message, next_step, _said(pressed), nodes=(name,))
-        elif dig(node, "spec", "unschedulable") and not _is_upgrading(node) and not is_in_turn(node):
+        elif HEALTH in labels_of(node):
+            message = "The node failed its proof, and is quarantined."
+            next_step = "Repair or replace it, and run the verify playbook, which says what failed."
+            yield warning("node-quarantined", ref(node), message, next_step, nodes=(name,))
+        elif dig(node, "spec", "unschedulable") and not is_upgrading(node) and not is_in_turn(node):
             message = "The node is cordoned, so its GPUs take no new pods."
             next_step = "Uncordon the node when its maintenance is over."
             if CORDONED in annotations_of(node):
@@ -59,7 +64,7 @@ def unwell_nodes(view: View) -> Iterator[Finding]:
             yield info("node-cordoned", ref(node), message, next_step, nodes=(name,))
 
 
-def _is_upgrading(node: Obj) -> bool:
+def is_upgrading(node: Obj) -> bool:
     return labels_of(node).get(UPGRADE_STATE, "") not in ("", DONE, REQUIRED)
 
 
@@ -93,14 +98,15 @@ def shortfall(node: Obj) -> str:
 def failed_gpus(view: View) -> Iterator[Finding]:
     """Report failed GPUs from the device plugin's log. The plugin withdraws such a GPU but stays Ready."""
     for name, node in view.once(gpu_nodes).items():
-        changing = _is_upgrading(node) or labels_of(node).get(mig.STATE, "success") != "success"
+        changing = is_upgrading(node) or labels_of(node).get(mig.STATE, "success") != "success"
         if changing or (allocatable(node) and not shortfall(node)):
             continue
         for part, pod in view.once(operands).get(name, ()):
             container = dig(pod, "spec", "containers", 0, "name")
             serving = part.name == "device plugin" and container and is_ready(pod)
             if serving and (found := causes.recognised(log_of(view, pod, container), causes.RUNTIME)):
-                yield found[0].finding(ref(pod), found[1], nodes=(name,))
+                finding, logged = found[0].finding(ref(pod), found[1], nodes=(name,)), xids.withdrawals(found[1])
+                yield replace(finding, next_step=action(logged[0].code)) if logged else finding
                 break
 
 
@@ -179,7 +185,7 @@ def missing_gpus(view: View) -> Iterator[Finding]:
     for name, node in view.once(gpu_nodes).items():
         pods, state = view.once(operands).get(name, []), labels_of(node).get(mig.STATE)
         finding = None
-        if is_deleting(node) or _is_upgrading(node) or _by_design(view, node) or condition(node, "Ready", "False"):
+        if is_deleting(node) or is_upgrading(node) or _by_design(view, node) or condition(node, "Ready", "False"):
             continue
         if state in ("pending", "rebooting"):
             message = "The MIG manager is changing the layout of the node's GPUs."

@@ -31,6 +31,7 @@ class Kind:
 
 
 NAMESPACE = Kind("v1", "Namespace", "namespaces", False)
+PRIORITY_CLASS = Kind("scheduling.k8s.io/v1", "PriorityClass", "priorityclasses", False)
 NODE = Kind("v1", "Node", "nodes", False)
 POD = Kind("v1", "Pod", "pods")
 EVENT = Kind("v1", "Event", "events")

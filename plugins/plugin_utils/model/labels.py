@@ -14,6 +14,8 @@ RUN = "gpuready/run"  # on proof pods: the run that started them
 PROOF = "gpuready/proof"  # node annotation: what a passed workload was for
 OWNED = "gpuready/owned"  # node annotation: the label and taint keys that we set, and what the node had before
 CORDONED = "gpuready/cordoned"  # node annotation: the component that cordoned it
+QUARANTINE = "quarantine"  # the value of CORDONED on a quarantined node
+HEALTH = "gpuready/health"  # node label: `failed` on a quarantined node
 BASE = "gpuready/base"  # MachineSet annotation: the worker set that it was cloned from
 HARDWARE = "gpuready/hardware"  # MachineSet annotation: what EC2 said of a type that is not in our table
 

@@ -15,6 +15,7 @@ class NodeStatus(StrEnum):
     PROVEN = "proven"
     IN_USE = "in use"  # running pods hold every GPU that is still to be proven
     UNPROVEN = "unproven"
+    FAILED = "failed"
     NOT_READY = "not ready"
     READY = "ready"  # only from diagnosis, which proves nothing
 
@@ -53,6 +54,33 @@ class LayoutEntry(TypedDict):
     devices: list[DeviceEntry]
 
 
+class GpuEntry(TypedDict):
+    uuid: str  # of a GPU or a MIG device. Empty where the proof did not name it
+    passed: bool
+    findings: list[str]  # by id
+    resource: str
+    gpu: str  # the UUID of the physical GPU
+    serial: str
+    time: str | None
+
+
+class TestEntry(TypedDict):
+    name: str
+    level: str
+    time: str
+    passed: bool
+    bandwidth: float | None  # in GB/s
+
+
+class ProofEntry(TypedDict):
+    time: str | None  # None for a proof that release 0.1.0 stored
+    level: str
+    gpus: list[GpuEntry]
+    untested: int  # the GPUs and MIG devices that `gpus` lacks
+    tests: list[TestEntry]
+    skipped: list[str]
+
+
 class NodeEntry(TypedDict):
     name: str
     status: str  # a NodeStatus
@@ -61,6 +89,8 @@ class NodeEntry(TypedDict):
     detail: str
     gpus: list[LayoutEntry]
     used: Counts | None  # None where pods were not read
+    instance: str
+    proof: ProofEntry | None
 
 
 class PoolTotals(TypedDict):

@@ -12,6 +12,7 @@ class Stage(Enum):
     OPERATORS = "1 to 3 min"
     DRIVERS = "4 to 8 min"
     PROOF = "under 2 min"
+    DIAGNOSTICS = "5 min for full, 20 min for burn_in"
     WORKLOADS = "as long as their images take to pull"
 
 

@@ -62,6 +62,14 @@ class Waiting:
 
 
 @dataclass(frozen=True)
+class FailsAtEnd:
+    """An error that fails the run only once all other work is done. It never refuses a run."""
+
+    finding: Finding
+    holds_back: bool  # components that are `waiting_for` this one do not begin
+
+
+@dataclass(frozen=True)
 class Result:
     """Top-level entries of the report."""
 
@@ -97,7 +105,7 @@ EDIT = (*READ, "patch")
 OWN = (*READ, "create", "patch", "delete")
 
 Write = Apply | Patch | Delete | Evict
-Step = Write | Waiting | Finding | Result | Effect
+Step = Write | Waiting | Finding | FailsAtEnd | Result | Effect
 
 
 def holds_back(step: Step) -> bool:

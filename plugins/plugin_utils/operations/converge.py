@@ -92,8 +92,8 @@ def run_role(session: Session, role: str) -> None:
         if new:
             outcome = passes.preview(session, passes.with_record(session, new), journal.started)
             loop.keep(session, outcome)
-            if outcome.errors:
-                raise Failure(*outcome.errors)
+            if outcome.errors or outcome.at_end:
+                raise Failure(*outcome.errors, *outcome.at_end)
     elif waits:
         # Workloads need only the proof, so they do not wait for the other parts.
         hands_on = in_site and role == "verify" and "workloads" in journal.wanted

@@ -19,5 +19,5 @@ def carry_out(session: Session, components: Sequence[Component], watch_health: b
         return
     outcome = passes.preview(session, components, started)
     loop.keep(session, outcome)
-    if outcome.errors:
-        raise Failure(*outcome.errors)
+    if outcome.errors or outcome.at_end:
+        raise Failure(*outcome.errors, *outcome.at_end)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from markupsafe import Markup
 
-from ..model.objects import Obj
+from ..model.objects import Obj, grouped
 from ..model.pods import total
 from ..model.report import NodeEntry, NodeStatus, PoolEntry, Report, TeamEntry
 from ..model.steps import Effect
@@ -17,7 +17,7 @@ _PAGE, _GPUS = compiled("report.html.j2"), compiled("gpus.html.j2")
 _ROOMY = 12  # nodes in a pool, up to which slices are drawn large enough for their names
 _OPEN = 120  # nodes in a pool, beyond which those that are well are folded away
 _VERDICTS = {
-    "verified": "A GPU workload has passed on every node.",
+    "verified": "A GPU workload has passed on every node. Each node shows when, and on which GPUs.",
     "unverified": "Nothing failed, but not every GPU has been proven by a workload.",
     "failed": "Start with the first finding.",
 }
@@ -27,10 +27,24 @@ def _filled(share: float) -> str:
     return f"background:linear-gradient(90deg,var(--used) {share:.0%},var(--free) 0)"
 
 
-def _gpus(node: NodeEntry, slices: int) -> Iterator[list[tuple[str, str, str]]]:
+def _results(node: NodeEntry) -> dict[str, list[bool]]:
+    """Return whether each tested device passed, by resource, with the passed ones first."""
+    tested = grouped(proof["gpus"] if (proof := node.get("proof")) else (), lambda gpu: gpu["resource"])
+    return {resource: sorted((gpu["passed"] for gpu in gpus), reverse=True) for resource, gpus in tested.items()}
+
+
+def _result(results: list[bool], from_last: int) -> tuple[str, str]:
+    """Return the CSS class and the words for a device's result."""
+    if from_last >= len(results):
+        return "t", "not tested"
+    return ("", "") if results[-1 - from_last] else ("x", "failed")
+
+
+def _gpus(node: NodeEntry, slices: int, results: dict[str, list[bool]] | None) -> Iterator[list[tuple[str, str, str]]]:
     """Yield each GPU's cells, as CSS class, style and label.
 
-    Kubernetes does not say which GPU is in use, so usage is drawn from the first on.
+    Kubernetes does not say which GPU is in use, so usage is drawn from the first on, and results from the last back.
+    `results` is None in a diagnosis, which tests nothing.
     """
     groups, used = node.get("gpus") or (), node.get("used")
     devices = total({d["resource"]: d["count"] * group["count"]} for group in groups for d in group["devices"])
@@ -50,22 +64,36 @@ def _gpus(node: NodeEntry, slices: int) -> Iterator[list[tuple[str, str, str]]]:
             style = f"flex:{compute}" if compute > 1 else ""
             if look == "f" and taken > 0:
                 style += f";{_filled(taken / shares)}"
-            cells.append((look, style, (profile or "GPU") + (f" {taken}/{shares}" if shares > 1 else "")))
+            label = (profile or "GPU") + (f" {taken}/{shares}" if shares > 1 else "")
+            if results is not None:
+                result, words = _result(results.get(resource, []), devices[resource] - drawn[resource])
+                look, label = f"{look} {result}".strip(), label if profile else f"{label} {words}".strip()
+            cells.append((look, style, label))
         if (spare := slices - width) > 0 and layout[0]["profile"]:
             cells.append(("e", f"flex:{spare}", ""))
         yield cells
 
 
-def _cards(nodes: Iterable[NodeEntry], slices: int) -> Iterator[tuple[str, str, bool, str, Markup]]:
-    """Yield each node's name, status, whether it is down, the status's CSS class, and the picture of its GPUs."""
+def _cards(nodes: Iterable[NodeEntry], slices: int, proves: bool) -> Iterator[Obj]:
     pictures: dict[str, Markup] = {}  # most of a large pool's nodes look alike, and are drawn once
     for node in nodes:
-        alike = repr([node.get(key) for key in ("gpus", "used", "expected", "allocatable")])
+        results = _results(node) if proves else None
+        alike = repr([results, *(node.get(key) for key in ("gpus", "used", "expected", "allocatable"))])
         if alike not in pictures:
-            pictures[alike] = Markup(_GPUS.render(gpus=_gpus(node, slices)))
-        status = f"{node['status']}: {node['detail']}" if node["detail"] else node["status"]
-        look = "ready" if node["status"] in (NodeStatus.PROVEN, NodeStatus.READY) else "dim"
-        yield node["name"], status, node["status"] == NodeStatus.NOT_READY, look, pictures[alike]
+            pictures[alike] = Markup(_GPUS.render(gpus=_gpus(node, slices, results)))
+        yield {
+            "name": node["name"],
+            "status": f"{node['status']}: {node['detail']}" if node["detail"] else node["status"],
+            "is_down": _is_down(node),
+            "look": "ready" if node["status"] in (NodeStatus.PROVEN, NodeStatus.READY) else "dim",
+            "picture": pictures[alike],
+            "instance": node.get("instance", ""),
+            "proof": node.get("proof"),
+        }
+
+
+def _is_down(node: NodeEntry) -> bool:
+    return node["status"] in (NodeStatus.NOT_READY, NodeStatus.FAILED)
 
 
 def _row(texts: list[str], numbers: Iterable[int | None], used: int | None, of: int) -> Obj:
@@ -80,13 +108,13 @@ def _capacity(pool: PoolEntry) -> Iterator[Obj]:
         yield _row([resource], [pool["expected"].get(resource, 0), offered, used, free], used, offered)
 
 
-def _pool(pool: PoolEntry) -> Obj:
-    nodes = sorted(pool.get("node_states", ()), key=lambda node: node["status"] != NodeStatus.NOT_READY)
+def _pool(pool: PoolEntry, proves: bool) -> Obj:
+    nodes = sorted(pool.get("node_states", ()), key=lambda node: not _is_down(node))
     size = counted(pool["nodes"], "node")
     if pool["nodes"] != pool.get("expected_nodes", pool["nodes"]):
         size = f"{pool['nodes']} of {counted(pool['expected_nodes'], 'node')}"
-    cards = list(_cards(nodes, pool.get("compute_slices", 0)))
-    down = sum(node["status"] == NodeStatus.NOT_READY for node in nodes)
+    cards = list(_cards(nodes, pool.get("compute_slices", 0), proves))
+    down = sum(map(_is_down, nodes))
     shown = len(nodes) if len(nodes) <= _OPEN else min(_OPEN, max(20, down))
     return {
         "name": pool["name"],
@@ -114,7 +142,8 @@ def page(report: Report) -> str:
     if report.get("check_mode"):
         facts.append("check mode")
     meaning = _VERDICTS[verdict]
-    if report.get("operation") == "diagnose" and verdict != "failed":
+    proves = report.get("operation") != "diagnose"
+    if not proves and verdict != "failed":
         meaning = "No broken link was found. Diagnosis runs no workload, so it proves nothing."
     return _PAGE.render(
         host=report.get("host") or "cluster",
@@ -127,7 +156,8 @@ def page(report: Report) -> str:
         headline=headline(totals(effects)),
         effects=[described(Effect(**effect)) for effect in effects],
         fold_effects=len(effects) > _OPEN,
-        pools=[_pool(pool) for pool in report["pools"]],
+        pools=[_pool(pool, proves) for pool in report["pools"]],
+        proves=proves,
         quotas=list(_quotas(report.get("teams", ()))),
         changes=[f"{change['action']} {change['object']}" for change in report.get("changes", ())],
     )

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from ..hardware.gpus import known_gpu
 from ..model.pods import total
-from ..model.report import LayoutEntry, NodeEntry, NodeStatus, PoolEntry
+from ..model.report import LayoutEntry, NodeEntry, NodeStatus, PoolEntry, ProofEntry
 
 
 @dataclass(frozen=True)
@@ -16,6 +16,8 @@ class NodeState:
     detail: str = ""  # what it waits for, or why it cannot be proven
     gpus: list[LayoutEntry] = field(default_factory=list)
     used: dict[str, int] | None = None  # what pods hold; None where they were not read
+    instance: str = ""  # the cloud's id of its machine
+    proof: ProofEntry | None = None
 
     def to_report(self) -> NodeEntry:
         return {
@@ -26,6 +28,8 @@ class NodeState:
             "detail": self.detail,
             "gpus": self.gpus,
             "used": self.used,
+            "instance": self.instance,
+            "proof": self.proof,
         }
 
 

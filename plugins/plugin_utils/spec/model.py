@@ -18,6 +18,10 @@ class Verify:
     nodes: str = "unproven"
     image: str = ""
     pull_secrets: tuple[str, ...] = ()
+    level: str = "basic"
+    max_age: float | None = None  # in hours
+    full_image: str = ""
+    ignore: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -39,6 +43,7 @@ class Spec:
     max_gpus: int | None = None
     disruption: str = "refuse"
     replace: str = "never"
+    unhealthy: str = "report"
     fail_on: tuple[str, ...] = ()
     confirm: str = ""
     timeout: int = 1800

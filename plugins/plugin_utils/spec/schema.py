@@ -10,12 +10,30 @@ from .fields import Field, Leaf, Section, Through
 
 _ADOPTABLE = values.list_of(values.one_of("nfd", "operator", "cluster_policy", "kueue", "intel"))
 _PLATFORMS = values.one_of("auto", "openshift", "kubernetes", "gdc_sandbox", "gdc", "gke")
+_CHECKS = (
+    *("gpu-ecc-errors", "gpu-remap-pending", "gpu-remap-failed", "gpu-needs-reset", "gpu-throttled", "gpu-pcie-narrow"),
+    *("gpu-nvlink-degraded", "gpu-fabric-failed", "dcgm-failed", "all-reduce-slow"),
+)
 _VERIFY: dict[str, Field] = {
     "nodes": Leaf(
-        values.one_of("unproven", "all", "none"), "Which nodes run the proof workload: unproven (default), all or none."
+        values.one_of("unproven", "all", "none"),
+        "Which nodes run the proof workload: unproven, all or none. Default: unproven; in the verify playbook, every "
+        "node that has a free GPU.",
     ),
+    "level": Leaf(
+        values.one_of("basic", "full", "burn_in"),
+        "basic (default) runs CUDA on every GPU and reads its health. full adds DCGM's level 2 and an all-reduce, and "
+        "burn_in DCGM's level 3.",
+    ),
+    "max_age": Leaf(values.hours, "Hours after which a proof is repeated, where a GPU is free. Default: never."),
+    "ignore": Leaf(values.list_of(values.one_of(*_CHECKS)), "Ids of GPU faults that do not fail a proof."),
     "image": Leaf(values.image, "A mirror of NVIDIA's vectorAdd sample. Default: the installed validator's image."),
-    "pull_secrets": Leaf(values.list_of(values.dns_name), "Pull secrets for that image, in the namespace `gpuready`."),
+    "full_image": Leaf(
+        values.image, "A mirror of the image that the level full pulls: NCCL's tests, or for Intel GPUs its PyTorch."
+    ),
+    "pull_secrets": Leaf(
+        values.list_of(values.dns_name), "Pull secrets for those images, in the namespace `gpuready`."
+    ),
 }
 _DESIRED: dict[str, Field] = {
     "pools": pools.POOLS,
@@ -59,9 +77,13 @@ _THIS_RUN = {
         values.one_of("never", "surge", "delete_first"),
         "How to replace machines that no longer match their pool: never (default), surge or delete_first.",
     ),
+    "unhealthy": (
+        values.one_of("report", "quarantine", "replace"),
+        "What happens to a node that fails its proof: report (default), quarantine or replace.",
+    ),
     "fail_on": (
-        values.list_of(values.one_of("drift", "unverified")),
-        "Also fail the job on these outcomes: drift, unverified.",
+        values.list_of(values.one_of("drift", "unverified", "unproven")),
+        "Also fail the job on these outcomes: drift, unverified, unproven (a node exists and is not proven).",
     ),
     "confirm": (values.text, "Confirms a teardown. Must be the host's name."),
     "timeout": (values.integer(1, 86400), "Seconds that one step may take, such as a node of a roll. Default: 1800."),

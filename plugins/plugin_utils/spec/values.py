@@ -82,6 +82,12 @@ def integer(least: int, most: int) -> Callable[[Any], int]:
     return check
 
 
+def hours(value: Any) -> float:
+    if not re.fullmatch(r"[0-9]{1,5}(\.[0-9]{1,9})?", typed := str(value).strip()):
+        raise ValueError(f"Expected a number of hours below 100,000, such as 168 or 0.5, got {shown(value)}.")
+    return float(typed)
+
+
 def one_of(*choices: str) -> Callable[[Any], str]:
     by_key = {choice.lower().replace("-", "_"): choice for choice in choices}
 

@@ -2,6 +2,7 @@
 
 import json
 
+from ...hardware import xids
 from ...model.kinds import CONFIG_MAP, Kind
 from ...model.labels import ours
 from ...model.objects import Obj
@@ -10,8 +11,6 @@ from ...spec.monitoring import Monitoring
 PROMETHEUS_RULE = Kind("monitoring.coreos.com/v1", "PrometheusRule", "prometheusrules")
 CONSOLE = "openshift-config-managed"
 DASHBOARD = "gpuready-dashboard"
-# Double-bit ECC, row remapping, NVLink, fallen off the bus, uncontained ECC, and two of the GSP.
-_FATAL_XIDS = (48, 64, 74, 79, 95, 119, 120)
 _WHERE = "GPU {{ $labels.gpu }} of {{ $labels.Hostname }}"
 
 
@@ -37,7 +36,7 @@ def _alert(name: str, expr: str, lasting: str, severity: str, summary: str, desc
 
 def _alerts(settings: Monitoring) -> list[Obj]:
     """Return the alert rules. The XID metric keeps its last code, so an ordinary code alerts only while it is new."""
-    fatal = " or ".join(f"{_XID} == {code}" for code in _FATAL_XIDS)
+    fatal = " or ".join(f"{_XID} == {code}" for code in sorted(xids.FATAL))
     return [
         _alert(
             "GPUXidFatal",

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from ...core.vendor import Nvidia
+from ...core.proofs.standing import Standing
 from ...core.world import LivePool, World
 from ...hardware.gdc import MACHINE_TYPES, PRODUCTS
 from ...hardware.gpus import Gpu, Hardware, HardwareError, gpu_named
@@ -15,6 +15,7 @@ from ...model.objects import Obj, merged
 from ...model.pods import allocatable, container_gpus, with_containers
 from ...spec.mig import per_gpu
 from ...spec.pools import Pool
+from ...vendors.nvidia.base import Nvidia
 
 WHOLE = "nvidia.com/gpu-pod-"
 _RESOURCE = re.compile(r"nvidia\.com/(?:gpu-pod|mig-(?P<profile>\d+g\.\d+gb))-(?P<product>.+)")
@@ -134,3 +135,7 @@ class GdcNvidia(Nvidia):
         if live.pool.instance_type and hardware.gpu and (gdc_schemes(hardware.gpu) or not live.pool.mig):
             return super().resources(live, hardware, node)
         return next(filter(None, map(allocatable, [node] if node else live.nodes)), {})
+
+    @override
+    def all_reduce_image(self, node: Standing) -> str:
+        return node.world.spec.verify.full_image

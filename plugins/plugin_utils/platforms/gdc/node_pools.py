@@ -11,6 +11,7 @@ from ...core import consent, shrinks
 from ...core.component import Component
 from ...core.marks import taint_id
 from ...core.nodes import in_scope
+from ...core.proofs.failures import stop_if_failed
 from ...core.states import node_state
 from ...core.world import World
 from ...model.compat import override
@@ -27,6 +28,8 @@ from .entries import AIR_GAPPED, GDC_CLUSTER, NODE_POOL, Standing, count_of
 
 NAME = "gdc_node_pool"
 _COUNTERS = ("readyNodes", "reconcilingNodes", "stalledNodes", "unknownNodes")
+
+_AWAITED = (NodeStatus.NOT_READY, NodeStatus.FAILED)  # a node that failed earlier is tested again
 
 
 def _complaints(status: Obj) -> str:
@@ -156,9 +159,11 @@ class _Edit:
             return False
         if live.machine and live.machine.gpu is None:
             return not list(self._progress(pool, standing.current))
+        for node in live.nodes:
+            stop_if_failed(live, node)
         states = [state for node in live.nodes if (state := node_state(live, node)).status != NodeStatus.PROVEN]
         proving = "verify" in world.run.components and world.spec.verify.nodes != "none" and pool in world.spec.selected
-        if states and proving and any(state.status == NodeStatus.NOT_READY or not state.detail for state in states):
+        if states and proving and any(state.status in _AWAITED or not state.detail for state in states):
             self.afterwards.append(Waiting(f"pool {pool.name}", "its old node pool goes once the new one is proven"))
         elif states:
             message = f"The new node pool of pool {pool.name} is not proven, so the old one is kept."

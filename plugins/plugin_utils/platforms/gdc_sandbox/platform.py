@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from ...core.platform import Platform
-from ...core.vendor import Nvidia, Vendor
+from ...core.vendor import Vendor
 from ...core.world import LivePool, World
 from ...model.backend import Backend
 from ...model.compat import override
@@ -14,6 +14,7 @@ from ...model.secrets import Secrets
 from ...model.snapshot import Snapshot
 from ...spec.model import Spec
 from ...spec.pools import Pool
+from ...vendors.nvidia.base import Nvidia
 from ..gdc.gpus import unconfined
 from ..gdc.platform import ignored
 from . import project

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from ...core.proof import Mark
+from ...core.proofs.mark import Mark
 from ...core.world import World
 from ...model.findings import Failure, error
 from ...model.kinds import CONFIG_MAP, NODE, POD, RESOURCE_QUOTA

@@ -3,11 +3,13 @@
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
 
 from ...core import proof
 from ...core.component import Component
 from ...core.pod_errors import pull_error
-from ...core.proof import Mark
+from ...core.proofs.mark import Mark
+from ...core.proofs.standing import is_older, stamp
 from ...core.world import World
 from ...hardware.gpus import gpu_named
 from ...health import final
@@ -17,20 +19,20 @@ from ...model.kinds import CONFIG_MAP, POD
 from ...model.labels import PROOF, ours
 from ...model.objects import Obj, condition, dig, merged, name_of, ref
 from ...model.pods import is_finished, pod_progress
-from ...model.report import NodeStatus
+from ...model.report import GpuEntry, NodeStatus, ProofEntry
 from ...model.steps import Apply, Delete, Need, Result, Step, Waiting
 from ...report.pools import NodeState, PoolState
 from ..gdc.gpus import WHOLE
 from . import project
-from .platform import THE_POOL
+from .platform import THE_POOL, SandboxNvidia
 from .project import POOL_NAME, PROJECT, PROOF_RECORD, SANDBOX
 
+_ONE_GPU = "The other GPUs, their health and the levels above basic: the Sandbox does not show its nodes."
 _WRITE = ("list", "create", "patch", "delete")
 
 
 def _pod(world: World, resource: str) -> Obj:
-    live = world.live(THE_POOL)
-    (workload,) = live.vendor.workloads(live, {}, resource, 1)
+    workload = SandboxNvidia().sample(world.live(THE_POOL), {}, resource)
     name = proof.pod_name(POOL_NAME, world.run.id, resource)
     pod = proof.pod(name, PROJECT, POOL_NAME, world.run.id, "", resource, workload)
     return {**pod, "spec": world.platform.pod_extras(pod["spec"])}
@@ -64,12 +66,28 @@ def _has_lasted(world: World, failure: Finding) -> bool:
     return time.time() - since >= final.SECONDS[failure.patience]
 
 
+def _is_old(world: World, mark: Mark) -> bool:
+    return is_older(mark.time, world.spec.verify.max_age)
+
+
+def _proof_entry(world: World, resource: str) -> ProofEntry | None:
+    """Return the stored proof, which is of one GPU that cannot be named."""
+    mark = project.proof_mark(world)
+    if resource not in mark.resources:
+        return None
+    time = mark.time or None
+    gpu = GpuEntry(uuid="", passed=True, findings=[], resource=resource, gpu="", serial="", time=time)
+    untested = max(0, project.cap(world) - 1)
+    return ProofEntry(time=time, level="basic", gpus=[gpu], untested=untested, tests=[], skipped=[_ONE_GPU])
+
+
 def _report(world: World, status: NodeStatus) -> Result:
     """Return the report's pool entry. The project stands in for the nodes, which cannot be read."""
     resource = project.resource(world)
     offered = {resource: project.cap(world)}
     gpu = gpu_named(resource.removeprefix(WHOLE)).name
-    state = PoolState(POOL_NAME, 1, offered, [NodeState(PROJECT, status, offered, offered)], gpu=gpu)
+    stored = _proof_entry(world, resource) if status == NodeStatus.PROVEN else None
+    state = PoolState(POOL_NAME, 1, offered, [NodeState(PROJECT, status, offered, offered, proof=stored)], gpu=gpu)
     return Result({"pools": [{**state.to_report(), "nodes": 0, "expected_nodes": 0}]})
 
 
@@ -82,14 +100,17 @@ class Proof(Component):
     @override
     def steps(self, world: World) -> Iterator[Step]:
         resource, was, mode = project.resource(world), project.proof_mark(world), world.spec.verify.nodes
-        now = Mark(resources={resource: 1}, run=world.run.id)
+        now = Mark(resources={resource: 1}, run=world.run.id, time=stamp(datetime.now(UTC)))
         proven, pod = bool(was.covers(now)), _pod(world, resource)
-        due = mode != "none" and (not proven or (mode == "all" and was.run != now.run))
+        due = mode != "none" and (not proven or (was.run != now.run and (world.repeats_proofs or _is_old(world, was))))
         free = project.cap(world) > sum(project.gpus_of(each["spec"]) for each in project.holders(world))
         existing = {name_of(each): each for each in world.cluster.find(POD, PROJECT, {PROOF: "true"})}
         running = existing.pop(name_of(pod), None) if due else None
         yield _report(world, NodeStatus.PROVEN if proven else NodeStatus.UNPROVEN if free else NodeStatus.IN_USE)
         yield from (Delete(POD, each, routine=True) for each in existing.values())
+        if (world.spec.verify.level, world.spec.unhealthy) != ("basic", "report"):
+            message = "The Sandbox does not show its nodes, so gpuready_verify.level and gpuready_unhealthy do nothing."
+            yield info("proof-skipped", f"project {PROJECT}", message)
         if running:
             yield from self._follow(world, running, now)
         elif due and free:

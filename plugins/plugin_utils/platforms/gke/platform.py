@@ -9,7 +9,7 @@ from ...clients.gcp.cluster import AwaitedCluster
 from ...core import shrinks
 from ...core.platform import HELM, NODES
 from ...core.proof import Workload
-from ...core.vendor import Nvidia, Vendor
+from ...core.vendor import Vendor
 from ...core.world import LivePool, World
 from ...features.teams.kueue.asked import AsksForQueues
 from ...hardware.gpus import Hardware, find_gpu
@@ -26,6 +26,7 @@ from ...operators.helm import HelmPlatform
 from ...spec.fields import fault
 from ...spec.model import Spec
 from ...spec.pools import Pool
+from ...vendors.nvidia.base import Nvidia
 from . import node_pool, pods, pool_checks, queue, recovery, tcpx
 from .site import GKE, place_of, shape_of, site, uses_tcpx
 from .tcpx_nodes import pairing_faults
@@ -48,9 +49,9 @@ class GkeNvidia(Nvidia):
         return f"{dig(node, 'status', 'nodeInfo', 'kubeletVersion', default='')} {choice}"
 
     @override
-    def workloads(self, live: LivePool, node: Obj, resource: str, free: int) -> list[Workload]:
+    def sample(self, live: LivePool, node: Obj, resource: str) -> Workload:
         env, host_ipc = ((pods.PATH_VARIABLE, pods.LIBRARY_PATH),), pods.uses_mps(live.pool)
-        return [replace(each, env=env, host_ipc=host_ipc) for each in super().workloads(live, node, resource, free)]
+        return replace(super().sample(live, node, resource), env=env, host_ipc=host_ipc)
 
 
 class Gke(HelmPlatform, AsksForQueues):

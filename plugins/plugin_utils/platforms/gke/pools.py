@@ -7,6 +7,7 @@ from ...clients.gcp import resources
 from ...core import consent, shrinks
 from ...core.component import Component
 from ...core.nodes import in_scope
+from ...core.proofs.failures import stop_if_failed
 from ...core.states import node_state
 from ...core.world import LivePool, World
 from ...health.gke import lacks_spot_capacity, pool_fault
@@ -51,7 +52,9 @@ def _disruption(want: Obj, current: Obj) -> str:
 def _is_proven(live: LivePool, current: Obj) -> bool:
     world = live.world
     proving = "verify" in world.run.components and world.spec.verify.nodes != "none"
-    lacking = (NodeStatus.NOT_READY, NodeStatus.UNPROVEN) if proving else (NodeStatus.NOT_READY,)
+    lacking = (NodeStatus.NOT_READY, NodeStatus.FAILED, *([NodeStatus.UNPROVEN] if proving else []))
+    for node in nodes_of(world, current):
+        stop_if_failed(live, node)
     good = [node for node in nodes_of(world, current) if node_state(live, node).status not in lacking]
     return len(good) >= max(live.pool.least, machines(current, "target")) and not operation_on(current)
 

@@ -10,7 +10,7 @@ from ...clients.kube import is_passing
 from ...core.component import Component
 from ...core.pod_errors import pull_error
 from ...core.proof import SAMPLE_IMAGE
-from ...core.states import free
+from ...core.proofs.standing import free
 from ...core.world import LivePool, World
 from ...features.teams.kueue import admission
 from ...features.teams.kueue.asked import api

@@ -7,13 +7,12 @@ from ...core.world import World
 from ...features.teams.kueue.asked import Asked, OpenQueue
 from ...features.teams.kueue.manifests import Topology
 from ...model.compat import override
-from ...model.kinds import NAMESPACE, Kind
+from ...model.kinds import NAMESPACE, PRIORITY_CLASS
 from ...model.labels import ours
 from ...model.steps import OWN, Need, Step
 from .foundation import job_namespace, unless_adopted
 from .site import GKE, SYSTEM_TAINT, shape_of, site
 
-PRIORITY_CLASS = Kind("scheduling.k8s.io/v1", "PriorityClass", "priorityclasses", False)
 _PRIORITIES = {"very-low": 100, "low": 250, "medium": 500, "high": 750, "very-high": 1000}
 _LEVELS = [f"cloud.google.com/gce-topology-{level}" for level in ("block", "subblock", "host")]
 _TOPOLOGY = Topology("gke-default", (*_LEVELS, "kubernetes.io/hostname"))

@@ -16,7 +16,7 @@ from ...model.machine_sets import pool_of
 from ...model.objects import Obj, dig, is_deleting, name_of, ref
 from ...model.steps import EDIT, OWN, READ, Need, Patch, Step
 from ...model.text import some
-from . import forecast, peaks, pool_checks, progress, roll
+from . import forecast, peaks, pool_checks, progress, replacements, roll
 from .platform import why_no_machine_sets
 from .pools import is_retired, machine_pools, outdated, zones_of
 from .scaling import Scaling
@@ -67,7 +67,7 @@ class Machines(Component):
             return
         scaling = Scaling(world, self.name)
         for live in map(world.live, machine_pools(world)):
-            yield from scaling.steps(live)
+            yield from () if replacements.is_under_way(world, live.pool.name) else scaling.steps(live)
             for machine in sets(world).machines(live.pool):
                 yield from progress.of_machine(world, live.pool, machine)
             yield from () if is_retired(live.pool) or live.pool.parked else _existing_machines(live)

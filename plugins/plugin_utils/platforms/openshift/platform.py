@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 
 from ...core import node_selector
-from ...core.platform import NODE_MARKS, NODES, OLM, OPERATORS, Platform
+from ...core.platform import NODE_MARKS, NODES, OLM, OPERATORS, REPLACES_NODES, Platform
 from ...core.vendor import Vendor
 from ...core.world import World
 from ...hardware.gpus import Hardware, gpu_named
@@ -51,7 +51,7 @@ def why_no_machine_sets(world: World) -> tuple[str, str] | None:
 
 class OpenShift(Platform):
     name = "openshift"
-    traits = frozenset({NODES, NODE_MARKS, OPERATORS, OLM, MACHINE_SETS, node_selector.TRAIT})
+    traits = frozenset({NODES, NODE_MARKS, OPERATORS, OLM, MACHINE_SETS, REPLACES_NODES, node_selector.TRAIT})
     recover = staticmethod(recovery.recover)
 
     def __init__(self, vendors: Sequence[Vendor], clouds: Sequence[Cloud]) -> None:

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ...core import consent
+from ...core.proofs.failures import stop_if_failed
 from ...core.states import node_state
 from ...core.world import LivePool, World
 from ...model.objects import Obj, annotations_of, is_deleting, name_of
@@ -148,9 +149,11 @@ def _is_working(live: LivePool, machine: Obj, stale: list[Obj]) -> bool:
     if node is None or not is_ready(node):
         return False
     if "verify" in world.run.components or not world.spec.wait:
+        stop_if_failed(live, node)
         state = node_state(live, node)
         unprovable = state.detail or not state.expected or world.spec.verify.nodes == "none"
-        return state.status != NodeStatus.NOT_READY and (state.status != NodeStatus.UNPROVEN or bool(unprovable))
+        sound = state.status not in (NodeStatus.NOT_READY, NodeStatus.FAILED)
+        return sound and (state.status != NodeStatus.UNPROVEN or bool(unprovable))
     return bool(allocatable(node)) or not any(allocatable(world.nodes.get(node_of(m), {})) for m in stale)
 
 

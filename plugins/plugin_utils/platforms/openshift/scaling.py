@@ -83,7 +83,7 @@ class Scaling:
             yield from blocked
             if blocked and not world.run.preview:
                 return False
-            yield from _mark_leaving(machines, going)
+            yield from mark_leaving(machines, going)
         wanted = _wanted(live, zone, replicas, rolling)
         written = wanted or (merged(current, {"spec": {"replicas": replicas}}) if current else None)
         if written and (waiting := self._room.take(written)):
@@ -131,7 +131,7 @@ def _write(world: World, wanted: Obj | None, current: Obj | None, replicas: int,
         yield Delete(MACHINE_SET, current)
 
 
-def _mark_leaving(machines: list[Obj], going: list[Obj]) -> Iterator[Step]:
+def mark_leaving(machines: list[Obj], going: list[Obj]) -> Iterator[Step]:
     """Say which Machines the set is to delete. A mark that a killed run left on another is taken off."""
     if len(going) in (0, len(machines)):
         return

@@ -4,8 +4,11 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 
 from ...core.proof import CONTAINER, Workload
+from ...core.proofs.results import DeepTest, Device, Outcome, pod_fault
+from ...core.proofs.standing import Standing, free
 from ...core.vendor import Vendor
 from ...core.world import LivePool, World
 from ...hardware.gpus import Gpu, Hardware
@@ -19,6 +22,7 @@ from ...model.labels import NFD_PREFIX, POOL
 from ...model.objects import Obj, dig, labels_of, matches, name_of, namespace_of, ref
 from ...model.pods import gpu_requests, is_ready, pod_progress, total
 from ...model.text import counted
+from . import compute
 from .manifests import PROOF_IMAGE, PROOF_SCRIPT
 from .pools import offered, plugin_spec, settings_of
 
@@ -35,6 +39,11 @@ def _runs_with(pod: Obj, spec: Obj) -> bool:
 def _usual_resource(live: LivePool, device: str) -> str:
     family = family_of(device)
     return RESOURCE_PREFIX + (family.driver if family else settings_of(live.pool).kernel_driver or "i915")
+
+
+def _devices_seen(world: World, pod: Obj) -> list[str]:
+    log = world.cluster.log(namespace_of(pod), name_of(pod), CONTAINER)
+    return re.findall(r"^got (\w+:\w+ as \w+)$", log, re.M)
 
 
 class IntelVendor(Vendor):
@@ -113,15 +122,29 @@ class IntelVendor(Vendor):
         return " ".join([super().driver(live, node), *sorted(set(offered(live.pool, node)))])
 
     @override
-    def workloads(self, live: LivePool, node: Obj, resource: str, free: int) -> list[Workload]:
-        """Return one workload that takes every free GPU. Separate pods could each be given the same one."""
-        verify = live.world.spec.verify
-        return [Workload(verify.image or PROOF_IMAGE, ("sh", "-c", PROOF_SCRIPT), verify.pull_secrets, free)]
+    def shares(self, live: LivePool, node: Obj, resource: str) -> int:
+        return settings_of(live.pool).shared
 
     @override
-    def devices_seen(self, world: World, pod: Obj) -> list[str]:
-        log = world.cluster.log(namespace_of(pod), name_of(pod), CONTAINER)
-        return re.findall(r"^got (\w+:\w+ as \w+)$", log, re.M)
+    def sample(self, live: LivePool, node: Obj, resource: str) -> Workload:
+        verify = live.world.spec.verify
+        return Workload(verify.image or PROOF_IMAGE, ("sh", "-c", PROOF_SCRIPT), verify.pull_secrets)
+
+    @override
+    def basic_test(self, node: Standing, resource: str, devices: int) -> Workload:
+        """Return one workload that takes every free unit, since fewer shares could all be of one GPU."""
+        return replace(self.sample(node.live, node.node, resource), units=free(node.live, node.node)[resource])
+
+    @override
+    def read_basic_test(self, node: Standing, resource: str, pod: Obj) -> Outcome:
+        if failed := self.judge(node.world, pod):
+            return Outcome(faults=[pod_fault(failed)])
+        seen = _devices_seen(node.world, pod)
+        return Outcome(list(map(Device, seen)), skipped=[compute.ONLY_OPENED], seen=", ".join(seen))
+
+    @override
+    def deep_tests(self, node: Standing) -> list[DeepTest]:
+        return [compute.test(node)]
 
     @override
     def judge(self, world: World, pod: Obj) -> Finding | None:
@@ -130,7 +153,7 @@ class IntelVendor(Vendor):
             next_step = "Look at the device plugin's log on that node, and at `dmesg` there for i915 or xe."
             return error(failed.id, failed.object, failed.message, next_step, failed.evidence, nodes=nodes)
         pool = next(pool for pool in world.spec.pools if pool.name == labels_of(pod)[POOL])
-        settings, seen = settings_of(pool), self.devices_seen(world, pod)
+        settings, seen = settings_of(pool), _devices_seen(world, pod)
         for vendor, device in (each.split()[0].split(":") for each in seen):
             if vendor != VENDOR or not settings.offers(device):
                 message = f"A pod was given {described(device)}, which pool {pool.name} does not offer."

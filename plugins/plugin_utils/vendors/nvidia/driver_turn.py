@@ -7,7 +7,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from ...core import consent
-from ...core.states import node_state
+from ...core.proofs.failures import stop_if_failed
+from ...core.proofs.standing import standing
 from ...core.turns import Turn
 from ...core.world import LivePool
 from ...health.holds import GATE, HOLD, Hold, Stage
@@ -143,7 +144,9 @@ class DriverTurn(Turn):
         proves = "verify" in world.run.components and world.spec.verify.nodes != "none"
         if live is None or not proves or live.pool not in world.spec.selected or self.is_cordoned_by_others:
             return self.end()
-        if node_state(live, self.node).status in (NodeStatus.PROVEN, NodeStatus.IN_USE):
+        stop_if_failed(live, self.node)
+        found = standing(live, self.node)
+        if found.status[0] == NodeStatus.PROVEN or not (found.lag or found.is_pending):
             return self.end()
         return [Waiting(ref(self.node), "its new driver has not passed a GPU workload yet")]
 

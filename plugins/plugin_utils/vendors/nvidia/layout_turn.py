@@ -8,6 +8,7 @@ from functools import cached_property
 
 from ...core import consent
 from ...core.marks import LAYOUT_BEFORE, layout_note
+from ...core.proofs.standing import standing
 from ...core.turns import Turn
 from ...core.world import LivePool, World
 from ...health import mig as health
@@ -194,7 +195,8 @@ class LayoutTurn(Turn):
         if state != "success" and (manager or is_our_entry(self.wanted[MIG_CONFIG])):
             return f"its MIG manager reports {state or 'nothing yet'}"
         if self.live and allocatable(self.node) != (expected := self.live.resources(self.node)):
-            return f"it does not have {resources(expected)} allocatable yet"
+            withdrawn = standing(self.live, self.node).present_faults  # verify reports that, and no wait would help
+            return None if withdrawn else f"it does not have {resources(expected)} allocatable yet"
         return None
 
     def _is_current(self, pod: Obj, key: str) -> bool:

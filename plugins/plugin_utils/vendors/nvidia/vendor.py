@@ -6,7 +6,7 @@ from dataclasses import replace
 from ...core import consent
 from ...core.platform import OPERATORS
 from ...core.proof import VALIDATOR_COMMAND, Workload
-from ...core.vendor import Nvidia
+from ...core.proofs.standing import Standing
 from ...core.world import LivePool, World
 from ...hardware.gpus import Hardware
 from ...health.holds import GATE, Stage, stage_of
@@ -20,6 +20,7 @@ from ...model.labels import CORDONED, GPU, MIG_CONFIG, PLUGIN_CONFIG, is_our_ent
 from ...model.objects import Obj, annotations_of, dig, labels_of, matches, name_of
 from ...model.pods import allocatable, is_ready
 from . import layout, layout_checks, layout_maps, support
+from .base import Nvidia, labelled_shares
 from .entries import slice_resource
 from .holding import kept_driver
 from .operands import stack
@@ -171,9 +172,25 @@ class OperatorNvidia(Nvidia):
             yield kept_driver(node)
 
     @override
-    def workloads(self, live: LivePool, node: Obj, resource: str, free: int) -> list[Workload]:
+    def shares(self, live: LivePool, node: Obj, resource: str) -> int:
+        """The labels follow a change of sharing a minute late, so they count only where the pool does not decide."""
+        if live.is_stale(node) or layout.kept(live, node):
+            return labelled_shares(node, resource)
+        return live.pool.sharing.replicas if live.pool.sharing else 1
+
+    @override
+    def sample(self, live: LivePool, node: Obj, resource: str) -> Workload:
         verify = live.world.spec.verify
         validator = dig(live.world.once(stack).pod(node, VALIDATOR), "spec", "containers", 0, "image")
         if verify.image or not validator or support.lacks_cuda_13(live, live.world.once(stack)):
-            return super().workloads(live, node, resource, free)
-        return [Workload(validator, VALIDATOR_COMMAND, verify.pull_secrets)]
+            return super().sample(live, node, resource)
+        return Workload(validator, VALIDATOR_COMMAND, verify.pull_secrets)
+
+    @override
+    def host_engine(self, node: Standing) -> Obj | None:
+        return node.world.once(stack).pod(node.node, "nvidia-dcgm")
+
+    @override
+    def gives_all_shares(self, node: Standing) -> bool:
+        sharing = node.live.pool.sharing
+        return sharing is not None and sharing.mode != "mps"

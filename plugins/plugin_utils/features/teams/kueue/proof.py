@@ -13,8 +13,8 @@ from ....core.component import Component
 from ....core.nodes import lasting_taints
 from ....core.platform import NODES
 from ....core.pod_errors import pull_error
+from ....core.proofs.standing import free
 from ....core.shares import Grant
-from ....core.states import free
 from ....core.world import LivePool, World
 from ....model.compat import override
 from ....model.findings import Finding, error, info, warning
@@ -91,10 +91,10 @@ class _Trial:
     def pod(self, live: LivePool, node: Obj, resource: str) -> Obj | None:
         """Return the test job's pod. Like a user's, it names its pool and leaves the pool's taints to the flavor."""
         world = self.world
-        if not (workloads := live.vendor.workloads(live, node, resource, 1)):
+        if not (workload := live.vendor.sample(live, node, resource)):
             return None
-        pod = proof.pod(self.job_name, self.team, live.pool.name, world.run.id, "", resource, workloads[0])
-        spec = in_namespace(pod["spec"], world.once(namespaces)[self.team], {resource: workloads[0].units})
+        pod = proof.pod(self.job_name, self.team, live.pool.name, world.run.id, "", resource, workload)
+        spec = in_namespace(pod["spec"], world.once(namespaces)[self.team], {resource: workload.units})
         left = [taint for taint in lasting_taints(node) if taint not in live.marks.taints or not world.manages("kueue")]
         spec |= {"nodeSelector": {POOL: live.pool.name}, "tolerations": tolerating(left)}
         labels = {**team_labels(self.team), **labels_of(pod), **_JOBS}

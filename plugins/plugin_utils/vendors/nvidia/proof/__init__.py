@@ -1,0 +1,1 @@
+"""The tests of NVIDIA GPUs, and how their output is judged."""
