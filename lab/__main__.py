@@ -16,10 +16,12 @@ from typing import Any
 
 import yaml
 
+from lab import control
 from lab.core import Lab, Planes, cluster_names
 
 # What would lead the command past the lab, to a real cluster or cloud.
 _OUTSIDE = ("K8S_AUTH_", "KUBERNETES_", "AWS_", "GOOGLE_", "GCP_", "CLOUDSDK_")
+_FOLDER = "LAB_DIR"  # tells `inject` and `clear` which lab a shell or command is pointed at
 _NOTICE = "lab: the Kubernetes control plane is real; the cloud, the operators and the GPU hardware are SIMULATED."
 
 
@@ -57,6 +59,11 @@ def _parser() -> argparse.ArgumentParser:
         action.add_argument("--delay", type=_delay, metavar="NAME=SECONDS", help="set a delay", **many)
         action.add_argument("--without", metavar="NAME", help="leave a stand-in out", **many)
         action.add_argument("--option", type=_option, metavar="NAME=YAML", help="vary the cluster", **many)
+    for name, summary in (("inject", "add a fault to a running lab"), ("clear", "remove a fault from a running lab")):
+        action = actions.add_parser(name, help=summary, description=summary)
+        action.add_argument("fault")
+        folder = Path(os.environ.get(_FOLDER) or "out/lab")
+        action.add_argument("--dir", type=Path, default=folder, help=f"its state (default: ${_FOLDER}, or out/lab)")
     return parser
 
 
@@ -74,6 +81,11 @@ def _started(args: argparse.Namespace) -> Iterator[Lab]:
         yield lab
 
 
+def _take_requests(lab: Lab, folder: Path) -> None:
+    lab.add(control.Control(lab, folder))
+    lab.env[_FOLDER] = str(folder.resolve())
+
+
 def _outside() -> list[str]:
     return [name for name in os.environ if name.startswith(_OUTSIDE)]
 
@@ -86,7 +98,14 @@ def _env(lab: Lab) -> dict[str, str]:
 
 def _run(args: argparse.Namespace, command: list[str]) -> int:
     print(f"lab: starting {args.cluster}\n{_NOTICE}", file=sys.stderr)
-    with _started(args) as lab:
+    with (
+        tempfile.TemporaryDirectory(prefix="lab-") as folder,
+        Path(folder, "pid").open("w") as lock,
+        _started(args) as lab,
+    ):
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        print(os.getpid(), file=lock, flush=True)
+        _take_requests(lab, Path(folder))
         env = {name: value for name, value in os.environ.items() if name not in _outside()} | _env(lab)
         try:
             code = subprocess.run(command, env=env, check=False).returncode
@@ -113,6 +132,7 @@ def _up(args: argparse.Namespace) -> int:
         if _locked(lock):
             sys.exit(f"lab: one is up already in {args.dir}; stop it with `python -m lab down`")
         env.unlink(missing_ok=True)
+        control.forget_requests(args.dir)
         if child := os.fork():
             while not env.exists():
                 if os.waitpid(child, os.WNOHANG)[0]:
@@ -127,11 +147,11 @@ def _up(args: argparse.Namespace) -> int:
             os.dup2(output.fileno(), 1)
             os.dup2(output.fileno(), 2)
         with _started(args) as lab:
+            _take_requests(lab, args.dir)
             lines = [f"unset {name}" for name in _outside()] + [
                 f"export {k}={shlex.quote(v)}" for k, v in _env(lab).items()
             ]
-            (args.dir / "env.new").write_text("\n".join(lines) + "\n")
-            (args.dir / "env.new").replace(env)
+            control.write_whole(env, "\n".join(lines) + "\n")
             while True:
                 signal.pause()
 
@@ -146,6 +166,23 @@ def _down(folder: Path) -> int:
                 print("lab: stopped")
                 return 0
     print(f"lab: none is up in {folder}")
+    return 0
+
+
+def _is_up(folder: Path) -> bool:
+    try:
+        with (folder / "pid").open() as lock:
+            return _locked(lock)
+    except (FileNotFoundError, NotADirectoryError):
+        return False
+
+
+def _change(args: argparse.Namespace) -> int:
+    if not _is_up(args.dir):
+        sys.exit(f"lab: none is up in {args.dir}")
+    if problem := control.ask(args.dir, args.action, args.fault, lambda: _is_up(args.dir)):
+        sys.exit(f"lab: {problem}")
+    print(f"lab: {args.action}ed {args.fault}")
     return 0
 
 
@@ -167,6 +204,8 @@ def main(words: list[str]) -> int:
     try:
         if args.action == "run":
             return _run(args, command)
+        if args.action in ("inject", "clear"):
+            return _change(args)
         return _down(args.dir) if args.action == "down" else _up(args) if args.action == "up" else _faults(args)
     except KeyboardInterrupt:
         return 130

@@ -77,6 +77,7 @@ class Lab:
         plane: str = "cluster",
     ) -> None:
         self.faults = set(faults)  # may be changed while the lab runs, as may `delays`
+        self.known_faults: set[str] = set()  # once it has started
         self.delays = dict(delays or {})
         self.without = set(without)
         self.standins: list[StandIn] = []
@@ -112,8 +113,9 @@ class Lab:
         check_options(cluster, build, options)
         build(self, **options)
         everyone = [*self.standins, *self._left_out]
+        self.known_faults = {name for standin in everyone for name in standin.FAULTS}
         for what, asked, known in (
-            ("fault", self.faults, {name for standin in everyone for name in standin.FAULTS}),
+            ("fault", self.faults, self.known_faults),
             ("delay", set(self.delays), {name for standin in everyone for name in standin.DELAYS}),
             ("stand-in", self.without, {standin.NAME for standin in everyone}),
         ):

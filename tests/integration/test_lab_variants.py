@@ -101,3 +101,24 @@ def test_the_command_line(tmp_path):
         assert "export KUBECONFIG=" in (tmp_path / "env").read_text()
     finally:
         assert lab("down", "--dir", tmp_path).stdout == "lab: stopped\n"
+
+
+def test_faults_change_in_a_running_lab(tmp_path):
+    def lab(*words):
+        ran = subprocess.run([sys.executable, "-m", "lab", *map(str, words)], capture_output=True, text=True)
+        return ran.returncode, ran.stdout + ran.stderr
+
+    assert lab("inject", "charts-down", "--dir", tmp_path) == (1, f"lab: none is up in {tmp_path}\n")
+    try:
+        assert lab("up", "kubernetes", "--dir", tmp_path)[0] == 0
+        assert lab("inject", "charts-down", "--dir", tmp_path) == (0, "lab: injected charts-down\n")
+        code, said = lab("clear", "no-such", "--dir", tmp_path)
+        assert (code, said[:26]) == (1, "lab: unknown fault no-such")
+    finally:
+        lab("down", "--dir", tmp_path)
+    assert lab("clear", "charts-down", "--dir", tmp_path) == (1, f"lab: none is up in {tmp_path}\n")
+
+    show = 'helm show chart cert-manager --repo "$LAB_CHART_REPOSITORY"'
+    script = f"python -m lab inject charts-down && ! {show} && python -m lab clear charts-down && {show}"
+    code, said = lab("run", "kubernetes", "--", "sh", "-c", script)
+    assert code == 0, said
