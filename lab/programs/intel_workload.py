@@ -43,14 +43,21 @@ echo "Initialised VAAPI connection on $node"
 _held: WeakKeyDictionary[object, dict[tuple[str, str], list[tuple[str, str]]]] = WeakKeyDictionary()
 
 
-def run(process: Process) -> State | None:
-    if not process.holds(PREFIX):
-        return None
-    if "given" not in process.memory:
+def give_gpus(process: Process) -> State | None:
+    """Put the container's cards, if it holds any, in `memory["given"]`. Gives a state while it must wait for them."""
+    if process.holds(PREFIX) and "given" not in process.memory:
         offer = process.host.get(PLUGIN)
         if not offer or not process.holds(PREFIX).keys() <= offer.devices.keys():
             return waiting("ContainerCreating")
         process.memory.update(given=_allocate(process, offer), by_path=offer.by_path)
+    return None
+
+
+def run(process: Process) -> State | None:
+    if not process.holds(PREFIX):
+        return None
+    if held_back := give_gpus(process):
+        return held_back
     if not process.command or not re.fullmatch(_IMAGES, process.image_name):
         return None
     if "result" not in process.memory:
@@ -89,7 +96,7 @@ def _allocate(process: Process, offer: Offer) -> list[Card]:
     return [card for name, device in held[key] for card in offer.devices[name].get(device, [])]
 
 
-def _environment(process: Process) -> dict[str, str]:
+def environment(process: Process) -> dict[str, str]:
     return {
         entry["name"]: str(dig(process.pod, *path.split("."))) if path else entry.get("value", "")
         for entry in process.container.get("env", [])
@@ -97,12 +104,17 @@ def _environment(process: Process) -> dict[str, str]:
     }
 
 
-def _execute(process: Process) -> tuple[int, str]:
-    env = _environment(process)
-    words = [
+def words_of(process: Process) -> list[str]:
+    """The command and its arguments, with `$(NAME)` expanded as the kubelet does."""
+    env = environment(process)
+    return [
         re.sub(r"\$\$|\$\((\w+)\)", lambda found: env.get(found[1], found[0]) if found[1] else "$", word)
         for word in process.container.get("command", []) + process.container.get("args", [])
     ]
+
+
+def _execute(process: Process) -> tuple[int, str]:
+    env, words = environment(process), words_of(process)
     ffmpeg, bash = "ffmpeg" in process.image_name, process.image_name not in ("busybox", "alpine")
     if ffmpeg and "command" not in process.container:
         words.insert(0, "ffmpeg")
