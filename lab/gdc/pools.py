@@ -70,7 +70,8 @@ class GdcPools(Controller):
         if counts := {key: str(n) for key, n in machines.resources(hardware_of(node), scheme_of(pool)).items()}:
             if not self.elapsed("gdc-gpu", node["metadata"]["uid"]):
                 return "reconcilingNodes"
-            self.kube.set_status(node, {"capacity": counts, "allocatable": counts}, "kubelet")
+            if not counts.items() <= node["status"]["capacity"].items():  # the kubelet may lower `allocatable`
+                self.kube.set_status(node, {"capacity": counts, "allocatable": counts}, "kubelet")
         return "readyNodes" if is_true(node, "Ready") else "unknownNodes"
 
     def _pool(self, cluster: Obj, pool: Obj) -> Obj:

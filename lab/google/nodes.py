@@ -151,7 +151,8 @@ class GkeNodes(StandIn):
             self._given[name] = given
         if not (units := _units(group.pool)):
             return True
-        if ready := self.elapsed("gke-driver", node["metadata"]["uid"]):
+        ready = self.elapsed("gke-driver", node["metadata"]["uid"])
+        if ready and node["status"]["capacity"].get(GPU) != str(units):  # the kubelet may lower `allocatable`
             self.kube.set_status(node, {field: {GPU: str(units)} for field in ("capacity", "allocatable")}, "kubelet")
         return ready
 

@@ -17,6 +17,8 @@ from typing import Any
 
 from lab.api import Obj
 from lab.cache import Cache
+from lab.gpu_faults import Fault
+from lab.gpus import Card, Device
 from lab.hardware import Hardware, hardware_of
 from lab.objects import dig, env_of
 from lab.standin import Controller
@@ -64,6 +66,8 @@ class Process:
     host: Mapping[str, Any]  # what the node's running containers provide
     memory: dict[str, Any]  # the container's own; lost when it restarts
     boot: dict[str, Any]  # the node's, as its loaded modules; lost when it reboots, which the key `reboot` asks for
+    given: tuple[Device, ...]  # its NVIDIA devices, one entry for each unit
+    gpu_faults: tuple[Fault, ...]  # of the node's last GPU
 
     @property
     def kube(self) -> Cache:
@@ -115,6 +119,9 @@ class Process:
 
     def fault(self, name: str) -> bool:
         return self.kubelet.fault(name)
+
+    def faults_of(self, card: Card) -> tuple[Fault, ...]:
+        return self.gpu_faults if card.last else ()
 
     def elapsed(self, delay: str, *key: Hashable) -> bool:
         return self.kubelet.elapsed(delay, self.pod["metadata"]["uid"], self.name, boot_of(self.node), *key)

@@ -6,16 +6,14 @@ from dataclasses import dataclass, replace
 import yaml
 
 from lab.api import Obj
+from lab.gpus import STRATEGY, cards_of
 from lab.hardware import Gpu
 from lab.objects import dig, env_of, labels_of, set_labels
 from lab.programs import ONE_EACH, Process, State, exited, running
 from lab.programs._volumes import files
 from lab.programs.cuda import driver_version
 
-FAULTS = {
-    "plugin-crash": "the device plugin cannot load NVML",
-    "gpu-fell-off-bus": "one GPU on each node fails with Xid 79, so fewer are allocatable",
-}
+FAULTS = {"plugin-crash": "the device plugin cannot load NVML"}
 
 _GPU = "nvidia.com/gpu"
 _LABEL = "nvidia.com/device-plugin.config"
@@ -104,12 +102,6 @@ def _plugin(process: Process) -> State:
             raise Refused("sharing using MPS is not supported for MIG devices")
         if "nvidia-mps" not in process.host:
             return running("Failed to start plugin: error waiting for MPS daemon: error checking MPS daemon health")
-    log = []
-    if process.fault("gpu-fell-off-bus"):
-        layouts = layouts[:-1]
-        log.append(
-            f"XidCriticalError: Xid=79 on Device=GPU-{process.node['metadata']['uid']}; marking device as unhealthy."
-        )
     devices, limited = {}, []
     for name, count in _devices(layouts, config.strategy).items():
         shared = ".shared" if config.rename and name in config.replicas else ""
@@ -118,7 +110,20 @@ def _plugin(process: Process) -> State:
             limited.append(name + shared)
     registered = [f"Registered device plugin for '{name}' with Kubelet" for name in devices]
     lines = registered or ["No devices found. Waiting indefinitely."]
-    return running(*lines, *log, devices=devices, provides={ONE_EACH: limited})
+    return running(*lines, *_xids(process), devices=devices, provides={ONE_EACH: limited, STRATEGY: config.strategy})
+
+
+def _xids(process: Process) -> list[str]:
+    """The health check's log. The kubelet takes an unhealthy GPU's units out of `allocatable`."""
+    log = []
+    for fault in process.gpu_faults if process.hardware.layouts() else ():
+        if fault.withdrawn:
+            uuid = cards_of(process.node)[-1].uuid
+            log.append(f"XidCriticalError: Xid={fault.xid} on Device={uuid}; marking device as unhealthy.")
+        elif fault.xid:
+            event = f"EventType:8 EventData:{fault.xid} GpuInstanceId:4294967295 ComputeInstanceId:4294967295"
+            log.append(f"Skipping event {{Device:{{Handle:0x7f3c5a41e158}} {event}}}")
+    return log
 
 
 def _resource_labels(name: str, product: str, count: int, memory: int, config: Config) -> Obj:

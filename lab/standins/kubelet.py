@@ -6,13 +6,14 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from lab import programs
+from lab import gpu_faults, programs
 from lab.api import Obj
 from lab.cache import Cache
+from lab.gpus import Device
 from lab.objects import condition, deleting, dig, is_over, is_true, name_of, now, owner_of, pods_by_node, stamped, warn
 from lab.programs import Process, State, devices_of
 from lab.standin import Controller
-from lab.standins import kubelet_logs, kubelet_node, kubelet_pulls
+from lab.standins import kubelet_devices, kubelet_logs, kubelet_node, kubelet_pulls
 
 if TYPE_CHECKING:
     from lab.core import Lab
@@ -34,9 +35,11 @@ class _Container:
 
 class Kubelet(Controller):
     NAME = "kubelet"
-    FAULTS: ClassVar = kubelet_pulls.FAULTS | {
-        k: v for module in programs.modules() for k, v in getattr(module, "FAULTS", {}).items()
-    }
+    FAULTS: ClassVar = (
+        kubelet_pulls.FAULTS
+        | gpu_faults.FAULTS
+        | {k: v for module in programs.modules() for k, v in getattr(module, "FAULTS", {}).items()}
+    )
     DELAYS: ClassVar = {"pod-start": 0.0, "pod-stop": 0.0, "back-off": 0.3, "taint-eviction": 1.0} | {
         k: v for module in programs.modules() for k, v in getattr(module, "DELAYS", {}).items()
     }
@@ -45,6 +48,9 @@ class Kubelet(Controller):
         super().__init__(lab, cache)
         self.unreachable = set(unreachable)  # registries that no node can reach
         self._containers: dict[str, dict[str, _Container]] = {}  # by the pod's UID
+        self._given: dict[str, dict[str, tuple[Device, ...]]] = {}  # by the pod's UID
+        self.victims = gpu_faults.Victims()
+        self._reduced: set[str] = set()  # the UIDs of nodes that advertise an unhealthy GPU
         self._registered: dict[str, set[str]] = defaultdict(set)  # resource names, by the node's UID
         self._boots: dict[tuple[str, str], dict[str, Any]] = defaultdict(dict)  # by the node's UID and boot ID
         self._seen: dict[str, object] = {}
@@ -62,6 +68,8 @@ class Kubelet(Controller):
         bound = pods_by_node(self.kube)
         for uid in self._containers.keys() - {pod["metadata"]["uid"] for pod in pods}:
             del self._containers[uid]
+        self._given = {uid: given for uid, given in self._given.items() if uid in self._containers}
+        self.victims.choose(set(self.lab.faults), self.kube.items("v1", "Node"))
         self.each(self.kube.items("v1", "Node"), lambda node: self._node(node, bound.pop(name_of(node), [])))
         bound.pop("", None)
         # Their node is gone. The real collector would do this too, a minute later.
@@ -88,7 +96,7 @@ class Kubelet(Controller):
             self.each(busy, lambda pod: self._pod(pod, node, pods, host))
             quiet = quiet and not busy
         if not quiet:
-            self._register(node, pods)
+            self._register(node, pods, host)
             if host != {key: value for state in self._states(pods) for key, value in state.provides.items()}:
                 self.wake_in(0)
         if waits == self.waits:
@@ -109,14 +117,27 @@ class Kubelet(Controller):
                     ended = {"exitCode": 255, "reason": "Unknown", "startedAt": own.started, "finishedAt": now()}
                     held[name] = _Container(ended=ended, previous_log=own.state.log, restarts=own.restarts + 1)
 
-    def _register(self, node: Obj, pods: list[Obj]) -> None:
-        """Advertise the plugins' devices. A resource whose plugin has gone stays on the Node, at zero."""
-        devices = {name: count for state in self._states(pods) for name, count in state.devices.items()}
-        names = self._registered[node["metadata"]["uid"]]
-        names.update(devices)
-        counts = {name: _quantity(devices.get(name, 0)) for name in names}
-        status = _endpoint(self._server.server_port)
-        self.kube.set_status(node, status | ({"capacity": counts, "allocatable": counts} if counts else {}), "kubelet")
+    def _register(self, node: Obj, pods: list[Obj], host: Obj) -> None:
+        """Advertise the plugins' devices. A resource whose plugin has gone stays on the Node, at zero.
+
+        An unhealthy device stays in `capacity`, and leaves `allocatable`.
+        """
+        uid, states, withdrawn = node["metadata"]["uid"], self._states(pods), self._withdrawn(node)
+        devices = {name: count for state in states for name, count in state.devices.items()}
+        self._registered[uid].update(devices)
+        counts = {name: devices.get(name, 0) for name in self._registered[uid]}
+        if withdrawn or uid in self._reduced:  # a platform's own plugin may have advertised it
+            known = node["status"]["capacity"].items()
+            counts = {name: kubelet_devices.count_of(n) for name, n in known if name.startswith("nvidia.com/")} | counts
+        host = host | {key: value for state in states for key, value in state.provides.items()}
+        healthy = {name: kubelet_devices.healthy_units(node, host, name, n) for name, n in counts.items() if withdrawn}
+        fields = {"capacity": counts, "allocatable": counts | healthy} if counts else {}
+        status = {key: {name: _quantity(n) for name, n in held.items()} for key, held in fields.items()}
+        self.kube.set_status(node, status | _endpoint(self._server.server_port), "kubelet")
+        (self._reduced.add if withdrawn else self._reduced.discard)(uid)
+
+    def _withdrawn(self, node: Obj) -> bool:
+        return any(fault.withdrawn for fault in self.victims.of(node))
 
     def _remove(self, pod: Obj) -> None:
         if pod["metadata"].get("finalizers") and not is_over(pod):
@@ -133,19 +154,28 @@ class Kubelet(Controller):
             return
         if is_over(pod) or (uid not in self._containers and not self._admit(pod, node, host)):
             return
+        if uid not in self._containers:
+            live = [(p, self._given.get(p["metadata"]["uid"], {})) for p in pods if not is_over(p)]
+            taken = [device for p, given in live for device in kubelet_devices.held_by(p, given)]
+            self._given[uid] = kubelet_devices.allocate(pod, node, host, taken, self._withdrawn(node))
         inits = spec.get("initContainers", [])
         held = self._containers.setdefault(uid, {c["name"]: _Container() for c in inits + spec["containers"]})
+
+        def process(container: Obj) -> Process:
+            memory, given = held[container["name"]].memory, self._given[uid][container["name"]]
+            return Process(
+                self, pod, container, node, pods, host, memory, self._boot(node), given, self.victims.of(node)
+            )
+
         go = self.elapsed("pod-start", uid) and (any(c.started for c in held.values()) or self._mounted(pod))
         for container in inits:
             own, sidecar = held[container["name"]], container.get("restartPolicy") == "Always"
             if go:
                 policy = "Always" if sidecar else "Never" if spec["restartPolicy"] == "Never" else "OnFailure"
-                self._run(Process(self, pod, container, node, pods, host, own.memory, self._boot(node)), own, policy)
+                self._run(process(container), own, policy)
             go = go and (bool(own.started) if sidecar else own.finished and own.state.exit_code == 0)
         for container in spec["containers"] if go else []:
-            own = held[container["name"]]
-            process = Process(self, pod, container, node, pods, host, own.memory, self._boot(node))
-            self._run(process, own, spec["restartPolicy"])
+            self._run(process(container), held[container["name"]], spec["restartPolicy"])
         self.kube.set_status(pod, _pod_status(pod, held, initialized=go or not inits), "kubelet")
 
     def _admit(self, pod: Obj, node: Obj, host: Obj) -> bool:
