@@ -62,6 +62,7 @@ class Kubelet(Controller):
         self._server.shutdown()
         self._server.server_close()
         self._dead.close()
+        self._containers.clear()  # which ends any script that still runs
 
     def reconcile(self) -> None:
         pods = self.kube.items("v1", "Pod")

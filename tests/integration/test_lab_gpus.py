@@ -1,6 +1,7 @@
 """The lab's GPUs have identities and faults, and NVIDIA's programs run on them in a real shell."""
 
 import itertools
+import json
 import re
 from dataclasses import replace
 from pathlib import Path
@@ -103,6 +104,51 @@ def test_nvidia_smi_can_be_cut_short_or_missing(lab):
     assert "</nvidia_smi_log>" not in run(lab, "nvidia-smi -q -x")[1]
     lab.faults.add("no-nvidia-smi")
     assert run(lab, "nvidia-smi -L")[0] == 127
+
+
+def diagnose(lab, level, **options):
+    """dcgmi's exit code, what it says before its JSON, its errors and its refusal."""
+    script = f"exec dcgmi diag -r {level} -j --host nvidia-dcgm.default.svc:5555"
+    code, log = run(lab, script, image="nvcr.io/nvidia/cloud-native/dcgm:4.6.0", **options)
+    report = json.loads(log[log.index("{") :])["DCGM Diagnostic"]
+    results = [r for group in report.get("test_categories", []) for test in group["tests"] for r in test["results"]]
+    errors = [
+        (result["entity_id"], warning["error_id"]) for result in results for warning in result.get("warnings", [])
+    ]
+    return code, log[: log.index("{")], errors, report.get("runtime_error", "")
+
+
+def test_dcgm_finds_more_at_each_level(lab):
+    code, said, _, refusal = diagnose(lab, 1, units=0)
+    assert code == 226 and "unable to establish a connection" in said and refusal
+    spec = {"nodeName": "a", "containers": [{"name": "engine", "image": "example.com/engine"}]}
+    engine = lab.kube.create(new("v1", "Pod", "engine", "default", {"labels": {"app": "nvidia-dcgm"}}, spec=spec))
+    until(lambda: status(lab, engine)["phase"] == "Running")
+    lab.faults |= {"gpu-memory-fault", "gpu-stress-fault"}
+    assert [diagnose(lab, level)[:3] for level in (1, 2, 3)] == [
+        (0, "", []),
+        (205, "", [(7, 58)]),
+        (205, "", [(7, 58), (7, 52)]),
+    ]
+    add(lab, "g6", INSTANCES["g6.xlarge"])
+    assert diagnose(lab, 2, node="g6")[::2] == (226, [(0, 46)])
+    add(lab, "cut", replace(with_gpus("A100-80GB"), mig=({"3g.40gb": 2},)), {GPU: 2})
+    assert "MIG configuration is incompatible" in diagnose(lab, 1, node="cut")[3]
+
+
+def test_all_reduce_follows_the_hardware(lab):
+    def reduce(gpus, **options):
+        script = f"PATH=$PATH:/opt/nccl-tests/build; exec all_reduce_perf -b 16G -e 16G -g {gpus}"
+        code, log = run(lab, script, image="example.com/nccl-tests:1", **options)
+        return code, float(found[1]) if (found := re.search(r"Avg bus bandwidth +: (\S+)", log)) else None, log
+
+    assert 470 < reduce(8, units=8)[1] < 480
+    assert reduce(8, units=2)[:2] == (5, None)
+    lab.faults.add("nvlink-slow")
+    assert reduce(8, units=8)[1] < 200
+    add(lab, "g6", INSTANCES["g6.12xlarge"])
+    code, speed, log = reduce(4, node="g6", units=4)
+    assert code == 0 and 2 < speed < 8 and "Reducing maxBytes" in log
 
 
 def paths(element, above=""):
