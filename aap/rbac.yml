@@ -108,6 +108,9 @@ rules:
   - apiGroups: [resource.nvidia.com]
     resources: [computedomains]
     verbs: [list, watch]
+  - apiGroups: [scheduling.k8s.io]
+    resources: [priorityclasses]
+    verbs: [create, delete, get, list, patch, watch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

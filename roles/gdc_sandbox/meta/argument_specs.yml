@@ -171,11 +171,17 @@ argument_specs:
           - 'How to replace machines that no longer match their pool: never (default), surge or delete_first.'
           - 'Choices: never, surge, delete_first.'
           - Read as type str.
+      gpuready_unhealthy:
+        type: raw
+        description:
+          - 'What happens to a node that fails its proof: report (default), quarantine or replace.'
+          - 'Choices: report, quarantine, replace.'
+          - Read as type str.
       gpuready_fail_on:
         type: raw
         description:
-          - 'Also fail the job on these outcomes: drift, unverified.'
-          - 'Choices: drift, unverified.'
+          - 'Also fail the job on these outcomes: drift, unverified, unproven (a node exists and is not proven).'
+          - 'Choices: drift, unverified, unproven.'
           - Read as type list.
       gpuready_confirm:
         type: raw

@@ -468,8 +468,8 @@ argument_specs:
       gpuready_fail_on:
         type: raw
         description:
-          - 'Also fail the job on these outcomes: drift, unverified.'
-          - 'Choices: drift, unverified.'
+          - 'Also fail the job on these outcomes: drift, unverified, unproven (a node exists and is not proven).'
+          - 'Choices: drift, unverified, unproven.'
           - Read as type list.
       gpuready_timeout:
         type: raw

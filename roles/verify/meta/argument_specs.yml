@@ -363,14 +363,45 @@ argument_specs:
               - unproven
               - all
               - none
-            description: 'Which nodes run the proof workload: unproven (default), all or none.'
+            description: 'Which nodes run the proof workload: unproven, all or none. Default: unproven; in the verify
+              playbook, every node that has a free GPU.'
+          level:
+            type: str
+            choices:
+              - basic
+              - full
+              - burn_in
+            description: basic (default) runs CUDA on every GPU and reads its health. full adds DCGM's level 2 and
+              an all-reduce, and burn_in DCGM's level 3.
+          max_age:
+            type: raw
+            description: 'Hours after which a proof is repeated, where a GPU is free. Default: never.'
+          ignore:
+            type: list
+            elements: str
+            choices:
+              - gpu-ecc-errors
+              - gpu-remap-pending
+              - gpu-remap-failed
+              - gpu-needs-reset
+              - gpu-throttled
+              - gpu-pcie-narrow
+              - gpu-nvlink-degraded
+              - gpu-fabric-failed
+              - dcgm-failed
+              - all-reduce-slow
+            description: Ids of GPU faults that do not fail a proof.
           image:
             type: str
             description: 'A mirror of NVIDIA''s vectorAdd sample. Default: the installed validator''s image.'
+          full_image:
+            type: str
+            description: 'A mirror of the image that the level full pulls: NCCL''s tests, or for Intel GPUs its
+              PyTorch.'
           pull_secrets:
             type: list
             elements: str
-            description: Pull secrets for that image, in the namespace gpuready.
+            description: Pull secrets for those images, in the namespace gpuready.
       gpuready_platform:
         type: raw
         description:
@@ -404,11 +435,17 @@ argument_specs:
           - 'How to replace machines that no longer match their pool: never (default), surge or delete_first.'
           - 'Choices: never, surge, delete_first.'
           - Read as type str.
+      gpuready_unhealthy:
+        type: raw
+        description:
+          - 'What happens to a node that fails its proof: report (default), quarantine or replace.'
+          - 'Choices: report, quarantine, replace.'
+          - Read as type str.
       gpuready_fail_on:
         type: raw
         description:
-          - 'Also fail the job on these outcomes: drift, unverified.'
-          - 'Choices: drift, unverified.'
+          - 'Also fail the job on these outcomes: drift, unverified, unproven (a node exists and is not proven).'
+          - 'Choices: drift, unverified, unproven.'
           - Read as type list.
       gpuready_confirm:
         type: raw
