@@ -96,6 +96,15 @@ controller_templates:
       <<: *survey
       spec: "{{ aap_questions.pools + aap_questions.proof }}"
   - <<: *template
+    name: gpuready nightly proof
+    description: Tests every free GPU, and fails if a node is bad or has no proof
+    playbook: playbooks/verify.yml
+    extra_vars:
+      gpuready_fail_on: unproven
+    survey_spec:
+      <<: *survey
+      spec: "{{ aap_questions.pools + aap_questions.proof }}"
+  - <<: *template
     name: gpuready diagnose
     description: Finds the broken link, and only reads
     playbook: playbooks/diagnose.yml
@@ -176,6 +185,10 @@ controller_schedules:
     unified_job_template: gpuready drift
     rrule: DTSTART:20260101T001500Z RRULE:FREQ=HOURLY;INTERVAL=1
     enabled: true
+  - name: gpuready nightly proof
+    unified_job_template: gpuready nightly proof
+    rrule: DTSTART;TZID=America/New_York:20260101T020000 RRULE:FREQ=DAILY;INTERVAL=1
+    enabled: false
   # These two delete and buy machines. Set their times, and then enable them.
   - name: gpuready nightly parking
     unified_job_template: gpuready park

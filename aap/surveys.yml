@@ -57,9 +57,21 @@ aap_questions:
     - <<: *text
       variable: gpuready_verify_nodes
       question_name: Nodes that run the workload
-      question_description: Those that are unproven (the default), all, or none.
+      question_description: By default, each that has a free GPU. The answer all also repeats the queues' proofs.
       type: multiplechoice
       choices: [unproven, all, none]
+    - <<: *text
+      variable: gpuready_verify_level
+      question_name: Level
+      question_description: The default, basic, takes seconds. The others take an idle node for about 5 and 20 minutes.
+      type: multiplechoice
+      choices: [basic, full, burn_in]
+    - <<: *text
+      variable: gpuready_unhealthy
+      question_name: If a node fails
+      question_description: Report it (the default), cordon it, or also replace its machine.
+      type: multiplechoice
+      choices: [report, quarantine, replace]
   versions:
     - <<: *text
       variable: gpuready_operator_channel

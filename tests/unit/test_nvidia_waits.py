@@ -109,7 +109,10 @@ def proof_pods(cluster):
 def prove(cluster):
     """Let the node's proof pass, and store what Verify makes of that."""
     (pod,) = proof_pods(cluster)
+    pod["spec"]["nodeName"] = "gpu-0"
     cluster.objects["Pod", "proof"] = {**pod, "status": {"phase": "Succeeded"}}
+    runs = "".join(f"gpuready begin cuda {index}\nTest PASSED\ngpuready end 0\n" for index in range(8))
+    cluster.logs["gpuready", pod["metadata"]["name"], "proof"] = f"{runs}gpuready finished\n"
     (patch,) = (step.patch for step in verifying(cluster) if hasattr(step, "patch"))
     cluster.edit("Node", "gpu-0", **patch)
     cluster.drop("Pod", "proof")

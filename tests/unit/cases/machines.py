@@ -110,4 +110,5 @@ case(
     downstream,
 )
 case("node-pressure", "kubelet has disk pressure", condition("Node", "gpu-0", "DiskPressure", "True"), downstream)
+case("node-quarantined", "quarantined", patch("Node", "gpu-0", labels={"gpuready/health": "failed"}))
 case("node-cordoned", "cordoned", patch("Node", "gpu-0", spec={"unschedulable": True}))
