@@ -172,7 +172,7 @@ def test_every_other_template_runs_as_the_account(start_cluster, config):
     site = aap.launch("gpuready site", ANSWERS).ended("successful", "verified")
     assert "Skipped" not in site.output
     answers = {"teardown": {"gpuready_confirm": "localhost"}, "verify": {"gpuready_verify_nodes": "all"}}
-    names = ["verify", "diagnose", "snapshot", "render", "upgrade", "park", "unpark", "teardown"]
+    names = ["verify", "nightly proof", "diagnose", "snapshot", "render", "upgrade", "park", "unpark", "teardown"]
     assert {f"gpuready {name}" for name in (*names, "site", "check", "apply", "drift")} == set(
         config["controller_templates"]
     )

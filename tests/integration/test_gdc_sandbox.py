@@ -47,9 +47,11 @@ def test_the_example_runs_and_teardown_spares_other_peoples_pods(start_cluster):
     assert nginx["securityContext"] == UNCONFINED
     assert cluster.get("v1", "ConfigMap", "gpuready-proof", PROJECT)
 
-    for variables, playbook in ((given | {"gpuready_cluster_id": host}, "site"), ({}, "site"), ({}, "verify")):
+    for variables, playbook in ((given | {"gpuready_cluster_id": host}, "site"), ({}, "site")):
         again = cluster.run(variables, playbook).verified()
         assert (again.changed, again.writes, again.report["platform"]) == (False, [], "gdc_sandbox")
+    (project,) = cluster.run({}, "verify").verified().report["pools"][0]["node_states"]
+    assert (len(project["proof"]["gpus"]), project["proof"]["untested"]) == (1, 3)
     cluster.run(given | {"gpuready_cluster_id": "other.example.com"}).refused("wrong-cluster")
     healthy = cluster.run({}, "diagnose")
     assert not healthy.failed and healthy.ids() == healthy.ids("warning") == [], healthy.output
@@ -71,7 +73,7 @@ def test_a_broken_gpu_fails_the_proof_and_holds_the_workload_back(start_cluster)
     cluster.run(given).verified()
 
     cluster.lab.faults.add("broken-gpu")
-    assert cluster.run({"gpuready_verify": "all"}, "verify").ids() == ["proof-failed"]
+    assert cluster.run({}, "verify").ids() == ["proof-failed"]
     assert cluster.run({"gpuready_verify": "none"}, "verify").verdict == "unverified"
 
 

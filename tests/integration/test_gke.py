@@ -130,7 +130,7 @@ def test_later_runs_change_nothing_and_keep_the_measurement(start_cluster):
     (measured,) = project.run(variables).verified().report["nccl"]
 
     google.expire_token()
-    for options in ({}, {"check": True}, {"playbook": "verify"}):
+    for options in ({}, {"check": True}, {"roles": ["verify"]}):
         assert unchanged(project.run(variables, **options).verified()).report["nccl"] == [measured]
 
     assert succeeded(project.run(variables, "diagnose")).ids("warning") == []

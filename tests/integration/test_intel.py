@@ -284,3 +284,17 @@ THEIR_RULES = """
   labelsTemplate: "gpu.intel.com/device-id.0300-{{ (index .pci.device 0).device }}.count={{ len .pci.device }}"
   matchFeatures: *intel
 """
+
+
+@pytest.mark.slow
+def test_the_level_full_computes_on_each_gpu(start_cluster):
+    cluster = start_as_documented(start_cluster, "intel")
+    variables = example_on(cluster, "intel")
+    assert "only opens each device" in str(cluster.run(variables).verified().report["pools"])
+    full = {**variables, "gpuready_verify_level": "full"}
+    nodes = [node for each in cluster.run(full).verified().report["pools"] for node in each["node_states"]]
+    assert {(test["name"], test["passed"]) for node in nodes for test in node["proof"]["tests"]} == {
+        ("computation", True)
+    }
+    cluster.lab.faults.add("intel-compute-fails")
+    assert "DEVICE_LOST" in cluster.run(full, "verify").finding("proof-failed")["evidence"]

@@ -30,8 +30,9 @@ def test_a_broken_gpu_fails_although_the_stack_looks_ready(start_cluster):
     assert mark["resources"] == {"nvidia.com/gpu": 1} and mark["driver"].startswith("nvcr.io/nvidia/driver")
 
     cluster.lab.faults.add("broken-gpu")
-    assert cluster.run({"gpuready_verify_nodes": "all"}, "verify").ids()[0] == "proof-failed"
-    assert cluster.run({}, "verify").ids()[0] == "proof-failed"  # the failure voided the earlier proof
+    again = cluster.run({}, "verify")
+    assert again.ids() == ["proof-failed"] and "1 failed" in again.output and "1 proven" not in again.output
+    assert cluster.run({}, roles=["verify"]).ids()[0] == "proof-failed"  # the failure voided the earlier proof
 
 
 @pytest.mark.slow
@@ -47,8 +48,8 @@ def test_only_new_nodes_are_proven_and_a_busy_one_is_in_use(start_cluster):
 
     cluster.lab.api.delete(pod, gracePeriodSeconds=0)
     sample = "nvcr.io/nvidia/k8s/cuda-sample:vectoradd-cuda12.5.0-ubi8"
-    assert len(proof_pods(cluster.run({"gpuready_verify_image": sample}, "verify").verified())) == 1
-    assert len(proof_pods(cluster.run({"gpuready_verify_nodes": "all"}, "verify").verified())) == 2
+    assert len(proof_pods(cluster.run({"gpuready_verify_image": sample}, roles=["verify"]).verified())) == 1
+    assert len(proof_pods(cluster.run({}, "verify").verified())) == 2
 
 
 @pytest.mark.slow

@@ -68,7 +68,7 @@ def test_a_full_queue_cannot_be_proven_again_and_keeps_its_earlier_proof(start_c
     busy = cluster.run({**variables, "gpuready_verify": "all"}, "verify")
     assert (busy.failed, busy.verdict) == (False, "unverified"), busy.output
     assert busy.finding("queue-unproven")["object"] == "ClusterQueue gpuready-red"
-    assert cluster.run(variables, "verify").verified().writes == []
+    assert cluster.run({**variables, "gpuready_verify": "unproven"}, "verify").verified().writes == []
 
 
 @pytest.mark.slow

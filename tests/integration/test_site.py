@@ -47,6 +47,10 @@ def test_from_no_gpus_to_a_proof_and_then_nothing_to_do(start_cluster):
     assert len(cluster.items("v1", "Node", label_selector="node-role.kubernetes.io/worker,!gpuready/pool")) == 6
     assert cluster.items("v1", "Pod", "gpuready") == []
 
-    for arguments in (SITE, (*SITE, "--check", "--diff"), (*SITE[:2], ROOT / "playbooks/verify.yml")):
+    for arguments in (
+        SITE,
+        (*SITE, "--check", "--diff"),
+        (*SITE[:2], ROOT / "playbooks/verify.yml", "-e", "gpuready_verify=unproven"),
+    ):
         again = cluster.ansible(*arguments).verified()
         assert (again.changed, again.writes, again.report["changes"]) == (False, [], [])

@@ -48,7 +48,7 @@ def test_the_example_holds_each_team_to_its_slices(start_cluster):
     assert f"limited: requests.{LARGE}=0" in refusal(cluster, "notebooks", {LARGE: 1})
 
     for playbook, check in (("site", False), ("site", True), ("verify", False)):
-        again = cluster.run(MIG_TEAMS, playbook, check=check, env=NO_AWS).verified()
+        again = cluster.run({**MIG_TEAMS, "gpuready_verify": "unproven"}, playbook, check=check, env=NO_AWS).verified()
         assert (again.changed, again.writes) == (False, [])
     assert again.report["teams"][0]["used"] == {GPU: 0, LARGE: 0, MEDIUM: 0, SMALL: 7}
 

@@ -238,3 +238,11 @@ def test_site_repeats_an_old_proof_and_one_of_the_last_release(start_cluster):
         assert (cluster.folder / "out/lab/report.html").read_text().count("GPU not tested") == untested
         if jobs:
             cluster.lab.api.delete(jobs.pop(), gracePeriodSeconds=0)
+
+
+@pytest.mark.slow
+def test_a_pool_that_shrinks_gives_up_its_quarantined_node(start_cluster):
+    cluster = start_cluster("openshift-aws", faults=["one-bad-gpu"])
+    zones = ["us-east-2a", "us-east-2b"]
+    assert cluster.run({**pool(replicas=3, zones=zones), **QUARANTINE}, env=NO_AWS).ids() == ["proof-failed"]
+    cluster.run(pool(replicas=2, zones=zones), env=NO_AWS).verified()

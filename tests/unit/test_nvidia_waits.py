@@ -213,3 +213,18 @@ def test_an_empty_upgrade_state_does_not_make_a_run_wait_for_a_node_that_somebod
     assert not is_awaited(cluster.objects["Node", "gpu-0"])
     cluster.edit("Node", "gpu-0", {UPGRADE_STATE: "pod-restart-required"})
     assert is_awaited(cluster.objects["Node", "gpu-0"])
+
+
+def test_a_node_far_below_its_pools_median_fails_although_no_floor_is_known():
+    names = ("gpu-0", "gpu-1", "gpu-2")
+    cluster = pooled(3, names)
+    stored = json.loads(prove(pooled()).objects["Node", "gpu-0"]["metadata"]["annotations"]["gpuready/proof"])
+    for name, bandwidth in zip(names, (100, 85, 60), strict=True):
+        test = {"name": "all-reduce", "level": "full", "time": stored["time"], "run": "run", "bandwidth": bandwidth}
+        cluster.edit(
+            "Node", name, metadata={"annotations": {"gpuready/proof": json.dumps({**stored, "tests": [test]})}}
+        )
+    (slow,) = (step for step in verifying(cluster) if hasattr(step, "patch"))
+    cluster.edit("Node", slow.obj["metadata"]["name"], **slow.patch)
+    (failure,) = (step.finding for step in verifying(cluster) if hasattr(step, "finding"))
+    assert (failure.id, failure.nodes) == ("all-reduce-slow", ("gpu-2",)) and "is 85.0" in failure.evidence

@@ -176,7 +176,7 @@ def _unmarked(world: World, node: Obj, unknown: list[Finding]) -> list[Step]:
     patch["metadata"]["annotations"][PROOF] = None
     if HEALTH in labels_of(node):  # a failed node that leaves its pool stays cordoned, but is no longer ours to release
         patch["metadata"].setdefault("labels", {})[HEALTH] = None
-        if annotations_of(node).get(CORDONED) == QUARANTINE:
+        if annotations_of(node).get(CORDONED) == QUARANTINE and not world.run.mode.removes_all:
             patch["metadata"]["annotations"][CORDONED] = None
     pool = labels_of(node).get(POOL)
     if pool and not any(each.node_selector.get(POOL) == pool for each in world.spec.all_pools):

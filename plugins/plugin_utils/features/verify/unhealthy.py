@@ -106,6 +106,7 @@ def steps(live: LivePool, is_testing: bool) -> Iterator[Step]:
         if not is_testing and node.mark.time and not (node.faults or node.mark.doubt or node.lag):
             yield replace(_release(node), routine=world.run.preview)
         else:
-            message = f"Node {name} is quarantined: it is cordoned, and has the label {HEALTH}=failed."
+            cordon = "is cordoned" if dig(node.node, "spec", "unschedulable") else "somebody has uncordoned it"
+            message = f"Node {name} is quarantined: it has the label {HEALTH}=failed, and {cordon}."
             next_step = "Pods that run there are not stopped. Once it is repaired, a proof that passes releases it."
             yield warning("node-quarantined", subject, message, next_step, nodes=(name,), unproven=True)

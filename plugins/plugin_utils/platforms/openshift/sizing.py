@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from ...core import consent, shrinks
 from ...core.world import World
 from ...health.machines import failure, has_instance, lacks_capacity
+from ...model.labels import HEALTH
 from ...model.objects import Obj, annotations_of, dig, name_of
 from ...spec.pools import Pool
 from .machineset import replicas_of
@@ -24,10 +25,14 @@ def _is_busy(world: World, machine: Obj) -> bool:
     return bool(world.gpu_pods.get(node_of(machine)))
 
 
+def _is_quarantined(world: World, machine: Obj) -> bool:
+    return bool(dig(world.nodes.get(node_of(machine)), "metadata", "labels", HEALTH))
+
+
 def first_to_go(
     world: World, machine_set: Obj | None, machines: list[Obj], replicas: int, victim: Obj | None = None
 ) -> list[Obj]:
-    """Return those of a set's Machines that exceed `replicas`: those without a node, then idle ones, old before new.
+    """Return those of a set's Machines that exceed `replicas`: idle ones first, and of those a quarantined one.
 
     The set itself takes first any that somebody else has marked, so those are counted first here.
     """
@@ -40,7 +45,13 @@ def first_to_go(
         marked_by_others = mark not in ("", OUR_MARK) or annotations_of(machine).get(_OLD_DELETE_FIRST)
         doomed = marked_by_others or dig(machine, "status", "errorMessage") or failure(machine)
         current = sets(world).type_of(machine) == instance_type
-        later = not doomed, machine is not victim, _is_busy(world, machine), not mark
+        later = (
+            not doomed,
+            machine is not victim,
+            _is_busy(world, machine),
+            not _is_quarantined(world, machine),
+            not mark,
+        )
         created = dig(machine, "metadata", "creationTimestamp", default="")
         return *later, has_instance(machine), bool(node_of(machine)), current, created, name_of(machine)
 
@@ -106,10 +117,11 @@ def resized(
     while sum(counts.values()) < pool.least:
         counts[min(zones, key=lambda zone: counts[zone])] += 1
 
-    def cost(zone: str) -> tuple[int, bool, bool, bool, int]:
+    def cost(zone: str) -> tuple[int, bool, bool, bool, bool, int]:
         going = first_to_go(world, own.get(zone), machines.get(zone, []), counts[zone] - 1)
         return (
             sum(_is_busy(world, m) for m in going[-1:]),
+            not (going and _is_quarantined(world, going[-1])),
             bool(going and node_of(going[-1])),
             not (going and lacks_capacity(going[-1])),
             zone in zones,
