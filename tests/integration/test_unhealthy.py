@@ -1,6 +1,7 @@
 """Every GPU is proven, and a node that fails is reported, quarantined or replaced."""
 
 import json
+import re
 
 import pytest
 
@@ -171,9 +172,10 @@ def test_a_quarantined_node_does_not_keep_the_rest_from_being_finished(start_clu
     serving = {"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": "a"}, "spec": spec}
     workload = {"a": {"definition": serving, "pool": "infer", "namespace": "default"}}
     inventory = {**pool(replicas=2), "gpuready_workloads": workload}
-    run = cluster.run(inventory, env=NO_AWS)
+    admin = {**NO_AWS, "KUBECONFIG": str(cluster.lab.plane.kubeconfig())}
+    run = cluster.run(inventory, env=admin)
     assert run.ids() == ["proof-failed"] and not cluster.items("apps/v1", "Deployment", "default"), run.output
-    assert cluster.run({**inventory, **QUARANTINE}, env=NO_AWS).ids() == ["proof-failed"]
+    assert cluster.run({**inventory, **QUARANTINE}, env=admin).ids() == ["proof-failed"]
     (pod,) = cluster.items("v1", "Pod", "default")
     assert pod["spec"]["nodeName"] not in out_of_service(cluster)
 
@@ -246,3 +248,17 @@ def test_a_pool_that_shrinks_gives_up_its_quarantined_node(start_cluster):
     zones = ["us-east-2a", "us-east-2b"]
     assert cluster.run({**pool(replicas=3, zones=zones), **QUARANTINE}, env=NO_AWS).ids() == ["proof-failed"]
     cluster.run(pool(replicas=2, zones=zones), env=NO_AWS).verified()
+
+
+@pytest.mark.slow
+def test_the_guides_commands(start_cluster):
+    cluster, node = proven(start_cluster, pool(replicas=2))
+    (cluster.folder / "hosts.yml").write_text("gpu_clusters: {hosts: {prod: }}")
+    guide = (ROOT / "docs/bad-gpu.md").read_text()
+    commands = re.findall(r"(?m)^ansible-playbook (.*)", guide.replace("playbooks/", f"{ROOT}/playbooks/"))
+    cluster.lab.faults.add("row-remap-pending")
+    found, quarantined, replaced, nightly = (cluster.ansible(*each.split(), env=NO_AWS) for each in commands)
+    finding = found.finding("gpu-remap-pending")
+    assert finding["message"].partition(names([node])[0])[2] in guide and finding["evidence"].split(";")[0] in guide
+    assert "node-quarantined" in quarantined.ids("warning") and "node-replaced" in replaced.verified().ids("warning")
+    assert len(gpus(nightly.verified())) == 2

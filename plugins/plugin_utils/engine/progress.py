@@ -67,7 +67,7 @@ class Progress:
 
     def name_machines(self, world: World, components: Iterable[Component]) -> None:
         """Print the machines that have started or stopped costing money since the run last looked."""
-        if not any(STAGES.get(each.name) is Stage.MACHINES for each in components):
+        if world.spec.unhealthy != "replace" and not any(STAGES.get(c.name) is Stage.MACHINES for c in components):
             return
         known = self._session.journal.machines
         with contextlib.suppress(Failure):  # the components report what cannot be read

@@ -20,7 +20,7 @@ def _finding(node: Standing, alike: list[Fault]) -> Finding:
     """Return one finding for the same fault on one or more of a node's devices, with what a support ticket needs."""
     first, name = alike[0], name_of(node.node)
     uuids = [fault.device for fault in alike if fault.device]
-    subject = f"GPU {uuids[0]}" if len(uuids) == 1 else f"Each of {counted(len(uuids), 'GPU')} ({some(uuids)})"
+    subject = uuids[0] if len(uuids) == 1 else f"Each of {counted(len(uuids), 'GPU')} ({some(uuids)})"
     serials = dict.fromkeys(d.serial for d in node.mark.devices if d.serial and any(f.concerns(d) for f in alike))
     facts = {"instance": instance_of(node.node), "GPU serial": ", ".join(serials)}
     evidence = "; ".join(

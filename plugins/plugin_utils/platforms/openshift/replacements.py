@@ -20,6 +20,7 @@ from ...model.kinds import INFRASTRUCTURE, MACHINE, MACHINE_API, MACHINE_AUTOSCA
 from ...model.labels import QUARANTINE
 from ...model.machine_sets import set_of
 from ...model.objects import Obj, is_deleting, merged, name_of, ref
+from ...model.roles import Stage
 from ...model.steps import EDIT, READ, Effect, Need, Patch, Step, Waiting
 from . import forecast, progress, roll, sizing
 from .machineset import replicas_of
@@ -143,5 +144,6 @@ class Replacements(Component):
     @override
     def steps(self, world: World) -> Iterator[Step]:
         for live in gpu_pools(world):
-            yield from _pool(live) if live.pool.instance_type else ()
+            for step in _pool(live) if live.pool.instance_type else ():
+                yield replace(step, stage=Stage.MACHINES) if isinstance(step, Waiting) else step
         yield from map(Finding.from_json, world.run.memo.of(_Replacing).findings)
