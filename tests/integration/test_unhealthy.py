@@ -51,7 +51,7 @@ def test_one_bad_gpu_is_named_then_quarantined_then_replaced(start_cluster):
     assert [gpu["uuid"] for gpu in gpus(run) if not gpu["passed"]] == [bad.uuid] and len(gpus(run)) == 16
     assert bad.uuid in finding["message"] and bad.serial in finding["evidence"] and instance in finding["evidence"]
     assert sorted(each["status"] for each in states(run).values()) == ["failed", "proven"]
-    assert out_of_service(cluster) == []
+    assert out_of_service(cluster) == [] and "gpuready_unhealthy" in finding["next_step"] and run.ids("warning") == []
 
     assert cluster.run({**TWO, **QUARANTINE}, env=NO_AWS).ids() == ["proof-failed"]
     assert out_of_service(cluster) == finding["nodes"]
@@ -78,7 +78,7 @@ def test_a_withdrawn_gpu_shows_in_check_and_ends_the_wait(start_cluster):
     assert out_of_service(cluster) == names([node])
     cluster.lab.faults.clear()
     eventually(lambda: cluster.nodes("infer")[0]["status"]["allocatable"]["nvidia.com/gpu"] == "8")
-    cluster.run(TWO, env=NO_AWS).verified()
+    assert cluster.run(TWO, env=NO_AWS).verified().finding("node-released")["nodes"] == names([node])
     assert out_of_service(cluster) == []
 
 
@@ -262,3 +262,41 @@ def test_the_guides_commands(start_cluster):
     assert finding["message"].partition(names([node])[0])[2] in guide and finding["evidence"].split(";")[0] in guide
     assert "node-quarantined" in quarantined.ids("warning") and "node-replaced" in replaced.verified().ids("warning")
     assert len(gpus(nightly.verified())) == 2
+
+
+@pytest.mark.slow
+def test_an_accepted_fault_and_a_cordoned_node_are_named(start_cluster):
+    cluster, node = proven(start_cluster, pool())
+    cluster.lab.faults.add("pcie-narrow")
+    assert verify(cluster, **QUARANTINE).ids() == ["gpu-pcie-narrow"]
+    accepting = {"gpuready_verify_ignore": "gpu-pcie-narrow"}
+    assert "gpu-pcie-narrow" in verify(cluster, **accepting).verified().finding("proof-skipped")["message"]
+    assert out_of_service(cluster) == []
+    edit(cluster, node, {"spec": {"unschedulable": True}})
+    assert verify(cluster, **accepting).verified().ids("warning") == ["proof-not-repeated"]
+
+
+@pytest.mark.slow
+def test_site_makes_up_for_a_replacement_that_was_killed(start_cluster):
+    cluster, node = proven(start_cluster, pool(replicas=2))
+    cluster.lab.faults.add("one-bad-gpu")
+    killed = cluster.run(REPLACE, "verify", env=NO_AWS, abandoned=lambda: gpu_sets(cluster)[0]["spec"]["replicas"] == 1)
+    assert killed.ids()[0] == "abandoned", killed.output
+    cluster.run({}, env=NO_AWS).verified()
+    assert len(cluster.nodes("infer")) == 2 and names([node])[0] not in names(cluster.nodes("infer"))
+
+
+@pytest.mark.slow
+def test_a_driver_change_and_a_teardown_pass_over_a_quarantined_node(start_cluster):
+    nodes = [{"name": name, "gpu": "L4", "labels": {"in": "p"}} for name in "abc"]
+    selected = pool(node_selector={"in": "p"})
+    cluster, _ = proven(start_cluster, selected, nodes=nodes)
+    cluster.lab.faults.add("one-bad-gpu")
+    assert "only a pool that buys" in verify(cluster, **REPLACE).finding("node-not-replaced")["message"]
+    run = cluster.run({**selected, "gpuready_driver": "580.105.08"}, env=NO_AWS)
+    assert run.ids() == ["proof-failed"] and out_of_service(cluster) == ["a"], run.output
+    assert [each["status"] for each in states(run).values()] == ["failed", "proven", "proven"]
+    assert not cluster.run({"gpuready_confirm": "lab"}, "teardown", env=NO_AWS).failed
+    left = cluster.get("v1", "Node", "a")
+    assert "gpuready/" not in str({**left["metadata"], "managedFields": None}) and not left["spec"].get("unschedulable")
+    assert cluster.get("scheduling.k8s.io/v1", "PriorityClass", "gpuready-proof") is None

@@ -101,7 +101,8 @@ def converge(
             found = [*(rules.findings(world.cluster, watched_only=True) if watch_health else ()), *outcome.retried]
             if final := _past_grace(session, stopwatch.failed_for_good(found, progress.elapsed), progress.elapsed):
                 raise _explained(session, world, [*rules.merged(final), *outcome.at_end])
-            progress.show(outcome.waiting, [each for each in found if each.severity == "error" and not each.terminal])
+            retried = (each for each in found if each.severity == "error" and not each.terminal)
+            progress.show(outcome.waiting, [*retried, *outcome.at_end])
         if progress.elapsed - last_step > world.spec.timeout:
             late = [*outcome.at_end, *outcome.retried, *_laggards(outcome.waiting, world.spec.timeout)]
             raise _explained(session, world, late, causes_first=True)
@@ -128,6 +129,7 @@ def _end(
         done = [each for each in components if each.name in last.findings]
         keep(session, drift.finish(session, done, taking_part))
     if last.at_end:
+        session.reached_end = True
         raise Failure(*last.at_end)
     return wait
 

@@ -65,6 +65,7 @@ class Session:
         self.diffs: list[Obj] = []
         self.changed = False
         self.summarise = False  # end the task with the table and the verdict
+        self.reached_end = False  # it failed only once all of its work was done
         self.role = ""  # the role whose task this is
         self.skipped: str | None = None  # why the task had nothing to do
         self.broken: set[str] = set()

@@ -123,6 +123,9 @@ def _leaves_machines_billing(session: Session) -> bool:
     ids = {finding.id for finding in errors}
     if not journal.cluster or ids & _OUT_OF_REACH or ids <= _NOT_ABOUT_MACHINES:
         return False
+    nodes = (node for pool in journal.results.get("pools", ()) for node in pool["node_states"])
+    if session.reached_end and any(node["status"] == NodeStatus.PROVEN for node in nodes):
+        return False  # the pools serve, and only some of their nodes have failed
     waited = journal.started and any(finding.id == "timeout" or finding.can_end_wait for finding in errors)
     return bool(journal.changes or waited) or journal.mode.only_shrinks
 

@@ -118,6 +118,11 @@ class Standing:
         return not is_older(result.time, self.world.spec.verify.max_age)
 
     @property
+    def has_stale_results(self) -> bool:
+        """Return whether this run would test the node's devices again, if it could."""
+        return not all(map(self._is_fresh, self.mark.devices)) if self.mark.devices else self.world.repeats_proofs
+
+    @property
     def rounds(self) -> int:
         return self.mark.rounds if self.mark.run == self.world.run.id else 0
 

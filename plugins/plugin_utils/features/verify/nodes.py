@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from ...core.component import Component, namespace
 from ...core.platform import NODES, OPERATORS
 from ...core.proofs.mark import Mark
-from ...core.proofs.standing import standing
+from ...core.proofs.standing import Standing, standing
 from ...core.states import gpu_pools, pool_state
 from ...core.world import LivePool, World
 from ...health.nfd import is_scanned
@@ -38,6 +38,17 @@ def _remarks(world: World, state: PoolState) -> Iterator[Finding]:
             yield warning("node-unproven", subject, message, nodes=(node.name,))
         for reason in node.proof["skipped"] if node.proof and world.spec.verify.level != "basic" else ():
             yield info("proof-skipped", subject, f"Skipped: {reason}", nodes=(node.name,))
+
+
+def _passed_over(node: Standing) -> Iterator[Finding]:
+    """Say where a node counts as proven although this run has not looked at it, or has accepted a fault."""
+    subject, names = f"pool {node.live.pool.name}", (name_of(node.node),)
+    if node.is_cordoned_by_others and node.status[0] == NodeStatus.PROVEN and node.has_stale_results:
+        message = f"Cordoned nodes of {subject} are not tested again, and keep their earlier proof."
+        yield warning("proof-not-repeated", subject, message, "Uncordon them to have them tested.", nodes=names)
+    for id in dict.fromkeys(fault.id for fault in node.mark.faults if fault.id in node.world.spec.verify.ignore):
+        message = f"Skipped: The fault {id} was found, and gpuready_verify.ignore lists it."
+        yield info("proof-skipped", subject, message, nodes=names)
 
 
 def _is_left_to_the_run(live: LivePool) -> bool:
@@ -111,6 +122,7 @@ class Verify(Component):
                     yield Waiting(ref(node), node_state.detail, Stage.DRIVERS if is_ready(node) else Stage.MACHINES)
                 continue
             yield from live.vendor.warnings(live, node)
+            yield from _passed_over(standing(live, node))
             for step in trials.steps(standing(live, node), unwanted):
                 is_testing = True
                 yield step

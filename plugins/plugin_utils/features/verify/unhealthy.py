@@ -1,7 +1,7 @@
 """What follows a failed proof: its errors and, as `gpuready_unhealthy` says, a quarantine that a later pass ends."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from statistics import median
 
 from ...core import consent
@@ -11,7 +11,7 @@ from ...core.proofs.failures import PoolFailures
 from ...core.proofs.results import Fault
 from ...core.proofs.standing import Standing, standing
 from ...core.world import LivePool
-from ...model.findings import warning
+from ...model.findings import info, warning
 from ...model.kinds import NODE
 from ...model.labels import CORDONED, HEALTH, QUARANTINE
 from ...model.objects import Obj, annotations_of, combined, dig, grouped, name_of, ref
@@ -19,6 +19,12 @@ from ...model.steps import FailsAtEnd, Patch, Step
 from ...model.text import counted
 
 _LEAST_OF_MEDIAN = 0.8
+_TAKE_IT_OUT = "To keep pods off the node, set gpuready_unhealthy to quarantine or replace."
+
+
+@dataclass
+class _Released:
+    nodes: list[str] = field(default_factory=list)
 
 
 def _stragglers(nodes: list[Standing]) -> Iterator[Patch]:
@@ -57,16 +63,19 @@ def _can_replace(live: LivePool) -> bool:
     return REPLACES_NODES in live.world.platform.traits and bool(live.pool.instance_type)
 
 
-def _errors(node: Standing, is_replaced: bool) -> Iterator[Step]:
+def _errors(node: Standing, is_unhealthy: bool) -> Iterator[Step]:
     """Yield a failed node's findings. They are warnings where its user knows, or where the run will do something."""
     world = node.world
     untested = not node.present_faults and (world.run.preview or world.spec.verify.nodes == "none")
     known = node.is_cordoned_by_others and not node.is_quarantined
-    for finding in failures.findings(node):
+    is_replaced = is_unhealthy and world.spec.unhealthy == "replace" and _can_replace(node.live)
+    is_in_service = not dig(node.node, "spec", "unschedulable")
+    advice = f" {_TAKE_IT_OUT}" if is_unhealthy and is_in_service and world.spec.unhealthy == "report" else ""
+    for finding in (replace(each, next_step=each.next_step + advice) for each in failures.findings(node)):
         if untested or known or (is_replaced and world.run.preview):
             yield replace(finding, severity="warning", unproven=True)
         else:
-            yield FailsAtEnd(finding, holds_back=not dig(node.node, "spec", "unschedulable"))
+            yield FailsAtEnd(finding, holds_back=is_in_service)
 
 
 def _widespread(live: LivePool, found: PoolFailures) -> Iterator[Step]:
@@ -94,19 +103,31 @@ def steps(live: LivePool, is_testing: bool) -> Iterator[Step]:
         yield from slow
         return
     found = PoolFailures.of(live)
-    acted_on = found.unhealthy if world.spec.unhealthy != "report" else []
-    for node in acted_on:
+    unhealthy = found.unhealthy
+    for node in unhealthy if world.spec.unhealthy != "report" else ():
         yield from _out_of_service(live, node)
     if found.is_widespread:
         yield from _widespread(live, found)
     for node in found.failed[:3] if found.is_widespread else found.failed:
-        yield from _errors(node, world.spec.unhealthy == "replace" and _can_replace(live) and node in acted_on)
-    for node in (node for node in nodes if node.is_quarantined):
-        subject, name = ref(node.node), name_of(node.node)
-        if not is_testing and node.mark.time and not (node.faults or node.mark.doubt or node.lag):
+        yield from _errors(node, node in unhealthy)
+    yield from _quarantined(live, nodes, is_testing)
+
+
+def _quarantined(live: LivePool, nodes: list[Standing], is_testing: bool) -> Iterator[Step]:
+    """Release the quarantined nodes that have no fault left, and name them and the others."""
+    world, subject = live.world, f"pool {live.pool.name}"
+    released = world.run.memo.of(_Released).nodes
+    for node in nodes:
+        names = (name_of(node.node),)
+        if not node.is_quarantined:
+            if names[0] in released:
+                message = f"Nodes of {subject} have no fault left, and are released from quarantine."
+                yield info("node-released", subject, message, nodes=names)
+        elif not is_testing and node.mark.time and not (node.faults or node.mark.doubt or node.lag):
+            released += () if world.run.preview else names
             yield replace(_release(node), routine=world.run.preview)
         else:
-            cordon = "is cordoned" if dig(node.node, "spec", "unschedulable") else "somebody has uncordoned it"
-            message = f"Node {name} is quarantined: it has the label {HEALTH}=failed, and {cordon}."
-            next_step = "Pods that run there are not stopped. Once it is repaired, a proof that passes releases it."
-            yield warning("node-quarantined", subject, message, next_step, nodes=(name,), unproven=True)
+            cordon = "are cordoned" if dig(node.node, "spec", "unschedulable") else "somebody has uncordoned them"
+            message = f"Nodes of {subject} are quarantined: they have the label {HEALTH}=failed, and {cordon}."
+            next_step = "Their pods are not stopped. After a repair, a proof releases them once their GPUs are free."
+            yield warning("node-quarantined", subject, message, next_step, nodes=names, unproven=True)
