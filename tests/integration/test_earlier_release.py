@@ -9,7 +9,7 @@ import yaml
 from tests.harness import ROOT, example
 from tests.integration.controller import bearer_token
 from tests.integration.day2_support import is_running, names, succeeded
-from tests.integration.openshift import NO_AWS, gpu_machines
+from tests.integration.openshift import NO_AWS, gpu_machines, pool
 
 RELEASES = {"0.1.0": "5e72a70"}
 
@@ -51,3 +51,13 @@ def test_the_first_run_replaces_no_machine_and_restarts_no_driver(start_cluster,
     cluster.run(inventory, env=env).verified()
     assert (running(cluster), is_running(cluster, pod)) == (before, True)
     assert cluster.run(inventory, env=env).verified().writes == []
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("version", RELEASES)
+def test_that_releases_account_can_still_prove_and_tear_down(start_cluster, tmp_path, version):
+    release, cluster = checkout(RELEASES[version], tmp_path / "release"), start_cluster("openshift-aws")
+    env = account_of(release, cluster)
+    cluster.run(pool(), env=env).verified()
+    succeeded(cluster.run({"gpuready_confirm": "lab"}, "teardown", env=env))
+    assert gpu_machines(cluster) == []

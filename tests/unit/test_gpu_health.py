@@ -236,6 +236,12 @@ def test_an_all_reduce_is_judged_at_its_largest_size():
     assert all_reduce.judge(rows, "NVIDIA H100 80GB HBM3", 8).doubt
 
 
+def test_an_image_that_does_not_support_the_gpus_has_tested_nothing():
+    refusal = "Test CUDA failure common.cu:1 'no kernel image is available for execution on the device'"
+    for outcome in (all_reduce.judge(refusal, "Tesla T4", 4), compute.judge("devices 0\n", 1)):
+        assert outcome.skipped and not (outcome.has_tested or outcome.doubt or outcome.faults)
+
+
 def test_intels_computation_counts_each_gpu():
     right = "sum 16777216\n"
     assert compute.judge(f"devices 2\n{right * 2}", 2).skipped == []

@@ -19,6 +19,7 @@ class Ran:
     run: str
     skipped: list[str] = field(default_factory=list)
     bandwidth: float | None = None
+    has_tested: bool = True
 
 
 @dataclass(frozen=True)

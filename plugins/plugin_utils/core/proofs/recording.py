@@ -55,7 +55,9 @@ def after_deep(node: Standing, test: DeepTest, outcome: Outcome) -> Mark:
     mark = _begun(node, [outcome])
     tests = [each for each in mark.tests if each.name != test.name]
     if not outcome.doubt and all(fault.hardware for fault in outcome.faults):
-        tests.append(Ran(test.name, test.level, mark.time, mark.run, outcome.skipped, outcome.bandwidth))
+        tests += [
+            Ran(test.name, test.level, mark.time, mark.run, outcome.skipped, outcome.bandwidth, outcome.has_tested)
+        ]
     return _cleared(node, with_faults(node, replace(mark, tests=tests), outcome.faults, test.name))
 
 
@@ -65,6 +67,7 @@ def _cleared(node: Standing, mark: Mark) -> Mark:
     whole = len(devices) >= sum(node.devices.values())
     ran = {BASIC, *(each.name for each in mark.tests if each.run == mark.run)}
     went_deep = all(test.skipped or test.name in ran for test in node.deep_tests)
+    ran -= {each.name for each in mark.tests if not each.has_tested}
 
     def is_disproved(fault: Fault) -> bool:
         if fault.run == mark.run or mark.doubt or not devices:

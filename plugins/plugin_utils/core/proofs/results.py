@@ -64,6 +64,7 @@ class Outcome:
     product: str = ""
     seen: str = ""  # a description of the devices, for the report
     bandwidth: float | None = None
+    has_tested: bool = True  # false where the image turned out not to support the GPUs
 
 
 @dataclass(frozen=True)

@@ -37,8 +37,9 @@ def entry(node: Standing) -> ProofEntry | None:
     tests: list[TestEntry] = [
         {"name": t.name, "level": t.level, "time": t.time, "passed": t.name not in failed, "bandwidth": t.bandwidth}
         for t in mark.tests
+        if t.has_tested
     ]
-    levels = {BASIC, *(test.level for test in mark.tests if test.run == mark.run)}
+    levels = {BASIC, *(test.level for test in mark.tests if test.run == mark.run and test.has_tested)}
     return {
         "time": mark.time or None,
         "level": [level for level in LEVELS if level in levels][-1],

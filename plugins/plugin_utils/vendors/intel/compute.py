@@ -33,7 +33,8 @@ def judge(log: str, gpus: int) -> Outcome:
     if len(sums) < int(counted[1]):
         return Outcome(doubt="the computation's log is cut off")
     if len(sums) < gpus:
-        return Outcome(skipped=[f"The computation on {gpus - len(sums)} of {gpus} GPUs: PyTorch does not see them."])
+        reason = f"The computation on {gpus - len(sums)} of {gpus} GPUs: PyTorch does not see them."
+        return Outcome(skipped=[reason], has_tested=bool(sums))
     return Outcome()
 
 

@@ -34,6 +34,8 @@ def judge(log: str, product: str, gpus: int) -> Outcome:
     rows, wrong, board = _ROW.findall(log), _WRONG.search(log), _board(product, gpus)
     if wrong and int(wrong[1]):
         return Outcome(faults=[Fault("all-reduce-wrong", "gave wrong sums in an all-reduce", NEXT_STEP, wrong[0])])
+    if "no kernel image is available" in log:
+        return Outcome(skipped=["The all-reduce: its image is not built for this GPU model."], has_tested=False)
     if not (rows and wrong):
         return Outcome(doubt=f"the all-reduce gave no result: {decisive_line(log) or 'its log is empty'}")
     size, *halves = max(rows, key=lambda row: int(row[0]))
