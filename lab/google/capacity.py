@@ -1,19 +1,27 @@
 """Compute's machines: zones, types, quotas, reservations and the instance groups behind node pools."""
 
+import re
 import secrets
+import time
+from collections import Counter
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from lab.api import Obj
-from lab.google.calls import COMPUTE_URL, PROJECT, Call, GoogleError, Handlers
+from lab.google.calls import COMPUTE_URL, PROJECT, Call, GoogleError, Handlers, invalid
 from lab.google.catalog import SHAPES, ZONES, offered, sold
 from lab.google.filters import listing
+from lab.google.operations import Operation
 from lab.google.vpc import COLLECTIONS, HOME, not_found
 
 if TYPE_CHECKING:
     from lab.google.cloud import Google
 
 _URL = COMPUTE_URL + HOME
+_INSTANCE = re.compile(
+    r"(?:(?:https://(?:www|compute)\.googleapis\.com/compute/v1/)?projects/([^/]+)/)?"
+    r"zones/([^/]+)/instances/([a-z][-a-z0-9]*)"
+)
 
 
 @dataclass
@@ -34,6 +42,8 @@ class Group:
     target: int
     instances: dict[str, str] = field(default_factory=dict)
     error: GoogleError | None = None
+    recreating: dict[str, float] = field(default_factory=dict)  # name: since when
+    recreated: Counter[str] = field(default_factory=Counter)  # how often each name has had a new machine
 
     @property
     def link(self) -> str:
@@ -60,6 +70,7 @@ class Capacity:
             "compute.reservationBlocks.list": lambda call: listing(call, self._blocks(call)),
             "compute.instanceGroupManagers.listManagedInstances": self._instances,
             "compute.instanceGroupManagers.listErrors": self._errors,
+            "compute.instanceGroupManagers.recreateInstances": self._recreate,
         }
         for name, items in {
             "regions": self._regions,
@@ -75,13 +86,23 @@ class Capacity:
         """A group that is short of machines keeps trying."""
         for group in self.groups:
             group.instances = dict(list(group.instances.items())[: group.target])
+            group.recreating = {name: since for name, since in group.recreating.items() if name in group.instances}
             group.error = None
             try:
+                self._finish_recreating(group)
                 while len(group.instances) < group.target:
                     name = f"{group.name.removesuffix('-grp')}-{secrets.token_hex(2)}"
                     group.instances[name] = self._place(group, name)
             except GoogleError as error:
                 group.error = error
+
+    def _finish_recreating(self, group: Group) -> None:
+        for name, since in list(group.recreating.items()):
+            if time.monotonic() - since >= self.cloud.delay("compute-recreate"):
+                if not group.instances[name]:  # a reserved machine keeps its place in the block
+                    self._place(group, name)
+                del group.recreating[name]
+                group.recreated[name] += 1
 
     def _place(self, group: Group, instance: str) -> str:
         failed = f"Instance '{instance}' creation failed:"
@@ -187,8 +208,12 @@ class Capacity:
                 "selfLink": group.link,
                 "baseInstanceName": group.name.removesuffix("-grp"),
                 "targetSize": group.target,
-                "currentActions": {"none": len(group.instances), "creating": group.target - len(group.instances)},
-                "status": {"isStable": group.target == len(group.instances)},
+                "currentActions": {
+                    "none": len(group.instances) - len(group.recreating),
+                    "creating": group.target - len(group.instances),
+                    "recreating": len(group.recreating),
+                },
+                "status": {"isStable": group.target == len(group.instances) and not group.recreating},
             }
             for group in self.groups
             if group.zone == call.args[1]
@@ -199,13 +224,37 @@ class Capacity:
         return next(group for group in self.groups if group.name == name)
 
     def _instances(self, call: Call) -> Obj:
-        home = f"{_URL}zones/{call.args[1]}/instances"
+        group, home = self._group(call), f"{_URL}zones/{call.args[1]}/instances"
         return {
             "managedInstances": [
                 {"name": name, "instance": f"{home}/{name}", "instanceStatus": "RUNNING", "currentAction": "NONE"}
-                for name in self._group(call).instances
+                | ({"instanceStatus": "STOPPING", "currentAction": "RECREATING"} if name in group.recreating else {})
+                for name in group.instances
             ]
         }
+
+    def _recreate(self, call: Call) -> Obj:
+        """The operation is DONE once the machines are flagged, which is before they are replaced."""
+        group, urls = self._group(call), call.body.get("instances", [])
+        if not 1 <= len(urls) <= 1000:
+            raise invalid("Invalid value for field 'resource.instances': it must name from 1 to 1000 instances.")
+        names = []
+        for index, url in enumerate(urls):
+            refused = f"Invalid value for field 'resource.instances[{index}]': '{url}'."
+            if not (found := _INSTANCE.fullmatch(url)):
+                raise invalid(f"{refused} The URL is malformed.")
+            project, zone, name = found.groups(PROJECT)
+            if (project, zone) != (PROJECT, group.zone) or name not in group.instances:
+                raise invalid(f"{refused} The instance is not a member of '{group.name}'.")
+            names.append(name)
+
+        def flag() -> None:
+            group.recreating = dict.fromkeys(names, time.monotonic()) | group.recreating
+
+        scope, kind = f"zones/{group.zone}", "compute.instanceGroupManagers.recreateInstances"
+        operation = Operation("compute", scope, kind, group.link, "compute-operation", flag)
+        operation.request_id = call.query.get("requestId", "")
+        return self.cloud.operations.start(operation)
 
     def _errors(self, call: Call) -> Obj:
         error = self._group(call).error

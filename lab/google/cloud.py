@@ -60,6 +60,7 @@ class Google(StandIn):
     }
     DELAYS: ClassVar = {
         "compute-operation": 0.2,
+        "compute-recreate": 1.0,  # from the flag on a machine until its successor runs
         "compute-wait": 2.0,  # how long `wait` blocks before it answers with an unfinished operation
         "gke-cluster": 1.0,
         "gke-operation": 0.5,

@@ -3,6 +3,9 @@
 A GPU node is Ready first, and advertises `nvidia.com/gpu` after the delay `gke-driver`: slices and time-shared units
 under that one name. An autoscaled pool grows by one node at a time for a pod that cannot be scheduled. As on GKE, it
 is not raised to its minimum. The lab never shrinks one.
+
+A recreated machine's Node is down until the new machine asks to join. Then the Node and its pods are deleted, as by
+cloud-provider-gcp's gcp-controller-manager when the instance ID behind a name has changed, and a new Node registers.
 """
 
 import copy
@@ -16,9 +19,10 @@ from lab.google.capacity import Group, reserved
 from lab.google.catalog import ACCELERATORS, SHAPES
 from lab.google.cloud import Google
 from lab.hardware import GPUS, Hardware, add_node
-from lab.objects import digest, labels_of, name_of
+from lab.objects import condition, digest, is_over, labels_of, name_of, stamped
 from lab.programs import devices_of
 from lab.standin import StandIn
+from lab.standins.kubelet_node import is_down, stop_node
 
 GKE = "cloud.google.com/"
 GPU = "nvidia.com/gpu"
@@ -116,12 +120,20 @@ class GkeNodes(StandIn):
     def __init__(self, lab: Lab) -> None:
         super().__init__(lab)
         self._given: dict[str, tuple[dict[str, str], list[Obj]]] = {}  # each node's labels and taints from its pool
+        self._recreated: dict[str, int] = {}  # each machine's count in `Group.recreated` when it last registered
 
     def reconcile(self) -> None:
         google = self.lab.standin(Google)
         with google.lock:
             groups = [
-                replace(g, pool=copy.deepcopy(g.pool), instances=dict(g.instances)) for g in google.capacity.groups
+                replace(
+                    g,
+                    pool=copy.deepcopy(g.pool),
+                    instances=dict(g.instances),
+                    recreating=dict(g.recreating),
+                    recreated=g.recreated.copy(),
+                )
+                for g in google.capacity.groups
             ]
         wanted = {name: group for group in groups for name in group.instances}
         self._given = {name: given for name, given in self._given.items() if name in wanted}
@@ -138,10 +150,16 @@ class GkeNodes(StandIn):
         """Bring one machine's Node forward, and say whether it is all there."""
         given = _labels(group), _taints(group.pool)
         node = self.kube.get("v1", "Node", name)
-        if node is None:
-            if self.elapsed("gke-node-boot", name):
-                self._register(name, group)
-                self._given[name] = given
+        count = group.recreated[name]
+        if node is None or name in group.recreating or count != self._recreated.get(name, 0):
+            if node and not is_down(node):
+                stop_node(self.kube, name)
+            if name not in group.recreating and self.elapsed("gke-node-boot", name, count):
+                if count != self._recreated.get(name, 0):
+                    self._clear(name, node)
+                if self.kube.get("v1", "Node", name) is None:  # a finalizer may hold the old one
+                    self._register(name, group)
+                    self._given[name], self._recreated[name] = given, count
             return False
         labels, taints = self._given.get(name, given)
         if (labels, taints) != given:
@@ -156,6 +174,20 @@ class GkeNodes(StandIn):
             self.kube.set_status(node, {field: {GPU: str(units)} for field in ("capacity", "allocatable")}, "kubelet")
         return ready
 
+    def _clear(self, name: str, node: Obj | None) -> None:
+        """Delete what the previous machine of this name left, whatever any disruption budget says."""
+        if node:
+            self.kube.delete(node)
+        why = condition("DisruptionTarget", True, "DeletionByGCPControllerManager", "The pod's node is gone.")
+        for pod in self.kube.items("v1", "Pod"):
+            if pod["spec"].get("nodeName") != name:
+                continue
+            if not is_over(pod):
+                others = [c for c in pod["status"].get("conditions", []) if c["type"] != why["type"]]
+                status = {"phase": "Failed", "conditions": [*others, *stamped([], [why])]}
+                self.kube.set_status(pod, status, "GCPControllerManager")
+            self.kube.delete(pod, gracePeriodSeconds=0)
+
     def _register(self, name: str, group: Group) -> None:
         machine, gpu = group.pool["config"]["machineType"], _gpu(group.pool)
         shape, labels = SHAPES[machine], _labels(group)
@@ -163,7 +195,8 @@ class GkeNodes(StandIn):
         hardware = Hardware(gpus, shape.cpus, int(shape.memory_gb), "amd64", machine, _DRIVERS.get(_driver(gpu), ""))
         if machine.startswith(("a3", "a4")):
             block = group.instances[name] or group.zone
-            places = {"block": block, "subblock": f"{block}/1", "host": name}
+            host = f"{name}/{group.recreated[name]}" if group.recreated[name] else name
+            places = {"block": block, "subblock": f"{block}/1", "host": host}
             labels |= {f"{GKE}gce-topology-{level}": digest(place)[:32] for level, place in places.items()}
         provider = f"gce://{PROJECT}/{group.zone}/{name}"
         node = add_node(self.kube, name, hardware, labels, _taints(group.pool), provider_id=provider)

@@ -35,7 +35,7 @@ def gke_place(location: str) -> str:
 @dataclass
 class Operation:
     api: str
-    scope: str  # Compute: `global` or `regions/<name>`. GKE: the location
+    scope: str  # Compute: `global`, `regions/<name>` or `zones/<name>`. GKE: the location
     kind: str
     target: str  # a link
     delay: str
@@ -65,7 +65,8 @@ class Operation:
             "kind": "compute#operation",
             "id": str(int(digest(self.name)[:15], 16)),
             "selfLink": f"{home}/operations/{self.name}",
-            "region": None if self.scope == "global" else home,
+            "region": home if self.scope.startswith("regions/") else None,
+            "zone": home if self.scope.startswith("zones/") else None,
             "clientOperationId": self.request_id or None,
             "insertTime": self.start_time,
             "progress": 100 if self.end_time else 0,

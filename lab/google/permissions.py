@@ -8,7 +8,7 @@ from lab.google.calls import Call
 _READ = "get list"
 _WRITE = "get list create update delete"
 _VERBS = {"insert": "create", "patch": "update", "wait": "get", "aggregatedList": "list"}
-_VERBS |= {"listManagedInstances": "get", "listErrors": "get"}
+_VERBS |= {"listManagedInstances": "get", "listErrors": "get", "recreateInstances": "update"}
 
 
 def _of(api: str, collections: str, verbs: str) -> set[str]:
@@ -22,11 +22,19 @@ _COMPUTE |= _of("compute", "networks subnetworks routers firewalls", _READ)
 _MACHINES = _of("compute", "acceleratorTypes machineTypes instances instanceGroupManagers addresses", _READ)
 _CLUSTERS = _PROJECT | _of("container", "clusters", _WRITE) | _of("container", "operations", _READ)
 ROLES = {
+    "compute.instanceAdmin.v1": {
+        *_COMPUTE,
+        *_MACHINES,
+        *_of("compute", "reservations reservationBlocks", _READ),
+        *_of("compute", "instances instanceGroupManagers", _WRITE),
+        *_of("compute", "networks subnetworks addresses", "use"),
+    },
     "compute.networkAdmin": {
         *_COMPUTE,
         *_MACHINES,
         *_of("compute", "networks subnetworks routers", f"{_WRITE} use"),
         *_of("compute", "addresses", "create delete use"),
+        "compute.instanceGroupManagers.update",
         "compute.networks.updatePolicy",
         "compute.subnetworks.setPrivateIpGoogleAccess",
     },

@@ -7,7 +7,8 @@ import requests
 from googleapiclient.discovery import build
 
 from lab.api import ApiError
-from lab.objects import is_over, labels_of, new
+from lab.objects import is_over, is_true, labels_of, new
+from lab.standins.kubelet import Kubelet
 from tests.integration.gke_support import CLUSTER, INSTANT, LOCATION, PROJECT, REGION, Client, pool
 from tests.integration.lab_by_hand import until
 
@@ -187,6 +188,33 @@ def test_the_caller_may_do_what_its_roles_allow(start_lab):
     assert "iam.serviceAccountUser" in refused["message"]
     plane = cloud.lab.plane
     assert cloud.session.get(f"{plane.url}/api/v1/nodes", verify=str(plane.ca)).status_code == 403
+
+
+def test_a_recreated_machine_keeps_its_name_and_nothing_else(start_lab):
+    roles = ["container.admin", "iam.serviceAccountUser", "compute.instanceAdmin.v1"]
+    lab = start_lab("gke-a3-high", delays=INSTANT | {"compute-recreate": 600}, existing="c", roles=roles)
+    gke, api, victims = Client(lab), lab.api, lab.standin(Kubelet).victims
+    gke.add_pool(pool(count=1, reservationAffinity=RESERVED))
+    group = gke.ask("container", "GET", f"{CLUSTER}/nodePools/a3")["instanceGroupUrls"][0].partition("/v1/")[2]
+    (machine,) = gke.ask("compute", "POST", f"{group}/listManagedInstances")["managedInstances"]
+    name, recreate = machine["name"], f"{group}/recreateInstances"
+    old = until(lambda: api.get("v1", "Node", name))
+    lab.faults.add("one-bad-gpu")
+    until(lambda: victims.of(old) and api.get("v1", "ServiceAccount", "default", "default"))
+    api.create(new("v1", "Pod", "p", "default", spec={"nodeName": name, "containers": [{"name": "c", "image": "x"}]}))
+    api.patch(old, {"metadata": {"labels": {"mine": "x"}}, "spec": {"unschedulable": True}})
+    for url, says in ((name, "malformed"), (f"zones/us-central1-c/instances/{name}x", "not a member")):
+        assert says in gke.ask("compute", "POST", recreate, {"instances": [url]})["error"]["message"]
+    assert "error" not in gke.done("compute", "POST", recreate, {"instances": [machine["instance"]]})
+    assert gke.ask("compute", "GET", group)["currentActions"]["recreating"] == 1
+    until(lambda: not is_true(api.get("v1", "Node", name), "Ready"))
+    lab.delays["compute-recreate"] = 0
+    node = until(lambda: (n := api.get("v1", "Node", name)) and n["metadata"]["uid"] != old["metadata"]["uid"] and n)
+    assert "mine" not in labels_of(node)
+    assert not node["spec"].get("unschedulable")
+    assert not victims.of(node)
+    assert not api.get("v1", "Pod", "p", "default")
+    assert gke.ask("compute", "GET", group)["status"]["isStable"]
 
 
 def test_some_machines_are_not_sold_on_demand_and_an_exclusion_needs_a_start(gke):
