@@ -39,6 +39,7 @@ from .platforms.gke.platform import Gke
 from .platforms.gke.pools import NodePools as GkeNodePools
 from .platforms.gke.proof import NcclProof
 from .platforms.gke.queue import Priorities as GkePriorities
+from .platforms.gke.replacements import Recreations as GkeRecreations
 from .platforms.gke.tcpx_nodes import TcpxNodes
 from .platforms.kubernetes import Kubernetes
 from .platforms.openshift.autoscaler import Autoscalers
@@ -76,6 +77,7 @@ PLATFORMS = (OpenShift(VENDORS, CLOUDS), Sandbox(), Gdc(), Gke(), Kubernetes(VEN
 GATE = Gate((*node_guards(VENDORS), *OPERATOR_GUARDS, *NVIDIA_GUARDS))
 
 _KUEUE = (CertManagerOperator, KueueOperator, KueueInstance, KueueChart, JobSetChart)
+_NODES_PROVEN = (Verify, Replacements, GkeRecreations)
 # A chart is given the charts that depend on it.
 # By role, with the slow things first. Workloads follow every proof, or they would take the GPUs that a proof needs.
 COMPONENTS: tuple[Component, ...] = (
@@ -134,6 +136,7 @@ COMPONENTS: tuple[Component, ...] = (
     GdcProofNamespace(),
     Verify(),
     Replacements(),
+    GkeRecreations(),
     GdcSandboxProof(),
     IntelRemarks(),
     # workloads
@@ -144,11 +147,11 @@ COMPONENTS: tuple[Component, ...] = (
     Queues().waiting_for(*_KUEUE),
     ConfineProof().waiting_for(Quotas, Confine, Verify),
     QuotaProof().waiting_for(Quotas, Confine, Verify, ConfineProof),
-    QueueProof().waiting_for(*_KUEUE, Queues, Quotas, Verify, Replacements, QuotaProof),
+    QueueProof().waiting_for(*_KUEUE, Queues, Quotas, *_NODES_PROVEN, QuotaProof),
     NcclProof().waiting_for(
-        GkeFoundation, GkeNodePools, GkeAttachments, TcpxNodes, *_KUEUE, Queues, Verify, QueueProof
+        GkeFoundation, GkeNodePools, GkeAttachments, TcpxNodes, *_KUEUE, Queues, *_NODES_PROVEN, QueueProof
     ),
-    Workloads().waiting_for(Quotas, Queues, Verify, Replacements, QuotaProof, QueueProof, NcclProof),
+    Workloads().waiting_for(Quotas, Queues, *_NODES_PROVEN, QuotaProof, QueueProof, NcclProof),
 )
 OWNERS = {component.name: component.roles[0] for component in COMPONENTS}
 STAGES = {name: ABOUT[role].stage for name, role in OWNERS.items()}

@@ -258,3 +258,33 @@ def test_the_clusters_token_is_renewed_and_a_lockout_is_explained(start_cluster)
         endpoint = f"127.0.0.1:{deaf.getsockname()[1]}"
         project.google.gke.cluster |= {"endpoint": endpoint, "masterAuthorizedNetworksConfig": guard}
         failed(project.run(project.pools(l4=L4)), "unreachable", "--master-authorized-networks 10.1.0.0/16,ADDRESS/32")
+
+
+@pytest.mark.slow
+def test_an_unhealthy_machine_is_recreated_once(start_cluster):
+    project = Project(start_cluster, existing="shared")
+    inventory = project.pools(infer={**L4, "replicas": 2}) | {"gpuready_max_gpus": 2}
+    replacing = inventory | {"gpuready_unhealthy": "replace"}
+    project.run(inventory).verified()
+    project.lab.faults.add("one-bad-gpu")
+    (bad,) = failed(project.run(inventory, "verify"), "proof-failed", "GPU serial")["nodes"]
+    plan = succeeded(project.run(replacing, check=True))
+    assert (plan.writes, [effect["action"] for effect in plan.report["effects"]]) == ([], ["buy", "delete"])
+    run = project.run(replacing | {"gpuready_approved_plan": plan.report["plan"]}).verified()
+    assert run.finding("node-replaced")["nodes"] == [bad] and str(run.writes).count("recreateInstances") == 1
+    unchanged(project.run(replacing).verified())
+
+    project.run(project.pools(infer={"replicas": 1})).verified()
+    project.lab.faults.add("broken-gpu")
+    run = project.run(project.pools() | {"gpuready_unhealthy": "replace"}, "verify")
+    failed(run, "node-not-replaced", "itself a replacement")
+    assert str(run.writes).count("recreateInstances") == 1
+
+
+@pytest.mark.slow
+def test_every_shared_gpu_is_reached_although_gke_hands_out_shares_at_random(start_cluster):
+    project = Project(start_cluster, existing="shared")
+    inventory = project.pools(infer={"instance_type": "g2-standard-48", "time_slicing": 4})
+    (node,) = project.run(inventory).verified().report["pools"][0]["node_states"]
+    assert len({gpu["uuid"] for gpu in node["proof"]["gpus"]}) == 4
+    unchanged(project.run(inventory).verified())

@@ -19,6 +19,8 @@ NODE_POOL = Kind("container.googleapis.com/v1", "GkeNodePool", "nodePools", Fals
 ACCOUNT = Kind("iam.googleapis.com/v1", "IamServiceAccount", "serviceAccounts", False, GOOGLE)
 # Our part of one IAM policy: on `resource`, each of `members` has each of `roles`.
 GRANT = Kind("iam.googleapis.com/v1", "IamGrant", "grants", False, GOOGLE)
+# A node pool's machine, which is never listed. Deleting it has its `group` make another of the same name.
+INSTANCE = Kind(_COMPUTE, "ComputeInstance", "instances", False, GOOGLE)
 COMPUTE_KINDS = (VPC, SUBNET, FIREWALL, ADDRESS, ROUTER)
 MANAGED_KINDS = (*COMPUTE_KINDS, ACCOUNT, GRANT, GKE_CLUSTER, NODE_POOL)
 # The project's quota that each kind counts against.

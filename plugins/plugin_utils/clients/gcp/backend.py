@@ -10,14 +10,14 @@ from ...health.gke import STOCK_OUT, explained
 from ...model.backend import Backend, Change, NotYet
 from ...model.compat import override
 from ...model.findings import Failure, error
-from ...model.google import ACCOUNT, GKE_CLUSTER, GRANT, MANAGED_KINDS, NODE_POOL, Place, is_going, state_of
+from ...model.google import ACCOUNT, GKE_CLUSTER, GRANT, INSTANCE, MANAGED_KINDS, NODE_POOL, Place, is_going, state_of
 from ...model.kinds import Kind
 from ...model.labels import is_ours
 from ...model.objects import Obj, dig, name_of, ref
 from ...model.secrets import Secrets
 from ...model.steps import Apply, Delete, Write
 from . import iam, resources
-from .api import PROJECTS, Api, Refusal
+from .api import COMPUTE, PROJECTS, Api, Refusal
 from .operations import Operations, Pace, Target
 from .snapshot import GoogleSnapshot
 
@@ -28,6 +28,7 @@ _PASSING = {
     r"(?i)already ?exists": "Google has it, and does not list it yet",
     r"(Service account \S+|Identity Pool) does not exist": "IAM does not know the new account or cluster yet",
 }
+_RECREATE = "compute.instanceGroupManagers.update"
 _ROLES = {
     "compute.firewalls": "roles/compute.securityAdmin",
     "compute": "roles/compute.networkAdmin",
@@ -44,6 +45,7 @@ class Google(Backend):
         self.api, self.place = Api(secrets), place
         self._operations = Operations(self.api, place)
         self._retries: dict[Target, tuple[Pace, str]] = {}
+        self._recreated: set[str] = set()
         super().__init__(GoogleSnapshot(self.api, place, self._operations))
 
     @override
@@ -59,6 +61,8 @@ class Google(Backend):
         if not isinstance(write, Apply | Delete):
             raise TypeError(f"Google Cloud takes no {type(write).__name__}")
         kind, name = target = write.kind, name_of(write.obj)
+        if kind == INSTANCE:
+            return self._recreate(write, dry_run)
         if not dry_run:
             self._hold_back(write)
         live = self.snapshot.get(kind, name)
@@ -75,6 +79,21 @@ class Google(Backend):
         if kind != ACCOUNT or not change:
             self._retries.pop(target, None)
         return change
+
+    def _recreate(self, write: Apply | Delete, dry_run: bool) -> Change | None:
+        """Have a group replace one of its machines. Nothing shows which one it is at work on, so it is asked once."""
+        spec = write.obj["spec"]
+        if spec["instance"] in self._recreated:
+            return None
+        self._check_permission(write, "delete")
+        if not dry_run:
+            self.before_write()
+            try:
+                self.api.call(COMPUTE, "POST", f"{spec['group']}/recreateInstances", {"instances": [spec["instance"]]})
+            except Refusal as refusal:
+                raise self._translated(write, refusal) from refusal
+            self._recreated.add(spec["instance"])
+        return Change("delete", write.obj, None)
 
     def _hold_back(self, write: Apply | Delete) -> None:
         kind, name = target = write.kind, name_of(write.obj)
@@ -143,7 +162,7 @@ class Google(Backend):
         return NotYet(reason)
 
     def _check_permission(self, write: Apply | Delete, verb: str) -> None:
-        needed = resources.permission(write.kind, name_of(write.obj), verb)
+        needed = _RECREATE if write.kind == INSTANCE else resources.permission(write.kind, name_of(write.obj), verb)
         if needed in self._lacking:
             role = next(role for start, role in _ROLES.items() if needed.startswith(start))
             message = f"{self.user() or 'This account'} may not {verb} {ref(write.obj)}: Google would answer 403."
@@ -153,7 +172,7 @@ class Google(Backend):
     @cached_property
     def _lacking(self) -> set[str]:
         """Return the permissions that the caller lacks, or none if Google will not say. Google has no dry run."""
-        asked = resources.permissions(MANAGED_KINDS)
+        asked = {*resources.permissions(MANAGED_KINDS), _RECREATE}
         path = f"projects/{self.place.project}:testIamPermissions"
         try:
             answer = self.api.call(PROJECTS, "POST", path, {"permissions": sorted(asked)})

@@ -13,7 +13,7 @@ UNGUARDED = {
     **dict.fromkeys(("IamServiceAccount", "IamGrant"), _ACCESS),
     **dict.fromkeys(("ClusterQueue", "LocalQueue", "ResourceFlavor", "Topology", "PriorityClass"), _QUEUES),
     **dict.fromkeys(("Job", "JobSet", "Secret", "Service", "PrometheusRule", "Lease"), _OURS),
-    **dict.fromkeys(("MachineSet", "GkeNodePool", "Cluster", "DaemonSet"), _DRAINED),
+    **dict.fromkeys(("MachineSet", "GkeNodePool", "ComputeInstance", "Cluster", "DaemonSet"), _DRAINED),
     **dict.fromkeys(("Namespace", "Project", "ProjectBinding", "GkeCluster"), _TEARDOWN),
     **dict.fromkeys(("Network", "GKENetworkParamSet", "ComputeNetwork", "ComputeSubnetwork"), _TEARDOWN),
     **dict.fromkeys(("ComputeFirewall", "ComputeAddress", "ComputeRouter"), _TEARDOWN),

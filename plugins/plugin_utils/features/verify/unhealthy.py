@@ -6,7 +6,7 @@ from statistics import median
 
 from ...core import consent
 from ...core.platform import REPLACES_NODES
-from ...core.proofs import failures, recording
+from ...core.proofs import failures, recording, replacing
 from ...core.proofs.failures import PoolFailures
 from ...core.proofs.results import Fault
 from ...core.proofs.standing import Standing, standing
@@ -14,7 +14,7 @@ from ...core.world import LivePool
 from ...model.findings import info, warning
 from ...model.kinds import NODE
 from ...model.labels import CORDONED, HEALTH, QUARANTINE
-from ...model.objects import Obj, annotations_of, combined, dig, grouped, name_of, ref
+from ...model.objects import Obj, annotations_of, combined, dig, grouped, name_of
 from ...model.steps import FailsAtEnd, Patch, Step
 from ...model.text import counted
 
@@ -89,11 +89,10 @@ def _widespread(live: LivePool, found: PoolFailures) -> Iterator[Step]:
 
 
 def _out_of_service(live: LivePool, node: Standing) -> Iterator[Step]:
-    name = name_of(node.node)
     yield _quarantine(node)
     if live.world.spec.unhealthy == "replace" and not _can_replace(live):
-        message = f"Node {name} is not replaced: only a pool that buys its machines on OpenShift can do that."
-        yield warning("node-not-replaced", ref(node.node), message, "Repair it, or replace its machine.", nodes=(name,))
+        reason = "only a pool that buys its machines on OpenShift or GKE can do that"
+        yield replacing.not_replaced(node, (reason, "Repair the node, or replace its machine."))
 
 
 def steps(live: LivePool, is_testing: bool) -> Iterator[Step]:

@@ -7,7 +7,7 @@ from typing import cast
 from ...clients.gcp.backend import Google
 from ...clients.gcp.cluster import AwaitedCluster
 from ...core import shrinks
-from ...core.platform import HELM, NODES
+from ...core.platform import HELM, NODES, REPLACES_NODES
 from ...core.proof import Workload
 from ...core.vendor import Vendor
 from ...core.world import LivePool, World
@@ -56,7 +56,7 @@ class GkeNvidia(Nvidia):
 
 class Gke(HelmPlatform, AsksForQueues):
     name = "gke"
-    traits = frozenset({NODES, HELM, GKE, GOOGLE})
+    traits = frozenset({NODES, HELM, GKE, GOOGLE, REPLACES_NODES})
     recover = staticmethod(recovery.recover)
     queueing = staticmethod(queue.asked)
 

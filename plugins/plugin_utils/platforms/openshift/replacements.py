@@ -5,17 +5,16 @@ If the run is killed meanwhile the pool is one short, and site.yml makes that up
 """
 
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 
 from ...core import consent
 from ...core.component import Component
-from ...core.proofs import failures
+from ...core.proofs import replacing
 from ...core.proofs.failures import PoolFailures
 from ...core.proofs.standing import Standing
 from ...core.states import gpu_pools
 from ...core.world import LivePool, World
 from ...model.compat import override
-from ...model.findings import Finding, warning
 from ...model.kinds import INFRASTRUCTURE, MACHINE, MACHINE_API, MACHINE_AUTOSCALER, MACHINE_SET
 from ...model.labels import QUARANTINE
 from ...model.machine_sets import set_of
@@ -28,14 +27,11 @@ from .room import Room
 from .scaling import mark_leaving
 from .sets import MACHINE_SETS, node_of, sets
 
-_CHANGE = "Replacing an unhealthy machine"
-
 
 @dataclass
 class _Replacing:
     under_way: dict[str, Obj] = field(default_factory=dict)  # by pool: the `machine`, its `set`, and its `replicas`
     original: dict[str, list[str]] = field(default_factory=dict)  # by pool: its Machines before the first replacement
-    findings: list[Obj] = field(default_factory=list)  # about the nodes that have gone
 
 
 def is_under_way(world: World, pool: str) -> bool:
@@ -47,14 +43,11 @@ def _set_named(world: World, name: str) -> Obj | None:
     return next((each for each in sets(world).own if name_of(each) == name), None)
 
 
-def _obstacle(live: LivePool, machine: Obj) -> tuple[str, str] | None:
-    """Return why a Machine is not replaced in this run, and what to do."""
+def _obstacle(live: LivePool, machine: Obj) -> replacing.Obstacle | None:
     world, machine_set = live.world, _set_named(live.world, set_of(machine))
     original = world.run.memo.of(_Replacing).original.get(live.pool.name)
     if original is not None and name_of(machine) not in original:
-        return "it is itself a replacement that this run bought", "If the fault is its hardware's, run again."
-    if world.spec.disruption == "refuse" and (pods := consent.pods_on(world, [node_of(machine)])):
-        return f"that would hit {consent.named(pods)}", "Stop them, or set gpuready_disruption to wait or drain."
+        return replacing.ONCE
     if machine_set is None or live.pool.parked or roll.is_due(live):
         return "its pool is parked, is being rolled, or has lost its MachineSet", "Run site.yml first."
     machines = sets(world).in_set(machine_set)
@@ -65,7 +58,7 @@ def _obstacle(live: LivePool, machine: Obj) -> tuple[str, str] | None:
 
 def _forecast(live: LivePool, machine: Obj) -> Iterator[Effect]:
     found = sets(live.world)
-    yield from forecast.deletions(live.world, [(machine, "its node has failed its proof, unless it passes this time")])
+    yield from forecast.deletions(live.world, [(machine, replacing.PLANNED)])
     yield Effect("buy", f"pool {live.pool.name}", f"{found.type_of(machine)} in {found.zone_of(machine)}, in its place")
 
 
@@ -73,17 +66,14 @@ def _begin(live: LivePool, node: Standing, machine: Obj) -> Iterator[Step]:
     world, subject, machine_set = live.world, f"pool {live.pool.name}", _set_named(live.world, set_of(machine)) or {}
     if not node.is_quarantined or len(sets(world).in_set(machine_set)) != replicas_of(machine_set):
         yield Waiting(subject, f"{ref(machine)} is to be replaced")
-    elif blocked := consent.vacate(world, QUARANTINE, [node_of(machine)], subject, _CHANGE):
+    elif blocked := consent.vacate(world, QUARANTINE, [node_of(machine)], subject, replacing.CHANGE):
         yield from blocked
     else:
         state = world.run.memo.of(_Replacing)
         state.original.setdefault(live.pool.name, list(map(name_of, sets(world).machines(live.pool))))
         turn = {"machine": name_of(machine), "set": name_of(machine_set), "replicas": replicas_of(machine_set)}
         state.under_way[live.pool.name] = turn
-        for fault in failures.findings(node):
-            message = f"{fault.message} Its {ref(machine)} is replaced."
-            kept = replace(fault, id="node-replaced", severity="warning", message=message, next_step="")
-            state.findings.append(asdict(kept))
+        replacing.remember(node, ref(machine))
         yield from _advance(live, turn)
 
 
@@ -98,7 +88,7 @@ def _advance(live: LivePool, turn: Obj) -> Iterator[Step]:
         yield Room(world).take(merged(machine_set, restored)) or Patch(MACHINE_SET, machine_set, restored)
     elif is_deleting(machine):
         yield from progress.of_machine(world, live.pool, machine)
-    elif blocked := consent.vacate(world, QUARANTINE, [node_of(machine)], subject, _CHANGE):
+    elif blocked := consent.vacate(world, QUARANTINE, [node_of(machine)], subject, replacing.CHANGE):
         yield from blocked
     else:
         machines = sets(world).in_set(machine_set)
@@ -116,9 +106,8 @@ def _pool(live: LivePool) -> Iterator[Step]:
     machines = {node_of(machine): machine for machine in sets(world).machines(live.pool)}
     for node in PoolFailures.of(live).unhealthy:
         name = name_of(node.node)
-        if obstacle := _obstacle(live, machines[name]):
-            message = f"Node {name} is not replaced: {obstacle[0]}."
-            yield warning("node-not-replaced", ref(node.node), message, obstacle[1], nodes=(name,))
+        if obstacle := _obstacle(live, machines[name]) or replacing.running_pods(node):
+            yield replacing.not_replaced(node, obstacle)
         elif world.run.preview:
             yield from _forecast(live, machines[name])
         else:
@@ -136,14 +125,11 @@ class Replacements(Component):
         Need(INFRASTRUCTURE, READ),
         *consent.NEEDS,
     )
-
-    @override
-    def wanted(self, world: World) -> bool:
-        return world.spec.unhealthy == "replace" and not world.run.mode.writes_files
+    wanted = staticmethod(replacing.is_wanted)
 
     @override
     def steps(self, world: World) -> Iterator[Step]:
         for live in gpu_pools(world):
             for step in _pool(live) if live.pool.instance_type else ():
                 yield replace(step, stage=Stage.MACHINES) if isinstance(step, Waiting) else step
-        yield from map(Finding.from_json, world.run.memo.of(_Replacing).findings)
+        yield from replacing.remembered(world)
