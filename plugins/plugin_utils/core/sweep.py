@@ -31,6 +31,7 @@ def left_in_place(obj: Obj, why: str) -> Finding:
 class Ledger:
     spared: set[str] = field(default_factory=set)
     going: set[str] = field(default_factory=set)  # what a preview must take as gone already
+    out_of_reach: set[Kind] = field(default_factory=set)  # kinds that a run can do without, and this user cannot delete
 
     def noting(self, steps: Iterable[Step]) -> Iterator[Step]:
         for step in steps:
@@ -75,8 +76,10 @@ def labelled(ledger: Ledger, needs: Sequence[Need], world: World) -> Iterator[St
     """Delete the managed objects of each kind, one kind after another."""
     the_record = ref(CONFIG_MAP.new(record.NAME, world.platform.home))
     for kind, where in dict.fromkeys((need.kind, need.namespace) for need in needs if need.kind != NAMESPACE):
-        if all(need.optional for need in needs if need.kind == kind) and not world.source(kind.api).knows(kind, where):
-            continue  # an account without that right has made none
+        if kind in ledger.out_of_reach:
+            staying = world.cluster.find(kind, where, OURS) if world.cluster.knows(kind, where) else []
+            yield from ledger.noting(left_in_place(obj, "this user may not delete it") for obj in staying)
+            continue
         found = world.source(kind.api).find(kind, where, OURS)
         yield from _copies(ledger, found)
         if doomed := [obj for obj in found if is_original(obj) and ref(obj) not in (*ledger.spared, the_record)]:

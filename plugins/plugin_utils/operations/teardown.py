@@ -19,6 +19,7 @@ from ..engine.preflight import connect, permissions
 from ..engine.session import Session
 from ..model.compat import override
 from ..model.findings import Failure, Finding, Unknown, error, skipped
+from ..model.kinds import CLUSTER, Kind
 from ..model.labels import POOL
 from ..model.objects import labels_of, name_of, namespace_of
 from ..model.steps import Apply, Need, Result, Step, Write
@@ -144,6 +145,13 @@ def _is_wanted(component: Component, world: World) -> bool:
         return False
 
 
+def _out_of_reach(session: Session, world: World, components: Sequence[Component]) -> set[Kind]:
+    """Return the cluster-wide kinds that this user may not remove, and that no run needs the rights to."""
+    needs = [need for each in components for need in each.needs(world) if "delete" in need.verbs]
+    optional = [Need(need.kind, ("list", "delete")) for need in needs if need.optional and not need.kind.namespaced]
+    return {need.kind for need in session.backend(CLUSTER).denied(optional)} if optional else set()
+
+
 def teardown(session: Session) -> None:
     session.restart("teardown")
     if refusals := list(_refusals(session)):
@@ -160,6 +168,7 @@ def teardown(session: Session) -> None:
     if faults := [*faults, *permissions(session, before, [Recorder(()), *wanted])]:
         raise Failure(*faults)
     plan = Plan(components, wanted, before)
+    plan.ledger.out_of_reach = _out_of_reach(session, before, components)
     stages = plan.stages()
     flat = [stage for together in stages for stage in together]
     _rehearse(session, plan, flat)
