@@ -61,6 +61,13 @@ class Platform:
     def recover(self, draft: "Draft") -> None:
         """Add to a lost record the pools whose machines we bought, and the platform's own settings."""
 
+    def export(self, draft: "Draft") -> None:
+        """Add to an exported inventory the pools that would adopt other people's GPU machines."""
+
+    def adopted_settings(self, given: "World", name: str, adopt: Sequence[str]) -> Obj:
+        """Return the settings that a pool takes from the machines that it is about to adopt."""
+        return {}
+
     def record_needs(self, world: "World") -> Iterable[Need]:
         yield Need(CONFIG_MAP, OWN, self.home)
         if NODES in self.traits:

@@ -77,8 +77,18 @@ def _with_declared_sizes(recorded: record.Record, inventory: Inventory) -> recor
     return replace(recorded, settings={**recorded.settings, "pools": pools}, parked=frozenset(parked))
 
 
+def _with_adopted(given: World, inventory: Inventory, recorded: record.Record) -> record.Record:
+    """Return the record with the settings of newly adopted machines, so that leaving one out does not change it."""
+    pools = dict(recorded.settings.get("pools", {}))
+    for name, declared in inventory.settings.get("pools", {}).items():
+        if new := [each for each in declared.get("adopt", ()) if each not in dig(pools, name, "adopt", default=())]:
+            pools[name] = POOL.overlay(pools.get(name, {}), given.platform.adopted_settings(given, name, new))
+    return replace(recorded, settings={**recorded.settings, "pools": pools}) if pools else recorded
+
+
 def _laid_over(given: World, inventory: Inventory, recorded: record.Record, broken: Collection[str]) -> World:
-    spec = replace(Spec.of(inventory, recorded).without(broken), broken=frozenset(broken))
+    spec = Spec.of(inventory, _with_adopted(given, inventory, recorded))
+    spec = replace(spec.without(broken), broken=frozenset(broken))
     world = replace(given.afresh(), spec=spec, record=recorded)
     # The record keeps a pool alive. It never brings one into being.
     gone = [pool.name for pool in spec.all_pools if not pool.declared and not world.platform.exists(world, pool)]

@@ -37,6 +37,11 @@ POOL = Section(
             values.matching(r"[a-z0-9][-a-z0-9.]{0,62}", "a machine type", values.lower), "The platform's machine type."
         ),
         "node_selector": Leaf(_selector, "In place of a machine type: the labels of nodes that exist already."),
+        "adopt": Leaf(
+            values.list_of(values.dns_name),
+            "MachineSets that exist, at most one in each zone. From then on they are this pool's own. What the pool "
+            "leaves out, such as its type or size, is read from them.",
+        ),
         "zones": Leaf(
             values.list_of(values.matching(r"[-a-z0-9]{1,63}", "a zone's name", values.lower)),
             "The zones for the pool's machines. Default: one zone that has workers and offers the type.",
@@ -137,6 +142,7 @@ class Pool:
     absent: bool
     instance_type: str
     node_selector: dict[str, str]
+    adopt: tuple[str, ...]
     zones: tuple[str, ...]
     least: int  # nodes; both are 0 while the pool is parked or absent
     most: int
@@ -178,6 +184,7 @@ class Pool:
             absent=absent,
             instance_type=given.get("instance_type", ""),
             node_selector=given.get("node_selector", {}),
+            adopt=tuple(given.get("adopt", ())),
             zones=tuple(sorted(given.get("zones", ()))),
             least=0 if idle else scale.get("min", 0),
             most=0 if idle else scale.get("max", 0),
@@ -201,7 +208,7 @@ class Pool:
         )
 
 
-_MACHINES_ONLY = ("zones", "autoscale", "spot", "disk_gb", "reservation", "aws", "gke")
+_MACHINES_ONLY = ("adopt", "zones", "autoscale", "spot", "disk_gb", "reservation", "aws", "gke")
 _DERIVED_LABELS = {ACCELERATOR: "accelerator", MIG_CONFIG: "mig", PLUGIN_CONFIG: "time_slicing or mps"}
 
 

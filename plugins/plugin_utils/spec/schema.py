@@ -8,7 +8,7 @@ from . import operators, pools, values
 from .connection import connection
 from .fields import Field, Leaf, Section, Through
 
-_ADOPTABLE = values.list_of(values.one_of("nfd", "operator", "cluster_policy", "kueue", "intel"))
+_PARTS = ("nfd", "operator", "cluster_policy", "kueue", "intel")
 _PLATFORMS = values.one_of("auto", "openshift", "kubernetes", "gdc_sandbox", "gdc", "gke")
 _CHECKS = (
     *("gpu-ecc-errors", "gpu-remap-pending", "gpu-remap-failed", "gpu-needs-reset", "gpu-throttled", "gpu-pcie-narrow"),
@@ -55,13 +55,14 @@ _DESIRED: dict[str, Field] = {
     ),
     "cluster_policy": Through(doc="Merged over the generated ClusterPolicy spec."),
     "unmanaged": Leaf(
-        _ADOPTABLE,
+        values.list_of(values.one_of(*_PARTS)),
         "Parts (nfd, operator, cluster_policy, kueue, intel) that another tool manages: they are checked, and "
         "never written.",
     ),
     "take_ownership": Leaf(
-        _ADOPTABLE,
-        "Parts (nfd, operator, ...) whose fields are overwritten even if another tool, such as Argo CD, owns them.",
+        values.list_of(values.one_of(*_PARTS, "machineset")),
+        "Parts (nfd, operator, ...) whose fields are overwritten even if another tool, such as Argo CD, owns them. "
+        "With machineset, a pool may adopt a MachineSet that such a tool owns.",
     ),
 }
 _THIS_RUN = {

@@ -56,8 +56,8 @@ argument_specs:
         type: raw
         description:
           - Parts (nfd, operator, ...) whose fields are overwritten even if another tool, such as Argo CD, owns
-            them.
-          - 'Choices: nfd, operator, cluster_policy, kueue, intel.'
+            them. With machineset, a pool may adopt a MachineSet that such a tool owns.
+          - 'Choices: nfd, operator, cluster_policy, kueue, intel, machineset.'
           - Read as type list.
       gpuready_approved_plan:
         type: raw

@@ -24,6 +24,11 @@ argument_specs:
               node_selector:
                 type: raw
                 description: 'In place of a machine type: the labels of nodes that exist already.'
+              adopt:
+                type: list
+                elements: str
+                description: MachineSets that exist, at most one in each zone. From then on they are this pool's
+                  own. What the pool leaves out, such as its type or size, is read from them.
               zones:
                 type: list
                 elements: str
@@ -286,8 +291,8 @@ argument_specs:
         type: raw
         description:
           - Parts (nfd, operator, ...) whose fields are overwritten even if another tool, such as Argo CD, owns
-            them.
-          - 'Choices: nfd, operator, cluster_policy, kueue, intel.'
+            them. With machineset, a pool may adopt a MachineSet that such a tool owns.
+          - 'Choices: nfd, operator, cluster_policy, kueue, intel, machineset.'
           - Read as type list.
       gpuready_chart_repository:
         type: raw
