@@ -18,7 +18,8 @@ from .lease import PlanAgain
 from .session import Session, Task
 
 _OUT_OF_REACH = {"unreachable", "unauthorized", "wrong-cluster", "abandoned"}
-_NOT_ABOUT_MACHINES = {"lease-held", "lease-lost", "fail-on-drift", "fail-on-unverified", "fail-on-unproven"}
+_FAIL_ON = ("fail-on-drift", "fail-on-kept", "fail-on-unverified", "fail-on-unproven")
+_NOT_ABOUT_MACHINES = {"lease-held", "lease-lost", *_FAIL_ON}
 
 
 def verdict(session: Session, findings: list[Finding]) -> Verdict:
@@ -36,6 +37,10 @@ def enforce_fail_on(session: Session) -> None:
     drifted = [finding.object for finding in findings if finding.id == "drift"]
     if "drift" in session.spec.fail_on and drifted:
         raise Failure(error("fail-on-drift", "gpuready_fail_on", f"There was drift in {some(drifted)}."))
+    kept = [finding.object for finding in findings if finding.id.endswith("-kept")]
+    if "kept" in session.spec.fail_on and kept:
+        next_step = "Put them in the inventory, or remove them with gpuready_prune: true."
+        raise Failure(error("fail-on-kept", "gpuready_fail_on", f"Not in the inventory: {some(kept)}.", next_step))
     proves = "verify" in session.journal.started
     if "unverified" in session.spec.fail_on and proves and verdict(session, findings) != "verified":
         raise Failure(error("fail-on-unverified", "gpuready_fail_on", "The run ended unverified."))

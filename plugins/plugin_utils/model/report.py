@@ -109,6 +109,7 @@ class PoolEntry(PoolTotals):
     gpu: str
     verified: bool
     note: str
+    cost: NotRequired[float | None]  # USD an hour for its machines now. None is unknown
     node_states: list[NodeEntry]
 
 
@@ -119,6 +120,22 @@ class TeamEntry(TypedDict):
     queue: str
 
 
+class Cost(TypedDict):
+    """USD an hour for the pools' machines. None is unknown."""
+
+    before: float | None
+    after: float | None
+    most: float | None
+
+
+class Versions(TypedDict):
+    """None is unknown, or not installed."""
+
+    cluster: str | None
+    operator: str | None
+    driver: str | None
+
+
 class Results(TypedDict, total=False):
     """The parts of the report that components and operations supply."""
 
@@ -127,6 +144,8 @@ class Results(TypedDict, total=False):
     teams: list[TeamEntry]
     nccl: list[Obj]
     next_steps: list[str]
+    cost: Cost
+    versions: Versions
 
 
 class Report(TypedDict):
@@ -144,6 +163,9 @@ class Report(TypedDict):
     host: str
     api: str
     check_mode: bool
+    time: NotRequired[str]
+    cost: NotRequired[Cost]
+    versions: NotRequired[Versions]
     teams: NotRequired[list[TeamEntry]]
     nccl: NotRequired[list[Obj]]
     next_steps: NotRequired[list[str]]

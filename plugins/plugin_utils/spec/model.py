@@ -41,6 +41,8 @@ class Spec:
     unmanaged: tuple[str, ...] = ()
     take_ownership: tuple[str, ...] = ()
     max_gpus: int | None = None
+    max_cost: float | None = None
+    prune: bool = False
     disruption: str = "refuse"
     replace: str = "never"
     unhealthy: str = "report"

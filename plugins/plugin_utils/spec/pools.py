@@ -57,6 +57,10 @@ POOL = Section(
             "In place of `replicas`: the autoscaler's range, in total.",
             clearable=True,
         ),
+        "price": Leaf(
+            lambda value: False if value is False or value == "false" else values.dollars(value),
+            "USD for one node and hour, in place of the list price. `false` clears it.",
+        ),
         "spot": Leaf(values.boolean, "Use spot instances. Default: false."),
         "access": Leaf(
             values.one_of("shared", "private"),
@@ -147,6 +151,7 @@ class Pool:
     least: int  # nodes; both are 0 while the pool is parked or absent
     most: int
     autoscaled: bool
+    price: float | None
     spot: bool
     access: str
     accelerator: str
@@ -189,6 +194,7 @@ class Pool:
             least=0 if idle else scale.get("min", 0),
             most=0 if idle else scale.get("max", 0),
             autoscaled=bool(given.get("autoscale")) and not idle,
+            price=None if given.get("price") is False else given.get("price"),
             spot=given.get("spot", False),
             access=given.get("access", "shared"),
             accelerator=given.get("accelerator") or "",

@@ -70,6 +70,12 @@ _THIS_RUN = {
     "cluster_id": (values.text, "The infrastructure name or kube-system's UID. Any other cluster is refused."),
     "pool": (pools.pool_name, "The pool that `gpuready_pool_<key>` sets, and that park, unpark and verify touch."),
     "max_gpus": (values.integer(0, 1_000_000), "Refuse a plan that could exceed this many GPUs."),
+    "max_cost": (values.dollars, "Refuse a plan that could exceed this many USD an hour."),
+    "prune": (
+        values.boolean,
+        "true: pools, teams, workloads and settings that the inventory leaves out are removed or reset. "
+        "Default: false.",
+    ),
     "disruption": (
         values.one_of("refuse", "wait", "drain"),
         "What to do when a change would hit running GPU pods: refuse (default), wait or drain.",
@@ -83,8 +89,9 @@ _THIS_RUN = {
         "What happens to a node that fails its proof: report (default), quarantine or replace.",
     ),
     "fail_on": (
-        values.list_of(values.one_of("drift", "unverified", "unproven")),
-        "Also fail the job on these outcomes: drift, unverified, unproven (a node exists and is not proven).",
+        values.list_of(values.one_of("drift", "unverified", "unproven", "kept")),
+        "Also fail the job on these outcomes: drift, unverified, unproven (a node exists and is not proven), kept "
+        "(something is on record and not in the inventory).",
     ),
     "confirm": (values.text, "Confirms a teardown. Must be the host's name."),
     "timeout": (values.integer(1, 86400), "Seconds that one step may take, such as a node of a roll. Default: 1800."),
@@ -93,7 +100,7 @@ _THIS_RUN = {
         "The folder for reports, rendered files and snapshots, relative to where ansible-playbook was started. "
         "Default: out.",
     ),
-    "snapshot": (values.text, "render and diagnose: work from this folder of saved objects, with no cluster."),
+    "snapshot": (values.text, "render, diagnose and export: work from this folder of saved objects, with no cluster."),
     "wait": (values.boolean, "false: a role starts its work and returns, and a later role finishes it. Default: true."),
 }
 

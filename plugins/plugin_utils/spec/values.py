@@ -88,6 +88,12 @@ def hours(value: Any) -> float:
     return float(typed)
 
 
+def dollars(value: Any) -> float:
+    if not re.fullmatch(r"[0-9]{1,7}(\.[0-9]{1,9})?", typed := str(value).strip()):
+        raise ValueError(f"Expected USD an hour as a plain number, such as 1.90, got {shown(value)}.")
+    return float(typed)
+
+
 def one_of(*choices: str) -> Callable[[Any], str]:
     by_key = {choice.lower().replace("-", "_"): choice for choice in choices}
 

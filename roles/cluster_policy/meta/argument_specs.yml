@@ -48,6 +48,9 @@ argument_specs:
                   max:
                     type: int
                     description: The most nodes. Required.
+              price:
+                type: raw
+                description: USD for one node and hour, in place of the list price. false clears it.
               spot:
                 type: bool
                 description: 'Use spot instances. Default: false.'
@@ -354,8 +357,9 @@ argument_specs:
       gpuready_fail_on:
         type: raw
         description:
-          - 'Also fail the job on these outcomes: drift, unverified, unproven (a node exists and is not proven).'
-          - 'Choices: drift, unverified, unproven.'
+          - 'Also fail the job on these outcomes: drift, unverified, unproven (a node exists and is not proven),
+            kept (something is on record and not in the inventory).'
+          - 'Choices: drift, unverified, unproven, kept.'
           - Read as type list.
       gpuready_timeout:
         type: raw

@@ -159,6 +159,16 @@ argument_specs:
         description:
           - Refuse a plan that could exceed this many GPUs.
           - Read as type int.
+      gpuready_max_cost:
+        type: raw
+        description:
+          - Refuse a plan that could exceed this many USD an hour.
+      gpuready_prune:
+        type: raw
+        description:
+          - 'true: pools, teams, workloads and settings that the inventory leaves out are removed or reset. Default:
+            false.'
+          - Read as type bool.
       gpuready_disruption:
         type: raw
         description:
@@ -180,8 +190,9 @@ argument_specs:
       gpuready_fail_on:
         type: raw
         description:
-          - 'Also fail the job on these outcomes: drift, unverified, unproven (a node exists and is not proven).'
-          - 'Choices: drift, unverified, unproven.'
+          - 'Also fail the job on these outcomes: drift, unverified, unproven (a node exists and is not proven),
+            kept (something is on record and not in the inventory).'
+          - 'Choices: drift, unverified, unproven, kept.'
           - Read as type list.
       gpuready_confirm:
         type: raw
@@ -202,7 +213,7 @@ argument_specs:
       gpuready_snapshot:
         type: raw
         description:
-          - 'render and diagnose: work from this folder of saved objects, with no cluster.'
+          - 'render, diagnose and export: work from this folder of saved objects, with no cluster.'
           - Read as type str.
       gpuready_wait:
         type: raw

@@ -47,6 +47,9 @@ argument_specs:
                   max:
                     type: int
                     description: The most nodes. Required.
+              price:
+                type: raw
+                description: USD for one node and hour, in place of the list price. false clears it.
               spot:
                 type: bool
                 description: 'Use spot instances. Default: false.'
@@ -967,6 +970,16 @@ argument_specs:
         description:
           - Refuse a plan that could exceed this many GPUs.
           - Read as type int.
+      gpuready_max_cost:
+        type: raw
+        description:
+          - Refuse a plan that could exceed this many USD an hour.
+      gpuready_prune:
+        type: raw
+        description:
+          - 'true: pools, teams, workloads and settings that the inventory leaves out are removed or reset. Default:
+            false.'
+          - Read as type bool.
       gpuready_disruption:
         type: raw
         description:
@@ -988,8 +1001,9 @@ argument_specs:
       gpuready_fail_on:
         type: raw
         description:
-          - 'Also fail the job on these outcomes: drift, unverified, unproven (a node exists and is not proven).'
-          - 'Choices: drift, unverified, unproven.'
+          - 'Also fail the job on these outcomes: drift, unverified, unproven (a node exists and is not proven),
+            kept (something is on record and not in the inventory).'
+          - 'Choices: drift, unverified, unproven, kept.'
           - Read as type list.
       gpuready_confirm:
         type: raw
@@ -1010,7 +1024,7 @@ argument_specs:
       gpuready_snapshot:
         type: raw
         description:
-          - 'render and diagnose: work from this folder of saved objects, with no cluster.'
+          - 'render, diagnose and export: work from this folder of saved objects, with no cluster.'
           - Read as type str.
       gpuready_wait:
         type: raw
