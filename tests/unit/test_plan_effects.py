@@ -187,7 +187,9 @@ def test_gdc_node_pools(change, replace, lines):
 def test_the_page_and_the_summary_carry_the_effects():
     effects = [vars(Effect("buy", "pool p", "g5.2xlarge in a", 2)), vars(Effect("evict", "Pod a/<b>", "a roll"))]
     report = {"verdict": "unverified", "platform": "", "cluster": "", "plan": "abc", "check_mode": True}
-    report |= {"effects": effects, "changes": [], "pools": [], "findings": []}
+    report |= {"effects": effects, "changes": [], "pools": [], "findings": [], "time": "2026-07-20T09:30:00Z"}
+    report |= {"cost": dict.fromkeys(("before", "after", "most")), "versions": {}}
+    report |= {"prices": {"estimate": False, "unknown": [], "note": ""}}
     assert document.summary(report)["effects"] == {"buy": 2, "evict": 1}
     for words in ("2 machines to buy, 1 pod to evict", "buy 2 machines for pool p", "evict Pod a/&lt;b&gt;"):
         assert words in page(report)

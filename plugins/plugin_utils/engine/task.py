@@ -162,6 +162,10 @@ def _report(session: Session) -> Report:
         "host": session.task.host,
         "api": journal.addresses.get("cluster", ""),
         "check_mode": session.task.check,
+        "time": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()),
+        "cost": {"before": None, "after": None, "most": None},
+        "prices": {"estimate": False, "unknown": [], "note": ""},
+        "versions": {"cluster": None, "operator": None, "driver": None},
         **journal.results,
         "findings": [document.finding_entry(finding) for finding in findings],
     }

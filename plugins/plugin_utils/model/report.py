@@ -128,6 +128,14 @@ class Cost(TypedDict):
     most: float | None
 
 
+class Prices(TypedDict):
+    """What the costs rest on."""
+
+    estimate: bool  # some price is from the collection's dated table
+    unknown: list[str]  # the pools that have a machine with no price
+    note: str  # the sources, in sentences
+
+
 class Versions(TypedDict):
     """None is unknown, or not installed."""
 
@@ -145,6 +153,7 @@ class Results(TypedDict, total=False):
     nccl: list[Obj]
     next_steps: list[str]
     cost: Cost
+    prices: Prices
     versions: Versions
 
 
@@ -163,13 +172,20 @@ class Report(TypedDict):
     host: str
     api: str
     check_mode: bool
-    time: NotRequired[str]
-    cost: NotRequired[Cost]
-    versions: NotRequired[Versions]
+    time: str  # in UTC, as 2026-07-20T09:30:00Z
+    cost: Cost
+    prices: Prices
+    versions: Versions
     teams: NotRequired[list[TeamEntry]]
     nccl: NotRequired[list[Obj]]
     next_steps: NotRequired[list[str]]
     findings: list[FindingEntry]
+
+
+class PoolSummary(PoolTotals):
+    used: Counts | None
+    gpus: int  # physical ones, however they are sliced or shared
+    cost: float | None
 
 
 class Summary(TypedDict):
@@ -179,6 +195,10 @@ class Summary(TypedDict):
     plan: str
     changes: int
     effects: dict[str, int]  # by action
-    pools: list[PoolTotals]
+    pools: list[PoolSummary]
     findings: list[FindingEntry]
     check_mode: bool
+    time: str
+    cost: Cost
+    prices: Prices
+    versions: Versions

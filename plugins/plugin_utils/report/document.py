@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 from ..model.findings import Finding
-from ..model.report import FindingEntry, PoolTotals, Report, Summary
+from ..model.report import FindingEntry, PoolEntry, PoolSummary, Report, Summary
 from .effects import totals
 from .html import page
 
@@ -27,6 +27,18 @@ def files(report: Report) -> dict[Path, str]:
     return {Path("report.json"): json.dumps(report, indent=2) + "\n", Path("report.html"): page(report)}
 
 
+def _pool_summary(pool: PoolEntry) -> PoolSummary:
+    return {
+        "name": pool["name"],
+        "nodes": pool["nodes"],
+        "expected": pool["expected"],
+        "allocatable": pool["allocatable"],
+        "used": pool["used"],
+        "gpus": sum(layout["count"] for node in pool["node_states"] for layout in node["gpus"]),
+        "cost": pool.get("cost"),
+    }
+
+
 def summary(report: Report) -> Summary:
     """Return what `set_stats` hands to the next node of a workflow."""
     return {
@@ -36,12 +48,11 @@ def summary(report: Report) -> Summary:
         "plan": report["plan"],
         "changes": len(report["changes"]),
         "effects": totals(report["effects"]),
-        "pools": [
-            PoolTotals(
-                name=pool["name"], nodes=pool["nodes"], expected=pool["expected"], allocatable=pool["allocatable"]
-            )
-            for pool in report["pools"]
-        ],
+        "pools": list(map(_pool_summary, report["pools"])),
         "findings": [finding for finding in report["findings"] if finding["severity"] != "info"][:20],
         "check_mode": report["check_mode"],
+        "time": report["time"],
+        "cost": report["cost"],
+        "prices": report["prices"],
+        "versions": report["versions"],
     }
