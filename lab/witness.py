@@ -3,7 +3,7 @@
 import json
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
 import urllib3
@@ -13,6 +13,7 @@ from lab.objects import deleting, is_over, labels_of, name_of, selects
 from lab.programs import devices_of
 from lab.standin import StandIn
 from lab.standins.ec2 import Ec2
+from lab.standins.machine_api import MACHINE, MachineSets
 from lab.standins.nvidia_operands import DRIVER_POD
 
 if TYPE_CHECKING:
@@ -33,8 +34,16 @@ def _runs(pod: Obj | None) -> bool:
 class _Stream:
     """Follows one kind with no gap, and calls `changed(before, after)` for every event. `after` is None once gone."""
 
-    def __init__(self, lab: "Lab", kind: str, changed: Callable[[Obj, Obj | None], None], lock: threading.Lock) -> None:
-        self._api, self._path, self._changed, self._lock = lab.api, lab.api.path("v1", kind), changed, lock
+    def __init__(
+        self,
+        lab: "Lab",
+        kind: tuple[str, str],
+        changed: Callable[[Obj, Obj | None], None],
+        lock: threading.Lock,
+        added: Callable[[], None] = lambda: None,
+    ) -> None:
+        self._api, self._path, self._changed, self._lock = lab.api, lab.api.path(*kind), changed, lock
+        self._added = added
         listed = self._api.request("GET", self._path)
         self.objects: dict[str, Obj] = {obj["metadata"]["uid"]: obj for obj in listed["items"]}
         self._seen = _version(listed)
@@ -85,6 +94,8 @@ class _Stream:
                     self.objects[obj["metadata"]["uid"]] = obj
                 if before:
                     self._changed(before, None if gone else obj)
+                else:
+                    self._added()
             self._seen = _version(obj)
 
 
@@ -100,9 +111,15 @@ class Witness(StandIn):
         self._ended: set[str] = set()
         self._launches = len(self._gpus_at_launch())
         lock = threading.Lock()
-        self._pods = _Stream(lab, "Pod", self._pod_changed, lock)
-        self._nodes = _Stream(lab, "Node", self._node_changed, lock)
-        for stream in (self._pods, self._nodes):
+        self._pods = _Stream(lab, ("v1", "Pod"), self._pod_changed, lock)
+        self._nodes = _Stream(lab, ("v1", "Node"), self._node_changed, lock)
+        self._streams = [self._pods, self._nodes]
+        self._censuses: list[list[Obj]] = []  # all Machines, at the start and whenever one came or was relabelled
+        if any(isinstance(each, MachineSets) for each in lab.standins):
+            self._machines = _Stream(lab, MACHINE, self._machine_changed, lock, self._count_machines)
+            self._streams.append(self._machines)
+            self._count_machines()
+        for stream in self._streams:
             threading.Thread(target=stream.follow, daemon=True).start()
         lab.add(self)
 
@@ -123,9 +140,21 @@ class Witness(StandIn):
         since, self._launches = self._launches, len(counts)
         return max(counts[since:], default=0)
 
+    def most_machines(self, labels: Mapping[str, str]) -> int:
+        """The most Machines with these labels that have existed at once, Failed and Deleting ones included."""
+        self._machines.catch_up()
+        return max(sum(selects(labels, machine) for machine in census) for census in list(self._censuses))
+
     def close(self) -> None:
-        self._pods.close()
-        self._nodes.close()
+        for stream in self._streams:
+            stream.close()
+
+    def _count_machines(self) -> None:
+        self._censuses.append(list(self._machines.objects.values()))
+
+    def _machine_changed(self, before: Obj, after: Obj | None) -> None:
+        if after and labels_of(before) != labels_of(after):
+            self._count_machines()
 
     def _gpus_at_launch(self) -> list[int]:
         return [count for each in self.lab.standins if isinstance(each, Ec2) for count in each.gpus_at_launch]

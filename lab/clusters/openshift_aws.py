@@ -80,6 +80,7 @@ def build(
     infra: bool = False,
     edge: bool = False,
     node_selector: str = "",
+    sold_out: Sequence[str] = (),
 ) -> None:
     """docs/lab.md describes the options."""
     if kind not in _KINDS:
@@ -110,7 +111,7 @@ def build(
             node.get("taints", ()),
         )
     if shape.aws:
-        ec2 = lab.add(Ec2(lab, region, quotas))
+        ec2 = lab.add(Ec2(lab, region, quotas, sold_out))
         lab.add(AwsEndpoint(lab, ec2))
         if shape.machine_sets:
             groups = _groups(region, workers, worker_role, parse_selector(node_selector), infra, edge)

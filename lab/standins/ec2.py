@@ -4,8 +4,9 @@ import functools
 import gzip
 import importlib.util
 import json
+import re
 import secrets
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -14,7 +15,9 @@ from lab.api import Obj
 from lab.hardware import GPUS, INSTANCES, Hardware
 from lab.objects import dig
 from lab.standin import StandIn
+from lab.standins.ec2_prices import Prices
 from lab.standins.ec2_reservations import Reservation
+from lab.standins.ec2_stock import Launch, checked
 
 if TYPE_CHECKING:
     from lab.core import Lab
@@ -106,7 +109,9 @@ class Ec2(StandIn):
         "p5-spot-quota-unlisted": "the account has no quota for P5 spot instances, which count against the P spot one",
     }
 
-    def __init__(self, lab: "Lab", region: str, quotas: Mapping[str, int] | None = None) -> None:
+    def __init__(
+        self, lab: "Lab", region: str, quotas: Mapping[str, int] | None = None, sold_out: Sequence[str] = ()
+    ) -> None:
         super().__init__(lab)
         try:
             offerings(region)
@@ -119,6 +124,15 @@ class Ec2(StandIn):
         self._reservations: dict[str, Reservation] = {}
         self._launched = 0
         self.gpus_at_launch: list[int] = []  # after each launch of a GPU instance, the GPUs on all instances
+        self.launches: list[Launch] = []  # every request for a GPU instance, granted or not
+        self.prices = Prices(region)
+        self.unsupported: set[str] = set()  # as in `sell_out`, but refused for good, though the offerings list them
+        self.sell_out(sold_out)
+
+    def sell_out(self, shortages: Sequence[str]) -> None:
+        """Replace what there is no GPU capacity for, such as `us-east-2a`, `spot` or `us-east-2b/g6e.2xlarge`."""
+        zones = {zone for _, zone in offerings(self.region)}
+        self._sold_out = checked(shortages, zones, {*INSTANCES, *(name for name, _ in offerings(self.region))})
 
     def quota_codes(self) -> list[str]:
         return [code for code in QUOTAS if code != P5_SPOT or not self.fault("p5-spot-quota-unlisted")]
@@ -136,7 +150,7 @@ class Ec2(StandIn):
         for id, each in list(self._reservations.items()):
             used = each.used + sum(instance.reservation == id for instance in list(self.instances.values()))
             state = next(
-                (state for state in ("expired", "scheduled") if self.fault(f"reservation-{state}")), each.state
+                (state for state in ("expired", "scheduled") if self.fault(f"reservation-{state}")), each.state_now()
             )
             found[id] = replace(each, state=state, used=each.count if self.fault("reservation-full") else used)
         return found
@@ -166,23 +180,34 @@ class Ec2(StandIn):
             )
         instance.state = "shutting-down"
 
-    def launch(self, machine: Obj) -> Instance:
+    def launch(self, machine: Obj, tags: Mapping[str, str] | None = None) -> Instance:
         provider = machine["spec"]["providerSpec"]["value"]
         kind, zone = provider.get("instanceType", ""), dig(provider, "placement", "availabilityZone", default="")
         spot = provider.get("spotMarketOptions") is not None or provider.get("marketType") == "Spot"
+        asked = Launch(machine["metadata"]["name"], zone, kind, "spot" if spot else "on-demand")
+        try:
+            return self._launch(machine, provider, asked, dict(tags or {}))
+        except Ec2Error as error:
+            asked = asked._replace(refusal=error.code)
+            raise
+        finally:
+            if (hardware := hardware_for(kind)) and hardware.gpus:
+                self.launches.append(asked)
+
+    def _launch(self, machine: Obj, provider: Obj, asked: Launch, tags: Mapping[str, str]) -> Instance:
+        name, zone, kind, spot = asked.machine, asked.zone, asked.instance_type, asked.market == "spot"
         self._check_names(provider)
-        hardware = self._offered(kind, zone)
+        hardware = self._offered(asked)
         if reservation := provider.get("capacityReservationId", ""):
             self._check_reservation(reservation, kind, zone, provider.get("marketType") == "CapacityBlock")
         else:
             self._check_quota(hardware, spot)
-            self._check_capacity(hardware, zone)
+            self._check_bid(dig(provider, "spotMarketOptions", "maxPrice"), asked)
+            self._check_capacity(hardware, asked)
         self._launched += 1
         domain = "ec2" if self.region == "us-east-1" else f"{self.region}.compute"
         address = f"10.0.{1 + self._launched // 200}.{10 + self._launched % 200}"
         host = f"ip-{address.replace('.', '-')}.{domain}.internal"
-        name = machine["metadata"]["name"]
-        tags = {"Name": name, **{tag["name"]: tag.get("value", "") for tag in provider.get("tags") or []}}
         instance = Instance(f"i-0{secrets.token_hex(8)}", name, address, host, zone, hardware, spot, tags, reservation)
         self.instances[machine["metadata"]["uid"]] = instance
         if hardware.gpus:
@@ -220,7 +245,8 @@ class Ec2(StandIn):
                 "capacity for this request.",
             )
 
-    def _offered(self, kind: str, zone: str) -> Hardware:
+    def _offered(self, asked: Launch) -> Hardware:
+        kind, zone = asked.instance_type, asked.zone
         hardware = hardware_for(kind)
         if hardware is None:
             raise Ec2Error(400, "InvalidParameterValue", f"Invalid value '{kind}' for InstanceType.")
@@ -231,24 +257,49 @@ class Ec2(StandIn):
                 "The architecture 'arm64' of the specified instance type does not match the architecture "
                 "'x86_64' of the specified AMI.",
             )
-        if (kind, zone) not in offerings(self.region) or (hardware.gpus and self.fault("type-not-offered")):
+        withdrawn = self.fault("type-not-offered") or asked.is_among(self.unsupported)
+        if (kind, zone) not in offerings(self.region) or (hardware.gpus and withdrawn):
             raise Ec2Error(
                 400,
                 "Unsupported",
                 f"Your requested instance type ({kind}) is not supported in your requested Availability Zone "
-                f"({zone}). Please retry your request by not specifying an Availability Zone or choosing another.",
+                f"({zone}). Please retry your request by not specifying an Availability Zone{self._hint(asked)}.",
             )
         return hardware
 
-    def _check_capacity(self, hardware: Hardware, zone: str) -> None:
-        kind = hardware.instance_type
-        if hardware.gpus and self.fault("no-capacity"):
+    def _hint(self, asked: Launch) -> str:
+        """EC2 names the other zones that offer the type, whether or not they have any left."""
+        zones = {zone for kind, zone in offerings(self.region) if kind == asked.instance_type} - {asked.zone}
+        return f" or choosing {', '.join(sorted(zones))}" if zones else ""
+
+    def _check_bid(self, most: str | None, asked: Launch) -> None:
+        price = self.prices.spot(asked.instance_type, asked.zone)
+        if most and not re.fullmatch(r"\d*\.?\d+", str(most)):
+            raise Ec2Error(400, "InvalidParameterValue", f"Invalid value '{most}' for maxPrice.")
+        if most and price and float(most) < price:
             raise Ec2Error(
-                500,
-                "InsufficientInstanceCapacity",
-                f"We currently do not have sufficient {kind} capacity in the Availability Zone you requested "
-                f"({zone}). Our system will be working on provisioning additional capacity.",
+                400,
+                "SpotMaxPriceTooLow",
+                f"Your Spot request price of {most} is lower than the minimum required Spot request fulfillment "
+                f"price of {price}.",
             )
+
+    def _check_capacity(self, hardware: Hardware, asked: Launch) -> None:
+        kind, sold_out = asked.instance_type, asked.is_among(self._sold_out)
+        if not hardware.gpus or not (sold_out or self.fault("no-capacity")):
+            return
+        message = (
+            f"We currently do not have sufficient {kind} capacity in the Availability Zone you requested "
+            f"({asked.zone}). Our system will be working on provisioning additional capacity."
+        )
+        if sold_out and asked.market == "spot":
+            message = "There is no Spot capacity available that matches your request."
+        elif sold_out:
+            message += (
+                f" You can currently get {kind} capacity by not specifying an Availability Zone in your "
+                f"request{self._hint(asked)}."
+            )
+        raise Ec2Error(500, "InsufficientInstanceCapacity", message)
 
     def _quota_code(self, kind: str, spot: bool) -> str:
         matches = (code for code in self.quota_codes() if kind.startswith(QUOTAS[code][0]) and QUOTAS[code][1] == spot)

@@ -1,4 +1,4 @@
-"""The AWS endpoint: a moto server, behind a front that adds paging, quotas, reservations and the instances."""
+"""The AWS endpoint: a moto server, behind a front that adds paging, quotas, prices, reservations and instances."""
 
 import contextlib
 import fnmatch
@@ -22,6 +22,7 @@ from lab.hardware import INSTANCES, NVIDIA
 from lab.process import free_port, spawn
 from lab.standin import StandIn
 from lab.standins.ec2 import QUOTAS, RETIRED, Ec2, Ec2Error, Instance, offerings
+from lab.standins.ec2_pricing import PricingError, Spoil, get_products, spot_history
 
 if TYPE_CHECKING:
     from lab.core import Lab
@@ -31,6 +32,32 @@ _PAGED = {"DescribeInstanceTypes": "instanceTypeSet", "DescribeInstanceTypeOffer
 _STATE_CODES = {"pending": 0, "running": 16, "shutting-down": 32}
 _PROXY_PAGE = b"<!DOCTYPE html>\n<html><head><meta charset=utf-8></head><body>Sign in to go on.<br></body></html>"
 _PROXY_STATUS = {"aws-proxy-page": 403, "aws-proxy-login": 200}
+_PRICE_ACTIONS = ("GetProducts", "DescribeSpotPriceHistory")
+_BAD_PRICES = {
+    "nan": "NaN",
+    "negative": "-1.5000000000",
+    "zero": "0.0000000000",
+    "infinite": "Infinity",
+    "words": "N/A",
+}
+# kind of nonsense: the bodies that stand for GetProducts' answer and DescribeSpotPriceHistory's
+_BAD_BODIES = {
+    "html": (_PROXY_PAGE, _PROXY_PAGE),
+    "shape": (
+        json.dumps({"PriceList": ["[]", '{"product": 7, "terms": {"OnDemand": []}}', "{"]}).encode(),
+        b"<Response><spotPriceHistorySet><item><price>1</price></item></spotPriceHistorySet></Response>",
+    ),
+    "list": (b"[1, 2]", b"[1, 2]"),
+    "empty": (b"", b""),
+}
+_SPOT_FILTERS = {
+    "availability-zone": "availabilityZone",
+    "instance-type": "instanceType",
+    "product-description": "productDescription",
+    "spot-price": "spotPrice",
+    "timestamp": "timestamp",
+}
+NONSENSE = (*_BAD_PRICES, *_BAD_BODIES)
 _starting = threading.Lock()
 
 
@@ -79,6 +106,13 @@ def _refusal(error: Ec2Error) -> Answer:
     return error.status, ET.tostring(_xml("Response", {"Errors": {"Error": {"Code": error.code, "Message": error}}}))
 
 
+def _not_allowed(action: str) -> str:
+    return (
+        f"User: arn:aws:iam::123456789012:user/lab is not authorized to perform: {action} because no identity-based "
+        f"policy allows the {action} action"
+    )
+
+
 def _listed(query: Mapping[str, str], parameter: str) -> list[str]:
     return [value for key, value in query.items() if key.startswith(f"{parameter}.")]
 
@@ -112,12 +146,17 @@ class AwsEndpoint(StandIn):
         ),
         "aws-proxy-page": "a proxy answers every AWS call with 403 and an HTML page",
         "aws-proxy-login": "a proxy answers every AWS call with 200 and an HTML page",
+        "pricing-slow": "requests for on-demand and spot prices hang",
+        "pricing-denied": "the AWS credentials may read neither on-demand nor spot prices",
+        "pricing-nonsense": "requests for on-demand and spot prices get 200 and something that is no price",
     }
 
     def __init__(self, lab: "Lab", ec2: Ec2) -> None:
         super().__init__(lab)
         self._ec2 = ec2
         self.calls: list[str] = []  # the actions asked for so far
+        self.nonsense = NONSENSE  # what `pricing-nonsense` answers, in turn
+        self._closed = threading.Event()
         answer = self._answer
 
         class Handler(BaseHTTPRequestHandler):
@@ -125,10 +164,11 @@ class AwsEndpoint(StandIn):
                 body = self.rfile.read(int(self.headers.get("Content-Length", 0))).decode()
                 kept = ("Authorization", "Content-Type", "X-Amz-Target")
                 status, data = answer(body, {name: self.headers[name] for name in kept if name in self.headers})
-                self.send_response(status)
-                self.send_header("Content-Length", str(len(data)))
-                self.end_headers()
-                self.wfile.write(data)
+                with contextlib.suppress(ConnectionError):  # the caller has given up
+                    self.send_response(status)
+                    self.send_header("Content-Length", str(len(data)))
+                    self.end_headers()
+                    self.wfile.write(data)
 
             def log_message(self, format: str, *args: Any) -> None:
                 pass
@@ -143,7 +183,12 @@ class AwsEndpoint(StandIn):
             "AWS_SHARED_CREDENTIALS_FILE": os.devnull,
         }
 
+    def price_requests(self) -> int:
+        """How many requests for on-demand or spot prices have arrived, each page and retry included."""
+        return sum(action in _PRICE_ACTIONS for action in list(self.calls))
+
     def close(self) -> None:
+        self._closed.set()
         self._server.shutdown()
         self._server.server_close()
 
@@ -155,6 +200,8 @@ class AwsEndpoint(StandIn):
         for fault, status in _PROXY_STATUS.items():
             if self.fault(fault):
                 return status, _PROXY_PAGE
+        if action in _PRICE_ACTIONS:
+            return self._prices(action, body)
         if service.startswith("ServiceQuotas"):
             status, document = self._quotas(action, json.loads(body))
             return status, json.dumps(document).encode()
@@ -167,6 +214,48 @@ class AwsEndpoint(StandIn):
         if action == "DescribeInstances":
             return self._instances(query)
         return self._paged(action, query, headers) if action in _PAGED else _moto(body, headers)
+
+    def _prices(self, action: str, body: str) -> Answer:
+        kind = self.nonsense[(self.price_requests() - 1) % len(self.nonsense)] if self.fault("pricing-nonsense") else ""
+        while self.fault("pricing-slow") and not self._closed.wait(0.1):
+            pass
+        if kind in _BAD_BODIES:
+            return 200, _BAD_BODIES[kind][_PRICE_ACTIONS.index(action)]
+        answer = self._products if action == "GetProducts" else self._spot_history
+        denied = self.fault("pricing-denied") or self.fault("aws-denied")
+        return answer(body, denied, lambda price: _BAD_PRICES[kind] if kind else price)
+
+    def _products(self, body: str, denied: bool, spoil: Spoil) -> Answer:
+        try:
+            if denied:
+                raise PricingError("AccessDeniedException", _not_allowed("pricing:GetProducts"))
+            return 200, json.dumps(get_products(self._ec2, json.loads(body), spoil)).encode()
+        except PricingError as error:
+            return 400, json.dumps({"__type": error.code, "Message": str(error)}).encode()
+
+    def _spot_history(self, body: str, denied: bool, spoil: Spoil) -> Answer:
+        if denied:
+            message = (
+                f"You are not authorized to perform this operation. {_not_allowed('ec2:DescribeSpotPriceHistory')}"
+            )
+            return _refusal(Ec2Error(403, "UnauthorizedOperation", message))
+        query = dict(parse_qsl(body))
+        token, size = query.get("NextToken", "0"), int(query.get("MaxResults", 1000))
+        if not token.isdigit():
+            return _refusal(Ec2Error(400, "InvalidParameterValue", f"Invalid value '{token}' for nextToken"))
+        types, zone = _listed(query, "InstanceType"), query.get("AvailabilityZone")
+        products = [name.removesuffix(" (Amazon VPC)") for name in _listed(query, "ProductDescription")]
+        items = [
+            item
+            for item in spot_history(self._ec2, query.get("StartTime"), query.get("EndTime"), spoil)
+            if (not types or item["instanceType"] in types)
+            and (not products or item["productDescription"] in products)
+            and zone in (None, item["availabilityZone"])
+            and _passes(query, {name: item[field] for name, field in _SPOT_FILTERS.items()})
+        ]
+        end = int(token) + size
+        page = {"spotPriceHistorySet": items[int(token) : end], "nextToken": end if items[end:] else ""}
+        return 200, ET.tostring(_xml("DescribeSpotPriceHistoryResponse", page))
 
     def _quotas(self, action: str, request: Mapping[str, Any]) -> tuple[int, dict[str, Any]]:
         if self.fault("aws-denied"):

@@ -6,16 +6,18 @@ from collections.abc import Callable
 
 from lab.api import Obj
 from lab.cache import Cache
-from lab.objects import condition, dig, name_of, new, stamped
+from lab.objects import condition, dig, labels_of, name_of, new, stamped
 from lab.standins.ec2 import Ec2, Ec2Error, Instance
 from lab.standins.machine_api import GROUP, MANAGER, NAMESPACE, credentials_problem
 from lab.standins.machine_api_events import Recorder
+from lab.standins.openshift import CONFIG
 
 # fault: the Secret that it deletes, and that Secret's keys
 _SECRETS = {
     "credentials-secret-missing": ("aws-cloud-credentials", ("aws_access_key_id", "aws_secret_access_key")),
     "user-data-missing": ("worker-user-data", ("userData",)),
 }
+_OWNER = "kubernetes.io/cluster/"
 _CREATED = condition("MachineCreation", True, "MachineCreationSucceeded", "Machine successfully created")
 
 
@@ -148,11 +150,23 @@ class AwsProvider:
         if problem := self._lookup_problem(_provider(machine)):
             raise InvalidConfigurationError(problem)
         try:
-            return self._ec2.launch(machine)
+            return self._ec2.launch(machine, self._tags(machine))
         except Ec2Error as error:
             if error.status < 500:
                 raise InvalidConfigurationError(f"error launching instance: {error}") from None
             raise ProviderError(f"error creating EC2 instance: {_as_the_sdk_says(error)}") from None
+
+    def _tags(self, machine: Obj) -> dict[str, str]:
+        """The Machine's tags win over the cluster's, but cannot set the name or say which cluster owns it."""
+        infrastructure = self._kube.get(CONFIG, "Infrastructure", "cluster")
+        inherited = dig(infrastructure, "status", "platformStatus", "aws", "resourceTags", default=[])
+        own = {tag["name"]: tag.get("value", "") for tag in reversed(_provider(machine).get("tags") or [])}
+        tags = {tag["key"]: tag["value"] for tag in inherited} | own
+        kept = {key: value for key, value in tags.items() if not key.startswith(_OWNER)}
+        return kept | {
+            f"{_OWNER}{labels_of(machine)[f'{GROUP}/cluster-api-cluster']}": "owned",
+            "Name": name_of(machine),
+        }
 
     def _lookup_problem(self, provider: Obj) -> str:
         """What the provider finds wrong before it launches. The lab's subnets have their zone in their name."""
