@@ -42,7 +42,8 @@ WORKLOAD = Section(
     "One workload.",
     shorthand="src",
 )
-VARIABLES = (("workloads", Named(WORKLOAD, "Manifests to run on the pools, by name.", MOST_WORKLOADS, recorded=False)),)
+_DOC = "Manifests to run on the pools, by name. A name alone, with `{}`, leaves a deployed workload as it is."
+VARIABLES = (("workloads", Named(WORKLOAD, _DOC, MOST_WORKLOADS, recorded=False)),)
 
 
 @dataclass(frozen=True)

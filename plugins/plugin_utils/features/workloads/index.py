@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
+from typing import TYPE_CHECKING
 
 from ...core.world import World
 from ...model.findings import Failure, error
@@ -12,7 +13,9 @@ from ...model.objects import Obj, digest, labels_of, name_of, namespace_of, ref
 from ...model.releases import SECRET
 from ...model.steps import Apply, Delete, Step
 from ...spec import record
-from .plan import Planned
+
+if TYPE_CHECKING:
+    from .plan import Planned
 
 NAME = f"{record.NAME}-workloads"
 
@@ -49,7 +52,7 @@ class Entry:
     digest: str = ""  # tells an edited manifest from drift
 
     @classmethod
-    def of(cls, planned: Planned, kept: list[Address]) -> "Entry":
+    def of(cls, planned: "Planned", kept: list[Address]) -> "Entry":
         own = [Address.of(kind, obj) for kind, obj in planned.objects if WORKLOAD in labels_of(obj)]
         return cls(sorted({*own, *kept}), digest([obj for kind, obj in planned.objects if kind != SECRET]))
 

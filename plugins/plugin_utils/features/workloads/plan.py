@@ -17,6 +17,7 @@ from ...model.pods import allocatable, gpu_requests
 from ...model.releases import SECRET
 from ...model.text import some
 from ...spec.workloads import Workload, all_workloads
+from . import index
 from .manifests import templates_in
 from .placement import placed, pool_of
 
@@ -57,6 +58,8 @@ def plan(world: World) -> Plan:
         try:
             if workload.absent:
                 result.absent.append(workload.name)
+            elif workload == Workload(workload.name) and workload.name in world.once(index.read):
+                continue  # a name alone, as `export` writes it, keeps the workload as it is
             elif not (workload.pool in world.spec.broken or (world.spec.broken and not workload.pool)):
                 planned = _planned(world, workload)
                 for _, obj in planned.objects:
