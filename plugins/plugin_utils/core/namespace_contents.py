@@ -3,8 +3,19 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from ..model.budgets import DISRUPTION_BUDGET
 from ..model.findings import Unknown
-from ..model.kinds import CONFIG_MAP, CRD, DAEMON_SET, DEPLOYMENT, JOB, POD, RESOURCE_QUOTA, SERVICE_ACCOUNT, Kind
+from ..model.kinds import (
+    CONFIG_MAP,
+    CRD,
+    DAEMON_SET,
+    DEPLOYMENT,
+    JOB,
+    POD,
+    RESOURCE_QUOTA,
+    SERVICE_ACCOUNT,
+    Kind,
+)
 from ..model.objects import Obj, annotations_of, condition, dig, labels_of, name_of, ref
 from ..model.snapshot import API_UNAVAILABLE, Snapshot
 from ..model.text import some
@@ -24,7 +35,7 @@ _BUILT_IN = (
     *(Kind(_RBAC, name, f"{name.lower()}s") for name in ("Role", "RoleBinding")),
     Kind("batch/v1", "CronJob", "cronjobs"),
     Kind("autoscaling/v2", "HorizontalPodAutoscaler", "horizontalpodautoscalers"),
-    Kind("policy/v1", "PodDisruptionBudget", "poddisruptionbudgets"),
+    DISRUPTION_BUDGET,
     Kind("networking.k8s.io/v1", "NetworkPolicy", "networkpolicies"),
     Kind("networking.k8s.io/v1", "Ingress", "ingresses"),
     Kind("route.openshift.io/v1", "Route", "routes"),

@@ -60,6 +60,19 @@ def matches(labels: Mapping[str, str], selector: Mapping[str, str]) -> bool:
     return all(labels.get(key) == value for key, value in selector.items())
 
 
+def selects(selector: Obj, labels: Mapping[str, str]) -> bool:
+    """Return whether a LabelSelector, with its matchLabels and matchExpressions, admits these labels."""
+
+    def holds(expression: Obj) -> bool:
+        present = expression["key"] in labels
+        listed = present and labels[expression["key"]] in (expression.get("values") or ())
+        answers = {"In": listed, "NotIn": not listed, "Exists": present, "DoesNotExist": not present}
+        return answers.get(expression["operator"], False)
+
+    expressions = selector.get("matchExpressions") or ()
+    return matches(labels, selector.get("matchLabels") or {}) and all(map(holds, expressions))
+
+
 def merged(base: Any, over: Any) -> Any:
     """Apply a JSON merge patch: mappings merge key by key, null removes a key, and anything else replaces."""
     if not isinstance(over, dict):

@@ -14,6 +14,7 @@ from ..model.snapshot import API_UNAVAILABLE
 from ..model.text import counted, some
 from ..report import survey
 from ..spec.record import Record
+from ..vendors.nvidia import openshift_upgrade
 from .base import Operation
 
 # Errors in these variables do not stop a diagnosis, because they do not affect which cluster is read.
@@ -100,7 +101,9 @@ def diagnose(session: Session) -> None:
     session.restart("diagnose")
     diagnosis = examine(session)
     view, results = diagnosis.views[CLUSTER], session.journal.results
-    findings = [*diagnosis.findings, *_blind_spots(session, view)]
+    target = session.spec.settings.get("openshift_target")
+    findings = [*diagnosis.findings, *(openshift_upgrade.findings(view, target) if target else ())]
+    findings += _blind_spots(session, view)
     with rules.contained("report", findings):
         results["pools"] = survey.pools(view, findings)
         results["teams"] = survey.teams(view)

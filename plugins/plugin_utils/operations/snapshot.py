@@ -17,6 +17,7 @@ from ..health.queues import CLUSTER_QUEUE, LOCAL_QUEUE, WORKLOAD, kueue_objects
 from ..health.sharing import plugin_config
 from ..health.view import View
 from ..model import kinds
+from ..model.budgets import DISRUPTION_BUDGET
 from ..model.findings import Failure, error, info
 from ..model.kinds import CLUSTER, CONFIG_MAP, EVENT, POD, Kind
 from ..model.labels import OURS
@@ -84,6 +85,8 @@ def _chosen(view: View) -> dict[Kind, list[Obj]]:
     chosen[kinds.CSV] = view.seen(kinds.CSV, labels={"olm.copiedFrom": None})
     chosen[kinds.INSTALL_PLAN] = view.seen(kinds.INSTALL_PLAN)
     chosen[kinds.IMAGE_STREAM] = list(filter(None, [view.one(kinds.IMAGE_STREAM, "driver-toolkit", "openshift")]))
+    with_gpu_pods = {namespace_of(pod) for pod, _ in view.gpu_pods}
+    chosen[DISRUPTION_BUDGET] = [each for each in view.seen(DISRUPTION_BUDGET) if namespace_of(each) in with_gpu_pods]
     chosen[CONFIG_MAP] = list(filter(None, _config_maps(view)))
     return {kind: objects for kind, objects in chosen.items() if not kind.api_version.endswith("k8s.io/v1beta1")}
 

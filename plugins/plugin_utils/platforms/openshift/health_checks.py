@@ -8,7 +8,7 @@ from ...core.world import LivePool, World
 from ...model.compat import override
 from ...model.findings import Finding, Unknown, skipped, warning
 from ...model.kinds import MACHINE_API, Kind
-from ...model.objects import Obj, annotations_of, dig, matches, ref
+from ...model.objects import Obj, annotations_of, dig, ref, selects
 from ...model.steps import READ, Need
 from .machineset import machine_labels
 from .platform import infrastructure, why_no_machine_sets
@@ -27,17 +27,6 @@ def _minutes(duration: object) -> float:
     """Return the length of a Go duration, such as 1h30m. Units under a second count for nothing."""
     parts = re.findall(r"(\d+(?:\.\d+)?)([hms])(?!s)", str(duration))
     return sum(float(number) * _UNIT_MINUTES[unit] for number, unit in parts)
-
-
-def _selects(selector: Obj, labels: dict[str, str]) -> bool:
-    def holds(expression: Obj) -> bool:
-        present = expression["key"] in labels
-        listed = present and labels[expression["key"]] in (expression.get("values") or ())
-        answers = {"In": listed, "NotIn": not listed, "Exists": present, "DoesNotExist": not present}
-        return answers.get(expression["operator"], False)
-
-    expressions = selector.get("matchExpressions") or ()
-    return matches(labels, selector.get("matchLabels") or {}) and all(map(holds, expressions))
 
 
 def _labels_by_zone(live: LivePool) -> Iterator[dict[str, str]]:
@@ -103,5 +92,5 @@ class HealthChecks(Component):
         for check in (check for check in checks if _PAUSED not in annotations_of(check)):
             selector = dig(check, "spec", "selector", default={})
             for live in map(world.live, world.spec.pools):
-                if any(_selects(selector, labels) for labels in _labels_by_zone(live)):
+                if any(selects(selector, labels) for labels in _labels_by_zone(live)):
                     yield from _too_strict(live, check)

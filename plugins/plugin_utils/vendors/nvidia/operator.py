@@ -18,18 +18,6 @@ from ...operators.olm.upgrade import Upgrade
 from . import support
 from .holding import hold
 
-# The OpenShift 4 minors that each release's bundle declares (bundle/metadata/annotations.yaml at its tag).
-_OPENSHIFT = {
-    **dict.fromkeys(("24.6.1", "24.6.2"), (12, 16)),
-    **dict.fromkeys(("24.9.0", "24.9.1", "24.9.2"), (12, 17)),
-    **dict.fromkeys(("25.3.0", "25.3.1", "25.3.2"), (12, 18)),
-    **dict.fromkeys(("25.3.3", "25.3.4"), (14, 19)),
-    **dict.fromkeys(("25.10.0", "25.10.1"), (14, 20)),
-    **dict.fromkeys(("26.3.0", "26.3.1", "26.3.2"), (14, 21)),
-    "26.3.3": (14, 22),
-    "26.7.0": (18, 22),
-}
-
 
 def is_wanted(world: World) -> bool:
     """Return whether to install the operator: there are NVIDIA pools, or a role is run with no pools at all."""
@@ -75,13 +63,13 @@ class GpuOperator(OlmOperator):
         yield from support.broken_openshift(world, installed)
         yield from support.unsupported_gpus(world, version, installed)
         running = version_key(openshift_version(world.cluster))[:2]
-        if version not in _OPENSHIFT or not running:
+        if version not in support.OPENSHIFT or not running:
             reason = f"no supported range is known for GPU Operator {version}."
             yield skipped("operator against OpenShift version", reason)
             return
-        fitting = [known for known, (first, last) in _OPENSHIFT.items() if (4, first) <= running <= (4, last)]
+        fitting = support.releases_for(running)
         if version not in fitting:
-            first, last = _OPENSHIFT[version]
+            first, last = support.OPENSHIFT[version]
             message = f"GPU Operator {version} supports OpenShift 4.{first} to 4.{last}, and this is 4.{running[1]}."
             next_step = (
                 f"Set the version to one that fits, such as {fitting[-1]}." if fitting else "Use a newer operator."

@@ -19,10 +19,30 @@ from ...model.objects import Obj, dig, labels_of, merged, name_of
 from ...model.text import version_key
 from . import drivers, layout
 
-_BROKEN_OPENSHIFT = ("4.18.22", "4.18.23")  # NVIDIA/cloud-native-docs, openshift/steps-overview.rst
+# The OpenShift 4 minors that each release's bundle declares (bundle/metadata/annotations.yaml at its tag).
+OPENSHIFT = {
+    **dict.fromkeys(("24.6.1", "24.6.2"), (12, 16)),
+    **dict.fromkeys(("24.9.0", "24.9.1", "24.9.2"), (12, 17)),
+    **dict.fromkeys(("25.3.0", "25.3.1", "25.3.2"), (12, 18)),
+    **dict.fromkeys(("25.3.3", "25.3.4"), (14, 19)),
+    **dict.fromkeys(("25.10.0", "25.10.1"), (14, 20)),
+    **dict.fromkeys(("26.3.0", "26.3.1", "26.3.2"), (14, 21)),
+    "26.3.3": (14, 22),
+    "26.7.0": (18, 22),
+}
+BROKEN_OPENSHIFT = ("4.18.22", "4.18.23")  # NVIDIA/cloud-native-docs, openshift/steps-overview.rst
 _CUDA_13_SINCE = (26, 7)  # its default driver is 595, and its validator's vectorAdd is built with CUDA 13
 _LAST_CUDA_12 = "26.3.3"
 _IGNORES_STRAYS_SINCE = (26, 3)
+
+
+def releases_for(*versions: tuple[int, ...]) -> list[str]:
+    """Return the operator releases that support all of these OpenShift versions, oldest first."""
+    return [
+        release
+        for release, (first, last) in OPENSHIFT.items()
+        if all((4, first) <= version[:2] <= (4, last) for version in versions)
+    ]
 
 
 def broken_openshift(world: World, installed: bool) -> Iterator[Finding]:
@@ -31,7 +51,7 @@ def broken_openshift(world: World, installed: bool) -> Iterator[Finding]:
     Only a warning if the run adds nothing, so pools can shrink.
     """
     version = openshift_version(world.cluster)
-    if version in _BROKEN_OPENSHIFT:
+    if version in BROKEN_OPENSHIFT:
         message = f"No GPU Operator release works on OpenShift {version}, whose crun fails NVIDIA's container hook."
         found = error("openshift-unsupported", "ClusterVersion version", message, "Update to 4.18.24 or later.")
         adds = not installed or any(map(layout.is_growing, world.pools_of("nvidia")))
