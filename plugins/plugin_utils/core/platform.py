@@ -28,6 +28,7 @@ NODES = "nodes"  # its nodes can be listed, and pools describe them
 NODE_MARKS = "node-marks"  # we set the labels and taints of its nodes ourselves
 OPERATORS = "operators"  # GPU drivers come from the makers' operators, which we install
 REPLACES_NODES = "replaces-nodes"  # one unhealthy machine of a pool can be replaced
+ADOPTS = "adopts"  # a pool can take over machines that somebody else bought
 OLM = "olm"  # operators come from OLM
 HELM = "helm"  # operators come from Helm charts
 
@@ -67,6 +68,10 @@ class Platform:
     def adopted_settings(self, given: "World", name: str, adopt: Sequence[str]) -> Obj:
         """Return the settings that a pool takes from the machines that it is about to adopt."""
         return {}
+
+    def has_adopted(self, world: "World", pool: Pool) -> bool:
+        """Return whether somebody else made any of the things that buy a pool's machines."""
+        return False
 
     def record_needs(self, world: "World") -> Iterable[Need]:
         yield Need(CONFIG_MAP, OWN, self.home)

@@ -3,7 +3,7 @@
 from datetime import datetime, timedelta
 
 from .names import RULES
-from .objects import Obj, dig, labels_of
+from .objects import Obj, dig, labels_of, short_name
 
 MANAGER = "gpuready"
 MANAGED_BY = "app.kubernetes.io/managed-by"
@@ -17,6 +17,7 @@ CORDONED = "gpuready/cordoned"  # node annotation: the component that cordoned i
 QUARANTINE = "quarantine"  # the value of CORDONED on a quarantined node
 HEALTH = "gpuready/health"  # node label: `failed` on a quarantined node
 BASE = "gpuready/base"  # MachineSet annotation: the worker set that it was cloned from
+ADOPTED = "gpuready/adopted"  # label: the name of an adopted MachineSet or MachineAutoscaler, or of a Machine's set
 HARDWARE = "gpuready/hardware"  # MachineSet annotation: what EC2 said of a type that is not in our table
 
 GPU = "nvidia.com/gpu"
@@ -33,6 +34,11 @@ _LONGEST_ADMISSION = timedelta(seconds=60)
 def ours(pool: str | None = None) -> dict[str, str]:
     """Return the labels of an object that we create."""
     return {**OURS, POOL: pool} if pool else dict(OURS)
+
+
+def adopted(pool: str, name: str) -> dict[str, str]:
+    """Return the labels of an object that a pool has adopted. They hold its name, so a copy does not pass for it."""
+    return {**ours(pool), ADOPTED: short_name(name)}
 
 
 def is_ours(obj: Obj) -> bool:

@@ -1,9 +1,10 @@
-"""Which MachineSets and Machines are ours. A copy has our labels too, so the name must be one that we give."""
+"""Which MachineSets and Machines are ours. A copy has our labels too, so its name must be ours or adopted."""
 
 from collections.abc import Callable
 from string import ascii_lowercase
 
-from .labels import POOL, is_ours, was_written_by_us
+from .labels import ADOPTED, POOL, is_ours, was_written_by_us
+from .names import is_adopted
 from .objects import Obj, dig, labels_of, name_of, short_name
 
 CLUSTER_LABEL = "machine.openshift.io/cluster-api-cluster"
@@ -43,7 +44,9 @@ def set_of(machine: Obj) -> str:
 
 
 def names_our_set(machine: Obj) -> bool:
-    """Return whether the name of a Machine's set is one that we give to the sets of its pool."""
+    """Return whether the name of a Machine's set is one that its pool has adopted, or one that we give."""
+    if labels_of(machine).get(ADOPTED) == short_name(set_of(machine)):
+        return True
     zone = dig(machine, "spec", "providerSpec", "value", "placement", "availabilityZone")
     zone = zone or "-".join(set_of(machine).split("-")[-3:])  # where the Machine names none, as the set's name ends
     return is_name_in_region(set_of(machine), labels_of(machine).get(CLUSTER_LABEL, ""), pool_of(machine), zone)
@@ -63,7 +66,7 @@ def our_sets(machine_sets: list[Obj], cluster: str, zone_of: Callable[[Obj], str
     moved: dict[tuple[str, str], Obj] = {}
     for each in filter(_has_our_mark, machine_sets):
         pool, zone = pool_of(each), zone_of(each)
-        if name_of(each) == name_for(cluster, pool, zone):
+        if name_of(each) == name_for(cluster, pool, zone) or is_adopted(each):
             exact[pool, zone] = each
         elif was_written_by_us(each) and is_name_in_region(name_of(each), cluster, pool, zone):
             moved.setdefault((pool, zone), each)

@@ -37,6 +37,11 @@ def _as_machine_set(obj: Obj) -> bool:
     return name_of(obj) == dig(obj, "spec", "scaleTargetRef", "name") and bool(re.fullmatch(pattern, name_of(obj)))
 
 
+def is_adopted(obj: Obj) -> bool:
+    """Return whether an object's label says that a pool has adopted it, under this very name."""
+    return labels_of(obj).get("gpuready/adopted") == short_name(name_of(obj))
+
+
 def _as_binding(obj: Obj) -> bool:
     project = dig(obj, "spec", "selector", "nameSelector", "matchNames", 0)
     return name_of(obj) == short_name(f"gpuready-{dig(obj, 'spec', 'clusterRef', 'name')}-{project}")
@@ -70,7 +75,7 @@ RULES: dict[str, _Rule] = {
     "GpuDevicePlugin": _after(_POOL),
     "PrometheusRule": _one_of("gpuready-alerts"),
     "ClusterAutoscaler": _one_of("default"),
-    "MachineAutoscaler": _as_machine_set,
+    "MachineAutoscaler": lambda obj: _as_machine_set(obj) or is_adopted(obj),
     "ResourceQuota": _in_team_namespace,
     "ValidatingAdmissionPolicy": _after(_TEAM),
     "ValidatingAdmissionPolicyBinding": _after(_TEAM),

@@ -225,7 +225,7 @@ def contradictions(pool: Pool) -> Iterator[Finding]:
         if given.get(first, False) is not False and given.get(second, False) is not False:
             message = f"Pool {pool.name} sets both {first} and {second}, which cannot be used together."
             yield pool.fault(second, message, "Keep one of the two.")
-    if not pool.instance_type and not pool.node_selector:
+    if not (pool.instance_type or pool.node_selector or pool.adopt):
         message = f"Pool {pool.name} sets neither instance_type nor node_selector."
         yield pool.fault("", message, "Give instance_type, or node_selector for nodes that exist already.")
     if pool.node_selector and not pool.instance_type:

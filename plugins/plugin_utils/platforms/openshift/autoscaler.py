@@ -11,14 +11,14 @@ from ...core.world import LivePool, World
 from ...model.compat import override
 from ...model.findings import Finding, warning
 from ...model.kinds import CLUSTER_AUTOSCALER, MACHINE_API, MACHINE_AUTOSCALER, MACHINE_SET
-from ...model.labels import ACCELERATOR, GPU, MANAGER, POOL, is_ours
-from ...model.objects import Obj, dig, labels_of, name_of, ref
-from ...model.steps import EDIT, OWN, Apply, Delete, Need, Step
+from ...model.labels import ACCELERATOR, GPU, MANAGER, POOL, adopted, is_ours
+from ...model.objects import Obj, dig, labels_of, merged, name_of, ref
+from ...model.steps import EDIT, OWN, Apply, Delete, Need, Patch, Step
 from ...model.text import some
 from . import capacity, machineset, roll, room, sizing
 from .machines import Machines
 from .pools import set_name, zones_of
-from .sets import MACHINE_SETS, sets
+from .sets import MACHINE_SETS, sets, target_of
 
 
 class Autoscalers(Component):
@@ -45,28 +45,29 @@ class Autoscalers(Component):
 
     @override
     def steps(self, world: World) -> Iterator[Step]:
-        wanted: dict[str, Obj] = {}
+        wanted: dict[str, Apply | Patch] = {}  # by the name of the set
         rolling = roll.current(world)
         for live in (world.live(pool) for pool in world.spec.pools if pool.autoscaled):
             zones = zones_of(live) if not (rolling and rolling.live is live) else []
             own = {} if world.run.preview else sets(world).of(live.pool)
-            least, most = sizing.spread(live.pool.least, zones), sizing.spread(live.pool.most, zones)
+            least, most = sizing.ranges(world, live.pool, zones)
             for zone in (zone for zone in zones if most[zone]):
                 name = set_name(live, zone)
                 # A lower maximum waits until the set has shrunk, which takes consent.
                 limit = max(most[zone], machineset.replicas_of(own[zone]) if zone in own else 0)
-                wanted[name] = machineset.machine_autoscaler(live.pool, name, least[zone], limit)
+                wanted[name] = _write(live, zone, machineset.machine_autoscaler(live.pool, name, least[zone], limit))
             for machine_set in own.values():
                 yield from capacity.corrections(live, machine_set)
         known = {pool.name for pool in world.spec.all_pools}
+        staying = {name_of(write.obj) for write in wanted.values()}
         for each in world.cluster.find(MACHINE_AUTOSCALER, MACHINE_API):
-            is_unwanted = labels_of(each).get(POOL) in known and name_of(each) not in wanted
-            if sets(world).is_own_autoscaler(each) and is_unwanted:
+            pool = sets(world).adopting.get(target_of(each)) or labels_of(each).get(POOL)
+            if sets(world).is_own_autoscaler(each) and pool in known and name_of(each) not in staying:
                 yield Delete(MACHINE_AUTOSCALER, each)
         if wanted:
             yield from _own_cluster_autoscaler(world)
         yield from _adopted_cluster_autoscaler(world)
-        yield from room.autoscalers(world, wanted.values())
+        yield from room.autoscalers(world, wanted)
 
     @override
     def removal(self, world: World) -> Iterator[Step]:
@@ -77,6 +78,17 @@ class Autoscalers(Component):
             yield left_in_place(shared, f"others' MachineAutoscalers need it ({some(map(name_of, others))})")
         elif shared and not is_ours(shared):
             yield from adoption.restore(world, CLUSTER_AUTOSCALER, shared, patched=_may_have_raised(world, shared))
+
+
+def _write(live: LivePool, zone: str, autoscaler: Obj) -> Apply | Patch:
+    """Return the write of a zone's MachineAutoscaler. One that came with an adopted set keeps its name."""
+    found, name = sets(live.world), name_of(autoscaler)
+    if not found.is_adopted(found.of(live.pool).get(zone)):
+        return Apply(MACHINE_AUTOSCALER, autoscaler)
+    if current := next(filter(found.is_own_autoscaler, found.autoscalers.get(name, ())), None):
+        labels = adopted(live.pool.name, name_of(current))
+        return Patch(MACHINE_AUTOSCALER, current, {"metadata": {"labels": labels}, "spec": autoscaler["spec"]})
+    return Apply(MACHINE_AUTOSCALER, merged(autoscaler, {"metadata": {"labels": adopted(live.pool.name, name)}}))
 
 
 def _others(world: World) -> list[Obj]:

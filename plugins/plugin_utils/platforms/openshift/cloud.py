@@ -37,6 +37,9 @@ class Cloud(Protocol):
     def provider_spec(self, pool: Pool, base: Obj) -> Obj:
         """Return the providerSpec of a pool's machines, cloned from that of the MachineSet `base`."""
 
+    def edited_provider_spec(self, pool: Pool, adopted: Obj) -> Obj:
+        """Return the providerSpec of an adopted MachineSet, changed only where the pool's settings differ from it."""
+
     def provider_overrides(self, pool: Pool) -> Obj:
         """Return what the user has asked to be merged over the generated providerSpec."""
 

@@ -16,7 +16,7 @@ from ...model.machine_sets import pool_of
 from ...model.objects import Obj, dig, is_deleting, name_of, ref
 from ...model.steps import EDIT, OWN, READ, Need, Patch, Step
 from ...model.text import some
-from . import forecast, peaks, pool_checks, progress, replacements, roll
+from . import adopting, forecast, peaks, pool_checks, progress, replacements, roll
 from .platform import why_no_machine_sets
 from .pools import is_retired, machine_pools, outdated, zones_of
 from .scaling import Scaling
@@ -53,11 +53,12 @@ class Machines(Component):
         yield from sets(world).cloud.account_faults(world, usable)
         known = {pool.name for pool in world.spec.all_pools} | world.spec.broken
         for each in sets(world).own:
-            if pool_of(each) not in known:
+            if sets(world).pool_of(each) not in known:
                 message = "No inventory or record describes it, and it is kept as it is."
                 next_step = "Describe its pool in the inventory again, or give it state: absent."
                 yield info("pool-kept", ref(each), message, next_step)
         yield from map(_copy_warning, sets(world).copies)
+        yield from adopting.remarks(world)
 
     @override
     def steps(self, world: World) -> Iterator[Step]:
@@ -65,6 +66,10 @@ class Machines(Component):
         if refused := [*roll.refusals(world), *(peaks.faults(world) if world.run.preview else ())]:
             yield from refused
             return
+        if claims := list(adopting.claims(world)):
+            yield from claims
+            if not world.run.preview:  # the steps below would write to objects that these have changed
+                return
         scaling = Scaling(world, self.name)
         for live in map(world.live, machine_pools(world)):
             yield from () if replacements.is_under_way(world, live.pool.name) else scaling.steps(live)
@@ -128,6 +133,10 @@ def _marks(live: LivePool, machine: Obj) -> Iterator[Step]:
     kept = set(map(taint_id, marks.taints))
     lifted = [taint for taint in dig(machine, "spec", "taints", default=()) if taint_id(taint) not in kept]
     node = live.world.nodes.get(node_of(machine))
+    if theirs := adopting.own_marks(live.world, machine, node):
+        dropped = [key for key in dropped if key not in theirs.labels]
+        marks = NodeMarks(marks.labels, [*marks.taints, *(taint for taint in lifted if taint in theirs.taints)])
+        lifted = [taint for taint in lifted if taint not in theirs.taints]
     had = set(map(taint_id, dig(machine, "spec", "taints", default=())))
     arriving = NodeMarks(marks.without(*have).labels, [taint for taint in marks.taints if taint_id(taint) not in had])
     if node and (claim := claim_patch(node, dropped, lifted, arriving)):  # a node that no run has seen has no note

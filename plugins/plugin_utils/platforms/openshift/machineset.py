@@ -2,12 +2,12 @@
 
 import json
 
-from ...core.marks import NodeMarks
+from ...core.marks import NodeMarks, taint_id
 from ...hardware.gpus import Hardware
 from ...model.kinds import CLUSTER_AUTOSCALER, MACHINE_API, MACHINE_AUTOSCALER, MACHINE_SET
-from ...model.labels import BASE, HARDWARE, is_ours, ours
+from ...model.labels import BASE, HARDWARE, adopted, is_ours, ours
 from ...model.machine_sets import CLUSTER_LABEL, SET_LABEL, name_for
-from ...model.objects import Obj, annotations_of, dig, name_of
+from ...model.objects import Obj, annotations_of, dig, merged, name_of
 from ...spec.pools import Pool
 from .cloud import Cloud
 
@@ -54,6 +54,33 @@ def machine_labels(cluster: str, name: str, pool: Pool) -> dict[str, str]:
     return {CLUSTER_LABEL: cluster, SET_LABEL: name, **roles, **ours(pool.name)}
 
 
+def _learned(cloud: Cloud, pool: Pool, hardware: Hardware) -> dict[str, str]:
+    """Return the annotation that describes a type which is not in our table, for runs that cannot ask the cloud."""
+    if pool.instance_type in cloud.instance_types or not hardware.gpu:
+        return {}
+    learned = {"model": hardware.gpu.name, "vendor": hardware.gpu.vendor, "count": hardware.count}
+    learned |= {"vcpus": hardware.vcpus, "arch": hardware.arch, "fractional": hardware.fractional}
+    return {HARDWARE: json.dumps(learned)}
+
+
+def adopted_set(cloud: Cloud, pool: Pool, hardware: Hardware, current: Obj, replicas: int, marks: NodeMarks) -> Obj:
+    """Return an adopted set as its pool describes it. All that the inventory has no word for stays as it is."""
+    labels = adopted(pool.name, name_of(current))
+    cleared = {"metadata": {"labels": None}, "providerSpec": {"value": None}}
+    spec = merged(current["spec"]["template"]["spec"], cleared)
+    spec["metadata"]["labels"] = marks.labels
+    spec["providerSpec"]["value"] = cloud.edited_provider_spec(pool, current)
+    if {taint_id(each): each.get("value") or "" for each in spec.get("taints") or ()} != {
+        taint_id(each): each.get("value") or "" for each in marks.taints
+    }:
+        spec = merged(spec, {"taints": marks.taints or None})
+    metadata = {"labels": labels, "annotations": _learned(cloud, pool, hardware)}
+    template = {"metadata": {"labels": labels}}
+    obj = merged(current, {"metadata": metadata, "spec": {"replicas": replicas, "template": template}})
+    obj["spec"]["template"]["spec"] = spec
+    return obj
+
+
 def machine_set(
     cloud: Cloud, pool: Pool, hardware: Hardware, name: str, base: Obj, replicas: int, marks: NodeMarks
 ) -> Obj:
@@ -67,11 +94,7 @@ def machine_set(
     set_spec = {"replicas": replicas, "selector": {"matchLabels": selector}, "template": template}
     obj = MACHINE_SET.new(name, MACHINE_API, {CLUSTER_LABEL: cluster, **ours(pool.name)}, spec=set_spec)
     annotations = {BASE: annotations_of(base).get(BASE, "") if is_ours(base) else name_of(base)}
-    if pool.instance_type not in cloud.instance_types and hardware.gpu:
-        learned = {"model": hardware.gpu.name, "vendor": hardware.gpu.vendor, "count": hardware.count}
-        learned |= {"vcpus": hardware.vcpus, "arch": hardware.arch, "fractional": hardware.fractional}
-        annotations[HARDWARE] = json.dumps(learned)
-    obj["metadata"]["annotations"] = annotations
+    obj["metadata"]["annotations"] = annotations | _learned(cloud, pool, hardware)
     return obj
 
 

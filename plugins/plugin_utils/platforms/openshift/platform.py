@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 
 from ...core import node_selector
-from ...core.platform import NODE_MARKS, NODES, OLM, OPERATORS, REPLACES_NODES, Platform
+from ...core.platform import ADOPTS, NODE_MARKS, NODES, OLM, OPERATORS, REPLACES_NODES, Platform
 from ...core.vendor import Vendor
 from ...core.world import World
 from ...hardware.gpus import Hardware, gpu_named
@@ -18,7 +18,7 @@ from ...model.snapshot import Snapshot
 from ...model.text import nearest
 from ...spec.model import Spec
 from ...spec.pools import Pool
-from . import recovery
+from . import adopting, hand_made, recovery
 from .cloud import Cloud
 from .machineset import node_labels_of, replicas_of
 from .sets import MACHINE_SETS, clouds, node_of, sets
@@ -51,8 +51,10 @@ def why_no_machine_sets(world: World) -> tuple[str, str] | None:
 
 class OpenShift(Platform):
     name = "openshift"
-    traits = frozenset({NODES, NODE_MARKS, OPERATORS, OLM, MACHINE_SETS, REPLACES_NODES, node_selector.TRAIT})
+    traits = frozenset({NODES, NODE_MARKS, OPERATORS, OLM, MACHINE_SETS, REPLACES_NODES, ADOPTS, node_selector.TRAIT})
     recover = staticmethod(recovery.recover)
+    export = staticmethod(hand_made.export)
+    adopted_settings = staticmethod(hand_made.adopted_settings)
 
     def __init__(self, vendors: Sequence[Vendor], clouds: Sequence[Cloud]) -> None:
         super().__init__(vendors)
@@ -77,11 +79,14 @@ class OpenShift(Platform):
             message = "This is not an OpenShift cluster: it has no Infrastructure named cluster."
             next_step = "Check the connection, or set the platform to auto."
             yield error("wrong-platform", "gpuready_platform", message, next_step)
-        for pool in (pool for pool in world.spec.pools if pool.instance_type):
+        for pool in (pool for pool in world.spec.pools if pool.instance_type or pool.adopt):
             machine = world.live(pool).machine
             if reason := why_no_machine_sets(world):
-                message = f"{reason[0]}, so a pool cannot buy machines."
-                yield error("no-machine-sets", f"gpuready_pools.{pool.name}.instance_type", message, reason[1])
+                message = f"{reason[0]}, so a pool cannot {'adopt' if pool.adopt else 'buy'} machines."
+                key = "adopt" if pool.adopt else "instance_type"
+                yield error("no-machine-sets", f"gpuready_pools.{pool.name}.{key}", message, reason[1])
+            elif faults := list(adopting.faults(world, pool)):
+                yield from faults
             elif machine is None or machine.gpu is None:
                 cloud = sets(world).cloud
                 problem = "has no GPU" if machine else "is not a known GPU instance type"
@@ -91,6 +96,10 @@ class OpenShift(Platform):
                         f" For a new type, give {cloud.name} credentials or describe it with gpu: {{model, count}}."
                     )
                 yield pool.fault("instance_type", f"{pool.instance_type} {problem}.", next_step)
+
+    @override
+    def has_adopted(self, world: World, pool: Pool) -> bool:
+        return bool(pool.instance_type) and any(map(sets(world).is_adopted, sets(world).of(pool).values()))
 
     @override
     def foreign_nodes(self, world: World) -> frozenset[str]:

@@ -35,7 +35,7 @@ def wanted_providers(live: LivePool) -> dict[str, Obj]:
     if live.machine is None:
         return {}
     bases = {zone: sets(live.world).base(live.pool, zone, live.machine.arch) for zone in zones_of(live)}
-    return {zone: sets(live.world).cloud.provider_spec(live.pool, base) for zone, base in bases.items() if base}
+    return {zone: sets(live.world).provider_for(live.pool, base) for zone, base in bases.items() if base}
 
 
 def outdated(live: LivePool) -> dict[str, list[str]]:

@@ -1,10 +1,11 @@
 """Recovers pools from their MachineSets and MachineAutoscalers."""
 
 from ...core.marks import NodeMarks
-from ...core.recovery.draft import Draft, difference
+from ...core.recovery.draft import Draft, difference, without_unset
 from ...model.kinds import MACHINE_API, MACHINE_AUTOSCALER
 from ...model.labels import is_ours
 from ...model.machine_sets import pool_of
+from ...model.names import is_adopted
 from ...model.objects import Obj, annotations_of, dig, grouped, name_of
 from .machineset import node_labels_of, provider_of, replicas_of
 from .sets import sets
@@ -13,10 +14,13 @@ _ROLL = "gpuready/roll-"  # starts the annotations of a roll, during which a set
 
 
 def recover(draft: Draft) -> None:
-    for name, own in grouped(sets(draft.given).own, pool_of).items():
+    for name, own in grouped(sets(draft.given).labelled, pool_of).items():
         largest = max(own, key=replicas_of)
         marks = NodeMarks(node_labels_of(largest), dig(largest, "spec", "template", "spec", "taints", default=[]))
         draft.add_pool(name, sets(draft.given).cloud.pool_settings(provider_of(largest)), marks)
+        if adopted := [each for each in own if is_adopted(each)]:
+            draft.pools[name]["adopt"] = list(map(name_of, adopted))
+            draft.pools[name] |= without_unset({"disk_gb": sets(draft.given).cloud.disk_gb(provider_of(adopted[0]))})
         _size(draft, name, own)
         _provider_spec(draft, name, own)
 
@@ -46,7 +50,7 @@ def _provider_spec(draft: Draft, name: str, own: list[Obj]) -> None:
     found = sets(live.world)
     cloud = found.cloud
     arch = live.machine.arch if live.machine else "amd64"
-    bases = ((each, found.base(live.pool, found.zone_of(each), arch)) for each in own)
+    bases = ((each, found.base(live.pool, found.zone_of(each), arch)) for each in own if not is_adopted(each))
     pairs = [(provider_of(each), base) for each, base in bases if base]
     for provider, base in pairs:
         if cloud.disk_gb(provider) not in (None, cloud.disk_gb(cloud.provider_spec(live.pool, base))):

@@ -1,13 +1,12 @@
 """Counts GPUs, and holds a purchase until it fits under `gpuready_max_gpus`, beside machines that have yet to go."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from ...core import ceiling
 from ...core.world import LivePool, World
 from ...health.machines import failure, lacks_capacity, was_launched
-from ...model.kinds import MACHINE_API, MACHINE_AUTOSCALER
 from ...model.objects import Obj, condition, dig, is_deleting, name_of, ref
-from ...model.steps import Apply, Step, Waiting
+from ...model.steps import Apply, Patch, Step, Waiting
 from ...model.text import counted
 from .machineset import provider_of, replicas_of
 from .sets import node_of, sets
@@ -63,11 +62,8 @@ def most_gpus(world: World, machines: list[Obj], each: int, replicas: int, scale
 
 def autoscaler_maxima(world: World) -> dict[str, int]:
     """Return the highest maximum that any MachineAutoscaler gives each set, by the set's name."""
-    maxima: dict[str, int] = {}
-    for each in world.cluster.find(MACHINE_AUTOSCALER, MACHINE_API):
-        target = dig(each, "spec", "scaleTargetRef", "name", default="")
-        maxima[target] = max(maxima.get(target, 0), dig(each, "spec", "maxReplicas", default=0))
-    return maxima
+    found = sets(world).autoscalers.items()
+    return {name: max(dig(each, "spec", "maxReplicas", default=0) for each in scalers) for name, scalers in found}
 
 
 class Room:
@@ -114,14 +110,15 @@ class Room:
         return None
 
 
-def autoscalers(world: World, wanted: Iterable[Obj]) -> Iterator[Step]:
-    """Yield the apply of each MachineAutoscaler whose maximum fits under the ceiling, and a wait for each other."""
+def autoscalers(world: World, wanted: dict[str, Apply | Patch]) -> Iterator[Step]:
+    """Yield the write of each set's MachineAutoscaler if its maximum fits under the ceiling, and else a wait."""
     room, own = Room(world), {name_of(each): each for each in sets(world).own}
-    for autoscaler in wanted:
-        if machine_set := own.get(name_of(autoscaler)):
-            waiting = room.take(machine_set, autoscaler["spec"]["maxReplicas"])
+    for name, write in wanted.items():
+        if name in own:
+            spec = (write.patch if isinstance(write, Patch) else write.obj)["spec"]
+            waiting = room.take(own[name], spec["maxReplicas"])
         elif world.spec.max_gpus is not None and not world.run.preview:
-            waiting = Waiting(ref(autoscaler), "its MachineSet does not exist yet")
+            waiting = Waiting(ref(write.obj), "its MachineSet does not exist yet")
         else:
             waiting = None
-        yield waiting or Apply(MACHINE_AUTOSCALER, autoscaler)
+        yield waiting or write

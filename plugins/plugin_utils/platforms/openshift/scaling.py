@@ -5,7 +5,8 @@ from collections.abc import Generator, Iterable, Iterator
 from ...core import consent, shrinks
 from ...core.nodes import pool_marks
 from ...core.world import LivePool, World
-from ...model.kinds import MACHINE, MACHINE_API, MACHINE_AUTOSCALER, MACHINE_SET
+from ...model.earlier import difference
+from ...model.kinds import MACHINE, MACHINE_SET
 from ...model.machine_sets import set_of
 from ...model.objects import Obj, annotations_of, contains, dig, is_deleting, merged, name_of, ref
 from ...model.steps import Apply, Delete, Patch, Step, Waiting
@@ -97,8 +98,7 @@ class Scaling:
 
 def _controlled(world: World, machine_sets: Iterable[Obj]) -> list[Waiting]:
     """Return a wait for each set that a MachineAutoscaler still controls."""
-    autoscalers = world.cluster.find(MACHINE_AUTOSCALER, MACHINE_API)
-    scalers = {dig(each, "spec", "scaleTargetRef", "name"): name_of(each) for each in autoscalers}
+    scalers = {target: name_of(found[0]) for target, found in sets(world).autoscalers.items()}
     controlled = (each for each in machine_sets if name_of(each) in scalers and not world.run.preview)
     return [Waiting(ref(each), f"MachineAutoscaler {scalers[name_of(each)]} still controls it") for each in controlled]
 
@@ -110,9 +110,18 @@ def _wanted(live: LivePool, zone: str, replicas: int, rolling: roll.Roll | None)
     if not (base := sets(live.world).base(live.pool, zone, live.machine.arch)):
         return None
     cloud, name = sets(live.world).cloud, set_name(live, zone)
-    obj = machineset.machine_set(cloud, live.pool, live.machine, name, base, replicas, pool_marks(live))
+    if sets(live.world).is_adopted(base):
+        obj = machineset.adopted_set(cloud, live.pool, live.machine, base, replicas, pool_marks(live))
+        obj = merged(obj, {"metadata": {"annotations": dict.fromkeys((roll.SIZE, roll.LEFT))}})
+    else:
+        obj = machineset.machine_set(cloud, live.pool, live.machine, name, base, replicas, pool_marks(live))
     obj["metadata"]["annotations"] |= capacity.overrides(live) | (rolling.annotations if rolling else {})
     return obj
+
+
+def _edits(current: Obj, wanted: Obj) -> Obj:
+    """Return the patch between two sets. The API server stores no empty annotations."""
+    return difference(merged(current, {"metadata": {"annotations": {}}}), wanted)
 
 
 def _write(world: World, wanted: Obj | None, current: Obj | None, replicas: int, rolling: bool) -> Iterator[Step]:
@@ -122,7 +131,11 @@ def _write(world: World, wanted: Obj | None, current: Obj | None, replicas: int,
         cloud = sets(world).cloud
         stored, template = (cloud.without_defaults(dig(each, "spec", "template")) for each in (current, wanted))
         stepping = (rolling or roll.is_noted_on(current)) and contains(stored, template)
-        yield Apply(MACHINE_SET, wanted, guarded=True, routine=preview and stepping and not world.run.mode.only_shrinks)
+        routine = preview and stepping and not world.run.mode.only_shrinks
+        if current and sets(world).is_adopted(current):  # an apply could not remove what its maker had set
+            yield Patch(MACHINE_SET, current, _edits(current, wanted), routine=routine)
+        else:
+            yield Apply(MACHINE_SET, wanted, guarded=True, routine=routine)
         yield from progress.of_set(world, wanted, current)
     elif current and (replicas_of(current) or replicas or sets(world).in_set(current)):
         yield Patch(MACHINE_SET, current, {"spec": {"replicas": replicas}}, routine=preview and rolling)

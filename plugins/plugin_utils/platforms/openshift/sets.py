@@ -7,13 +7,14 @@ from typing import TYPE_CHECKING, cast
 
 from ...core.world import World
 from ...hardware.gpus import Hardware, gpu_named
-from ...model.kinds import INFRASTRUCTURE, MACHINE, MACHINE_API, MACHINE_SET
+from ...model.kinds import INFRASTRUCTURE, MACHINE, MACHINE_API, MACHINE_AUTOSCALER, MACHINE_SET
 from ...model.labels import BASE, HARDWARE, POOL, is_ours
 from ...model.machine_sets import is_name_in_region, names_our_set, our_sets, pool_of, set_of
+from ...model.names import is_adopted
 from ...model.objects import Obj, annotations_of, dig, grouped, is_deleting, name_of
 from ...spec.pools import Pool
 from .cloud import Cloud
-from .machineset import arch_of, is_infra, node_labels_of, provider_of, role_of
+from .machineset import arch_of, is_infra, node_labels_of, provider_of, replicas_of, role_of
 
 if TYPE_CHECKING:
     from .platform import OpenShift
@@ -28,11 +29,11 @@ def clouds(world: World) -> Sequence[Cloud]:
     return cast("OpenShift", world.platform).clouds
 
 
-def why_not_workers(cloud: Cloud, machine_set: Obj) -> str:
+def why_not_workers(cloud: Cloud, machine_set: Obj, any_role: bool = False) -> str:
     """Return why a set is not one of ordinary Linux workers; empty if it is. Its role need not be `worker`."""
-    if role_of(machine_set) in _OTHER_ROLES:
+    if role_of(machine_set) in _OTHER_ROLES and not any_role:
         return f"has the role {role_of(machine_set)}"
-    if "node-role.kubernetes.io/edge" in node_labels_of(machine_set):
+    if "node-role.kubernetes.io/edge" in node_labels_of(machine_set) and not any_role:
         return "has the role edge"
     if dig(machine_set, "spec", "template", "metadata", "labels", "machine.openshift.io/os-id") == "Windows":
         return "runs Windows"
@@ -49,6 +50,11 @@ def is_tainted(machine_set: Obj) -> bool:
 
 def _is_special(machine_set: Obj) -> bool:
     return is_infra(machine_set) or role_of(machine_set) != "worker"
+
+
+def target_of(autoscaler: Obj) -> str:
+    """Return the name of the set that a MachineAutoscaler scales."""
+    return dig(autoscaler, "spec", "scaleTargetRef", "name", default="")
 
 
 def node_of(machine: Obj) -> str:
@@ -84,9 +90,45 @@ class Sets:
         return dig(self.world.cluster.get(INFRASTRUCTURE, "cluster"), "status", "infrastructureName", default="")
 
     @cached_property
-    def own(self) -> list[Obj]:
+    def labelled(self) -> list[Obj]:
         """Return the sets that are ours by label and name."""
         return our_sets(self.all, self._cluster, self.zone_of)
+
+    @cached_property
+    def adopting(self) -> dict[str, str]:
+        """Return the pool of each set that `adopt` names and that is not labelled yet, by the set's name.
+
+        A pool that is absent adopts nothing, so teardown never deletes a set that no run has taken.
+        """
+        free = set(map(name_of, self.all)) - set(map(name_of, self.labelled))
+        return {name: pool.name for pool in self.world.spec.pools for name in pool.adopt if name in free}
+
+    @cached_property
+    def own(self) -> list[Obj]:
+        """Return the pools' sets, with those that this run adopts."""
+        return sorted([*self.labelled, *(each for each in self.all if name_of(each) in self.adopting)], key=name_of)
+
+    def pool_of(self, machine_set: Obj) -> str:
+        return self.adopting.get(name_of(machine_set)) or pool_of(machine_set)
+
+    def is_adopted(self, machine_set: Obj | None) -> bool:
+        """Return whether one of the pools' sets was made by somebody else."""
+        return machine_set is not None and (is_adopted(machine_set) or name_of(machine_set) in self.adopting)
+
+    @cached_property
+    def autoscalers(self) -> dict[str, list[Obj]]:
+        """Return every MachineAutoscaler, by the name of the set that it scales."""
+        return grouped(self.world.cluster.find(MACHINE_AUTOSCALER, MACHINE_API), target_of)
+
+    def range_of(self, machine_set: Obj) -> tuple[int, int]:
+        """Return the fewest and most machines that a set may have now.
+
+        One that is being adopted may be outside its autoscaler's range. That is widened, so no machine comes or goes.
+        """
+        size, name = replicas_of(machine_set), name_of(machine_set)
+        spec = dig(self.autoscalers, name, 0, "spec", default={"minReplicas": size, "maxReplicas": size})
+        least, most = spec.get("minReplicas", 0), spec.get("maxReplicas", 0)
+        return (min(least, size), max(most, size)) if name in self.adopting else (least, most)
 
     @cached_property
     def copies(self) -> list[Obj]:
@@ -119,8 +161,13 @@ class Sets:
         return frozenset(filter(None, map(node_of, labelled)))
 
     def is_own_autoscaler(self, autoscaler: Obj) -> bool:
-        """Return whether a MachineAutoscaler has our label, and the name of a set of ours, present or gone."""
+        """Return whether a MachineAutoscaler has our label, and the name of a set of ours, present or gone.
+
+        That of an adopted set is adopted with it, under any name.
+        """
         name = name_of(autoscaler)
+        if target_of(autoscaler) in self.adopting or (is_ours(autoscaler) and is_adopted(autoscaler)):
+            return True
         if not is_ours(autoscaler) or name in map(name_of, self.copies):
             return False
         zones = set(map(self.zone_of, self.all))
@@ -139,7 +186,7 @@ class Sets:
 
     def of(self, pool: Pool) -> dict[str, Obj]:
         """Return the pool's own sets, by zone."""
-        return {self.zone_of(each): each for each in self.own if pool_of(each) == pool.name}
+        return {self.zone_of(each): each for each in self.own if self.pool_of(each) == pool.name}
 
     def in_set(self, machine_set: Obj | None) -> list[Obj]:
         """Return a set's Machines, except those being deleted."""
@@ -148,15 +195,28 @@ class Sets:
     def machines(self, pool: Pool) -> list[Obj]:
         """Return all the pool's Machines, including those being deleted."""
         names = set(map(name_of, self.of(pool).values()))
-        return [m for m in self.own_machines if set_of(m) in names or pool_of(m) == pool.name]
+        elsewhere = self.adopting.keys() - names  # a copy's Machines have the label of the pool that it was copied from
+        labelled = (m for m in self.own_machines if set_of(m) in names or pool_of(m) == pool.name)
+        return [m for m in labelled if set_of(m) not in elsewhere]
 
     def base(self, pool: Pool, zone: str, arch: str) -> Obj | None:
-        """Return the set to clone: the one used before, else the best in the zone, else our own if all have gone."""
+        """Return the set to clone: the one used before, else the best in the zone, else our own if all have gone.
+
+        An adopted set is its own base.
+        """
         own = self.of(pool).get(zone)
+        if self.is_adopted(own):
+            return own
         used = annotations_of(own).get(BASE) if own else None
         usable = [each for each in self.workers if self.zone_of(each) == zone and arch_of(each) == arch]
         fallback = own if own and arch_of(own) == arch else None
         return min(usable, key=lambda each: name_of(each) != used, default=fallback)
+
+    def provider_for(self, pool: Pool, base: Obj) -> Obj:
+        """Return the providerSpec of the machines that a pool buys, given the `base` of their zone."""
+        if self.is_adopted(base):
+            return self.cloud.edited_provider_spec(pool, base)
+        return self.cloud.provider_spec(pool, base)
 
     def zones(self, pool: Pool, arch: str) -> list[str]:
         """Return the zones that the pool names, else those it is in, else one that has workers and offers the type."""

@@ -21,6 +21,19 @@ def spread(count: int, zones: Sequence[str]) -> dict[str, int]:
     return {zone: count // len(zones) + (index < count % len(zones)) for index, zone in enumerate(zones)}
 
 
+def ranges(world: World, pool: Pool, zones: Sequence[str]) -> tuple[dict[str, int], dict[str, int]]:
+    """Return an autoscaled pool's minimum and maximum in each zone.
+
+    Adopted sets keep the ranges that they have, for as long as those add up to the pool's.
+    """
+    own = sets(world).of(pool)
+    if any(map(sets(world).is_adopted, own.values())) and own.keys() == set(zones):
+        least, most = ({zone: sets(world).range_of(own[zone])[end] for zone in zones} for end in (0, 1))
+        if (sum(least.values()), sum(most.values())) == (pool.least, pool.most):
+            return least, most
+    return spread(pool.least, zones), spread(pool.most, zones)
+
+
 def _is_busy(world: World, machine: Obj) -> bool:
     return bool(world.gpu_pods.get(node_of(machine)))
 
@@ -112,7 +125,7 @@ def resized(
     """Starts from what is there, so that editing the zones never moves an instance. Zones that are left keep theirs."""
     own, counts = sets(world).of(pool), dict(present)
     if pool.autoscaled:
-        least, most = spread(pool.least, zones), spread(pool.most, zones)
+        least, most = ranges(world, pool, zones)
         return counts | {zone: min(max(counts[zone], least[zone]), most[zone]) for zone in zones}
     while sum(counts.values()) < pool.least:
         counts[min(zones, key=lambda zone: counts[zone])] += 1

@@ -1,8 +1,10 @@
 """MIG and sharing under the GPU Operator: the labels that choose a configuration, and the ClusterPolicy's part."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 
+from ...core.nodes import LAYOUT_LABELS
 from ...core.world import LivePool, World
 from ...hardware.gpus import Hardware, HardwareError, gpu_named
 from ...hardware.layouts import Layout
@@ -10,10 +12,10 @@ from ...health.mig import PRODUCT, with_reboot
 from ...health.nvidia import active_policy
 from ...model.kinds import CLUSTER_POLICY
 from ...model.labels import HARDWARE, MIG_CONFIG, PLUGIN_CONFIG, POOL, PROOF, is_our_entry, is_ours
-from ...model.objects import Obj, annotations_of, dig, labels_of, merged
+from ...model.objects import Obj, annotations_of, dig, labels_of, merged, unique
 from ...model.pods import allocatable
 from ...spec.mig import per_gpu
-from . import entries
+from . import entries, hand_made
 from .entries import DISABLED, MIG_MAP, PLUGIN_MAP, Entry
 
 Labels = dict[str, str | None]  # None: the label is absent
@@ -64,12 +66,16 @@ def hardware_note(node: Obj) -> Labels:
     return {HARDWARE: f"{found.count} x {found.gpu.name}"} if found and found.gpu else {}
 
 
+def hardware_of(live: LivePool, node: Obj | None) -> Hardware | None:
+    return live.vendor.hardware(live, node) if node and live.pool.node_selector else live.hardware
+
+
 def layouts(live: LivePool, node: Obj | None = None) -> list[Layout] | None:
     """Return each GPU's layout, or None if the hardware is unknown or the layout does not fit.
 
     The checks report that.
     """
-    hardware = live.vendor.hardware(live, node) if node and live.pool.node_selector else live.hardware
+    hardware = hardware_of(live, node)
     try:
         return per_gpu(live.pool.mig, hardware.gpu, hardware.count) if hardware and hardware.gpu else None
     except HardwareError:
@@ -83,6 +89,47 @@ class Choice:
     mig: Entry | None = None
     plugin: Entry | None = None
     resources: tuple[str, ...] = ()  # before sharing renames them
+    # Somebody else's entries that do just what the pool says, and so stay in place of ours. None: the default one.
+    theirs: Labels = field(default_factory=dict)
+
+
+def _came_with_layouts(live: LivePool) -> bool:
+    """Return whether somebody else may have set a pool's MIG and sharing up."""
+    return bool(live.pool.node_selector) or live.world.once(_adopting_pools).get(live.pool.name, False)
+
+
+def _adopting_pools(world: World) -> dict[str, bool]:
+    return {pool.name: world.platform.has_adopted(world, pool) for pool in world.spec.pools}
+
+
+def _labels_in_use(world: World) -> dict[str, list[dict[str, str]]]:
+    """Return the distinct MIG and sharing labels in each pool that may have somebody else's, its templates' first."""
+    found = {}
+    for live in filter(_came_with_layouts, world.pools_of("nvidia")):
+        every = (*world.platform.current_labels(world, live.pool), *map(labels_of, live.nodes))
+        found[live.pool.name] = unique({key: each[key] for key in LAYOUT_LABELS if key in each} for each in every)
+    return found
+
+
+def labels_in_use(live: LivePool) -> list[dict[str, str]]:
+    return live.world.once(_labels_in_use).get(live.pool.name, [])
+
+
+def _equal_entry(live: LivePool, node: Obj | None, key: str, is_equal: Callable[[str], bool]) -> Labels:
+    """Return the label of somebody else's entry that does what the pool says: the node's own, or else its pool's."""
+    in_pool = labels_in_use(live)
+    own = [labels_of(node)] if node and in_pool else []
+    others = [] if any(is_our_entry(each.get(key)) for each in in_pool) else in_pool
+    for each in (*own, *others):
+        if (name := hand_made.entry_for(live.world, key, each)) and is_equal(name):
+            return {key: each.get(key)}
+    return {}
+
+
+def resource_names(world: World, each: list[Layout]) -> tuple[str, ...]:
+    """Return the resources of a node with these layouts, before sharing renames them."""
+    strategy = world.once(mig_strategy) if any(each) else ""
+    return tuple({entries.slice_resource(profile, strategy) for layout in each for profile in layout or ("",)})
 
 
 def choice(live: LivePool, node: Obj | None = None) -> Choice | None:
@@ -90,16 +137,22 @@ def choice(live: LivePool, node: Obj | None = None) -> Choice | None:
     each = layouts(live, node) if live.pool.mig else [{}]
     if each is None:
         return None
-    strategy = live.world.once(mig_strategy) if any(each) else ""
-    names = tuple({entries.slice_resource(profile, strategy) for layout in each for profile in layout or ("",)})
+    names = resource_names(live.world, each)
     opts_out = not live.pool.sharing and describes_sharing(live) and live.world.once(default_sharing)
-    plugin = entries.plugin_entry(live.pool.sharing, names) if live.pool.sharing or opts_out else None
-    return Choice(entries.mig_entry(each) if any(each) else None, plugin, names)
+    world, sharing = live.world, live.pool.sharing or hand_made.UNSHARED
+    theirs: Labels = {}
+    if any(each) and (hardware := hardware_of(live, node)) and (gpu := hardware.gpu):
+        theirs |= _equal_entry(live, node, MIG_CONFIG, lambda n: hand_made.layouts(world, n, gpu, len(each)) == each)
+    if describes_sharing(live):
+        theirs |= _equal_entry(live, node, PLUGIN_CONFIG, lambda n: hand_made.sharing(world, n, names) == sharing)
+    sliced = entries.mig_entry(each) if any(each) and MIG_CONFIG not in theirs else None
+    shared = (live.pool.sharing or opts_out) and PLUGIN_CONFIG not in theirs
+    return Choice(sliced, entries.plugin_entry(live.pool.sharing, names) if shared else None, names, theirs)
 
 
 def describes_sharing(live: LivePool) -> bool:
     """Return whether a pool decides its sharing. Existing nodes keep the cluster's default unless the pool sets one."""
-    return bool(live.pool.instance_type or _SHARING & live.pool.settings.keys())
+    return bool(_SHARING & live.pool.settings.keys()) or not _came_with_layouts(live)
 
 
 def is_sliced(node: Obj) -> bool:
@@ -124,9 +177,14 @@ def kept(live: LivePool, node: Obj) -> dict[str, str]:
 
 
 def labels(live: LivePool) -> dict[str, str]:
-    """Return the MIG and sharing labels for a pool's new nodes."""
+    """Return the MIG and sharing labels for a pool's new nodes. An adopted template keeps those left undescribed."""
     chosen = choice(live) or Choice()
-    return {key: entry.name for key, entry in ((MIG_CONFIG, chosen.mig), (PLUGIN_CONFIG, chosen.plugin)) if entry}
+    found = {key: entry.name for key, entry in ((MIG_CONFIG, chosen.mig), (PLUGIN_CONFIG, chosen.plugin)) if entry}
+    if live.pool.instance_type and labels_in_use(live):
+        described = {MIG_CONFIG: "mig" in live.pool.settings, PLUGIN_CONFIG: describes_sharing(live)}
+        template = next(iter(live.world.platform.current_labels(live.world, live.pool)))
+        found |= {k: v for k, v in template.items() if described.get(k) is False and not is_our_entry(v)}
+    return found | {key: name for key, name in chosen.theirs.items() if name}
 
 
 def target(live: LivePool, node: Obj) -> Labels | None:
@@ -142,6 +200,7 @@ def target(live: LivePool, node: Obj) -> Labels | None:
     return {
         MIG_CONFIG: chosen.mig.name if chosen.mig else whole,
         PLUGIN_CONFIG: have.get(PLUGIN_CONFIG) if "time_slicing" in theirs else plugin,
+        **chosen.theirs,
     }
 
 
@@ -149,10 +208,22 @@ def differing(node: Obj, wanted: Labels) -> Labels:
     return {key: value for key, value in wanted.items() if labels_of(node).get(key) != value}
 
 
+def choices(live: LivePool) -> list[Choice | None]:
+    """Return the choice for a pool's new nodes, and for each node that may differ from those."""
+    return [choice(live, node) for node in (None, *(live.nodes if _came_with_layouts(live) else ()))]
+
+
+def _keeps_theirs(live: LivePool, key: str) -> bool:
+    """Return whether every node of a pool does without an entry of ours, as somebody else's does the same."""
+    first = choice(live)
+    return bool(first and key in first.theirs) and all(each and key in each.theirs for each in choices(live))
+
+
 def mig_map(world: World) -> str:
     """Return the managed MIG ConfigMap's name if it is needed. Once in use it stays, as nodes may name its entries."""
     in_force = dig(active_policy(world.cluster), "spec", "migManager", "config", "name")
-    return MIG_MAP if in_force == MIG_MAP or any(live.pool.mig for live in world.pools_of("nvidia")) else ""
+    needed = (live.pool.mig and not _keeps_theirs(live, MIG_CONFIG) for live in world.pools_of("nvidia"))
+    return MIG_MAP if in_force == MIG_MAP or any(needed) else ""
 
 
 def plugin_map(world: World) -> str:
@@ -161,7 +232,7 @@ def plugin_map(world: World) -> str:
     They are added to an existing one, if it is in use.
     """
     in_force = dig(policy_as_found(world), "devicePlugin", "config", "name")
-    pools = world.pools_of("nvidia")
+    pools = (live for live in world.pools_of("nvidia") if not _keeps_theirs(live, PLUGIN_CONFIG))
     needed = any(live.pool.sharing or (describes_sharing(live) and world.once(default_sharing)) for live in pools)
     return (in_force or PLUGIN_MAP) if needed or in_force == PLUGIN_MAP else ""
 

@@ -50,11 +50,7 @@ def _configs(source: Obj | None) -> Obj:
 
 
 def _choices(world: World) -> list[layout.Choice]:
-    found: list[layout.Choice | None] = []
-    for live in world.pools_of("nvidia"):
-        selected = live.nodes if live.pool.node_selector else ()
-        found += (layout.choice(live, node) for node in (None, *selected))
-    return [chosen for chosen in found if chosen]
+    return [chosen for live in world.pools_of("nvidia") for chosen in layout.choices(live) if chosen]
 
 
 def _inherited(world: World, in_force: str) -> Obj:

@@ -3,14 +3,18 @@
 import re
 from collections.abc import Iterator
 
+from ...core.nodes import LAYOUT_LABELS
 from ...core.platform import OPERATORS
-from ...core.recovery.draft import Draft
+from ...core.recovery.draft import Draft, without_unset
+from ...core.world import LivePool
+from ...hardware.layouts import Layout
 from ...health.mig import MIG_FILE, parsed
 from ...model.labels import ENTRY_PREFIX, MIG_CONFIG, PLUGIN_CONFIG, is_our_entry
-from ...model.objects import Obj, dig
+from ...model.objects import Obj, dig, labels_of
+from ...model.text import some
 from ...spec import mig
-from . import layout
-from .entries import MIG_MAP, plugin_entry
+from . import hand_made, layout
+from .entries import DISABLED, MIG_MAP, mig_parted, plugin_entry
 from .layout_maps import config_map
 
 _SHARING = re.compile(rf"{ENTRY_PREFIX}(time-slicing|mps)-(\d+)-[0-9a-f]+")
@@ -55,3 +59,46 @@ def _sharings(draft: Draft, entry: str) -> Iterator[Obj]:
         mode, replicas = found[1].replace("-", "_"), int(found[2])
         yield {mode: {"replicas": replicas}}
         yield {mode: {"replicas": replicas, "rename": True}}
+
+
+def export(draft: Draft) -> None:
+    """Add the MIG layout and sharing that somebody else's entries give a pool, if all its nodes have the same."""
+    if OPERATORS not in draft.given.platform.traits:
+        return
+    world = draft.world()
+    for live in world.pools_of("nvidia"):
+        nodes = list(map(labels_of, live.nodes)) or world.platform.current_labels(world, live.pool)
+        names = {tuple(hand_made.entry_for(world, key, each) for key in LAYOUT_LABELS) for each in nodes}
+        in_use = sorted({name for each in names for name in each} - {"", DISABLED})
+        if not in_use or not layout.labels_in_use(live):
+            continue
+        described = [_hand_made(live, *each) for each in names]
+        if described[0] is not None and all(each == described[0] for each in described):
+            draft.pools[live.pool.name] = described[0] | draft.pools[live.pool.name]
+        else:
+            draft.gaps.append(
+                f"the MIG layout and sharing of pool {live.pool.name} ({some(in_use)}): its nodes differ, or no "
+                "setting says what those entries do. They stay as they are"
+            )
+
+
+def _hand_made(live: LivePool, mig_entry: str, plugin: str) -> Obj | None:
+    """Return the settings that do what these entries do, or None if there are none."""
+    each: list[Layout] | None = layout.layouts(live) if live.pool.mig else [{}]
+    settings: Obj = {}
+    if mig_entry not in ("", DISABLED):
+        found = live.hardware
+        each = hand_made.layouts(live.world, mig_entry, found.gpu, found.count) if found and found.gpu else None
+        groups = [group for group in mig_parted(each or []) if group["mig-enabled"]]
+        listed = [{"devices": group["devices"], "layout": group["mig-devices"]} for group in groups]
+        settings["mig"] = listed[0]["layout"] if listed and listed[0]["devices"] == "all" else listed or False
+    if each is None:
+        return None
+    if not plugin:
+        return settings
+    sharing = hand_made.sharing(live.world, plugin, layout.resource_names(live.world, each))
+    if sharing is None:
+        return None
+    if sharing == hand_made.UNSHARED:
+        return settings | {"time_slicing": False}
+    return settings | {sharing.mode: without_unset({"replicas": sharing.replicas, "rename": sharing.rename or None})}

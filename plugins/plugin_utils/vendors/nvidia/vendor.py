@@ -19,7 +19,7 @@ from ...model.kinds import NVIDIA_DRIVER
 from ...model.labels import CORDONED, GPU, MIG_CONFIG, PLUGIN_CONFIG, is_our_entry
 from ...model.objects import Obj, annotations_of, dig, labels_of, matches, name_of
 from ...model.pods import allocatable, is_ready
-from . import layout, layout_checks, layout_maps, support
+from . import hand_made, layout, layout_checks, layout_maps, support
 from .base import Nvidia, labelled_shares
 from .entries import slice_resource
 from .holding import kept_driver
@@ -118,7 +118,7 @@ class OperatorNvidia(Nvidia):
     @override
     def resources(self, live: LivePool, hardware: Hardware, node: Obj | None) -> dict[str, int]:
         """Return the resources that a node should have: with someone else's layout, those that are allocatable."""
-        sample = node or next(iter(live.nodes if live.pool.node_selector else ()), None)
+        sample = node or next(iter(live.nodes if layout.labels_in_use(live) else ()), None)
         if sample and layout.kept(live, sample):
             return allocatable(sample)
         if live.pool.mig and layout.layouts(live, node) is None:
@@ -193,4 +193,6 @@ class OperatorNvidia(Nvidia):
     @override
     def gives_all_shares(self, node: Standing) -> bool:
         sharing = node.live.pool.sharing
-        return sharing is not None and sharing.mode != "mps"
+        if sharing is None or sharing.mode == "mps":
+            return False
+        return not hand_made.gives_one_share(node.world, labels_of(node.node))

@@ -22,6 +22,7 @@ class AwsCloud:
 
     disk_gb = staticmethod(providers.disk_gb)
     provider_spec = staticmethod(providers.provider_spec)
+    edited_provider_spec = staticmethod(providers.edited_provider_spec)
     pool_settings = staticmethod(providers.pool_settings)
     without_defaults = staticmethod(providers.without_defaults)
     differences = staticmethod(providers.differences)

@@ -21,10 +21,19 @@ _PURCHASE = (
 _ASPECTS: dict[str, Callable[[Obj], object]] = {
     "instance type": lambda provider: provider.get("instanceType"),
     "disk": lambda provider: disk_gb(provider),
-    "spot": lambda provider: provider.get("spotMarketOptions") is not None,
+    "spot": lambda provider: _is_spot(provider),
     "reservation": lambda provider: provider.get("capacityReservationId") or "",
     "placement group": lambda provider: provider.get("placementGroupName") or "",
-    "network interface": lambda provider: provider.get("networkInterfaceType") or "",
+    "network interface": lambda provider: provider.get("networkInterfaceType") == "EFA",
+}
+# The keys that say each aspect. They are replaced together, or not at all.
+_KEYS = {
+    "instance type": ("instanceType",),
+    "disk": ("blockDevices",),
+    "spot": ("spotMarketOptions", "marketType"),
+    "reservation": ("capacityReservationId", "marketType"),
+    "placement group": ("placementGroupName", "placementGroupPartition"),
+    "network interface": ("networkInterfaceType",),
 }
 _REFERENCES = ("ami", "iamInstanceProfile", "securityGroups", "subnet", "blockDevices.ebs.kmsKey")
 _CHILDREN = {
@@ -58,6 +67,10 @@ _SINCE: dict[str, Version] = {
 }
 
 
+def _is_spot(provider: Obj) -> bool:
+    return provider.get("spotMarketOptions") is not None or provider.get("marketType") == "Spot"
+
+
 def _root_disk(provider: Obj) -> Obj:
     return next((disk for disk in provider.get("blockDevices") or () if not disk.get("deviceName")), {})
 
@@ -88,10 +101,21 @@ def provider_spec(pool: Pool, base: Obj) -> Obj:
     return merged(merged({}, provider), pool.aws.provider_spec)
 
 
+def edited_provider_spec(pool: Pool, adopted: Obj) -> Obj:
+    have, generated = provider_of(adopted), provider_spec(pool, adopted)
+    keys = [key for aspect in differences(have, generated) for key in _KEYS[aspect]]
+    if not pool.disk_gb and disk_gb(have) is None:  # the AMI decides
+        keys.remove("blockDevices")
+    if pool.aws.capacity_block != (have.get("marketType") == "CapacityBlock"):
+        keys.append("marketType")
+    edited = {key: value for key, value in have.items() if key not in keys}
+    return merged(edited | {key: generated[key] for key in keys if key in generated}, pool.aws.provider_spec)
+
+
 def pool_settings(provider: Obj) -> Obj:
     return {
         "instance_type": provider.get("instanceType"),
-        "spot": provider.get("spotMarketOptions") is not None or None,
+        "spot": _is_spot(provider) or None,
         "reservation": provider.get("capacityReservationId"),
         "aws": {
             "capacity_block": provider.get("marketType") == "CapacityBlock" or None,
