@@ -1,6 +1,6 @@
 """Drift: a change that somebody else made to what was applied. Work that no run has done yet is not drift."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, replace
 
@@ -9,6 +9,7 @@ from ..core.component import Component
 from ..core.record import Recorder
 from ..core.unfinished import Unfinished
 from ..core.world import World
+from ..features.workloads.deploy import Workloads, is_as_applied
 from ..model.findings import Failure, Finding, skipped, warning
 from ..model.labels import is_ours
 from ..model.objects import name_of, ref
@@ -27,20 +28,48 @@ class _Previews:
     as_recorded: bool = True  # every preview so far has left the record as it is
 
 
+def _is_record(made: Made) -> bool:
+    return name_of(made.write.obj).startswith(record.NAME)
+
+
 def _changes_record(outcome: Outcome) -> bool:
-    return any(name_of(made.write.obj).startswith(record.NAME) for made in plan.deliberate(outcome))
+    return any(map(_is_record, plan.deliberate(outcome)))
 
 
-def _contested_on_record(session: Session, components: Sequence[Component], world: World) -> set[str]:
-    """Return the objects in which somebody else has set a field that the record alone asks for."""
-    if not components or not world.record.settings:
-        return set()
+def _written_on_record(session: Session, names: Collection[str], world: World) -> list[Made]:
+    """Return what these components would write if the inventory said nothing that is recorded."""
+    if not names or not world.record.settings:
+        return []
     declared = {name: value for name, value in world.spec.declared.items() if not schema().fields[name].recorded}
     spec = Spec.of(Inventory(declared), world.record).without(world.spec.broken)
     run = replace(world.run, memo=deepcopy(world.run.memo))
     recorded = replace(world.afresh(), spec=replace(spec, disruption="drain", replace="never"), run=run)
-    outcome = passes.one_pass(session, components, recorded)
-    return {ref(made.write.obj) for made in outcome.made if made.change.contested}
+    components = [each for each in session.components() if each.name in names and _was_wanted(each, recorded)]
+    return plan.deliberate(passes.one_pass(session, components, recorded))
+
+
+def _was_wanted(component: Component, recorded: World) -> bool:
+    try:
+        return component.wanted(recorded)
+    except Failure:
+        return False
+
+
+def _beside_an_edit(session: Session, world: World, writes: Sequence[Made]) -> list[Made]:
+    """Return the writes that an unedited inventory would need too."""
+    # A rebuilt record is a guess, and one that this run has written is ahead of the cluster. Only a field that
+    # somebody else has set can tell then.
+    is_exact = not world.record.lost and (session.task.check or not session.journal.changes)
+    suspects = [made for made in writes if is_exact or made.change.contested]
+    again = _written_on_record(session, {made.component for made in suspects} - {Workloads.name}, world)
+    differing = {ref(made.write.obj) for made in again if is_exact or made.change.contested}
+
+    def is_drift(made: Made) -> bool:
+        if made.component == Workloads.name:  # manifests are not on record
+            return is_as_applied(world, made.write.obj, made.change.contested or made.change.verb == "create")
+        return ref(made.write.obj) in differing
+
+    return list(filter(is_drift, suspects))
 
 
 def _drift(made: Made, check: bool) -> Finding:
@@ -58,10 +87,8 @@ def findings(session: Session, world: World, components: Sequence[Component], ou
     if world.spec.replace != "never" and any(effect.action == "delete" for effect in outcome.effects):
         rolling = {each.name for each in components if "pools" in each.records}
         writes = [made for made in writes if made.change.contested or made.component not in rolling]
-    if not previews.as_recorded:  # the inventory has changed, so only a field that somebody else has set can tell
-        contested = {made.component for made in writes if made.change.contested}
-        kept = _contested_on_record(session, [each for each in components if each.name in contested], world)
-        writes = [made for made in writes if ref(made.write.obj) in kept]
+    if not previews.as_recorded:
+        writes = _beside_an_edit(session, world, [made for made in writes if not _is_record(made)])
     pending = unfinished.on_record(world) if writes else set()
     unknown = []
     for made in writes:
@@ -76,7 +103,9 @@ def findings(session: Session, world: World, components: Sequence[Component], ou
 def _changed_settings(world: World, components: Sequence[Component]) -> set[str]:
     records = (each.next_record(world) for each in components if isinstance(each, Recorder))
     before = world.record.settings
-    return {name for each in records for name, value in each.settings.items() if value != before.get(name)}
+    return {
+        name for each in records for name in {*each.settings, *before} if each.settings.get(name) != before.get(name)
+    }
 
 
 def expect(

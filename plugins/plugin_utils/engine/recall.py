@@ -8,11 +8,12 @@ from ..model.findings import Failure
 from ..model.kinds import CONFIG_MAP
 from ..model.objects import Obj, dig
 from ..model.text import some
-from ..spec import record
+from ..spec import masked, record
 from ..spec.fields import fault
 from ..spec.inventory import DEFAULT_POOL, Inventory
 from ..spec.model import Spec
 from ..spec.pools import POOL
+from . import prune
 from .rebuild import rebuilt
 
 
@@ -28,7 +29,10 @@ class _FirstSeen:
 
 def with_record(given: World, inventory: Inventory, broken: Collection[str]) -> World:
     """Return `given`, which knows only the inventory, with the record and without the pools in `broken`."""
+    if given.spec.prune:
+        prune.refuse_unless_whole(inventory, given.platform)
     recorded = _read_or_rebuilt(given)
+    inventory = masked.unmasked(inventory, recorded)
     if inventory.unnamed:
         first = given.run.memo.of(_FirstSeen)
         if first.unnamed_pool is None:
@@ -87,9 +91,12 @@ def _with_adopted(given: World, inventory: Inventory, recorded: record.Record) -
 
 
 def _laid_over(given: World, inventory: Inventory, recorded: record.Record, broken: Collection[str]) -> World:
-    spec = Spec.of(inventory, _with_adopted(given, inventory, recorded))
-    spec = replace(spec.without(broken), broken=frozenset(broken))
+    under = recorded if given.spec.prunes("pools") else _with_adopted(given, inventory, recorded)
+    spec = prune.pruned_spec(given, inventory, under) if given.spec.prune else Spec.of(inventory, under)
+    spec = replace(spec.without(broken), broken=frozenset(broken), prune=given.spec.prune, applied=given.spec.applied)
     world = replace(given.afresh(), spec=spec, record=recorded)
+    if spec.prunes("pools"):
+        return world
     # The record keeps a pool alive. It never brings one into being.
     gone = [pool.name for pool in spec.all_pools if not pool.declared and not world.platform.exists(world, pool)]
     return replace(world.afresh(), spec=spec.without(gone))

@@ -24,7 +24,7 @@ from ..model.text import printable
 from ..spec import inventory
 from ..spec.model import Spec
 from ..spec.record import Record
-from . import recall
+from . import prune, recall
 from .background import Background, of_this_process
 from .journal import Journal
 from .lease import WriterLease
@@ -182,7 +182,12 @@ class Session:
         journal = self.journal
         run = Run(journal.run, self.task.host, journal.operation, preview, frozenset(taking_part), journal.memo)
         run = replace(run, tests_again=self.task.tests_again and not self.task.check)
-        given = World(self.spec, Record(), self.platform, run, lambda api: self.backend(api).snapshot, self.path)
+        applied = frozenset() if self.task.tests_again else prune.applied_variables(journal, self.platform)
+        # An entry with a fault is missing from the inventory, and must not be taken for one that is left out.
+        spec = replace(
+            self.spec, applied=applied, prune=self.spec.prune and bool(applied) and not self.inventory.faults
+        )
+        given = World(spec, Record(), self.platform, run, lambda api: self.backend(api).snapshot, self.path)
         world = recall.with_record(given, self.inventory, self.broken)
         self.secrets.collect(world.record.settings)
         self.lease.note_record()

@@ -152,7 +152,7 @@ class Named:
 Field = Leaf | Section | Named
 STATE = Leaf(
     values.one_of("present", "absent"),
-    "`present` (default) or `absent`, which removes it. Leaving an entry out of the inventory removes nothing.",
+    "`present` (default) or `absent`, which removes it. Leaving an entry out removes it only with `gpuready_prune`.",
 )
 
 

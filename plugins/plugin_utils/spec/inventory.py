@@ -23,6 +23,7 @@ class Inventory:
     settings: Obj
     faults: tuple[Finding, ...] = ()
     unnamed: bool = False  # its one pool comes from flat variables alone, and is DEFAULT_POOL for want of a name
+    only_flat: bool = False  # flat variables give its one pool, named or not
 
     def naming(self, pool: str) -> "Inventory":
         """Return the inventory with its unnamed pool under this name; with an empty name, without that pool."""
@@ -71,7 +72,8 @@ def parse(variables: Mapping[str, Any]) -> Inventory:
     elif flat_pool:
         name = settings.get("pool") or next(iter(pools), DEFAULT_POOL)
         settings["pools"] = {**pools, name: _over(POOL, pools.get(name, {}), flat_pool)}
-    return Inventory(settings, tuple(faults), unnamed=bool(flat_pool) and not pools and "pool" not in settings)
+    only_flat = bool(flat_pool) and not pools
+    return Inventory(settings, tuple(faults), only_flat and "pool" not in settings, only_flat)
 
 
 def _over(section: Section, under: Obj, over: Obj) -> Obj:

@@ -32,6 +32,8 @@ class Spec:
     driver: Driver | None
     verify: Verify
     broken: frozenset[str] = frozenset()  # pools that are left out, as a fault in each has been reported
+    applied: frozenset[str] = frozenset()  # the variables that this run's roles carry out, and so may prune
+    lingering_teams: frozenset[str] = frozenset()  # pruned teams that still have objects
     platform: str = "auto"
     connection: Obj | None = None
     cluster_id: str = ""
@@ -61,6 +63,10 @@ class Spec:
     def selected(self) -> tuple[Pool, ...]:
         """Return the pools that `gpuready_pool` leaves to park, unpark and verify."""
         return tuple(pool for pool in self.pools if self.pool in ("", pool.name))
+
+    def prunes(self, variable: str) -> bool:
+        """Return whether this run removes or resets what the inventory leaves out of a variable."""
+        return self.prune and variable in self.applied
 
     def without(self, names: Collection[str]) -> "Spec":
         return replace(self, all_pools=tuple(pool for pool in self.all_pools if pool.name not in names))

@@ -1,15 +1,17 @@
 """Deploys the listed workloads, once the GPUs are proven."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
+from ...core import consent, omitted
 from ...core.component import Component
 from ...core.world import World
 from ...model.compat import override
-from ...model.findings import Finding, info
-from ...model.kinds import CONFIG_MAP, DEPLOYMENT, NAMESPACE, POD
+from ...model.findings import Finding, error, info, warning
+from ...model.kinds import CONFIG_MAP, CRD, DEPLOYMENT, NAMESPACE, POD
 from ...model.labels import WORKLOAD
-from ...model.objects import Obj, dig, labels_of, name_of, namespace_of
-from ...model.pods import is_finished
+from ...model.objects import Obj, dig, labels_of, name_of, namespace_of, ref
+from ...model.pods import is_finished, uses_gpus
 from ...model.releases import SECRET
 from ...model.steps import OWN, Apply, Delete, Need, Patch, Step, Waiting
 from ...model.text import some
@@ -18,6 +20,8 @@ from . import index, rollout
 from .fit import misfits
 from .index import Address, Entry
 from .plan import Planned, plan
+
+_HOLDING_DATA = ("PersistentVolumeClaim", "PersistentVolume", CRD.name)  # deleted only by `state: absent`
 
 
 def _removing(world: World, name: str, addresses: Iterable[Address]) -> Iterator[Step]:
@@ -34,6 +38,59 @@ def _dropped(world: World, planned: Planned, entry: Entry) -> list[Address]:
     """Return the objects that an earlier manifest of the workload created and this one leaves out."""
     listed = {Address.of(kind, obj).ref for kind, obj in planned.objects}
     return [each for each in entry.objects if each.ref not in listed and each.live(world, planned.workload.name)]
+
+
+def _left_out(world: World) -> dict[str, list[Address]]:
+    """Return the live objects that no manifest lists any more, by workload. Those of an absent one are not here."""
+    wanted, known = world.once(plan), world.once(index.read)
+    listed = {Address.of(kind, obj).ref for each in wanted.present for kind, obj in each.objects}
+    names = (known.keys() - world.spec.section("workloads").keys()) | {each.workload.name for each in wanted.present}
+    return {
+        name: [each for each in known[name].objects if each.ref not in listed and each.live(world, name)]
+        for name in sorted(names & known.keys())
+    }
+
+
+def _pruning(world: World, name: str, addresses: list[Address]) -> Iterator[Step]:
+    """Delete objects that are left out. Nobody asked for that by name, so the disruption policy covers their pods."""
+    subject, change = f"workload {name}", f"Pruning the workload {name}"
+    owners = [each for each in addresses if each.namespace and each.live(world, name)]
+    placed = (pod for each in owners for pod in rollout.pods_of(world, each.namespace, each.ref))
+    pods = [pod for pod in placed if pod["spec"].get("nodeName") and uses_gpus(pod["spec"]) and not is_finished(pod)]
+    if not pods or world.spec.disruption == "drain" or world.run.mode.writes_files:
+        yield from (consent.eviction(pod, f"{subject} is pruned") for pod in pods if world.run.preview)
+        yield from _removing(world, name, addresses)
+    elif world.spec.disruption == "wait":
+        yield Waiting(subject, f"pruning it waits for {consent.named(pods)} to end")
+        yield from _removing(world, name, addresses) if world.run.preview else ()
+    else:
+        next_step = "Stop them first, or set gpuready_disruption to wait or drain."
+        yield error("disruption-refused", subject, f"{change} would hit {consent.named(pods)}.", next_step)
+
+
+def _about_left_out(world: World) -> Iterator[Finding]:
+    listed, prunes = world.spec.section("workloads"), world.spec.prunes("workloads")
+    for name in sorted(world.once(index.read).keys() - listed.keys()) if not prunes else ():
+        message = f"The workload {name} is not in the inventory, and is left unchanged."
+        yield info("workload-kept", f"workload {name}", message, "To remove it, give it state: absent.")
+    for name, addresses in _left_out(world).items() if prunes else ():
+        subject = f"workload {name}"
+        if going := [each.ref for each in addresses if each.kind_name not in _HOLDING_DATA]:
+            dropped = warning(omitted.PRUNED, subject, f"No longer in its manifest, and deleted: {some(going)}.")
+            yield dropped if name in listed else omitted.removed(subject)
+        if data := [each.ref for each in addresses if each.kind_name in _HOLDING_DATA]:
+            message = f"Not in the inventory, and not pruned, because data would be lost: {some(data)}."
+            yield info("workload-kept", subject, message, "Delete them, or give the workload state: absent.")
+
+
+def is_as_applied(world: World, obj: Obj, whatever_the_manifest: bool) -> bool:
+    """Return whether an earlier run applied a workload's object, from the manifest of today unless that is waived."""
+    name = labels_of(obj).get(WORKLOAD, "")
+    entry = world.once(index.read).get(name, Entry())
+    if ref(obj) not in (each.ref for each in entry.objects):
+        return False
+    now = (Entry.of(each, []) for each in world.once(plan).present if each.workload.name == name)
+    return whatever_the_manifest or any(each.digest == entry.digest for each in now)
 
 
 def _strategy_switch(world: World, deployment: Obj) -> Patch | None:
@@ -87,6 +144,9 @@ class Workloads(Component):
         known = world.once(index.read)
         going = known if world.run.mode.removes_all else wanted.absent
         removed = [address for name in going for address in known.get(name, Entry()).objects]
+        if world.spec.prunes("workloads"):
+            unlisted = (each for entry in known.values() for each in entry.objects if each not in listed)
+            removed += (each for each in unlisted if each.kind_name not in _HOLDING_DATA)
         return [
             Need(CONFIG_MAP, OWN, world.platform.home),
             *(Need(each.kind, ("list", "create", "patch"), each.namespace) for each in listed),
@@ -110,12 +170,11 @@ class Workloads(Component):
             for subject in planned.outdated:
                 message = f"{subject} lacks settings that new GPU pods get here, as adding them would restart its pods."
                 yield info("workload-outdated", subject, message, "Edit its pod template, or delete it and run again.")
-            if dropped := _dropped(world, planned, known.get(name, Entry())):
+            dropped = _dropped(world, planned, known.get(name, Entry()))
+            if dropped and not world.spec.prunes("workloads"):
                 message = f"No longer in its manifest, and kept: {some(each.ref for each in dropped)}."
                 yield info("workload-kept", f"workload {name}", message, "Delete them, or the whole workload.")
-        for name in sorted(known.keys() - world.spec.section("workloads").keys()):
-            message = f"The workload {name} is not in the inventory, and is left unchanged."
-            yield info("workload-kept", f"workload {name}", message, "To remove it, give it state: absent.")
+        yield from _about_left_out(world)
 
     @override
     def steps(self, world: World) -> Iterator[Step]:
@@ -130,6 +189,14 @@ class Workloads(Component):
             removing += (steps := list(_removing(world, name, own)))
             if not steps or world.run.preview:
                 entries.pop(name, None)
+        for name, addresses in _left_out(world).items() if world.spec.prunes("workloads") else ():
+            unlisted = (each for each in entries[name].objects if each.ref not in listed)
+            steps = list(_pruning(world, name, [each for each in unlisted if each.kind_name not in _HOLDING_DATA]))
+            removing += steps
+            if not steps or world.run.preview:
+                entries[name] = replace(entries[name], objects=[a for a in addresses if a.kind_name in _HOLDING_DATA])
+                if not entries[name].objects:
+                    del entries[name]
         for planned in wanted.present:
             name = planned.workload.name
             entries[name] = Entry.of(planned, _dropped(world, planned, entries.get(name, Entry())))

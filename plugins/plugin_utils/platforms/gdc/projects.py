@@ -82,9 +82,10 @@ def home_faults(world: World) -> Iterator[Finding]:
         yield fault(("gdc", "project"), f"There is no project {project}.", next_step)
 
 
-def _given_up(world: World) -> dict[str, Obj]:
-    """Return, by project, our bindings of the teams that have `state: absent`."""
-    absent = {team.name for team in all_teams(world.spec) if team.absent} - {world.platform.home}
+def _given_up(world: World, declared: bool = True) -> dict[str, Obj]:
+    """Return, by project, our bindings of the teams that the inventory gives `state: absent`; or of the pruned ones."""
+    absent = {team.name for team in all_teams(world.spec) if team.absent and bool(team.declared) == declared}
+    absent.discard(world.platform.home)
     own = {name_of(each): each for each in _bindings(world) if is_ours(each)} if absent else {}
     found = {project: own.get(name_of(_binding(world, project))) for project in sorted(absent)}
     return {project: binding for project, binding in found.items() if binding and _names(binding) == [project]}
@@ -148,6 +149,9 @@ class Projects(Component):
             yield from binding_steps(world, team.name)
         for project, binding in _given_up(world).items():
             yield from _unbinding(world, project, binding)
+        for project, binding in _given_up(world, declared=False).items():
+            message = f"Project {project} stays on the cluster, as unbinding it would delete its namespace."
+            yield warning("project-kept", ref(binding), message, "To unbind it, give the team state: absent.")
 
     @override
     def removal(self, world: World) -> Iterator[Step]:

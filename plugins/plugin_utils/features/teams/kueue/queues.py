@@ -221,7 +221,7 @@ class Queues(Component):
     @override
     def wanted(self, world: World) -> bool:
         """Return whether there are queues, or flavors left from removed ones. Flavors are deleted last."""
-        if has_queues(world) or not all_teams(world.spec):
+        if has_queues(world) or not (all_teams(world.spec) or world.spec.prunes("teams")):
             return has_queues(world)
         try:
             return bool(_our_flavors(world))

@@ -135,11 +135,6 @@ class Quotas(Component):
         yield from unknown_quotas(world)
         for grant in world.once(grants):
             yield from (finding for finding in grant.findings if finding.severity == "error")
-            given = world.spec.section("teams")[grant.team.name]
-            kept = [key for key in given if given[key] and key not in grant.team.declared]
-            if grant.team.declared and kept:
-                message = f"Not in the inventory, and kept from an earlier run: {', '.join(kept)}."
-                yield info("setting-kept", f"gpuready_teams.{grant.team.name}", message)
 
     @override
     def steps(self, world: World) -> Iterator[Step]:
