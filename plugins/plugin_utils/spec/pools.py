@@ -15,6 +15,8 @@ MOST_POOLS = 100
 MOST_NODES = 5000
 _count = values.integer(0, MOST_NODES)
 pool_name = values.matching(r"[a-z]([-a-z0-9]{0,38}[a-z0-9])?", "at most 40 lower-case letters, digits and '-'")
+_machine_type = values.matching(r"[a-z0-9][-a-z0-9.]{0,62}", "a machine type", values.lower)
+_zones = values.list_of(values.matching(r"[-a-z0-9]{1,63}", "a zone's name", values.lower))
 
 
 def _sharing(doc: str) -> Section:
@@ -31,11 +33,26 @@ def _selector(value: Any) -> dict[str, str]:
     return selector
 
 
+def _tag_text(value: Any) -> str:
+    if not (text := values.text(value)).isprintable():
+        raise ValueError(f"A tag cannot hold line breaks or control characters, as {values.shown(value)} does.")
+    return text
+
+
+def _tags(value: Any) -> dict[str, str]:
+    """Parse tags from a mapping, or from `key=value` items. Each cloud has further rules of its own."""
+    value = values.decoded(value)
+    if not isinstance(value, dict):
+        value = dict(item.partition("=")[::2] for item in values.list_of(values.text)(value))
+    tags = {_tag_text(key): "" if item is None else _tag_text(item) for key, item in value.items()}
+    if "" in tags:
+        raise ValueError("A tag needs a key.")
+    return tags
+
+
 POOL = Section(
     {
-        "instance_type": Leaf(
-            values.matching(r"[a-z0-9][-a-z0-9.]{0,62}", "a machine type", values.lower), "The platform's machine type."
-        ),
+        "instance_type": Leaf(_machine_type, "The platform's machine type."),
         "node_selector": Leaf(_selector, "In place of a machine type: the labels of nodes that exist already."),
         "adopt": Leaf(
             values.list_of(values.dns_name),
@@ -43,8 +60,19 @@ POOL = Section(
             "leaves out, such as its type or size, is read from them.",
         ),
         "zones": Leaf(
-            values.list_of(values.matching(r"[-a-z0-9]{1,63}", "a zone's name", values.lower)),
-            "The zones for the pool's machines. Default: one zone that has workers and offers the type.",
+            _zones, "The zones for the pool's machines. Default: one zone that has workers and offers the type."
+        ),
+        "fallback": Section(
+            {
+                "zones": Leaf(_zones, "Zones to try after the pool's own, in this order."),
+                "instance_types": Leaf(
+                    values.list_of(_machine_type),
+                    "Types to try next, in this order. Each must have the same GPU model and count.",
+                ),
+                "on_demand": Leaf(values.boolean, "Last, buy on demand in place of spot. Default: false."),
+            },
+            "What to try when the cloud has no capacity for a machine. `false` clears it.",
+            clearable=True,
         ),
         "replicas": Leaf(
             _count, "Nodes in total, spread over the zones. Default: 1. With a selector: how many it must match."
@@ -76,6 +104,9 @@ POOL = Section(
             "The root disk's size, in GB. Default on AWS: 120, or the workers' size if larger.",
         ),
         "labels": Leaf(values.labels, "Node labels. The mapping replaces the last one; `{}` clears it."),
+        "tags": Leaf(
+            _tags, "Cloud tags, added to those of the workers. The mapping replaces the last one; `{}` clears it."
+        ),
         "gpu_taint": Leaf(
             values.boolean,
             "Taint nodes `nvidia.com/gpu=<accelerator>:NoSchedule`. Default: true, but false with a selector.",
@@ -138,6 +169,20 @@ class Aws:
 
 
 @dataclass(frozen=True)
+class Fallback:
+    zones: tuple[str, ...] = ()
+    instance_types: tuple[str, ...] = ()
+    on_demand: bool = False
+
+    @classmethod
+    def of(cls, given: Obj) -> "Fallback":
+        return cls(tuple(given.get("zones", ())), tuple(given.get("instance_types", ())), given.get("on_demand", False))
+
+    def __bool__(self) -> bool:
+        return bool(self.zones or self.instance_types or self.on_demand)
+
+
+@dataclass(frozen=True)
 class Pool:
     name: str
     settings: Obj  # the normal form, with only what was given or recorded
@@ -148,6 +193,7 @@ class Pool:
     node_selector: dict[str, str]
     adopt: tuple[str, ...]
     zones: tuple[str, ...]
+    fallback: Fallback
     least: int  # nodes; both are 0 while the pool is parked or absent
     most: int
     autoscaled: bool
@@ -157,6 +203,7 @@ class Pool:
     accelerator: str
     disk_gb: int | None
     labels: dict[str, str]
+    tags: dict[str, str]
     gpu_taint: bool
     taints: tuple[Obj, ...]
     sharing: Sharing | None
@@ -191,6 +238,7 @@ class Pool:
             node_selector=given.get("node_selector", {}),
             adopt=tuple(given.get("adopt", ())),
             zones=tuple(sorted(given.get("zones", ()))),
+            fallback=Fallback.of(given.get("fallback") or {}),
             least=0 if idle else scale.get("min", 0),
             most=0 if idle else scale.get("max", 0),
             autoscaled=bool(given.get("autoscale")) and not idle,
@@ -200,6 +248,7 @@ class Pool:
             accelerator=given.get("accelerator") or "",
             disk_gb=given.get("disk_gb"),
             labels=given.get("labels", {}),
+            tags=given.get("tags", {}),
             gpu_taint=given.get("gpu_taint", "node_selector" not in given),
             taints=tuple(given.get("taints", ())),
             sharing=Sharing(mode, **given[mode]) if "replicas" in (given.get(mode) or {}) else None,
@@ -214,7 +263,7 @@ class Pool:
         )
 
 
-_MACHINES_ONLY = ("adopt", "zones", "autoscale", "spot", "disk_gb", "reservation", "aws", "gke")
+_MACHINES_ONLY = ("adopt", "zones", "fallback", "autoscale", "spot", "disk_gb", "tags", "reservation", "aws", "gke")
 _DERIVED_LABELS = {ACCELERATOR: "accelerator", MIG_CONFIG: "mig", PLUGIN_CONFIG: "time_slicing or mps"}
 
 
