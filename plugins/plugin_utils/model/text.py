@@ -4,6 +4,7 @@ import difflib
 import re
 import sys
 from collections.abc import Iterable
+from datetime import UTC, datetime
 
 _STAGES = {"dev": 0, "a": 1, "alpha": 1, "b": 2, "beta": 2, "ec": 3, "pre": 3, "preview": 3, "rc": 4}
 _PRE_RELEASE = re.compile(r"(\d+(?:\.\d+)+)[-.]?(dev|alpha|beta|ec|preview|pre|rc|[ab](?=\d))(?=\d*\b)", re.I)
@@ -27,6 +28,10 @@ def some(names: Iterable[str], most: int = 8) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
+
+
+def clock_time(time: datetime) -> str:
+    return time.astimezone(UTC).strftime("%Y-%m-%d %H:%M UTC")
 
 
 def uncoloured(text: str) -> str:

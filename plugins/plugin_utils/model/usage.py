@@ -1,8 +1,6 @@
 """The figures that the reports open with, as a run's summary hands them on."""
 
-from typing import Literal, TypedDict
-
-PriceSource = Literal["inventory", "list", "spot", "estimate"]
+from typing import TypedDict
 
 
 class Usage(TypedDict):
@@ -18,4 +16,4 @@ class Usage(TypedDict):
     cost: float | None  # of the pools that have a price. None if none has
     idle_cost: float | None  # of the pools whose price and use are known
     unpriced: list[str]  # the pools that `cost` leaves out
-    price_sources: list[PriceSource]
+    estimate: bool  # some price is from the collection's dated table

@@ -1,15 +1,14 @@
 """`report.html`: one file with no script and no request. This works out what it shows; `templates/` lays it out."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from markupsafe import Markup
 
 from ..model.objects import Obj, grouped
-from ..model.pods import total
 from ..model.report import NodeEntry, NodeStatus, PoolEntry, Report, TeamEntry
 from ..model.steps import Effect
 from ..model.text import counted
+from . import overview, usage
 from .effects import described, headline, totals
 from .templating import compiled
 
@@ -46,30 +45,23 @@ def _gpus(node: NodeEntry, slices: int, results: dict[str, list[bool]] | None) -
     Kubernetes does not say which GPU is in use, so usage is drawn from the first on, and results from the last back.
     `results` is None in a diagnosis, which tests nothing.
     """
-    groups, used = node.get("gpus") or (), node.get("used")
-    devices = total({d["resource"]: d["count"] * group["count"]} for group in groups for d in group["devices"])
-    drawn: Counter[str] = Counter()
-    for layout in (group["devices"] for group in groups for _ in range(group["count"])):
+    for gpu in usage.devices(node, node.get("gpus") or ()):
         cells, width = [], 0
-        for device in (each for each in layout for _ in range(each["count"])):
-            resource, profile = device["resource"], device["profile"]
-            shares = max(1, node["expected"].get(resource, 0) // devices[resource])
-            before = drawn[resource] * shares
-            drawn[resource] += 1
-            taken = min(shares, max(0, (used or {}).get(resource, 0) - before))
-            missing = before >= node["allocatable"].get(resource, 0)
-            look = "m" if missing else "q" if used is None else "u" if taken == shares else "f"
+        for device in gpu:
+            profile, shares, taken = device.profile, device.shares, device.taken
+            look = "m" if not device.offered else "q" if node.get("used") is None else "u" if taken == shares else "f"
             compute = int(profile.partition("g")[0] or 1)
             width += compute
             style = f"flex:{compute}" if compute > 1 else ""
             if look == "f" and taken > 0:
                 style += f";{_filled(taken / shares)}"
-            label = (profile or "GPU") + (f" {taken}/{shares}" if shares > 1 else "")
+            held = "?" if node.get("used") is None else taken
+            label = (profile or "GPU") + (f" {held}/{shares}" if shares > 1 else "")
             if results is not None:
-                result, words = _result(results.get(resource, []), devices[resource] - drawn[resource])
+                result, words = _result(results.get(device.resource, []), device.from_last)
                 look, label = f"{look} {result}".strip(), label if profile else f"{label} {words}".strip()
             cells.append((look, style, label))
-        if (spare := slices - width) > 0 and layout[0]["profile"]:
+        if (spare := slices - width) > 0 and gpu[0].profile:
             cells.append(("e", f"flex:{spare}", ""))
         yield cells
 
@@ -108,7 +100,17 @@ def _capacity(pool: PoolEntry) -> Iterator[Obj]:
         yield _row([resource], [pool["expected"].get(resource, 0), offered, used, free], used, offered)
 
 
-def _pool(pool: PoolEntry, proves: bool) -> Obj:
+def _standing(pool: PoolEntry, report: Report) -> Iterator[str]:
+    """Yield the lines under a pool's name."""
+    found = usage.of_pool(pool, report)
+    if found["gpus"] or found["cost"]:
+        yield " · ".join(f"{figure.label}: {figure.text}" for figure in overview.figures(found))
+    if "reserved_until" in pool:
+        end = pool["reserved_until"]
+        yield f"The Capacity Block's end: {overview.shown_time(end) if end else overview.UNKNOWN}"
+
+
+def _pool(pool: PoolEntry, report: Report, proves: bool) -> Obj:
     nodes = sorted(pool.get("node_states", ()), key=lambda node: not _is_down(node))
     size = counted(pool["nodes"], "node")
     if pool["nodes"] != pool.get("expected_nodes", pool["nodes"]):
@@ -119,6 +121,7 @@ def _pool(pool: PoolEntry, proves: bool) -> Obj:
     return {
         "name": pool["name"],
         "facts": [size, pool.get("instance_type"), pool.get("gpu"), pool.get("note")],
+        "lines": list(_standing(pool, report)),
         "capacity": list(_capacity(pool)),
         "many": len(nodes) > _ROOMY,
         "shown": cards[:shown],
@@ -135,6 +138,15 @@ def _quotas(teams: Iterable[TeamEntry]) -> Iterator[Obj]:
             yield _row([*first, resource], [most, used, max(0, most - used)], used, most)
 
 
+def _overview(report: Report) -> overview.Overview:
+    found = usage.of_report(report)
+    figures = overview.of_cluster(report, found)
+    versions = overview.versions([report.get("versions")])
+    return overview.Overview(
+        overview.shown_time(report.get("time")), figures, versions, overview.footnotes(found, [report])
+    )
+
+
 def page(report: Report) -> str:
     verdict, effects = report["verdict"], report.get("effects", ())
     findings = [{**finding, "fold_nodes": len(finding["nodes"]) > 4} for finding in report["findings"]]
@@ -146,6 +158,7 @@ def page(report: Report) -> str:
     if not proves and verdict != "failed":
         meaning = "No broken link was found. Diagnosis runs no workload, so it proves nothing."
     return _PAGE.render(
+        overview=_overview(report),
         host=report.get("host") or "cluster",
         verdict=verdict,
         meaning=meaning,
@@ -156,7 +169,7 @@ def page(report: Report) -> str:
         headline=headline(totals(effects)),
         effects=[described(Effect(**effect)) for effect in effects],
         fold_effects=len(effects) > _OPEN,
-        pools=[_pool(pool, proves) for pool in report["pools"]],
+        pools=[_pool(pool, report, proves) for pool in report["pools"]],
         proves=proves,
         quotas=list(_quotas(report.get("teams", ()))),
         changes=[f"{change['action']} {change['object']}" for change in report.get("changes", ())],

@@ -19,4 +19,6 @@ _ENVIRONMENT.filters["counted"] = counted
 
 def compiled(name: str) -> Template:
     """Return a template of `templates/`. Call this at import: each task is a fork, and would compile it again."""
+    for shared in ("base.html.j2", "style.css"):  # Jinja2 would load these only as a page is rendered
+        _ENVIRONMENT.get_template(shared)
     return _ENVIRONMENT.get_template(name)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 from ..model.pods import total
-from ..model.report import LayoutEntry, NodeEntry, PoolEntry, Report
+from ..model.report import LayoutEntry, NodeEntry, PoolEntry, Report, Summary
 from ..model.usage import Usage
 from .gpus import inferred
 
@@ -72,14 +72,17 @@ def _of_nodes(nodes: Iterable[NodeEntry]) -> Iterator[Usage]:
         yield known[alike]
 
 
-def of_pool(pool: PoolEntry) -> Usage:
+def is_estimate(result: Report | Summary) -> bool:
+    return "prices" in result and result["prices"]["estimate"]
+
+
+def of_pool(pool: PoolEntry, report: Report) -> Usage:
     """Return a pool's usage. Its cost is shared out evenly over its GPUs."""
     found = combined(_of_nodes(pool.get("node_states", ())))
     cost = found["cost"] = pool.get("cost")
     if cost is None:
         found["unpriced"] = [pool["name"]]
-    elif source := pool.get("price_source"):
-        found["price_sources"] = [source]
+    found["estimate"] = is_estimate(report)
     if cost is not None and not found["unknown"]:
         found["idle_cost"] = cost * found["idle"] / found["gpus"] if found["gpus"] else cost
     return found
@@ -103,10 +106,10 @@ def combined(parts: Iterable[Usage]) -> Usage:
         "cost": _known_sum(part["cost"] for part in parts),
         "idle_cost": _known_sum(part["idle_cost"] for part in parts),
         "unpriced": [name for part in parts for name in part["unpriced"]],
-        "price_sources": sorted({source for part in parts for source in part["price_sources"]}),
+        "estimate": any(part["estimate"] for part in parts),
     }
 
 
 def of_report(report: Report) -> Usage | None:
     """Return None if the run has not looked at any pool, which is not the same as having no GPUs."""
-    return combined(map(of_pool, report["pools"])) if report["pools"] else None
+    return combined(of_pool(pool, report) for pool in report["pools"]) if report["pools"] else None
