@@ -17,6 +17,7 @@ from .usage import combined
 
 _PAGE = compiled("fleet.html.j2")
 _ORDER = ("failed", "not run", "unverified", "verified")
+_OPEN = 3  # findings of a cluster, beyond which they are folded away
 _NOT_RUN = "The run has not reached it. A canary that fails stops the run."
 
 
@@ -30,13 +31,14 @@ def _changes(summary: Summary) -> str:
 def _row(host: str, result: tuple[Summary, Path] | None, output_dir: Path) -> Obj:
     if result is None:
         figures = overview.figures(combined(()), ["not run"])
-        nothing: Obj = {"link": "", "pools": [], "findings": []}
+        nothing: Obj = {"link": "", "pools": [], "findings": [], "folded": []}
         return {"host": host, "verdict": "not run", "figures": figures, "lines": [_NOT_RUN], **nothing}
     summary, folder = result
     figures = overview.of_cluster(summary, summary.get("usage"))
     known = (each for each in overview.versions([summary.get("versions")]) if each[1] != overview.UNKNOWN)
     facts = [summary["platform"], summary["cluster"], *map(" ".join, known), _changes(summary)]
     notes = [f"{figure.label}: {', '.join(figure.notes)}" for figure in figures[:-1] if figure.notes]
+    findings = [{**each, "look": "error" if each["severity"] == "error" else "warning"} for each in summary["findings"]]
     return {
         "host": host,
         "verdict": summary["verdict"],
@@ -44,10 +46,8 @@ def _row(host: str, result: tuple[Summary, Path] | None, output_dir: Path) -> Ob
         "figures": figures,
         "lines": [" · ".join(filter(None, line)) for line in (facts, notes) if line],
         "pools": [{**pool, "resources": offered(pool)} for pool in summary["pools"]],
-        "findings": [
-            {**finding, "look": "error" if finding["severity"] == "error" else "warning"}
-            for finding in summary["findings"]
-        ],
+        "findings": findings[:_OPEN],
+        "folded": findings[_OPEN:],
     }
 
 

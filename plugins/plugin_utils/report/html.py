@@ -107,7 +107,7 @@ def _standing(pool: PoolEntry, report: Report) -> Iterator[str]:
         yield " · ".join(f"{figure.label}: {figure.text}" for figure in overview.figures(found))
     if "reserved_until" in pool:
         end = pool["reserved_until"]
-        yield f"The Capacity Block's end: {overview.shown_time(end) if end else overview.UNKNOWN}"
+        yield f"End of its Capacity Block: {overview.shown_time(end) if end else overview.UNKNOWN}"
 
 
 def _pool(pool: PoolEntry, report: Report, proves: bool) -> Obj:

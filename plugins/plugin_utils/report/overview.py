@@ -110,7 +110,7 @@ def _to_come(result: Report | Summary, now: str) -> Iterator[str]:
 
 def of_cluster(result: Report | Summary, usage: Usage | None) -> list[Figure]:
     if usage is None:
-        gpus, in_use, idle, _, idle_cost = figures(combined(()), ["no pool was looked at"])
+        gpus, in_use, idle, _, idle_cost = figures(combined(()), ["not read in this run"])
         cost = _money("Cost an hour", _cost_without_pools(result), False, is_estimate(result), ())
     else:
         gpus, in_use, idle, cost, idle_cost = figures(usage)
