@@ -16,6 +16,7 @@ from ..spec.mig import per_gpu
 from .proofs import summary
 from .proofs.failures import instance_of
 from .proofs.standing import standing, used_on
+from .reservations import ReservedUntil
 from .world import LivePool, World
 
 
@@ -66,6 +67,7 @@ def gpu_pools(world: World) -> list[LivePool]:
 
 
 def pool_state(live: LivePool) -> PoolState:
+    ends = live.world.run.memo.of(ReservedUntil).by_pool
     return PoolState(
         name=live.pool.name,
         size=live.size,
@@ -74,6 +76,8 @@ def pool_state(live: LivePool) -> PoolState:
         instance_type=live.pool.instance_type,
         gpu=live.hardware.gpu.name if live.hardware and live.hardware.gpu else "",
         note=_note(live),
+        is_time_limited=live.pool.name in ends,
+        reserved_until=ends.get(live.pool.name),
     )
 
 

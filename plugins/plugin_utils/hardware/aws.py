@@ -36,6 +36,31 @@ INSTANCE_TYPES = {
     for size, vcpus, gpus in re.findall(r"(\w+):(\d+)/(\d+)", sizes)
 }
 
+_G_WITH_EFA = "8xlarge:1 12xlarge:1 16xlarge:1"
+_EFA = {  # family: each size that has an EFA, and how many it can have
+    "g4dn": f"{_G_WITH_EFA} metal:1",
+    "g5": f"{_G_WITH_EFA} 24xlarge:1 48xlarge:1",
+    "g6": f"{_G_WITH_EFA} 24xlarge:1 48xlarge:1",
+    "g6e": f"{_G_WITH_EFA} 24xlarge:2 48xlarge:4",
+    "gr6": "8xlarge:1",
+    "g7": "8xlarge:1 12xlarge:1 24xlarge:1 48xlarge:2 metal:2",
+    "g7e": "8xlarge:1 12xlarge:1 24xlarge:2 48xlarge:4",
+    "p3dn": "24xlarge:1",
+    "p4d": "24xlarge:4",
+    "p4de": "24xlarge:4",
+    "p5": "4xlarge:1 48xlarge:32",
+    "p5e": "48xlarge:32",
+    "p5en": "48xlarge:16",
+    "p6-b200": "48xlarge:8",
+    "p6-b300": "48xlarge:16",
+    "dl1": "24xlarge:4",
+}
+EFA_CARDS = {  # a type of INSTANCE_TYPES that is missing here has none
+    f"{family}.{size}": int(cards)
+    for family, sizes in _EFA.items()
+    for size, cards in re.findall(r"(\w+):(\d+)", sizes)
+}
+
 _QUOTAS = (  # the families as a pattern, whether as spot, and the Service Quotas code. Each counts vCPUs in a region.
     (r"g|vt", False, "L-DB2E81BA"),
     (r"g|vt", True, "L-3819A6DF"),

@@ -42,6 +42,8 @@ class PoolState:
     instance_type: str = ""
     gpu: str = ""
     note: str = ""  # why it is unverified although nothing is awaited
+    is_time_limited: bool = False  # the cloud takes its machines back at `reserved_until`
+    reserved_until: str | None = None
 
     @property
     def verified(self) -> bool:
@@ -57,7 +59,7 @@ class PoolState:
             for node in self.nodes
         )
         model = known_gpu(self.gpu)
-        return {
+        entry: PoolEntry = {
             "name": self.name,
             "nodes": len(self.nodes),
             "expected": total([*(node.expected for node in self.nodes), *[self.each] * missing]),
@@ -72,3 +74,6 @@ class PoolState:
             "note": self.note,
             "node_states": [node.to_report() for node in self.nodes],
         }
+        if self.is_time_limited:
+            entry["reserved_until"] = self.reserved_until
+        return entry

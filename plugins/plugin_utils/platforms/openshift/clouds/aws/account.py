@@ -15,6 +15,7 @@ from .....model.text import counted, some
 from .....spec.pools import Pool
 from ...machineset import provider_of
 from ...sets import sets
+from . import capacity_blocks, efa
 from .provider_spec import provider_spec
 
 
@@ -71,7 +72,7 @@ def look_up(world: World, instance_type: str) -> Hardware | None:
 
 
 def faults(world: World, pools: list[tuple[LivePool, list[str]]]) -> Iterator[Finding]:
-    """Ask AWS only about machines that the run could buy, so that a converged cluster needs no call."""
+    """Ask AWS about machines that the run could buy. A converged cluster needs a call only for a Capacity Block."""
     by_quota: dict[str, list[LivePool]] = {}
     for live, zones in pools:
         pool, own = live.pool, sets(world).of(live.pool)
@@ -84,6 +85,8 @@ def faults(world: World, pools: list[tuple[LivePool, list[str]]]) -> Iterator[Fi
         moved = any(each.get("capacityReservationId") != pool.reservation for each in stored)
         if pool.reservation and (new_type or moved or buying):
             yield from _or_skipped(f"reservation {pool.reservation}", _reservation(live, zones))
+        yield from capacity_blocks.findings(live)
+        yield from efa.findings(live)
         if buying and (code := _quota_of(live)):
             by_quota.setdefault(code, []).append(live)
         elif buying:
