@@ -1,5 +1,6 @@
 """report.html: what it draws, and that it stands alone."""
 
+import html
 import os
 import re
 import shutil
@@ -100,24 +101,31 @@ def test_a_task_compiles_no_template(tmp_path, monkeypatch):
     assert Page(report_of(Saved(), tmp_path)[1].read_text()).count("gpu") > 0
 
 
+def shown_in_a_browser(page, folder, width):
+    """Return how many GPUs and slices Chromium draws, and by how many pixels the page is too wide."""
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("chromium is not on PATH")
+    # The page forbids scripts, so the measuring is done in a copy without that policy.
+    measure = """<script>document.querySelectorAll('details').forEach(d => d.open = true);
+    const seen = [...document.querySelectorAll('.gpu i')].filter(i => i.offsetWidth > 1 && i.offsetHeight > 1).length;
+    const root = document.documentElement;
+    parent.document.title = `seen ${seen} overflow ${root.scrollWidth - root.clientWidth}`</script>"""
+    measured = html.escape(re.sub(r"<meta http-equiv.*", "", page) + measure)
+    # A frame can be narrower than Chromium's smallest window.
+    (folder / "page.html").write_text(f'<meta charset="utf-8"><iframe width="{width}" srcdoc="{measured}"></iframe>')
+    flags = "headless disable-gpu disable-quic no-first-run disable-background-networking disable-component-update"
+    flags += f" disable-sync dump-dom user-data-dir={folder / 'profile'}" + " no-sandbox" * (os.geteuid() == 0)
+    command = [chromium, *(f"--{flag}" for flag in flags.split()), (folder / "page.html").as_uri()]
+    dumped = subprocess.run(command, capture_output=True, text=True, timeout=180).stdout
+    return re.search("<title>(.*?)</title>", dumped)[1]
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("nodes", [2, 500])
 def test_in_a_browser(tmp_path, nodes):
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("chromium is not on PATH")
     cluster = Saved(nodes=0)
     for index in range(nodes):
         cluster.gpu_node(f"gpu-{index}", SLICES)
     cluster.crash(DRIVER, "nvidia-driver-ctr", "error " + "x" * 900)
     page = report_of(cluster, tmp_path)[1].read_text()
-    # The page forbids scripts, so the measuring is done in a copy without that policy.
-    measure = """<script>document.querySelectorAll('details').forEach(d => d.open = true);
-    const seen = [...document.querySelectorAll('.gpu i')].filter(i => i.offsetWidth > 1 && i.offsetHeight > 1).length;
-    const root = document.documentElement;
-    document.body.textContent = `seen ${seen} overflow ${root.scrollWidth - root.clientWidth}`</script>"""
-    (tmp_path / "page.html").write_text(re.sub(r"<meta http-equiv.*", "", page) + measure)
-    flags = "headless disable-gpu disable-quic no-first-run disable-background-networking disable-component-update"
-    flags += f" disable-sync dump-dom user-data-dir={tmp_path / 'profile'}" + " no-sandbox" * (os.geteuid() == 0)
-    command = [chromium, *(f"--{flag}" for flag in flags.split()), (tmp_path / "page.html").as_uri()]
-    shown = subprocess.run(command, capture_output=True, text=True, timeout=180).stdout
-    assert f"seen {nodes * 32} overflow 0" in shown
+    assert shown_in_a_browser(page, tmp_path, width=800) == f"seen {nodes * 32} overflow 0"
