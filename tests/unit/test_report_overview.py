@@ -80,6 +80,13 @@ def test_gpus_that_no_pod_could_get_are_idle_and_named():
     assert figures(page) == ["16", "8", "8", "16.00 USD", "8.00 USD"] and "8 not offered to pods" in page
 
 
+def test_a_node_with_no_layout_is_counted_from_its_resources_or_not_at_all():
+    project = NodeState("project", NodeStatus.PROVEN, {GPU: 2}, {GPU: 2})
+    assert figures(html.page(report(pool(project))))[:3] == ["2", "unknown", "unknown"]
+    page = html.page(report(pool(node({GPU: 1}), NodeState("new", NodeStatus.NOT_READY, {}, {}, used={}))))
+    assert figures(page)[:3] == ["at least 8", "at least 1", "at least 7"] and "not counted on 1 node" in page
+
+
 def test_machines_without_nodes_are_all_idle_cost():
     assert figures(html.page(report(pool())))[3:] == ["16.00 USD", "16.00 USD"]
 

@@ -48,7 +48,7 @@ def _most_in_use(gpus: list[list[Device]], used: Mapping[str, int]) -> int:
 
 
 def _of_node(node: NodeEntry) -> Usage:
-    gpus = list(devices(node, node.get("gpus") or inferred({}, node["expected"])))
+    gpus = list(devices(node, node.get("gpus") or inferred({"metadata": {}}, node["expected"])))
     used = node.get("used")
     resources = {device.resource for gpu in gpus for device in gpu}
     found = combined(())
