@@ -89,6 +89,7 @@ class AwsSnapshot(Snapshot):
                 "free": found.get("AvailableInstanceCount", 0),
                 "capacity_block": found.get("ReservationType") == "capacity-block",
                 "start": str(found.get("StartDate", "")),
+                "end": str(found.get("EndDate", "")),
             }
             yield EC2_RESERVATION.new(query.name, query.namespace, spec=spec)
 

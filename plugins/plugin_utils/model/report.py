@@ -5,6 +5,7 @@ from typing import Literal, NotRequired, TypedDict
 
 from .findings import Severity
 from .objects import Obj
+from .usage import Usage
 
 Verdict = Literal["verified", "unverified", "failed"]
 Action = Literal["buy", "delete", "restart", "evict"]
@@ -110,6 +111,7 @@ class PoolEntry(PoolTotals):
     verified: bool
     note: str
     cost: NotRequired[float | None]  # USD an hour for its machines now. None is unknown
+    reserved_until: NotRequired[str | None]  # the end of its Capacity Block, if it has one. None is unknown
     node_states: list[NodeEntry]
 
 
@@ -196,6 +198,7 @@ class Summary(TypedDict):
     changes: int
     effects: dict[str, int]  # by action
     pools: list[PoolSummary]
+    usage: Usage | None  # None if the run has not looked at any pool
     findings: list[FindingEntry]
     check_mode: bool
     time: str

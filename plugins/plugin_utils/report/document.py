@@ -5,6 +5,7 @@ from pathlib import Path
 
 from ..model.findings import Finding
 from ..model.report import FindingEntry, PoolEntry, PoolSummary, Report, Summary
+from . import usage
 from .effects import totals
 from .html import page
 
@@ -49,6 +50,7 @@ def summary(report: Report) -> Summary:
         "changes": len(report["changes"]),
         "effects": totals(report["effects"]),
         "pools": list(map(_pool_summary, report["pools"])),
+        "usage": usage.of_report(report),
         "findings": [finding for finding in report["findings"] if finding["severity"] != "info"][:20],
         "check_mode": report["check_mode"],
         "time": report["time"],
