@@ -113,7 +113,8 @@ class NodePools(Component):
         failed = world.run.memo.of(FailedAtStart)
         failed.names = [name for name in broken if failed.names is None or name in failed.names]
         held: list[str] = []
-        for live in (world.live(pool) for pool in world.spec.all_pools if in_scope(world, pool)):
+        buying = (pool for pool in world.spec.all_pools if not pool.node_selector and in_scope(world, pool))
+        for live in map(world.live, buying):
             own = here.node_pools(live.pool)
             held += (node for each in own if operation_on(each) for node in _nodes(world, each))
             if pods := shrinks.kept_for(live):
