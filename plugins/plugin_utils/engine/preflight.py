@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
-from ..core import ceiling
+from ..core import capabilities, ceiling
 from ..core.component import Component
 from ..core.platform import NODES
 from ..core.world import World
@@ -19,7 +19,8 @@ from .session import Session
 
 _SMALLEST = "The smallest inventory is gpuready_pools: {infer: {instance_type: g6e.2xlarge}}; pass it with -i or -e."
 _ABOUT_POOLS = {"machineset", "gdc_node_pool", "gke_cluster", "verify"}
-_SHOWN_AT_ONCE = ("check-skipped", "taint-permanent")  # the user may want to stop the run before its first write
+# The user may want to stop the run before its first write.
+_SHOWN_AT_ONCE = ("check-skipped", "taint-permanent", "machineset-adopted", "machineset-alike")
 # With a fault in any of these we cannot know which cluster is meant, so none is asked.
 _BEFORE_CONNECTING = ("gpuready_connection", "gpuready_platform", "gpuready_snapshot", "gpuready_gdc", "gpuready_gke")
 
@@ -62,7 +63,7 @@ def preflight(session: Session, roles: Sequence[str], dry_run: bool = True) -> l
         message = "No pool is described, here or in the cluster's record."
         raise Failure(error("no-pools", "gpuready_pools", message, _SMALLEST))
     _set_aside(session, contradictions, names)
-    for check in (world.platform.check, _vendors):
+    for check in (capabilities.faults, world.platform.check, _vendors):
         found += (added := passes.until_failure(partial(check, session.world(preview=True))))
         _set_aside(session, added, names)
 

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from ...core import ceiling
 from ...core.world import World
 from ...model.findings import Finding
-from ...model.machine_sets import pool_of
 from ...model.objects import name_of
 from ...model.text import some
 from .forecast import Course, courses
@@ -20,10 +19,11 @@ def _untouched(world: World, changing: list[Course]) -> dict[str, int]:
     """Return the most GPUs of each pool whose sets this run leaves as they are, described or not."""
     names, maxima = {course.live.pool.name for course in changing}, autoscaler_maxima(world)
     most: dict[str, int] = {}
-    for each in (each for each in sets(world).own if pool_of(each) not in names):
+    for each in (each for each in sets(world).own if sets(world).pool_of(each) not in names):
         machines, scaled_to = sets(world).in_set(each), maxima.get(name_of(each), 0)
         count = most_gpus(world, machines, gpus_of(world, each), replicas_of(each), scaled_to)
-        most[pool_of(each)] = most.get(pool_of(each), 0) + count
+        pool = sets(world).pool_of(each)
+        most[pool] = most.get(pool, 0) + count
     return most
 
 
