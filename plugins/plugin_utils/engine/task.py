@@ -7,6 +7,7 @@ from collections.abc import Callable
 
 from ..catalog import OWNERS
 from ..clients.files import write_file
+from ..core import omitted
 from ..core.billing import still_billing
 from ..model.findings import Failure, Finding, error
 from ..model.objects import Obj
@@ -37,7 +38,7 @@ def enforce_fail_on(session: Session) -> None:
     drifted = [finding.object for finding in findings if finding.id == "drift"]
     if "drift" in session.spec.fail_on and drifted:
         raise Failure(error("fail-on-drift", "gpuready_fail_on", f"There was drift in {some(drifted)}."))
-    kept = [finding.object for finding in findings if finding.id.endswith("-kept")]
+    kept = omitted.still_there(findings, session.task.check)
     if "kept" in session.spec.fail_on and kept:
         next_step = "Put them in the inventory, or remove them with gpuready_prune: true."
         raise Failure(error("fail-on-kept", "gpuready_fail_on", f"Not in the inventory: {some(kept)}.", next_step))
