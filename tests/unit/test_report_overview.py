@@ -1,13 +1,17 @@
 """The figures that report.html and fleet.html open with."""
 
+import json
 import re
 from pathlib import Path
 
 import pytest
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.core.states import pool_states
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.kinds import POD
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.report import NodeStatus
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.report import document, fleet, gpus, html
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.report.pools import NodeState, PoolState
 
+from tests.unit.machine_api import infer, machine_of, node_of, planned_sets, world_of
 from tests.unit.saved_cluster import GPU
 from tests.unit.test_report_html import HOSTILE, Page, shown_in_a_browser
 
@@ -85,6 +89,17 @@ def test_a_node_with_no_layout_is_counted_from_its_resources_or_not_at_all():
     assert figures(html.page(report(pool(project))))[:3] == ["2", "unknown", "unknown"]
     page = html.page(report(pool(node({GPU: 1}), NodeState("new", NodeStatus.NOT_READY, {}, {}, used={}))))
     assert figures(page)[:3] == ["at least 8", "at least 1", "at least 7"] and "not counted on 1 node" in page
+
+
+def test_a_gpu_stays_in_use_while_its_device_plugin_is_down():
+    (ours,) = planned_sets(world_of([], infer()))
+    down = node_of(machine_of(ours))
+    down["status"]["allocatable"] = {GPU: "0"}
+    down["metadata"]["annotations"] = {"gpuready/proof": json.dumps({"resources": {GPU: 1}})}
+    spec = {"nodeName": down["metadata"]["name"], "containers": [{"resources": {"limits": {GPU: "1"}}}]}
+    job = POD.new("job", "team", spec=spec, status={"phase": "Running"})
+    (state,) = pool_states(world_of([ours, machine_of(ours), down, job], infer()))
+    assert figures(html.page(report(state.to_report())))[:3] == ["1", "1", "0"]
 
 
 def test_machines_without_nodes_are_all_idle_cost():

@@ -15,6 +15,7 @@ from ..report.pools import NodeState, PoolState
 from ..spec.mig import per_gpu
 from .proofs import summary
 from .proofs.failures import instance_of
+from .proofs.mark import Mark
 from .proofs.standing import standing, used_on
 from .reservations import ReservedUntil
 from .world import LivePool, World
@@ -41,11 +42,12 @@ def _gpus(live: LivePool, node: Obj, expected: dict[str, int]) -> list[LayoutEnt
 def _pictured(live: LivePool, node: Obj) -> NodeState:
     """Return a node's state with its GPUs and their usage. A preview omits usage, which needs a list of every pod."""
     state = node_state(live, node)
-    used: dict[str, int] | None = None if state.allocatable else {}
-    with suppress(Unknown):
-        if state.allocatable and not live.world.run.preview:
-            used = used_on(live.world, node)
     proof = summary.entry(standing(live, node))
+    may_have_pods = state.allocatable or Mark.on(node).resources  # pods keep their GPUs while the device plugin is down
+    used: dict[str, int] | None = None if may_have_pods else {}
+    with suppress(Unknown):
+        if may_have_pods and not live.world.run.preview:
+            used = used_on(live.world, node)
     return replace(state, gpus=_gpus(live, node, state.expected), used=used, proof=proof, instance=instance_of(node))
 
 

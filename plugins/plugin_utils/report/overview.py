@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 
+from ..model.objects import dig
 from ..model.report import Report, Summary, Versions
 from ..model.text import clock_time, counted, some, version_key
 from ..model.usage import Usage
@@ -122,7 +123,7 @@ def versions(clusters: Sequence[Versions | None]) -> list[tuple[str, str]]:
     """Return each part's version or, where clusters differ, all of them, with the oldest first."""
     shown = []
     for key, label in _VERSIONS.items():
-        found = Counter(str((each or {}).get(key) or UNKNOWN) for each in clusters)
+        found = Counter(str(dig(each, key) or UNKNOWN) for each in clusters)
         ordered = sorted(found, key=lambda version: (version == UNKNOWN, version_key(version)))
         listed = (
             f"{version} on {found[version]}" if 1 < found[version] < len(clusters) else version for version in ordered
