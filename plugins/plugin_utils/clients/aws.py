@@ -1,13 +1,15 @@
-"""EC2's instance types, offerings, running instances and quotas, read as objects. Nothing is ever written."""
+"""EC2's instance types, offerings, running instances, quotas and prices, read as objects. Nothing is ever written."""
 
 from collections.abc import Iterator
 from typing import Any
 
 from ..model.compat import override
 from ..model.findings import skipped
-from ..model.kinds import EC2_INSTANCE, EC2_OFFERING, EC2_QUOTA, EC2_RESERVATION, EC2_TYPE
+from ..model.kinds import EC2_INSTANCE, EC2_OFFERING, EC2_PRICES, EC2_QUOTA, EC2_RESERVATION, EC2_TYPE
 from ..model.objects import Obj, dig
+from ..model.prices import ON_DEMAND, SPOT
 from ..model.snapshot import Listing, Query, Snapshot
+from . import aws_prices
 
 TYPE = "instance-type"  # the label by which offerings are selected
 _NO_SUCH_THING = ("InvalidInstanceType", "InvalidCapacityReservationId.NotFound")
@@ -24,6 +26,13 @@ def _reason(problem: Exception) -> str:
     return f"the call to AWS failed with {type(problem).__name__}. Check the proxy, the endpoint and the AWS profile."
 
 
+def _prices(query: Query) -> Listing:
+    asked = {market: types or "" for market, types in query.labels}
+    on_demand, spot = (asked[market].split(",") if market in asked else [] for market in (ON_DEMAND, SPOT))
+    found = aws_prices.look_up(query.namespace, on_demand, spot)
+    return Listing.of([EC2_PRICES.new(" ".join(asked.values()), query.namespace, asked, spec=found)])
+
+
 class AwsSnapshot(Snapshot):
     """A Snapshot of AWS. boto3 is optional and slow to load, so it is imported on the first read."""
 
@@ -34,6 +43,8 @@ class AwsSnapshot(Snapshot):
 
     @override
     def load(self, query: Query) -> Listing:
+        if query.kind == EC2_PRICES:
+            return _prices(query)
         check = f"AWS {query.kind.plural}"
         try:
             import boto3
@@ -60,7 +71,7 @@ class AwsSnapshot(Snapshot):
         from botocore.config import Config
 
         if (service, region) not in self._clients:
-            config = Config(connect_timeout=5, read_timeout=30, retries={"mode": "standard", "max_attempts": 2})
+            config = Config(connect_timeout=5, read_timeout=10, retries={"mode": "standard", "max_attempts": 2})
             self._clients[service, region] = self._session.client(service, region_name=region, config=config)
         return self._clients[service, region]
 
@@ -100,7 +111,9 @@ class AwsSnapshot(Snapshot):
 
     def _instances(self, query: Query) -> Iterator[Obj]:
         running = [{"Name": "instance-state-name", "Values": ["pending", "running"]}]
-        launches = self._pages(query, "describe_instances", "Reservations", Filters=running)
+        launches = self._pages(
+            query, "describe_instances", "Reservations", Filters=running, PaginationConfig={"PageSize": 500}
+        )
         for found in (instance for launch in launches for instance in launch["Instances"]):
             cpus = found.get("CpuOptions", {})
             spec = {

@@ -105,6 +105,13 @@ class LiveSnapshot(Snapshot):
         raise Failure(error("api-error", where, message, evidence=str(refusal)))
 
     @override
+    def server_version(self) -> str:
+        try:
+            return str(self._http.json("GET", "/version").get("gitVersion", "")).removeprefix("v")
+        except ApiError:
+            return ""
+
+    @override
     def log(self, namespace: str, pod: str, container: str) -> str:
         if (namespace, pod, container) not in self._logs:
             self._logs[namespace, pod, container] = self._read_log(namespace, pod, container).decode(errors="replace")

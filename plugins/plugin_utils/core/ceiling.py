@@ -1,11 +1,31 @@
-"""`gpuready_max_gpus`: refuses a plan whose pools could hold more GPUs than that."""
+"""`gpuready_max_gpus`: refuses a plan whose pools could hold more GPUs than that. `gpuready_max_cost` counts alike."""
 
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from ..model.findings import Finding, error
+from ..model.prices import Places
 from ..model.text import some
+from .holdings import Forecast, by_nodes
 from .world import LivePool, World
+
+Weight = Callable[[int], int]  # what a machine with so many GPUs counts for
+
+
+def as_gpus(gpus: int) -> int:
+    return gpus
+
+
+def as_machines(_gpus: int) -> int:
+    return 1
+
+
+@dataclass
+class OverCost:
+    """Whether preflight has found the pools over `gpuready_max_cost` already, so that the run may buy nothing."""
+
+    found: bool = False
 
 
 def _most(live: LivePool) -> int:
@@ -38,18 +58,22 @@ def faults(world: World) -> Iterator[Finding]:
 
 @dataclass(frozen=True)
 class Group:
-    """The GPUs of machines that a cloud resizes as one, such as a node pool."""
+    """The GPUs, or the number, of machines that a cloud resizes as one, such as a node pool."""
 
     now: int  # with machines that are still going, and those that an autoscaler may add
     then: int  # once the run is over
     replaced: bool = False  # its machines all go before others are bought
+
+    @property
+    def buys(self) -> bool:
+        return self.then > self.now or (self.replaced and self.then > 0)
 
 
 def overlap(world: World, groups: Sequence[Group]) -> Iterator[Finding]:
     """Yield a refusal if purchases could exceed the ceiling, on a platform that resizes its groups in any order."""
     if world.spec.max_gpus is None or any(faults(world)):
         return
-    buying = [group for group in groups if group.then > group.now or (group.replaced and group.then)]
+    buying = [group for group in groups if group.buys]
     if not buying:
         return
     peak = selected_gpus(world) + sum(max(group.now, group.then) for group in groups)
@@ -61,3 +85,17 @@ def overlap(world: World, groups: Sequence[Group]) -> Iterator[Finding]:
             "or raise the ceiling."
         )
         yield refusal(world, message, next_step)
+
+
+def forecast(live: LivePool, groups: Sequence[Group]) -> Forecast:
+    """Return a pool's way through the plan, from its groups counted in machines."""
+    holding = by_nodes(live)
+    new = frozenset({holding.own})
+    old = frozenset(holding.billing) or new
+    most: Places = Counter({new: sum(group.then for group in groups)})
+    meanwhile: Places = Counter()
+    at_purchase: Places = Counter()
+    for group in groups:
+        meanwhile[old | new if group.then else old] += max(group.now, group.then)
+        at_purchase[new if group.buys else old] += group.then if group.buys else max(group.now, group.then)
+    return Forecast(live.pool.name, most, meanwhile, [at_purchase] if any(group.buys for group in groups) else [])

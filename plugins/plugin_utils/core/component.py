@@ -10,9 +10,11 @@ from ..model.kinds import NAMESPACE
 from ..model.labels import is_ours, ours
 from ..model.objects import contains, is_deleting, labels_of, merged
 from ..model.steps import Apply, Need, Step
+from ..model.versions import Version
 from . import adoption, node_selector
 
 if TYPE_CHECKING:
+    from .holdings import Forecast
     from .world import World
 
 
@@ -53,6 +55,14 @@ class Component:
         `render` show it. Preflight dry-runs these steps, so an error here refuses the run before its first write.
         An error with a `patience` is waited for instead, and fails the run once it has lasted.
         """
+        return ()
+
+    def forecasts(self, world: "World") -> Iterable["Forecast"]:
+        """Return what each pool that its steps resize can hold, during the run and after it."""
+        return ()
+
+    def versions(self, world: "World") -> Iterable[Version]:
+        """Return the version of the operator that its steps install, upgrade or keep."""
         return ()
 
     def removal(self, world: "World") -> Iterable[Step]:

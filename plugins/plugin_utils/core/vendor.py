@@ -1,11 +1,12 @@
 """What differs between GPU vendors, and between an operator's GPU stack and a platform's built-in one."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING
 
 from ..hardware.gpus import Hardware, gpu_named
 from ..model.findings import Finding, error
 from ..model.objects import Obj, dig, name_of, namespace_of, ref
+from ..model.versions import Version
 from .proof import CONTAINER, Workload
 from .proofs.results import DeepTest, Outcome
 
@@ -18,6 +19,7 @@ class Vendor:
     """The base class: a vendor for which nothing is installed and no proof exists. `catalog.py` lists the others."""
 
     gpu_taint = ""  # the key of the taint that keeps other pods off its nodes
+    operator = ""  # the name of the component that installs its operator
     needs_nfd = False  # its operator finds the GPUs by NFD's labels
 
     def __init__(self, name: str) -> None:
@@ -91,6 +93,18 @@ class Vendor:
         """Return the identity of the node's driver. A proof is valid only for that driver."""
         system = dig(node, "status", "nodeInfo")
         return f"{dig(system, 'osImage', default='')} {dig(system, 'kernelVersion', default='')}"
+
+    def running_operator(self, world: "World") -> str:
+        """Return the version of its operator; empty if none runs."""
+        return ""
+
+    def running_drivers(self, nodes: Iterable[Obj]) -> list[str]:
+        """Return the driver versions that these nodes show."""
+        return []
+
+    def planned_driver(self, live: "LivePool", operator: Version) -> str | None:
+        """Return the driver that a pool gets under its operator: empty if that is unknown, None if it installs none."""
+        return None
 
     def earlier_driver(self, live: "LivePool", node: Obj) -> str:
         """Return the less specific driver identity that release 0.1.0 stored in place of `driver`."""

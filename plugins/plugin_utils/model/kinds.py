@@ -70,6 +70,7 @@ EC2_TYPE = Kind("ec2/v1", "InstanceType", "instancetypes", api="aws")
 EC2_OFFERING = Kind("ec2/v1", "Offering", "offerings", api="aws")
 EC2_QUOTA = Kind("ec2/v1", "Quota", "quotas", api="aws")
 EC2_RESERVATION = Kind("ec2/v1", "Reservation", "reservations", api="aws")
+EC2_PRICES = Kind("ec2/v1", "Prices", "prices", api="aws")  # selected by market, each with its instance types
 EC2_INSTANCE = Kind("ec2/v1", "Instance", "instances", api="aws")
 
 LEASE = Kind("coordination.k8s.io/v1", "Lease", "leases")

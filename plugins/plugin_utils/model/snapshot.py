@@ -85,6 +85,10 @@ class Snapshot(ABC):
         """Return the end of a container's log; empty where there is none to be had."""
         return ""
 
+    def server_version(self) -> str:
+        """Return the API server's version; empty where there is none to be had."""
+        return ""
+
     def kind_for(self, api_version: str, kind: str) -> Kind | None:
         """Look up a kind that only the user's manifest names."""
         return None

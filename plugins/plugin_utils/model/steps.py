@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from .findings import Finding
 from .kinds import POD, Kind
 from .objects import Obj
+from .prices import Offer
 from .report import Action, EffectEntry, Results
 from .roles import Stage
 
@@ -84,6 +85,7 @@ class Effect:
     object: str  # a Machine, Node or Pod; for a purchase, its pool
     detail: str  # for a purchase, the type and zone; else the reason
     count: int = 1
+    offer: Offer | None = field(default=None, compare=False)  # the machine, where its pool's description may not fit
 
     def to_report(self) -> EffectEntry:
         return {"action": self.action, "object": self.object, "detail": self.detail, "count": self.count}

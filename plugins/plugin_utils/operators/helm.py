@@ -21,6 +21,7 @@ from ..model.releases import HELM_API, RELEASE, SECRET, is_current, is_packaged,
 from ..model.secrets import Secrets
 from ..model.steps import OWN, READ, Apply, Delete, Need, Step, Waiting
 from ..model.text import version_key
+from ..model.versions import Version, deployed_version
 from ..spec.fields import Through, fault
 from ..spec.model import Spec
 from ..spec.operators import Operator
@@ -200,6 +201,16 @@ class HelmChart(Component):
         if not deployments:
             yield Waiting(name, "Helm has not made its Deployment yet")
         yield from (rollout(world, each) for each in deployments if not _is_rolled_out(each))
+
+    @override
+    def versions(self, world: World) -> Iterator[Version]:
+        if self.owns(world):
+            now = dig(self.release(world), "spec", "version")
+            yield Version(
+                self.name, now and now.removeprefix("v"), self.release_spec(world)["version"].removeprefix("v")
+            )
+        elif deployments := self.deployments(world):
+            yield Version(self.name, deployed_version(deployments[0]), deployed_version(deployments[0]))
 
     @override
     def removal(self, world: World) -> Iterator[Step]:

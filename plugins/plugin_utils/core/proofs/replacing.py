@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass, field, replace
 from ...model.findings import Finding, warning
 from ...model.objects import Obj, name_of, ref
 from .. import consent
+from ..ceiling import OverCost
 from ..world import World
 from . import failures
 from .standing import Standing
@@ -20,14 +21,21 @@ def is_wanted(world: World) -> bool:
     return world.spec.unhealthy == "replace" and not world.run.mode.writes_files
 
 
+def obstacle(node: Standing) -> Obstacle | None:
+    """Return what keeps any platform from replacing the node. A preview goes on, so that its plan is refused."""
+    if node.world.run.memo.of(OverCost).found and not node.world.run.preview:
+        return "the pools can cost more than gpuready_max_cost", "Make a pool smaller, or raise the ceiling."
+    return running_pods(node)
+
+
 def running_pods(node: Standing) -> Obstacle | None:
     if node.world.spec.disruption == "refuse" and (pods := consent.pods_on(node.world, [name_of(node.node)])):
         return f"that would hit {consent.named(pods)}", "Stop them, or set gpuready_disruption to wait or drain."
     return None
 
 
-def not_replaced(node: Standing, obstacle: Obstacle) -> Finding:
-    name, (reason, next_step) = name_of(node.node), obstacle
+def not_replaced(node: Standing, why: Obstacle) -> Finding:
+    name, (reason, next_step) = name_of(node.node), why
     return warning(
         "node-not-replaced", ref(node.node), f"Node {name} is not replaced: {reason}.", next_step, nodes=(name,)
     )

@@ -16,6 +16,7 @@ from ...model.kinds import CATALOG_SOURCE, CSV, INSTALL_PLAN, NAMESPACE, OPERATO
 from ...model.labels import MONITORED, is_ours, was_written_by_us
 from ...model.objects import Obj, dig, name_of, namespace_of, ref
 from ...model.steps import EDIT, OWN, READ, Apply, Delete, Need, Patch, Step, Waiting
+from ...model.versions import Version
 from ...spec.fields import fault
 from ...spec.operators import Operator
 from ..dependants import Apis, find
@@ -146,6 +147,15 @@ class OlmOperator(Component):
         if managed and subscription:
             yield from recovery.refresh(world, subscription, upgrading=upgrade is not None)
         yield from upgrade.steps() if upgrade else self._progress(world, subscription, managed)
+
+    @override
+    def versions(self, world: World) -> Iterator[Version]:
+        subscription = self.subscription(world)
+        if csv := health.installed_csv(world.cluster, subscription) if subscription else None:
+            upgrade = self._upgrade(world, subscription)
+            yield Version(self.name, version_of(csv), upgrade.target.version if upgrade else version_of(csv))
+        elif world.manages(self.package.variable) and (subscription or not self._found_otherwise(world)):
+            yield Version(self.name, None, self._offer(world, subscription).version)
 
     @override
     def removal(self, world: World) -> Iterator[Step]:

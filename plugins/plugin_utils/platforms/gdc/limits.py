@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from ...core import ceiling
-from ...core.ceiling import Group
+from ...core.ceiling import Group, Weight, as_gpus, as_machines
+from ...core.holdings import Forecast
 from ...core.nodes import in_scope
 from ...core.world import World
 from ...model.findings import Finding, error, warning
@@ -36,21 +37,21 @@ def _each(pool: Pool, machine_type: str) -> int:
     return machine_of(pool if machine_type == pool.instance_type else other).count
 
 
-def _held(world: World, pool: Pool, entry: Obj) -> int:
-    return _each(pool, entry["machineTypeName"]) * max(count_of(entry), len(entries.nodes_of(world, entry)))
+def _held(world: World, pool: Pool, entry: Obj, weight: Weight = as_gpus) -> int:
+    return weight(_each(pool, entry["machineTypeName"])) * max(count_of(entry), len(entries.nodes_of(world, entry)))
 
 
-def _pool_groups(world: World, pool: Pool) -> list[Group]:
+def _pool_groups(world: World, pool: Pool, weight: Weight = as_gpus) -> list[Group]:
     own = entries.own_entries(world, pool)
     names = {entry["name"] for entry in own}
     leaving = [node for node in entries.own_nodes(world, pool) if labels_of(node)[NODE_POOL] not in names]
     serving = entries.standing(world, pool).serving if pool.instance_type and not pool.absent else None
-    going = sum(_held(world, pool, entry) for entry in own if entry is not serving)
-    going += sum(max(machine_of(pool).count, _whole_gpus(node)) for node in leaving)
+    going = sum(_held(world, pool, entry, weight) for entry in own if entry is not serving)
+    going += sum(weight(max(machine_of(pool).count, _whole_gpus(node))) for node in leaving)
     if serving:
-        wanted = _each(pool, serving["machineTypeName"]) * pool.most
-        return [Group(going, 0), Group(_held(world, pool, serving), wanted)]
-    wanted = machine_of(pool).count * pool.most if pool.instance_type else 0
+        wanted = weight(_each(pool, serving["machineTypeName"])) * pool.most
+        return [Group(going, 0), Group(_held(world, pool, serving, weight), wanted)]
+    wanted = weight(machine_of(pool).count) * pool.most if pool.instance_type else 0
     if world.spec.replace == "delete_first":
         return [Group(going, wanted, replaced=True)]
     return [Group(going, 0), Group(0, wanted)]
@@ -72,6 +73,11 @@ def _groups(world: World) -> list[Group]:
         held = sum(_held(world, pool, entry) for entry in entries.own_entries(world, pool))
         groups.append(Group(held, held))
     return groups
+
+
+def forecasts(world: World) -> list[Forecast]:
+    changing = (pool for pool in world.spec.all_pools if pool.instance_type and in_scope(world, pool))
+    return [ceiling.forecast(world.live(pool), _pool_groups(world, pool, as_machines)) for pool in changing]
 
 
 def problems(world: World) -> Iterator[Finding]:

@@ -195,6 +195,7 @@ class NodePools(Component):
     roles = ("gdc_node_pool",)
     requires = frozenset({AIR_GAPPED})
     records = ("pools",)
+    forecasts = staticmethod(limits.forecasts)
 
     @override
     def wanted(self, world: World) -> bool:

@@ -98,6 +98,7 @@ class NodePools(Component):
     requires = frozenset({GKE})
     records = ("pools",)
     permissions = consent.NEEDS
+    forecasts = staticmethod(peaks.forecasts)
 
     @override
     def check(self, world: World) -> Iterable[Finding]:

@@ -70,7 +70,7 @@ def _pool(live: LivePool) -> Iterator[Step]:
         instance = _instance(live, node.node)
         if name_of(node.node) in new:
             yield replacing.not_replaced(node, replacing.ONCE)
-        elif obstacle := replacing.running_pods(node):
+        elif obstacle := replacing.obstacle(node):
             yield replacing.not_replaced(node, obstacle)
         elif instance is None:
             yield replacing.not_replaced(node, ("its node pool is being changed, or has gone", "Run site.yml first."))

@@ -11,6 +11,7 @@ from ...model.kinds import CRD, DEPLOYMENT
 from ...model.objects import Obj, dig, is_deleting
 from ...model.steps import READ, Need, Step, Waiting
 from ...model.text import version_key
+from ...model.versions import deployed_version
 from ...operators import dependants
 from ...operators.helm import PRIVILEGED, Chart, HelmChart
 from ...operators.olm import manifests as olm
@@ -30,6 +31,14 @@ def _has_image(deployment: Obj, name: str) -> bool:
 def _deployments(world: World) -> list[Obj]:
     found = world.cluster.find(DEPLOYMENT, labels=_LABELS)
     return [each for each in found if not is_deleting(each) and _has_image(each, "intel-deviceplugin-operator")]
+
+
+def running_version(world: World) -> str:
+    """Return the version of the operator that runs, as OLM's label or its image's tag has it."""
+    for each in _deployments(world) if world.pools_of("intel") or not world.spec.pools else ():
+        if version := deployed_version(each):
+            return version
+    return ""
 
 
 def _too_old(world: World, lacking: set[str], said: str, next_step: str) -> Iterator[Finding]:

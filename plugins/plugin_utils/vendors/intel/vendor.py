@@ -23,6 +23,7 @@ from ...model.objects import Obj, dig, labels_of, matches, name_of, namespace_of
 from ...model.pods import gpu_requests, is_ready, pod_progress, total
 from ...model.text import counted
 from . import compute
+from . import operator as operators
 from .manifests import PROOF_IMAGE, PROOF_SCRIPT
 from .pools import offered, plugin_spec, settings_of
 
@@ -48,6 +49,8 @@ def _devices_seen(world: World, pod: Obj) -> list[str]:
 
 class IntelVendor(Vendor):
     needs_nfd = True
+    operator = operators.NAME
+    running_operator = staticmethod(operators.running_version)
 
     def __init__(self) -> None:
         super().__init__("intel")

@@ -15,6 +15,7 @@ from ...model.labels import GPU
 from ...model.objects import Obj, labels_of, name_of, namespace_of
 from ...model.pods import container_gpus, total
 from ...spec.mig import per_gpu
+from . import versions
 from .proof import all_reduce, basic, deep, script
 
 
@@ -26,6 +27,10 @@ def labelled_shares(node: Obj, resource: str) -> int:
 
 class Nvidia(Vendor):
     gpu_taint = GPU
+    operator = "gpu-operator"
+    running_operator = staticmethod(versions.running_operator)
+    running_drivers = staticmethod(versions.running_drivers)
+    planned_driver = staticmethod(versions.planned_driver)
 
     def __init__(self) -> None:
         super().__init__("nvidia")

@@ -1,0 +1,1 @@
+"""What the pools cost, the summary of a plan, and `gpuready_max_cost`."""
