@@ -68,6 +68,7 @@ class Application:
     tracking: str = "annotation"  # or label, or annotation+label
     server_side: bool = False
     prune: bool = False
+    out_of_sync_only: bool = False  # ApplyOutOfSyncOnly=true
     retries: int = 0
     kubeconfig: Path | None = None  # whose token the sync uses; the lab's own by default
     pace: float = 0.1  # scales the pauses between waves and between attempts
@@ -174,12 +175,15 @@ class Application:
 
     def _attempt(self, tasks: list[Task], targets: list[Obj], result: Result) -> None:
         self._dry_run(tasks, targets)
+        alone = len({(task.phase, task.wave) for task in tasks}) == 1
+        if self.out_of_sync_only:
+            tasks = [task for task in tasks if task.prunes or is_hook(task.obj) or self._differs(task.obj)]
         steps = [list(step) for _, step in itertools.groupby(tasks, lambda task: (task.phase, task.wave))]
         ordinary = [step for step in steps if step[0].phase != "SyncFail"]
         hooks = [task.obj for task in tasks if is_hook(task.obj) and task.phase != "SyncFail"]
         try:
             for step in ordinary:
-                self._step(step, result, last=step is ordinary[-1], alone=len(steps) == 1)
+                self._step(step, result, last=step is ordinary[-1], alone=alone)
         except _Failed:
             self._delete_hooks(hooks, "HookFailed")
             with contextlib.suppress(_Failed):
@@ -254,6 +258,10 @@ class Application:
 
     def _apply(self, obj: Obj) -> Obj:
         api, obj = self._api, self._placed(obj)
+        try:
+            api.path_of(obj)
+        except NotFound as error:
+            raise NotFound(404, f"{obj['apiVersion']} {obj['kind']} is not served") from error
         if is_hook(obj):
             self._release(obj)
             if "BeforeHookCreation" in delete_policies(obj):

@@ -95,6 +95,9 @@ def test_a_kind_must_be_served_by_the_time_of_its_wave(start_lab):
     objects = nfd("Manual", sync_options=SKIP)
     held = argocd.sync(lab, objects, timeout=2)
     assert (held.phase, held.message) == ("Running", f"waiting for healthy state of Subscription/{NFD}/nfd")
+    unheld = argocd.sync(lab, objects, out_of_sync_only=True)
+    assert (unheld.phase, unheld.applied) == ("Failed", [])
+    assert "NodeFeatureDiscovery is not served" in unheld.message
     with ThreadPoolExecutor() as pool:
         result = pool.submit(argocd.sync, lab, objects)
         lab.api.patch(until(lambda: lab.api.items(OLM, "InstallPlan", NFD))[0], {"spec": {"approved": True}})
