@@ -110,6 +110,10 @@ class Vendor:
         """Return the less specific driver identity that release 0.1.0 stored in place of `driver`."""
         return ""
 
+    def has_validated(self, live: "LivePool", node: Obj) -> bool:
+        """Return whether the vendor's own operator has run a workload on a GPU of the node, with its present driver."""
+        return False
+
     def proves_cordoned(self, node: Obj) -> bool:
         """Return whether the node is cordoned only until it has been proven."""
         return False

@@ -15,6 +15,7 @@ from . import withdrawn
 from .mark import Mark, Ran
 from .results import DeepTest, Device, Fault, reaches
 
+VALIDATED = "pods hold GPUs that are still to be tested, and the GPU Operator's CUDA test has passed on one"
 _MOST_ROUNDS = 8  # in one run. Where shares are handed out at random, each round reaches about two GPUs in three
 
 
@@ -188,7 +189,15 @@ class Standing:
         # A proof of one GPU, as release 0.1.0 made, counts for as long as no other can be run.
         if self._is_covered and deep and (self.mark.time or not self.is_pending):
             return NodeStatus.PROVEN, self.mark.seen
-        return self._shortfall()
+        return (NodeStatus.PROVEN, VALIDATED) if self.rests_on_validation else self._shortfall()
+
+    @cached_property
+    def rests_on_validation(self) -> bool:
+        """Return whether the operator's own test stands in for GPUs that pods hold, as they did before adoption."""
+        if self._is_covered or self.deep_tests or self._shortfall()[0] != NodeStatus.IN_USE:
+            return False
+        adopted = self.world.platform.has_adopted(self.world, self.live.pool)
+        return adopted and self.live.vendor.has_validated(self.live, self.node)
 
     def _shortfall(self) -> tuple[NodeStatus, str]:
         if self.due_devices or self.due_test or not self.expected:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from ...core.component import Component, namespace
 from ...core.platform import NODES, OPERATORS
 from ...core.proofs.mark import Mark
-from ...core.proofs.standing import Standing, standing
+from ...core.proofs.standing import VALIDATED, Standing, standing
 from ...core.states import gpu_pools, pool_state
 from ...core.world import LivePool, World
 from ...health.nfd import is_scanned
@@ -29,7 +29,7 @@ def _remarks(world: World, state: PoolState) -> Iterator[Finding]:
     if state.note:
         yield warning("pool-unverified", subject, f"Pool {state.name} is unverified: {state.note}.", unproven=True)
     for node in state.nodes:
-        if node.status == NodeStatus.IN_USE:
+        if node.status == NodeStatus.IN_USE or node.detail == VALIDATED:
             message = f"Nodes of {subject} are not wholly proven: {node.detail}."
             next_step = "Run the verify playbook once those GPUs are free."
             yield info("node-in-use", subject, message, next_step, nodes=(node.name,))

@@ -130,8 +130,10 @@ def claims(world: World) -> Iterator[Step]:
         for machine in (each for each in found.in_set(machine_set) if not contains(each, labelled)):
             yield Patch(MACHINE, machine, labelled, routine=True)
         if name in found.adopting and not world.run.preview:  # a preview shows them with the objects' other changes
+            spec = dict(zip(("minReplicas", "maxReplicas"), found.range_of(machine_set), strict=True))
             for scaler in found.autoscalers.get(name, ()):
-                yield Patch(MACHINE_AUTOSCALER, scaler, {"metadata": {"labels": adopted(pool, name_of(scaler))}})
+                metadata = {"labels": adopted(pool, name_of(scaler))}
+                yield Patch(MACHINE_AUTOSCALER, scaler, {"metadata": metadata, "spec": spec})
             yield Patch(MACHINE_SET, machine_set, {**labelled, "spec": {"template": labelled}})
 
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from ...core.marks import NodeMarks, taint_id
 from ...core.owners import owner_of
-from ...core.recovery.draft import Draft, without_unset
+from ...core.recovery.draft import Draft
 from ...core.recovery.pools import labels_and_taints
 from ...core.world import World
 from ...model.labels import ACCELERATOR, GPU, POOL
@@ -47,8 +47,10 @@ def settings_of(world: World, machine_set: Obj) -> Obj:
     draft.add_pool(_UNNAMED, settings, NodeMarks(marks.labels, [t for t in marks.taints if t not in plain]))
     labels_and_taints(draft)
     settings = draft.pools[_UNNAMED]
-    kept = [without_unset({key: taint.get(key) for key in ("key", "value", "effect")}) for taint in plain]
-    return POOL_SECTION.parse(without_unset(settings | {"taints": [*kept, *settings.get("taints", ())]}), (), [])
+    if plain:
+        kept = {key: plain[0].get(key) for key in ("key", "value", "effect")}
+        settings["taints"] = [kept, *settings.get("taints", ())]
+    return POOL_SECTION.parse(settings, (), [])
 
 
 def _size(world: World, machine_sets: Sequence[Obj]) -> Obj:

@@ -93,8 +93,8 @@ class Choice:
     theirs: Labels = field(default_factory=dict)
 
 
-def _came_with_layouts(live: LivePool) -> bool:
-    """Return whether somebody else may have set a pool's MIG and sharing up."""
+def _is_taken_over(live: LivePool) -> bool:
+    """Return whether somebody else may have set a pool's nodes up, with their MIG and sharing."""
     return bool(live.pool.node_selector) or live.world.once(_adopting_pools).get(live.pool.name, False)
 
 
@@ -105,7 +105,7 @@ def _adopting_pools(world: World) -> dict[str, bool]:
 def _labels_in_use(world: World) -> dict[str, list[dict[str, str]]]:
     """Return the distinct MIG and sharing labels in each pool that may have somebody else's, its templates' first."""
     found = {}
-    for live in filter(_came_with_layouts, world.pools_of("nvidia")):
+    for live in filter(_is_taken_over, world.pools_of("nvidia")):
         every = (*world.platform.current_labels(world, live.pool), *map(labels_of, live.nodes))
         found[live.pool.name] = unique({key: each[key] for key in LAYOUT_LABELS if key in each} for each in every)
     return found
@@ -152,7 +152,7 @@ def choice(live: LivePool, node: Obj | None = None) -> Choice | None:
 
 def describes_sharing(live: LivePool) -> bool:
     """Return whether a pool decides its sharing. Existing nodes keep the cluster's default unless the pool sets one."""
-    return bool(_SHARING & live.pool.settings.keys()) or not _came_with_layouts(live)
+    return bool(_SHARING & live.pool.settings.keys()) or not _is_taken_over(live)
 
 
 def is_sliced(node: Obj) -> bool:
@@ -210,7 +210,7 @@ def differing(node: Obj, wanted: Labels) -> Labels:
 
 def choices(live: LivePool) -> list[Choice | None]:
     """Return the choice for a pool's new nodes, and for each node that may differ from those."""
-    return [choice(live, node) for node in (None, *(live.nodes if _came_with_layouts(live) else ()))]
+    return [choice(live, node) for node in (None, *(live.nodes if _is_taken_over(live) else ()))]
 
 
 def _keeps_theirs(live: LivePool, key: str) -> bool:
@@ -260,8 +260,9 @@ def _reboots_by_default(world: World) -> bool:
 
 
 def is_growing(live: LivePool) -> bool:
-    """Return whether the pool needs a node that has not been proven yet."""
-    return sum(PROOF in annotations_of(node) for node in live.nodes) < live.size
+    """Return whether the pool needs a node that has not been proven yet, nor was adopted with its GPUs working."""
+    adopted = live.world.platform.has_adopted(live.world, live.pool)
+    return sum(PROOF in annotations_of(n) or (adopted and bool(allocatable(n))) for n in live.nodes) < live.size
 
 
 def _manager_env(world: World) -> list[Obj] | None:

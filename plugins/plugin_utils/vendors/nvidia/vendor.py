@@ -157,6 +157,11 @@ class OperatorNvidia(Nvidia):
         return image or labels_of(node).get("nvidia.com/cuda.driver-version.full", "")
 
     @override
+    def has_validated(self, live: LivePool, node: Obj) -> bool:
+        """The validator starts a pod that runs vectorAdd, and starts it anew whenever the driver has restarted."""
+        return dig(live.world.once(stack).pod(node, "nvidia-cuda-validator"), "status", "phase") == "Succeeded"
+
+    @override
     def proves_cordoned(self, node: Obj) -> bool:
         return stage_of(node) == Stage.PROVING and annotations_of(node).get(CORDONED) == GATE
 
