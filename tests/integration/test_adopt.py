@@ -129,7 +129,7 @@ def test_hand_made_layouts_stay_while_the_pool_agrees_and_reach_new_nodes(start_
 
     witness.end(pod)
     eventually(lambda: cluster.get("v1", "Pod", "train", "default") is None)
-    other = adopting(MIG_SET, mig={"1g.5gb": 7}, replicas=1)
+    other = adopting(MIG_SET, mig={"1g.5gb": 7}, replicas=1) | {"gpuready_take_ownership": ["cluster_policy"]}
     cluster.run(other).verified()
     assert sum(by_hand.gpus_of(by_hand.nodes_of(cluster.lab, MIG_SET)[0]).values()) == 8 * 7
     assert cluster.run(other).verified().writes == []
