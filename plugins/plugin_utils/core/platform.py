@@ -1,6 +1,6 @@
 """What differs between platforms. No other code tests a platform's name: components ask for its traits."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from ..clients.connection import Connection
@@ -11,12 +11,14 @@ from ..model.findings import Finding, warning
 from ..model.kinds import CLUSTER, CONFIG_MAP, NAMESPACE
 from ..model.labels import OWNED, POOL
 from ..model.objects import Obj, annotations_of, dig, is_deleting, labels_of, matches, ref
+from ..model.prices import Offer, Price
 from ..model.secrets import Secrets
 from ..model.snapshot import Snapshot
 from ..model.steps import OWN, Apply, Need, Step
 from ..spec.model import Spec
 from ..spec.pools import Pool
 from .component import namespace
+from .holdings import Holding, by_nodes
 from .vendor import Vendor
 
 if TYPE_CHECKING:
@@ -149,6 +151,23 @@ class Platform:
         """Return the names of the pool's machines that cost money now."""
         bought = world.nodes.items() if pool.instance_type else ()
         return [name for name, node in bought if labels_of(node).get(POOL) == pool.name]
+
+    def holdings(self, world: "World") -> dict[str, Holding]:
+        """Return the machines that each pool has, and can come to have, by the pool's name."""
+        pools = world.spec.all_pools if NODES in self.traits else ()
+        return {pool.name: by_nodes(world.live(pool)) for pool in pools}
+
+    def bought_as(self, world: "World", pools: dict[str, str]) -> dict[str, Offer]:
+        """Return how these nodes were bought, where the cluster says so. `pools` gives each node's pool."""
+        return {}
+
+    def prices(self, world: "World", offers: Collection[Offer], ask: bool) -> dict[Offer, Price]:
+        """Return the list prices that are known. Only with `ask` may a cloud be asked, and that never fails."""
+        return {}
+
+    def version(self, world: "World") -> str:
+        """Return the cluster's version, or an empty string."""
+        return world.cluster.server_version()
 
     def current_labels(self, world: "World", pool: Pool) -> list[dict[str, str]]:
         """Return the labels that a pool gives its nodes now, before this run changes it."""

@@ -1,6 +1,6 @@
 """What differs between the clouds that OpenShift buys machines on. A `provider` is a providerSpec's value."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any, Protocol
 
 from ...core.world import LivePool, World
@@ -8,6 +8,7 @@ from ...hardware.gpus import Hardware
 from ...model.backend import Backend
 from ...model.findings import Finding
 from ...model.objects import Obj
+from ...model.prices import Offer, Price
 from ...spec.pools import Pool
 
 
@@ -54,6 +55,12 @@ class Cloud(Protocol):
 
     def look_up(self, world: World, instance_type: str) -> Hardware | None:
         """Return what the cloud says of an instance type; None if it does not know it, or cannot be asked."""
+
+    def market(self, provider: Obj) -> str:
+        """Return how the machine is paid for, as one of the markets in `model/prices.py`."""
+
+    def prices(self, world: World, offers: Collection[Offer], ask: bool) -> dict[Offer, Price]:
+        """Return each offer's list price. Only with `ask` is the cloud asked, for a few seconds and once in a run."""
 
     def is_bare_metal(self, instance_type: str) -> bool:
         """Return whether a type is a whole server, which boots slowly."""

@@ -1,24 +1,27 @@
 """OpenShift: operators from OLM, and machines from the Machine API where that is ours to use."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 
 from ...core import node_selector
+from ...core.holdings import Holding, by_nodes
 from ...core.platform import ADOPTS, NODE_MARKS, NODES, OLM, OPERATORS, REPLACES_NODES, Platform
 from ...core.vendor import Vendor
 from ...core.world import World
 from ...hardware.gpus import Hardware, gpu_named
 from ...health.machines import lacks_capacity
+from ...health.nfd import openshift_version
 from ...model.backend import Backend
 from ...model.compat import override
 from ...model.findings import Finding, error
-from ...model.kinds import INFRASTRUCTURE
+from ...model.kinds import INFRASTRUCTURE, MACHINE, MACHINE_API
 from ...model.objects import Obj, condition, dig, is_deleting, labels_of, name_of
+from ...model.prices import Offer, Price
 from ...model.secrets import Secrets
 from ...model.snapshot import Snapshot
 from ...model.text import nearest
 from ...spec.model import Spec
 from ...spec.pools import Pool
-from . import adopting, hand_made, recovery
+from . import adopting, hand_made, holdings, recovery
 from .cloud import Cloud
 from .machineset import node_labels_of, replicas_of
 from .sets import MACHINE_SETS, clouds, node_of, sets
@@ -147,6 +150,26 @@ class OpenShift(Platform):
         launched = (m for m in sets(world).machines(pool) if dig(m, "spec", "providerID"))
         existing = (m for m in launched if not condition(m, "InstanceExists", "False"))
         return [f"{name_of(m)} {sets(world).type_of(m)} {m['spec']['providerID'].rpartition('/')[2]}" for m in existing]
+
+    @override
+    def holdings(self, world: World) -> dict[str, Holding]:
+        selecting = {pool.name: by_nodes(world.live(pool)) for pool in world.spec.all_pools if pool.node_selector}
+        has_machines = any(pool.instance_type for pool in world.spec.all_pools) or world.cluster.knows(
+            MACHINE, MACHINE_API
+        )
+        return selecting | (holdings.of_machines(world) if has_machines else {})
+
+    @override
+    def bought_as(self, world: World, pools: dict[str, str]) -> dict[str, Offer]:
+        return holdings.of_nodes(world, pools) if world.cluster.knows(MACHINE, MACHINE_API) else {}
+
+    @override
+    def prices(self, world: World, offers: Collection[Offer], ask: bool) -> dict[Offer, Price]:
+        return sets(world).cloud.prices(world, offers, ask) if offers else {}
+
+    @override
+    def version(self, world: World) -> str:
+        return openshift_version(world.cluster)
 
     @override
     def current_labels(self, world: World, pool: Pool) -> list[dict[str, str]]:

@@ -9,6 +9,7 @@ from .....model.backend import Backend
 from .....model.objects import Obj, dig
 from .....spec.pools import Pool
 from . import account, pool_checks
+from . import prices as list_prices
 from . import provider_spec as providers
 
 
@@ -27,6 +28,8 @@ class AwsCloud:
     without_defaults = staticmethod(providers.without_defaults)
     differences = staticmethod(providers.differences)
     look_up = staticmethod(account.look_up)
+    market = staticmethod(list_prices.market)
+    prices = staticmethod(list_prices.prices)
     default_zones = staticmethod(account.default_zones)
     pool_faults = staticmethod(pool_checks.faults)
     account_faults = staticmethod(account.faults)
