@@ -95,7 +95,7 @@ def faults(world: World, pool: Pool) -> Iterator[Finding]:
     if not (refusals or pool.instance_type):
         types = some(sorted({str(found.type_of(by_name[name])) for name in pool.adopt if name in by_name}))
         message = f"Pool {pool.name} needs instance_type, since gpuready_prune takes no setting from the cluster."
-        refusals.append(pool.fault("instance_type", message, f"Its sets have {types}. The export playbook lists all."))
+        refusals.append(pool.fault("instance_type", message, f"Set it to {types}, or run the export playbook."))
     yield from refusals
 
 
