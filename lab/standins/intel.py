@@ -80,7 +80,7 @@ class IntelOperator(Installed):
     NAME = "intel-operator"
     IMAGES = ("intel-deviceplugin-operator",)
     FAULTS: ClassVar = {"intel-operator-webhook-down": "the operator is Available, but its webhooks refuse connections"}
-    DELAYS: ClassVar = {"intel-operator-webhook": 0.5}
+    DELAYS: ClassVar = {"intel-operator-webhook": 0.5, "intel-operator-reconcile": 0.0}
     _version = ""
 
     def hooks(self, deployment: Obj) -> Sequence[Hook]:
@@ -115,6 +115,8 @@ class IntelOperator(Installed):
         return self.kube.patch(plugin, {"spec": {"image": image}}, manager="intel_deviceplugin_operator")
 
     def _deploy(self, plugin: Obj, deployment: Obj) -> None:
+        if not self.elapsed("intel-operator-reconcile", plugin["metadata"]["uid"], plugin["metadata"]["generation"]):
+            return
         spec, namespace = plugin["spec"], deployment["metadata"]["namespace"]
         given = {"sharedDevNum": 1, "preferredAllocationPolicy": "none", **spec}
         args = [

@@ -3,7 +3,7 @@
 import socket
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from lab import gpu_faults, programs
@@ -40,9 +40,14 @@ class Kubelet(Controller):
         | gpu_faults.FAULTS
         | {k: v for module in programs.modules() for k, v in getattr(module, "FAULTS", {}).items()}
     )
-    DELAYS: ClassVar = {"pod-start": 0.0, "pod-stop": 0.0, "back-off": 0.3, "taint-eviction": 1.0} | {
-        k: v for module in programs.modules() for k, v in getattr(module, "DELAYS", {}).items()
-    }
+    DELAYS: ClassVar = {
+        "pod-start": 0.0,
+        "pod-stop": 0.0,
+        "back-off": 0.3,
+        "taint-eviction": 1.0,
+        "plugin-register": 0.0,
+        "node-status": 0.0,
+    } | {k: v for module in programs.modules() for k, v in getattr(module, "DELAYS", {}).items()}
 
     def __init__(self, lab: "Lab", cache: Cache | None = None, unreachable: Iterable[str] = ()) -> None:
         super().__init__(lab, cache)
@@ -52,6 +57,7 @@ class Kubelet(Controller):
         self.victims = gpu_faults.Victims()
         self._reduced: set[str] = set()  # the UIDs of nodes that advertise an unhealthy GPU
         self._registered: dict[str, set[str]] = defaultdict(set)  # resource names, by the node's UID
+        self._unserved: dict[str, set[str]] = {}  # by the node's UID: resources that it still shows, with no plugin
         self._boots: dict[tuple[str, str], dict[str, Any]] = defaultdict(dict)  # by the node's UID and boot ID
         self._seen: dict[str, object] = {}
         self._server = kubelet_logs.serve(lab.plane.ca, self._log)
@@ -121,12 +127,16 @@ class Kubelet(Controller):
     def _register(self, node: Obj, pods: list[Obj], host: Obj) -> None:
         """Advertise the plugins' devices. A resource whose plugin has gone stays on the Node, at zero.
 
-        An unhealthy device stays in `capacity`, and leaves `allocatable`.
+        That shows only at the next status update. An unhealthy device stays in `capacity`, and leaves `allocatable`.
         """
         uid, states, withdrawn = node["metadata"]["uid"], self._states(pods), self._withdrawn(node)
         devices = {name: count for state in states for name, count in state.devices.items()}
         self._registered[uid].update(devices)
-        counts = {name: devices.get(name, 0) for name in self._registered[uid]}
+        for name in devices:
+            self._since.pop(("node-status", uid, name), None)
+        gone = self._registered[uid] - devices.keys()
+        self._unserved[uid] = {name for name in gone if not self.elapsed("node-status", uid, name)}
+        counts = {name: devices.get(name, 0) for name in self._registered[uid] - self._unserved[uid]}
         if withdrawn or uid in self._reduced:  # a platform's own plugin may have advertised it
             known = node["status"]["capacity"].items()
             counts = {name: kubelet_devices.count_of(n) for name, n in known if name.startswith("nvidia.com/")} | counts
@@ -182,7 +192,8 @@ class Kubelet(Controller):
     def _admit(self, pod: Obj, node: Obj, host: Obj) -> bool:
         for container in pod["spec"]["containers"]:
             for name, count in devices_of(container).items():
-                if problem := _allocation_error(node, host, name, count):
+                unserved = name in self._unserved.get(node["metadata"]["uid"], ())
+                if problem := _allocation_error(node, host, name, count, unserved):
                     message = f"Pod was rejected: Allocate failed due to {problem}, which is unexpected"
                     self.kube.set_status(
                         pod, {"phase": "Failed", "reason": "UnexpectedAdmissionError", "message": message}
@@ -212,6 +223,8 @@ class Kubelet(Controller):
             if own.state.waiting[0] == "ImagePullBackOff":
                 own.state = self._failed_pull(process, own.state.waiting[1])
             return
+        if own.state.devices and not process.elapsed("plugin-register"):  # no readiness probe waits for this
+            own.state = replace(own.state, devices={})
         own.started, own.boot = own.started or now(), programs.boot_of(process.node)
         code = own.state.exit_code
         if code is None:
@@ -255,8 +268,8 @@ class Kubelet(Controller):
         return 200, list(own.previous_log if previous else own.state.log)
 
 
-def _allocation_error(node: Obj, host: Obj, name: str, count: int) -> str:
-    if node["status"]["allocatable"].get(name, "0") == "0":
+def _allocation_error(node: Obj, host: Obj, name: str, count: int, unserved: bool) -> str:
+    if unserved or node["status"]["allocatable"].get(name, "0") == "0":
         return f"no healthy devices present; cannot allocate unhealthy devices {name}"
     if count > 1 and name in host.get(programs.ONE_EACH, ()):
         limit = f"invalid request: maximum request size for shared resources is 1; found {count}"
