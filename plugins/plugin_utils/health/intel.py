@@ -14,7 +14,13 @@ from ..model.snapshot import Snapshot
 from ..spec.intel import Intel
 from .rules import Rule
 
-_FLAGS = {"allowIDs": "allow-ids", "denyIDs": "deny-ids", "sharedDevNum": "shared-dev-num", "bypathMode": "bypath"}
+_FLAGS = {
+    "allowIDs": "allow-ids",
+    "denyIDs": "deny-ids",
+    "sharedDevNum": "shared-dev-num",
+    "bypathMode": "bypath",
+    "preferredAllocationPolicy": "allocation-policy",
+}
 _FIRST_RENDER_NODE = "renderD128"
 _MEDIA = re.compile(r"\bffmpeg\b.*(vaapi|qsv)", re.DOTALL)
 _NAMES_DEVICE = re.compile(r"-(vaapi|qsv|hwaccel|init_hw)_device\b")

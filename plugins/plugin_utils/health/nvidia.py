@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from functools import cached_property
 
+from ..model import daemon_sets
 from ..model.findings import Unknown
 from ..model.kinds import CLUSTER_POLICY, DEPLOYMENT, NVIDIA_DRIVER, POD
 from ..model.objects import Obj, dig, is_deleting, labels_of, matches, name_of, namespace_of
@@ -15,7 +16,8 @@ from .nfd import is_scanned, shows_nvidia
 DRIVER = "driver"
 VALIDATOR = "nvidia-operator-validator"
 DRIVER_CONTAINER = "nvidia-driver-ctr"
-REVISION = "controller-revision-hash"  # on a DaemonSet's pods
+DEVICE_PLUGIN = "nvidia-device-plugin-daemonset"
+REVISION = daemon_sets.REVISION
 UPGRADE_STATE = "nvidia.com/gpu-driver-upgrade-state"
 REQUIRED, DONE, FAILED = "upgrade-required", "upgrade-done", "upgrade-failed"
 SKIP = "nvidia.com/gpu-driver-upgrade.skip"
@@ -25,7 +27,7 @@ _DISCOVERED = {"nvidia.com/gpu.product", "nvidia.com/gpu.count"}
 _OPERANDS = {
     DRIVER: ("driver", True, "driver"),
     "nvidia-container-toolkit-daemonset": ("toolkit", True, "container-toolkit"),
-    "nvidia-device-plugin-daemonset": ("devicePlugin", True, "device-plugin"),
+    DEVICE_PLUGIN: ("devicePlugin", True, "device-plugin"),
     "gpu-feature-discovery": ("gfd", True, "gpu-feature-discovery"),
     "nvidia-mig-manager": ("migManager", True, "mig-manager"),
     "nvidia-dcgm": ("dcgm", False, "dcgm"),

@@ -42,6 +42,7 @@ class Mark:
     faults: list[Fault] = field(default_factory=list)
     doubt: str = ""  # why the last test's output proved nothing
     rounds: int = 0  # how often `run` has written the mark
+    plugin: str = ""  # the revision of the device plugin's pod that handed out the devices
 
     @classmethod
     def on(cls, obj: Obj) -> "Mark":

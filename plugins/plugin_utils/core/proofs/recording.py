@@ -42,6 +42,7 @@ def after_basic(node: Standing, outcomes: Mapping[str, Outcome]) -> Mark:
     results = outcomes.values()
     mark = replace(
         mark,
+        plugin=node.plugin,
         devices=devices,
         resources=covered,
         product=next((each.product for each in results if each.product), mark.product),

@@ -11,7 +11,7 @@ from ...model.report import NodeStatus
 from ...model.text import counted
 from ...report.text import resources
 from ..world import LivePool, World
-from . import withdrawn
+from . import plugin, withdrawn
 from .mark import Mark, Ran
 from .results import DeepTest, Device, Fault, reaches
 
@@ -62,6 +62,20 @@ class Standing:
         if (stored.driver, stored.layout) != (now.driver, now.layout) or covered != stored.resources:
             return Mark(now.driver, now.layout, faults=stored.faults)
         return stored
+
+    @cached_property
+    def plugin(self) -> str:
+        """Return the revision of the node's device plugin. A preview spares the listing of every pod."""
+        run = self.world.run
+        return plugin.revision_on(self.world, self.node) if "verify" in run.components and not run.preview else ""
+
+    @property
+    def _has_new_plugin(self) -> bool:
+        """Return whether the plugin's settings have changed since the proof. Only a pod can show that it serves.
+
+        Its own pod is Ready before it has registered, and for some seconds the Node keeps the old plugin's counts.
+        """
+        return bool(self.mark.plugin) and self.plugin not in ("", self.mark.plugin)
 
     @property
     def is_quarantined(self) -> bool:
@@ -145,7 +159,8 @@ class Standing:
         """Return how many devices of each resource to test now: all that are free, if one is sure to need it."""
         if not self.may_be_tested or self.rounds >= _MOST_ROUNDS:
             return {}
-        fresh = total({device.resource: 1} for device in self.mark.devices if self._is_fresh(device))
+        results = () if self._has_new_plugin else self.mark.devices
+        fresh = total({device.resource: 1} for device in results if self._is_fresh(device))
         spare = {name: self._free_devices(name) for name, count in self.devices.items() if fresh.get(name, 0) < count}
         return {name: count for name, count in spare.items() if count > fresh.get(name, 0)}
 

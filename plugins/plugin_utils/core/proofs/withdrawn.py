@@ -5,13 +5,11 @@ from dataclasses import dataclass, field
 from ...hardware import xids as catalogue
 from ...health import mig, xids
 from ...health.nodes import is_upgrading
-from ...health.parts import node_of, part_of
-from ...model.findings import Unknown
-from ...model.kinds import POD
 from ...model.labels import is_gpu_resource
-from ...model.objects import Obj, dig, is_deleting, labels_of, name_of, namespace_of
+from ...model.objects import Obj, dig, labels_of, name_of, namespace_of
 from ...model.pods import allocatable, is_ready, quantity
 from ..world import World
+from . import plugin
 from .results import Fault
 
 
@@ -20,16 +18,8 @@ class _Searched:
     sound: dict[str, bool] = field(default_factory=dict)  # by node: its plugin's log had no fatal Xid
 
 
-def _plugins(world: World) -> dict[str, Obj]:
-    try:
-        serving = (pod for pod in world.cluster.find(POD) if is_ready(pod) and not is_deleting(pod))
-    except Unknown:
-        return {}
-    return {node_of(pod): pod for pod in serving if (part := part_of(pod)) and part.name == "device plugin"}
-
-
 def _plugin_log(world: World, node: Obj) -> str:
-    pod = world.once(_plugins).get(name_of(node))
+    pod = plugin.pod_on(world, node)
     return world.cluster.log(namespace_of(pod), name_of(pod), pod["spec"]["containers"][0]["name"]) if pod else ""
 
 

@@ -1,7 +1,9 @@
 """Runs the test that is due on a node, and stores what it showed."""
 
+import re
+import time
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from ...core import proof
 from ...core.nodes import lasting_taints
@@ -22,6 +24,15 @@ from ...model.steps import Apply, Patch, Step, Waiting
 
 _CORDON = {"key": "node.kubernetes.io/unschedulable", "effect": "NoSchedule"}
 _IMAGE_ADVICE = "Set gpuready_verify.image to a copy that the cluster can pull, with pull_secrets if it needs them."
+# How a kubelet rejects a pod while the device plugin restarts. Within 10 seconds the Node shows that it has no GPUs.
+_NO_PLUGIN = re.compile("no healthy devices present|unregistered device|code = Unavailable")
+_PAUSE_SECONDS, _MOST_RETRIES = 3, 5
+
+
+@dataclass
+class _Rejections:
+    since: dict[str, float] = field(default_factory=dict)  # by pod: when its rejection was first seen
+    retries: dict[str, int] = field(default_factory=dict)  # by test
 
 
 def not_starting(world: World, pod: Obj, image_advice: str = _IMAGE_ADVICE) -> Finding | None:
@@ -54,11 +65,27 @@ class Trial:
     deep: DeepTest | None = None
 
     @property
-    def name(self) -> str:
-        """Return its pod's name. That is unique to the run and the round, so no leftover counts."""
+    def _key(self) -> str:
         node, test = self.node, self.deep.name if self.deep else ""
-        identity = node.world.run.id, node.mark.driver, node.mark.layout, node.expected, node.rounds
+        identity = node.world.run.id, node.mark.driver, node.mark.layout, node.plugin, node.expected, node.rounds
         return proof.pod_name(name_of(node.node), *identity, self.resource, test)
+
+    @property
+    def name(self) -> str:
+        """Return its pod's name. That is unique to the run, the round and the try, so no leftover counts."""
+        retries = self.node.world.run.memo.of(_Rejections).retries.get(self._key)
+        return proof.pod_name(name_of(self.node.node), self._key, retries) if retries else self._key
+
+    def tries_again(self, pod: Obj) -> bool:
+        """Return whether a pod met a restarting plugin, and so gives no result. After a pause, begin the next try."""
+        status, rejections = pod.get("status", {}), self.node.world.run.memo.of(_Rejections)
+        if status.get("reason") != "UnexpectedAdmissionError" or not _NO_PLUGIN.search(status.get("message", "")):
+            return False
+        if (retries := rejections.retries.get(self._key, 0)) >= _MOST_RETRIES:
+            return False
+        if time.time() - rejections.since.setdefault(name_of(pod), time.time()) >= _PAUSE_SECONDS:
+            rejections.retries[self._key] = retries + 1
+        return True
 
     def _workload(self) -> Workload | None:
         if self.deep:
@@ -122,7 +149,11 @@ def steps(node: Standing, unwanted: dict[str, Obj]) -> Iterator[Step]:
         if running and (is_deleting(running) or _is_outdated(running, wanted)):
             pass  # it goes first, since a new one has the same name
         elif running and is_finished(unwanted.pop(trial.name)):
-            ended.append((trial, running))
+            if trial.tries_again(running):
+                waits = True
+                yield Waiting(ref(node.node), "its kubelet has no GPUs from the device plugin yet")
+            else:
+                ended.append((trial, running))
             continue
         elif running:
             advice = trial.deep.image_advice if trial.deep else _IMAGE_ADVICE

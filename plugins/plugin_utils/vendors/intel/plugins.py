@@ -13,12 +13,12 @@ from ...health import intel as health
 from ...model.compat import override
 from ...model.findings import Finding, error, info, warning
 from ...model.intel import FOUND, PLUGIN
-from ...model.kinds import CRD, NODE, POD
+from ...model.kinds import CRD, DAEMON_SET, NODE, POD
 from ...model.labels import POOL, is_ours
 from ...model.objects import Obj, dig, labels_of, name_of, ref
 from ...model.pods import tolerating
 from ...model.steps import OWN, READ, Apply, Delete, Need, Step, Waiting
-from . import manifests, operator
+from . import manifests, operator, rollout
 from .pools import is_wanted, offered, plugin_spec, selected, settings_of
 
 
@@ -79,6 +79,7 @@ def _managed(live: LivePool) -> Iterator[Step]:
     losing = [name_of(node) for node in live.nodes if current and _withdraws(current, live, node)]
     held = consent.clearance(world, losing, subject, "Withdrawing GPUs or shares of them")
     yield from held or [Apply(PLUGIN, manifests.plugin(live.pool.name, plugin_spec(live), tolerations))]
+    yield from rollout.waits(live, current) if current else ()
 
 
 def _withdraws(current: Obj, live: LivePool, node: Obj) -> bool:
@@ -100,7 +101,8 @@ class Plugins(Component):
 
     @override
     def needs(self, world: World) -> Iterable[Need]:
-        return Need(PLUGIN, OWN if world.manages("intel") else READ), Need(CRD, READ), Need(POD, READ)
+        plugins = Need(PLUGIN, OWN if world.manages("intel") else READ)
+        return plugins, Need(CRD, READ), Need(POD, READ), Need(DAEMON_SET, READ, optional=True)
 
     @override
     def check(self, world: World) -> Iterator[Finding]:

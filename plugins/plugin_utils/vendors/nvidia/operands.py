@@ -4,13 +4,11 @@ from collections import Counter
 from dataclasses import dataclass
 
 from ...core.world import World
-from ...health.nvidia import DRIVER, REVISION, Stack, default_image, driver_image, operand_of
+from ...health.nvidia import DRIVER, Stack, default_image, driver_image, operand_of
+from ...model.daemon_sets import POD_GENERATION, REVISION, SET_GENERATION, owner_uid
 from ...model.kinds import DAEMON_SET, POD
 from ...model.objects import Obj, annotations_of, dig, grouped, is_observed, labels_of
 from ...model.pods import containers_of
-
-_POD_GENERATION = "pod-template-generation"
-_SET_GENERATION = "deprecated.daemonset.template.generation"
 
 
 def stack(world: World) -> Stack:
@@ -39,10 +37,6 @@ def has_old_images(world: World, node: Obj, pod: Obj | None) -> bool:
     )
 
 
-def _owner(pod: Obj | None) -> str:
-    return dig(pod, "metadata", "ownerReferences", 0, "uid", default="")
-
-
 @dataclass(frozen=True)
 class Revisions:
     stack: Stack
@@ -50,12 +44,12 @@ class Revisions:
     pods: dict[str, list[Obj]]  # by their DaemonSet's UID, with those that are terminating
 
     def daemon_set(self, node: Obj) -> Obj | None:
-        return self.daemon_sets.get(_owner(self.stack.pod(node, DRIVER)))
+        return self.daemon_sets.get(owner_uid(self.stack.pod(node, DRIVER)))
 
     def revision(self, node: Obj) -> str:
         """Return what identifies the pod template of the node's driver DaemonSet."""
         found = self.daemon_set(node)
-        return f"{found['metadata']['uid']}/{annotations_of(found).get(_SET_GENERATION)}" if found else ""
+        return f"{found['metadata']['uid']}/{annotations_of(found).get(SET_GENERATION)}" if found else ""
 
     def is_outdated(self, node: Obj) -> bool:
         """Return whether the node's driver pod is of an earlier template, or was orphaned by the switch to
@@ -63,7 +57,7 @@ class Revisions:
         """
         pod, daemon_set = self.stack.pod(node, DRIVER), self.daemon_set(node)
         if pod is None or daemon_set is None:
-            return pod is not None and not _owner(pod)
+            return pod is not None and not owner_uid(pod)
         return labels_of(pod).get(REVISION) != self._current_hash(daemon_set)
 
     def _current_hash(self, daemon_set: Obj) -> str:
@@ -73,7 +67,7 @@ class Revisions:
         """
         pods = [labels_of(pod) for pod in self.pods.get(daemon_set["metadata"]["uid"], ())]
         for labels in pods:
-            if labels.get(_POD_GENERATION) == annotations_of(daemon_set).get(_SET_GENERATION):
+            if labels.get(POD_GENERATION) == annotations_of(daemon_set).get(SET_GENERATION):
                 return labels.get(REVISION, "")
         updated = dig(daemon_set, "status", "updatedNumberScheduled") if is_observed(daemon_set) else None
         fitting = [name for name, count in Counter(each.get(REVISION, "") for each in pods).items() if count == updated]
@@ -94,6 +88,6 @@ def revisions(world: World) -> Revisions:
     found = world.once(stack)
     if not found.namespace:
         return Revisions(found, {}, {})
-    pods = grouped((pod for pod in world.cluster.find(POD, found.namespace) if operand_of(pod) == DRIVER), _owner)
+    pods = grouped((pod for pod in world.cluster.find(POD, found.namespace) if operand_of(pod) == DRIVER), owner_uid)
     owners = (each for each in world.cluster.find(DAEMON_SET, found.namespace) if each["metadata"].get("uid") in pods)
     return Revisions(found, {each["metadata"]["uid"]: each for each in owners}, pods)

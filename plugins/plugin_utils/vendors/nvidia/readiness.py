@@ -1,14 +1,15 @@
 """Waits until the GPU Operator has reconciled the ClusterPolicy on the nodes that the run is about."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
 from ...core.world import World
 from ...health.holds import Hold
 from ...health.nfd import shows_nvidia
-from ...health.nvidia import is_skipped
+from ...health.nvidia import DEVICE_PLUGIN, is_skipped
 from ...health.policy import refusal
+from ...model.daemon_sets import owner_uid, will_replace
 from ...model.kinds import DAEMON_SET
 from ...model.labels import is_ours
 from ...model.objects import Obj, condition, dig, is_observed, name_of, ref
@@ -24,6 +25,7 @@ REACTION_SECONDS = 10  # a change that has touched no DaemonSet by then is taken
 @dataclass
 class _Generations:
     first: int | None = None  # the ClusterPolicy's, when the run first saw it
+    was_ready: bool = False  # whether it was ready then, so that no node stood in the way of a rolling update
     seen_since: dict[str, float] = field(default_factory=dict)  # by generation
 
 
@@ -34,7 +36,7 @@ def readiness(world: World, live: Obj | None) -> Iterator[Step]:
         return
     generations = world.run.memo.of(_Generations)
     if generations.first is None:
-        generations.first = _generation(live)
+        generations.first, generations.was_ready = _generation(live), dig(live, "status", "state") == "ready"
     written = generations.first != _generation(live)
     gpu_nodes = [node for node in world.nodes.values() if shows_nvidia(node)]
     refused = [each for each in map(refusal, (live, *filter(is_ours, world.once(stack).drivers))) if each]
@@ -45,6 +47,8 @@ def readiness(world: World, live: Obj | None) -> Iterator[Step]:
     kept = [node for node in own.values() if _keeps_old_driver(world, node)]
     yield from map(kept_driver, kept)
     others = bool(kept) or any(name_of(node) not in own or is_skipped(node) for node in gpu_nodes)
+    if written and others and generations.was_ready:
+        yield from _outdated_plugins(world, own.values())
     if written and gpu_nodes and not _has_reacted(world, live):
         yield Waiting(ref(live), "the GPU Operator has not reacted to its change yet")
     elif dig(live, "status", "state") == "ready":
@@ -93,6 +97,14 @@ def _has_reacted(world: World, policy: Obj) -> bool:
         return True
     since = world.run.memo.of(_Generations).seen_since.setdefault(str(_generation(policy)), time.time())
     return bool(time.time() - since >= REACTION_SECONDS)
+
+
+def _outdated_plugins(world: World, nodes: Iterable[Obj]) -> Iterator[Waiting]:
+    daemon_sets = {each["metadata"].get("uid"): each for each in _operands(world)}
+    for node in nodes:
+        pod = world.once(stack).pod(node, DEVICE_PLUGIN)
+        if pod and (daemon_set := daemon_sets.get(owner_uid(pod))) and will_replace(daemon_set, pod):
+            yield Waiting(ref(node), "its device plugin pod has yet to be replaced")
 
 
 def _rolling_operands(world: World) -> Iterator[Waiting]:
