@@ -11,7 +11,15 @@ aap_questions:
       required: false
   pools:
     - <<: *text
-      question_description: Its name. Leave it blank for every pool.
+      question_name: Pools
+      question_description: Their names, separated by commas. Leave it blank for every pool.
+  parking:
+    - <<: *text
+      variable: gpuready_park
+      question_name: Pools to park
+      question_description: All of them (the default), or only the idle ones, which run no GPU pod.
+      type: multiplechoice
+      choices: [all, idle]
   machines:
     - <<: *text
       variable: gpuready_pool_instance_type

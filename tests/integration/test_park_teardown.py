@@ -43,6 +43,34 @@ def test_park_spares_a_busy_pool_and_applies_no_edits(start_cluster):
 
 
 @pytest.mark.slow
+def test_park_takes_several_pools_or_just_the_idle_ones(start_cluster):
+    cluster = openshift(start_cluster)
+    inventory = pools(infer={}, train={}, other={})
+    cluster.run(inventory).verified()
+    pod = cluster.start_gpu_pod("job", names(cluster.nodes("train"))[0])
+
+    def sizes():
+        return [len(machines(cluster, pool)) for pool in ("infer", "train", "other")]
+
+    cluster.run({"gpuready_pool": "infer, train"}, "park").refused("default/job")
+    cluster.run({"gpuready_pool": "infer,trian", "gpuready_park": "idle"}, "park").refused("Did you mean train?")
+    nightly = {"gpuready_pool": ["infer", "train"], "gpuready_park": "idle", "gpuready_disruption": "drain"}
+    plan = succeeded(cluster.run(nightly, "park", check=True)).report["plan"]
+    parked = succeeded(cluster.run({**nightly, "gpuready_approved_plan": plan}, "park"))
+    assert "Parked: infer." in parked.output and "default/job" in parked.finding("pool-busy")["message"]
+    assert sizes() == [0, 1, 1] and is_running(cluster, pod)
+    assert succeeded(cluster.run(nightly, "park")).writes == []
+    none_idle = succeeded(cluster.run({**nightly, "gpuready_pool": "train"}, "park"))
+    assert none_idle.writes == [] and "No pool is idle" in none_idle.output
+    assert succeeded(cluster.run(inventory)).writes == []  # the busy pool is not on record as parked
+
+    succeeded(cluster.run({"gpuready_park": "idle"}, "park"))
+    assert sizes() == [0, 1, 0]
+    back = cluster.run({"gpuready_pool": "other,infer"}, "unpark").verified()
+    assert ([pool["name"] for pool in back.report["pools"]], sizes()) == (["infer", "other"], [1, 1, 1])
+
+
+@pytest.mark.slow
 def test_parked_pools_stay_empty_until_unpark_restores_them(start_cluster):
     cluster = openshift(start_cluster)
     before = everything(cluster)

@@ -1,6 +1,5 @@
 """`gpuready_prune`, `gpuready_fail_on: [kept]`, and drift beside an edit of the inventory."""
 
-import itertools
 import json
 import re
 
@@ -109,13 +108,21 @@ def test_everything_is_reset_even_if_the_run_is_killed_after_every_write(cluster
     pruning = {**rest, **PRUNE, "gpuready_disruption": "drain"}
     assert subjects(succeeded(cluster.run(pruning, check=True)), "pruned") == sorted([*expected, "team research"])
 
-    for count in itertools.count():
+    fatal = []  # the write after which each run was killed. The record's list of unfinished work changes in every run
+
+    def killed_run():
         start = len(cluster.lab.plane.audit())
-        run = cluster.run(pruning, abandoned=lambda at=start: any("pods/" not in each for each in cluster.writes(at)))
-        if not run.failed:
-            break
-        assert run.ids()[0] == "abandoned" and count < 80, run.output
-    assert count > 10 and run.verified()
+
+        def new_writes():
+            return [each for each in cluster.writes(start) if "pods/" not in each and fatal[-2:] != [each, each]]
+
+        run = cluster.run(pruning, abandoned=lambda: bool(new_writes()))
+        fatal.extend(new_writes()[:1])
+        return run
+
+    while (run := killed_run()).failed:
+        assert run.ids()[0] == "abandoned" and len(fatal) < 60, (fatal, run.output)
+    assert len(fatal) > 10 and run.verified()
 
     assert record(cluster) == {
         **SMALL_RECORD,
@@ -142,7 +149,7 @@ def test_a_parked_pool_stays_parked_and_a_lost_record_hides_nothing(cluster):
     succeeded(cluster.run({**SMALL, **PRUNE, "gpuready_pool": "infer"}, "park"))
     assert len(machines(cluster, "old")) == 1
     succeeded(cluster.run({**SMALL, **PRUNE}, "render"))
-    assert len(list(cluster.folder.glob("out/lab/manifests/*/machineset-*"))) == 1
+    assert len(list(cluster.folder.glob("out/lab/manifests/machines/*"))) == 1
 
     cluster.lab.api.delete(cluster.lab.api.get("v1", "ConfigMap", "gpuready-record", "gpuready"))
     done = succeeded(cluster.run({**SMALL, **PRUNE}))
@@ -157,7 +164,11 @@ def test_a_parked_pool_stays_parked_and_a_lost_record_hides_nothing(cluster):
 @pytest.mark.slow
 def test_a_workload_that_is_left_out_keeps_its_running_pod_and_its_data(cluster):
     role = cluster.lab.api.get("rbac.authorization.k8s.io/v1", "ClusterRole", "gpuready-openshift")
-    claims = {"apiGroups": [""], "resources": ["persistentvolumeclaims"], "verbs": ["get", "list", "create", "patch"]}
+    claims = {
+        "apiGroups": [""],
+        "resources": ["persistentvolumeclaims"],
+        "verbs": ["list", "watch", "create", "patch", "get"],
+    }
     cluster.lab.api.patch(role, {"rules": [*role["rules"], claims]})
     claim = {"apiVersion": "v1", "kind": "PersistentVolumeClaim", "metadata": {"name": "weights"}}
     claim["spec"] = {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}}

@@ -22,8 +22,8 @@ LAYOUT_LABELS = (MIG_CONFIG, PLUGIN_CONFIG)
 
 
 def in_scope(world: World, pool: Pool) -> bool:
-    """Return whether this run may change a pool. `gpuready_pool` limits park and unpark to that pool."""
-    return not world.run.mode.as_recorded or world.spec.pool in ("", pool.name)
+    """Return whether this run may change a pool. `gpuready_pool` limits park and unpark to its pools."""
+    return not world.run.mode.as_recorded or world.spec.chooses(pool.name)
 
 
 def lasting_taints(node: Obj) -> list[Obj]:

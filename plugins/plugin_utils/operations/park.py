@@ -1,9 +1,10 @@
 """`park` and `unpark`: pools go to zero and come back as they were last applied. The record says which are parked."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 
 from ..catalog import COMPONENTS, ROLES
+from ..core import consent
 from ..core.component import Component
 from ..core.world import World
 from ..engine import passes
@@ -11,9 +12,9 @@ from ..engine.preflight import connect, preflight
 from ..engine.session import Session
 from ..engine.task import enforce_fail_on
 from ..model.compat import override
-from ..model.findings import Failure, Finding, error, info
+from ..model.findings import Failure, Finding, error, info, warning
 from ..model.labels import POOL
-from ..model.objects import labels_of, ref
+from ..model.objects import labels_of, name_of, ref
 from ..model.steps import Result, Step, Waiting
 from ..model.text import some
 from ..spec.inventory import Inventory
@@ -59,32 +60,61 @@ def _chosen(world: World) -> tuple[set[str], list[Finding]]:
     names = {pool.name for pool in applied.selected if pool.instance_type}
     if not names:
         buying = some(pool.name for pool in applied.pools if pool.instance_type)
-        subject = f"pool {world.spec.pool}" if world.spec.pool else "gpuready_pools"
+        subject = f"pool {some(world.spec.pool)}" if world.spec.pool else "gpuready_pools"
         message = f"Parking is for pools whose machines site.yml has bought. Here those are: {buying}."
         raise Failure(error("nothing-to-park", subject, message, "Check the connection and gpuready_pool."))
+    if unknown := [each for each in applied.contradictions() if each.object == "gpuready_pool"]:
+        raise Failure(*unknown)
     message = "This pool selects existing nodes, so it is left unchanged."
     others = (pool for pool in applied.selected if pool.name not in names)
     return names, [info("pool-not-parked", f"pool {pool.name}", message) for pool in others]
 
 
-def _begin(session: Session, operation: str) -> None:
+def _busy(world: World, names: Collection[str]) -> dict[str, Finding]:
+    """Return a warning for each of these pools that runs GPU pods."""
+    applied = replace(world.afresh(), spec=_as_recorded(world.spec, world.record))
+    found = {}
+    for pool in (pool for pool in applied.spec.pools if pool.name in names):
+        if pods := consent.pods_on(applied, map(name_of, applied.live(pool).nodes)):
+            message = f"Pool {pool.name} has {consent.named(pods)}, so it keeps its machines."
+            next_step = "Park it once they have ended, or set gpuready_park to all and gpuready_disruption to drain."
+            found[pool.name] = warning("pool-busy", f"pool {pool.name}", message, next_step)
+    return found
+
+
+def _only_idle(spec: Spec, names: Collection[str]) -> Spec:
+    """Return the Spec for these pools alone. A pod that starts meanwhile is never evicted."""
+    return replace(spec, pool=tuple(sorted(names)), disruption="wait" if spec.disruption == "wait" else "refuse")
+
+
+def _begin(session: Session, operation: str) -> bool:
+    """Choose the pools, and return whether there is any."""
     session.restart(operation)
     world = connect(session)
     if session.inventory.faults:
         raise Failure(*session.inventory.faults)
-    names, remarks = _chosen(world)
-    session.journal.note(operation, remarks)
-    session.summarise = True
     parking = operation == "park"
+    spares_busy = parking and world.spec.park == "idle"
+    names, remarks = _chosen(world)
+    busy = _busy(world, names) if spares_busy else {}
+    names -= busy.keys()
+    session.journal.note(operation, [*remarks, *busy.values()])
+    session.summarise = True
     record = replace(world.record, parked=world.record.parked | names if parking else world.record.parked - names)
-    # Neither a ceiling nor a machine that is due for replacement may stand in the way.
-    session.amend = lambda spec: replace(
-        _as_recorded(spec, record), replace="never", max_gpus=None if parking else spec.max_gpus
-    )
+
+    def amended(spec: Spec) -> Spec:
+        # Neither a ceiling nor a machine that is due for replacement may stand in the way.
+        spec = replace(_as_recorded(spec, record), replace="never", max_gpus=None if parking else spec.max_gpus)
+        return _only_idle(spec, names) if spares_busy else spec
+
+    session.amend = amended
+    return bool(names)
 
 
 def park(session: Session) -> None:
-    _begin(session, "park")
+    if not _begin(session, "park"):
+        session.journal.results["next_steps"] = ["No pool is idle, so none was parked."]
+        return
     components = passes.with_record(session, preflight(session, POOL_ROLES))
     # A broken operator is one more reason to stop paying, so health is not watched.
     carry_out(session, [*components, Parked()], watch_health=False)

@@ -135,7 +135,7 @@ def _refusals(session: Session) -> Iterator[Finding]:
 def _all_absent(spec: Spec) -> Spec:
     pools = {pool.name: {**pool.settings, "state": "absent"} for pool in spec.all_pools}
     settings = {name: value for name, value in spec.settings.items() if name != "min_workers"}
-    return replace(Spec.of(Inventory({**settings, "pools": pools})), declared=spec.declared, pool="", replace="never")
+    return replace(Spec.of(Inventory({**settings, "pools": pools})), declared=spec.declared, pool=(), replace="never")
 
 
 def _is_wanted(component: Component, world: World) -> bool:
@@ -158,7 +158,7 @@ def teardown(session: Session) -> None:
         raise Failure(*refusals)
     before = connect(session)
     faults = list(identity.rivals(session))
-    if others := [pool.name for pool in before.spec.pools if before.spec.pool not in ("", pool.name)]:
+    if others := [pool.name for pool in before.spec.pools if not before.spec.chooses(pool.name)]:
         message = f"Teardown removes every pool, {some(others)} too."
         faults.append(error("invalid-input", "gpuready_pool", message, "To remove one pool, give it state: absent."))
     absent = _all_absent(before.spec)

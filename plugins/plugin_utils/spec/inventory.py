@@ -66,7 +66,10 @@ def parse(variables: Mapping[str, Any]) -> Inventory:
             elif value is not None:
                 settings = root.overlay(settings, tree({path: value}))
     pools = settings.get("pools", {})
-    if flat_pool and "pool" not in settings and len(pools) > 1:
+    if flat_pool and isinstance(settings.get("pool"), list):
+        message = f"gpuready_pool_<key> sets one pool, and gpuready_pool names {', '.join(settings['pool'])}."
+        faults.append(fault(("pool",), message, "Name one pool, or give the settings in gpuready_pools."))
+    elif flat_pool and "pool" not in settings and len(pools) > 1:
         message = "There are several pools, so gpuready_pool_<key> needs to know which."
         faults.append(fault(("pool",), message, f"Set it to one of {', '.join(pools)}, or to a new name."))
     elif flat_pool:

@@ -37,7 +37,8 @@ class Spec:
     platform: str = "auto"
     connection: Obj | None = None
     cluster_id: str = ""
-    pool: str = ""
+    pool: tuple[str, ...] = ()  # none stands for all
+    park: str = "all"
     min_workers: int = 0
     mig_strategy: str = ""
     unmanaged: tuple[str, ...] = ()
@@ -62,7 +63,11 @@ class Spec:
     @property
     def selected(self) -> tuple[Pool, ...]:
         """Return the pools that `gpuready_pool` leaves to park, unpark and verify."""
-        return tuple(pool for pool in self.pools if self.pool in ("", pool.name))
+        return tuple(pool for pool in self.pools if self.chooses(pool.name))
+
+    def chooses(self, name: str) -> bool:
+        """Return whether `gpuready_pool` names this pool, or is unset."""
+        return not self.pool or name in self.pool
 
     def prunes(self, variable: str) -> bool:
         """Return whether this run removes or resets what the inventory leaves out of a variable."""
@@ -89,14 +94,16 @@ class Spec:
         plain = {key: value for key, value in settings.items() if key in cls.__dataclass_fields__}
         verify = Verify(**_frozen(settings.get("verify", {})))
         built: Obj = {"driver": Driver.of(settings.get("driver")), "verify": verify}
+        if isinstance(settings.get("pool"), str):
+            built["pool"] = (settings["pool"],)
         return cls(settings, inventory.settings, tuple(pools), **(_frozen(plain) | built))
 
     def contradictions(self) -> Iterator[Finding]:
         for pool in self.pools:
             yield from contradictions(pool)
         names = {pool.name: pool for pool in self.all_pools}
-        if self.pool and names and self.pool not in names:
-            yield fault(("pool",), f"There is no pool {self.pool}.", unknown_name(self.pool, names))
+        for name in (name for name in self.pool if names and name not in names):
+            yield fault(("pool",), f"There is no pool {name}.", unknown_name(name, names))
         for name in sorted(set(self.unmanaged) & set(self.take_ownership)):
             message = f"{name} is in gpuready_unmanaged too."
             yield fault(("take_ownership",), message, "Take it out of one; [] clears a list.")

@@ -38,8 +38,8 @@ class Trials:
 
 
 def selected_grants(world: World) -> list[Grant]:
-    """Return the teams' grants; with `gpuready_pool`, only of the teams that have a share of that pool."""
-    return [grant for grant in world.once(grants) if not world.spec.pool or world.spec.pool in grant.pools]
+    """Return the teams' grants; with `gpuready_pool`, only of the teams that have a share of its pools."""
+    return [grant for grant in world.once(grants) if not world.spec.pool or any(map(world.spec.chooses, grant.pools))]
 
 
 def not_yet(world: World, subject: str, reason: str) -> Step:
