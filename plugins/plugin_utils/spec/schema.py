@@ -4,7 +4,7 @@ import functools
 
 from .. import spec
 from ..model.registry import gathered
-from . import operators, pools, values
+from . import operators, parking, pools, values
 from .connection import connection
 from .fields import Field, Leaf, Section, Through
 
@@ -68,7 +68,11 @@ _DESIRED: dict[str, Field] = {
 _THIS_RUN = {
     "platform": (_PLATFORMS, "The kind of cluster: auto (default), openshift, kubernetes, gke, gdc or gdc_sandbox."),
     "cluster_id": (values.text, "The infrastructure name or kube-system's UID. Any other cluster is refused."),
-    "pool": (pools.pool_name, "The pool that `gpuready_pool_<key>` sets, and that park, unpark and verify touch."),
+    "pool": (
+        parking.pool_names,
+        "The pools that park, unpark and verify touch: a name, a list, or names with commas. Default: all. Also the "
+        "one pool that `gpuready_pool_<key>` sets.",
+    ),
     "max_gpus": (values.integer(0, 1_000_000), "Refuse a plan that could exceed this many GPUs."),
     "max_cost": (values.dollars, "Refuse a plan that could exceed this many USD an hour."),
     "prune": (
