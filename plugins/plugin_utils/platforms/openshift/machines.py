@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from ...core import consent
 from ...core.component import Component
+from ...core.holdings import Forecast
 from ...core.marks import NodeMarks, claim_patch, taint_id
 from ...core.nodes import LAYOUT_LABELS, marks_for, taint_clearance
 from ...core.sweep import deleting, left_in_place
@@ -81,6 +82,10 @@ class Machines(Component):
         if world.run.preview and not world.run.mode.writes_files:
             for course in forecast.courses(world):
                 yield from course.effects()
+
+    @override
+    def forecasts(self, world: World) -> list[Forecast]:
+        return [course.forecast() for course in forecast.courses(world)]
 
     @override
     def removal(self, world: World) -> Iterator[Step]:

@@ -22,6 +22,7 @@ from ...model.objects import Obj, is_deleting, merged, name_of, ref
 from ...model.roles import Stage
 from ...model.steps import EDIT, READ, Effect, Need, Patch, Step, Waiting
 from . import forecast, progress, roll, sizing
+from .holdings import offer_of
 from .machineset import replicas_of
 from .room import Room
 from .scaling import mark_leaving
@@ -57,9 +58,11 @@ def _obstacle(live: LivePool, machine: Obj) -> replacing.Obstacle | None:
 
 
 def _forecast(live: LivePool, machine: Obj) -> Iterator[Effect]:
-    found = sets(live.world)
+    bought = offer_of(live.world, live.pool.name, _set_named(live.world, set_of(machine)) or machine)
     yield from forecast.deletions(live.world, [(machine, replacing.PLANNED)])
-    yield Effect("buy", f"pool {live.pool.name}", f"{found.type_of(machine)} in {found.zone_of(machine)}, in its place")
+    yield Effect(
+        "buy", f"pool {live.pool.name}", f"{bought.instance_type} in {bought.zone}, in its place", offer=bought
+    )
 
 
 def _begin(live: LivePool, node: Standing, machine: Obj) -> Iterator[Step]:
@@ -106,7 +109,7 @@ def _pool(live: LivePool) -> Iterator[Step]:
     machines = {node_of(machine): machine for machine in sets(world).machines(live.pool)}
     for node in PoolFailures.of(live).unhealthy:
         name = name_of(node.node)
-        if obstacle := _obstacle(live, machines[name]) or replacing.running_pods(node):
+        if obstacle := _obstacle(live, machines[name]) or replacing.obstacle(node):
             yield replacing.not_replaced(node, obstacle)
         elif world.run.preview:
             yield from _forecast(live, machines[name])

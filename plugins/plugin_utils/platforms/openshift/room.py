@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 from ...core import ceiling
 from ...core.world import LivePool, World
-from ...health.machines import failure, lacks_capacity, was_launched
-from ...model.objects import Obj, condition, dig, is_deleting, name_of, ref
+from ...model.objects import Obj, dig, name_of, ref
 from ...model.steps import Apply, Patch, Step, Waiting
 from ...model.text import counted
 from .machineset import provider_of, replicas_of
+from .places import holds_instance, places
 from .sets import node_of, sets
 
 
@@ -38,26 +38,11 @@ def gpus_of(world: World, obj: Obj) -> int:
     return int(seen) if seen.isdigit() else max(hardware.count for hardware in cloud.instance_types.values())
 
 
-def holds_instance(machine: Obj) -> bool:
-    """Return whether a Machine has an instance now. One that is Failed or being deleted may still have it."""
-    return was_launched(machine) and not condition(machine, "InstanceExists", "False")
-
-
 def most_gpus(world: World, machines: list[Obj], each: int, replicas: int, scaled_to: int = 0) -> int:
-    """Return the most GPUs that a set can come to hold without another write.
-
-    `each` is what a new machine of the set holds, and `scaled_to` is its autoscaler's maximum. An autoscaler may swap
-    an old machine for a new one, and so may a run if the old one never launched. There the larger one counts.
-    """
-    held, places = 0, max(replicas, scaled_to)
-    for machine in machines:
-        count = gpus_of(world, machine)
-        if is_deleting(machine) or failure(machine):
-            held += count if holds_instance(machine) else 0
-        elif not lacks_capacity(machine):  # a sold-out one is only an empty place, which a smaller set gives up
-            held += count if holds_instance(machine) and not scaled_to else max(count, each)
-            places -= 1
-    return held + max(0, places) * each
+    """Return the most GPUs that a set can come to hold without another write. A new machine of the set has `each`."""
+    kept, swappable, empty = places(machines, replicas, scaled_to)
+    held = sum(gpus_of(world, machine) for machine in kept)
+    return held + sum(max(gpus_of(world, machine), each) for machine in swappable) + empty * each
 
 
 def autoscaler_maxima(world: World) -> dict[str, int]:

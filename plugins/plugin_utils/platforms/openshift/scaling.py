@@ -13,8 +13,9 @@ from ...model.steps import Apply, Delete, Patch, Step, Waiting
 from ...model.text import counted
 from . import capacity, machineset, progress, roll, sizing
 from .machineset import replicas_of
+from .places import holds_instance
 from .pools import set_name, zones_of
-from .room import Room, holds_instance
+from .room import Room
 from .sets import node_of, sets
 
 
