@@ -39,14 +39,19 @@ def _keep(session: Session, budget: Budget) -> None:
     if budget.holdings or before is not None:
         after, most = budget.cost(budget.after).value, budget.cost(budget.most).value
         results["cost"] = {"before": before, "after": after, "most": most}
-    if budget.prices or "prices" not in results:
+    if budget.prices or "prices" not in results:  # once all is parked, the cost before still has its sources
         results["prices"] = wording.basis(budget.prices)
     state.pools = {name: budget.cost_now(name).value for name in budget.holdings}
 
 
+def _ends_at_once(session: Session) -> bool:
+    """Return whether the run ends before machines come and go, so that the plan's figures are its result."""
+    return session.task.check or not (session.spec.wait or session.journal.failed)
+
+
 def _saving(session: Session, budget: Budget) -> str:
     before = [Offer(**each) for each in session.journal.memo.of(_Costs).before or ()]
-    left = budget.after if session.task.check or not session.spec.wait else budget.before
+    left = budget.after if _ends_at_once(session) else budget.before
     gone = each_in_place(before) - left
     prices = priced(budget.world, budget.holdings, {offer for place in gone for offer in place}, ask=False)
     cost = total(gone, lambda offer: 0 if wording.is_committed(offer) else prices[offer].usd)
@@ -77,7 +82,7 @@ def price_plan(
         budget = _budget(world, components, effects, ask=changes)
         _keep(session, budget)
         found = list(ceiling.faults(budget))
-        state.closing = _saving(session, budget) if world.run.mode.parks else ""
+        state.closing = _saving(session, budget) if world.run.mode.parks and _ends_at_once(session) else ""
     except Failure as failure:
         budget, found = None, []
         if world.spec.max_cost is not None and any(effect.action == "buy" for effect in effects):
@@ -128,7 +133,7 @@ def settle(session: Session) -> None:
     world = session.world(preview=True)
     if not (session.task.check and "versions" in journal.results):
         journal.results["versions"] = versions.running(world)
-    if session.task.check or journal.mode.only_reads or not (session.spec.wait or journal.failed):
+    if journal.mode.only_reads or _ends_at_once(session):
         return
     budget = Budget(world)
     _keep(session, budget)

@@ -17,7 +17,7 @@ OWN_PRICE = "the pool's price"
 class Total:
     """A sum over machines, some of whose figures may be unknown."""
 
-    known: float = 0
+    known: float = 0.0
     lacking: frozenset[Offer] = frozenset()
 
     def __add__(self, other: "Total") -> "Total":
@@ -82,7 +82,7 @@ class Budget:
         holding = self.holdings.get(effect.object.removeprefix("pool "))
         return effect.offer or self._staying.get(effect.object) or (holding.own if holding else None)
 
-    def _after(self, pool: str) -> Places:
+    def after_of(self, pool: str) -> Places:
         going = {effect.object for effect in self.effects if effect.action == "delete"}
         left = Counter(offer for name, offer in self.holdings[pool].staying.items() if name not in going)
         for effect in sorted(self.effects, key=lambda effect: effect.action != "buy"):
@@ -95,11 +95,11 @@ class Budget:
 
     @cached_property
     def after(self) -> Places:
-        return sum(map(self._after, self.holdings), Counter())
+        return sum(map(self.after_of, self.holdings), Counter())
 
     def most_of(self, pool: str) -> Places:
         if self.world.run.mode.removes_all:
-            return self._after(pool)
+            return self.after_of(pool)
         return (self.forecasts.get(pool) or self.holdings[pool]).most
 
     @cached_property
@@ -109,7 +109,7 @@ class Budget:
     @cached_property
     def prices(self) -> dict[Offer, Price]:
         on_the_way = (places for each in self.forecasts.values() for places in (each.meanwhile, *each.purchases))
-        every = (self.before, self.after, self.most, *on_the_way)
+        every = (self.before, self.after, self.most, *on_the_way, *(each.most for each in self.holdings.values()))
         offers = {offer for places in every for place in +places for offer in place}
         offers.update(filter(None, map(self.offer_of, self.effects)))
         return priced(self.world, self.holdings, offers, self._ask)

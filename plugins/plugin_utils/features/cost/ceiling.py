@@ -15,19 +15,17 @@ from .budget import Budget, Total
 VARIABLE = "gpuready_max_cost"
 
 
-def _offers(places: Places) -> set[Offer]:
-    return {offer for place in +places for offer in place}
-
-
 def _reaches_further(budget: Budget, name: str) -> bool:
-    """Return whether the plan lets a pool have more machines than it may now, or others, without buying any itself."""
+    """Return whether the plan lets a pool have more machines than it may now, or dearer ones, without buying any."""
     world = budget.world
     pool = next((pool for pool in world.spec.pools if pool.name == name), None)
     if pool and pool.node_selector:
         earlier = recorded(world, name)
         return "record" in world.run.components and (earlier is None or earlier.node_selector != pool.node_selector)
     now, then = budget.holdings[name].most, budget.most_of(name)
-    return then.total() > now.total() or bool(_offers(then) - _offers(now))
+    before, after = budget.cost(now), budget.cost(then)
+    unpriced = {each.instance_type for each in after.lacking} - {each.instance_type for each in before.lacking}
+    return then.total() > now.total() or after.known > before.known or bool(unpriced)
 
 
 def _purchases(budget: Budget, name: str) -> Sequence[Places]:
@@ -103,8 +101,8 @@ def faults(budget: Budget) -> Iterator[Finding]:
         yield from _unpriced(budget, lacking)
     elif most.known > limit:
         has_choice = any(len({(each.instance_type, each.market) for each in place}) > 1 for place in +budget.most)
-        when = "At their maximum, with the dearest type and market that each may buy," if has_choice else "At most,"
-        message = _over(budget, most, f"{when} the pools would cost")
+        who = "With the dearest type and market that each may buy, the pools" if has_choice else "The pools"
+        message = _over(budget, most, f"{who} could cost")
         next_step = "Make a pool smaller or cheaper, give it the price that you pay, or raise the ceiling."
         yield error("too-costly", VARIABLE, message, next_step, _shares(budget))
     elif peak.known > limit:

@@ -75,6 +75,20 @@ def _machines(budget: Budget | None, effects: Sequence[Effect]) -> Iterator[tupl
         yield "machines", "none bought or deleted"
 
 
+def _headroom(budget: Budget) -> Iterator[tuple[str, str]]:
+    """Yield what makes the maximum higher than the plan's end: autoscalers, and the other types that may be bought."""
+    found = []
+    for name in budget.holdings:
+        most = +budget.most_of(name)
+        kinds = sorted({f"{offer.market} {offer.instance_type}" for place in most for offer in place})
+        if most.total() > budget.after_of(name).total() or len(kinds) > 1:
+            cost = budget.cost(most)
+            words = f"pool {name}: {most.total()} {' or '.join(kinds) if len(kinds) < 3 else f'of {len(kinds)} kinds'}"
+            found.append((-cost.known, f"{words} ({_hourly(cost)})"))
+    if found:
+        yield "at most", some((words for _, words in sorted(found)), 2)
+
+
 def _disruptions(effects: Sequence[Effect]) -> Iterator[tuple[str, str]]:
     for action, noun in (("restart", "node"), ("evict", "pod")):
         names = [effect.object.partition(" ")[2] for effect in effects if effect.action == action]
@@ -121,7 +135,7 @@ def lines(
     budget: Budget | None, effects: Sequence[Effect], operators: Sequence[Version], drivers: Mapping[str, Sequence[str]]
 ) -> list[str]:
     """Return the summary's body. `drivers` gives the pools for each driver; `budget` is None if they cannot be read."""
-    rows = [*_machines(budget, effects), *_disruptions(effects)]
+    rows = [*_machines(budget, effects), *(_headroom(budget) if budget else ()), *_disruptions(effects)]
     rows += [("operators", _operators(operators))] if operators else []
     rows += [("driver", _drivers(drivers))] if drivers else []
     if budget is None:

@@ -1,6 +1,7 @@
 """The versions of the cluster, the operators and the drivers: as they run, and as a plan leaves them."""
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 
 from ...core.component import Component
 from ...core.platform import NODES, OPERATORS
@@ -47,7 +48,7 @@ def operators(world: World, components: Iterable[Component]) -> list[Version]:
             continue  # its own steps report that
     for vendor in dict.fromkeys(world.live(pool).vendor for pool in world.spec.pools):
         if vendor.operator and vendor.operator not in found:
-            version = _if_readable(lambda vendor=vendor: vendor.running_operator(world))  # type: ignore[misc]
+            version = _if_readable(partial(vendor.running_operator, world))
             found |= {vendor.operator: Version(vendor.operator, version, version)} if version else {}
     first = {vendor.operator for vendor in world.platform.vendors}
     return sorted(found.values(), key=lambda each: each.name not in first)
@@ -65,6 +66,10 @@ def _driver(live: LivePool, planned: Sequence[Version]) -> tuple[str | None, str
     if not then[:1].isdigit() and not then.startswith("sha256:"):
         is_there = operator and operator.is_kept
         return None, then or ("the operator's default, whose version is not known here" if is_there else _NOT_YET)
+    if then.startswith("sha256:"):  # nodes show a version, and not the digest that it came from
+        return now or None, f"the image {then[:19]}"
+    if not now and then in live.vendor.running_drivers(live.world.nodes.values()):
+        now = then
     return then, f"keep {then}" if then == now else f"change from {now} to {then}" if now else f"install {then}"
 
 
