@@ -1,18 +1,22 @@
 """The plan: what a preview found to do, and the id by which it is approved."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, field, fields, replace
 from typing import TypedDict
 
 from ..core import consent
+from ..core.component import Component
+from ..model.findings import Finding
 from ..model.labels import CORDONED
 from ..model.objects import Obj, dig, digest, ref
+from ..model.prices import Offer
 from ..model.releases import RELEASE
-from ..model.report import EffectEntry
 from ..model.steps import Effect, Evict, Patch
 from ..report.effects import ACTIONS, effect_line, is_counted
 from ..spec.model import Spec
 from ..spec.schema import schema
+from . import costs
 from .passes import Made, Outcome
 from .session import Session
 
@@ -26,7 +30,7 @@ _FREE_SETTINGS = {
 
 class _Part(TypedDict):
     digest: str
-    effects: list[EffectEntry]
+    effects: list[Obj]  # each Effect, with its offer
     empty: bool
 
 
@@ -60,7 +64,18 @@ def effects_of(outcome: Outcome) -> list[Effect]:
         for made in outcome.made
         if isinstance(made.write, Evict)
     )
-    return _distinct([*outcome.effects, *evictions])
+    bought: Counter[Effect] = Counter()  # two unhealthy machines in one zone give two purchases that read alike
+    for effect in (each for each in outcome.effects if each.action == "buy"):
+        bought[replace(effect, count=0)] += effect.count
+    return _distinct([*(replace(each, count=count) for each, count in bought.items()), *outcome.effects, *evictions])
+
+
+def _restored(saved: Obj) -> Effect:
+    return Effect(**{**saved, "offer": saved["offer"] and Offer(**saved["offer"])})
+
+
+def _together(parts: Iterable[_Part]) -> list[Effect]:
+    return _distinct(_restored(effect) for part in parts for effect in part["effects"])
 
 
 def _settings(spec: Spec) -> Obj:
@@ -102,27 +117,46 @@ def fingerprint(outcome: Outcome, spec: Spec) -> str:
     return digest([writes, _secrets(outcome), effects, _upgrades(outcome), _settings(spec)])
 
 
-def add(session: Session, covered: Sequence[str], outcome: Outcome, spec: Spec) -> None:
-    """Add a preview to the run's plan. A later preview of the same roles takes the place of the earlier one."""
+def add(
+    session: Session, covered: Sequence[str], outcome: Outcome, spec: Spec, components: Sequence[Component] = ()
+) -> list[Finding]:
+    """Add a preview to the run's plan, and return what `gpuready_max_cost` finds in it.
+
+    A later preview of the same roles takes the place of the earlier one.
+    """
     journal = session.journal
     parts = journal.memo.of(_Plan).parts
     effects = effects_of(outcome)
     parts[" ".join(covered)] = {
         "digest": fingerprint(outcome, spec),
-        "effects": [effect.to_report() for effect in effects],
+        "effects": list(map(asdict, effects)),
         "empty": not (effects or deliberate(outcome) or _secrets(outcome)),
     }
     journal.plan = digest([journal.operation, journal.cluster, [part["digest"] for part in parts.values()]], 12)
-    together = _distinct(Effect(**effect) for part in parts.values() for effect in part["effects"])
-    journal.results["effects"] = [effect.to_report() for effect in together]
+    journal.results["effects"] = [effect.to_report() for effect in _together(parts.values())]
+    return _price(session, components)
 
 
-def show(session: Session) -> None:
-    """Under `--check`, print the effects that the last preview added, and the id if there is anything to approve."""
+def _price(session: Session, components: Sequence[Component]) -> list[Finding]:
+    """Price the whole plan; or in a real run, which has carried out its earlier previews, the last of them."""
+    parts = list(session.journal.memo.of(_Plan).parts.values())
+    if session.task.check:
+        earlier = (each for each in session.components() if each.name in session.journal.wanted)
+        components = list(dict.fromkeys([*earlier, *components]))
+    else:
+        parts = parts[-1:]
+    world = session.world([each.name for each in components], preview=True)
+    return costs.price_plan(session, world, components, _together(parts), not all(part["empty"] for part in parts))
+
+
+def show(session: Session, summary_follows: bool = True) -> None:
+    """Print the summary as a run starts. `--check` prints the last preview's effects, and ends with the summary."""
     parts = list(session.journal.memo.of(_Plan).parts.values())
     if session.task.check and not all(part["empty"] for part in parts):
         *earlier, last = parts
         shown = {(effect["action"], effect["object"]) for part in earlier for effect in part["effects"]}
-        new = (Effect(**effect) for effect in last["effects"] if (effect["action"], effect["object"]) not in shown)
+        new = (_restored(effect) for effect in last["effects"] if (effect["action"], effect["object"]) not in shown)
         plan = session.journal.plan
         session.say(*map(effect_line, new), f"plan {plan}: to apply only this, add -e gpuready_approved_plan={plan}")
+    if not parts[-1]["empty"] and not (session.task.check and summary_follows):
+        session.say(*costs.summary_lines(session))

@@ -13,7 +13,7 @@ from ..model.findings import Failure, Finding, error
 from ..model.steps import Need
 from ..report.text import finding_lines, folded
 from ..spec.fields import fault
-from . import approval, drift, identity, passes, plan
+from . import approval, costs, drift, identity, passes, plan
 from .loop import fault_id
 from .session import Session
 
@@ -82,13 +82,16 @@ def preflight(session: Session, roles: Sequence[str], dry_run: bool = True) -> l
     if dry_run and not denied:
         _set_aside(session, found, names)
         found += _preview(session, roles, sound, taking_part)
+    elif not dry_run:
+        found += passes.until_failure(partial(costs.check_unplanned, world, sound))
     journal.note(f"preflight {' '.join(roles)}", found)
     if errors := _errors(found):
         raise Failure(*errors)
     early = (each for each in folded(found) if each.id in _SHOWN_AT_ONCE)
     session.say(*(line for each in early for line in finding_lines(each)))
     if dry_run:
-        plan.show(session)
+        ends_itself = journal.operation != "converge" or session.task.site_roles is not None or "verify" in roles
+        plan.show(session, summary_follows=ends_itself)
         approval.enforce(session)
     journal.checked += roles
     journal.wanted += (each.name for each in wanted)
@@ -145,7 +148,7 @@ def _preview(
     yield from outcome.errors
     journal.changing += outcome.unsettled
     world = session.world(taking_part, preview=True)
-    plan.add(session, roles, outcome, world.spec)
+    yield from plan.add(session, roles, outcome, world.spec, components)
     if journal.operation == "converge":
         yield from drift.findings(session, world, components, outcome)
         yield from _unprepared(session, world, outcome)

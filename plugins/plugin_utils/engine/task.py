@@ -14,7 +14,7 @@ from ..model.objects import Obj
 from ..model.report import NodeStatus, Report, Verdict
 from ..model.text import counted, printable, some
 from ..report import document, effects, text
-from . import fleet
+from . import costs, fleet
 from .lease import PlanAgain
 from .session import Session, Task
 
@@ -69,6 +69,8 @@ def run(task: Task, name: str, work: Callable[[Session], None]) -> Obj:
     only_looks = task.check or session.spec.snapshot or session.journal.mode.only_reads
     if session.journal.failed and not only_looks and _leaves_machines_billing(session):
         _note_billing(session)
+    if session.summarise or session.journal.failed:
+        _settle_costs(session)
     session.journal.timings[name] = round(time.monotonic() - began, 3)
     report = _report(session)
     try:
@@ -145,6 +147,15 @@ def _note_billing(session: Session) -> None:
         session.journal.note("billing", list(still_billing(session.world(preview=True))))
 
 
+def _settle_costs(session: Session) -> None:
+    """Read what the pools cost and which versions run, unless the run has failed before it could read the cluster."""
+    journal = session.journal
+    ids = {finding.id for finding in journal.all_findings() if finding.severity == "error"}
+    if journal.cluster and not ids & _OUT_OF_REACH and (journal.results or not journal.failed):
+        with contextlib.suppress(Exception):  # the figures stay unknown, and the run's result stands
+            costs.settle(session)
+
+
 def _report(session: Session) -> Report:
     journal = session.journal
     findings = text.folded(journal.all_findings())
@@ -170,6 +181,8 @@ def _report(session: Session) -> Report:
         **journal.results,
         "findings": [document.finding_entry(finding) for finding in findings],
     }
+    by_pool = costs.pool_costs(session)
+    report["pools"] = [{**pool, "cost": by_pool.get(pool["name"])} for pool in report["pools"]]
     report = session.masked(report)
     if "next_steps" in report:  # our own commands, to be pasted: a sample job needs its env values
         report["next_steps"] = journal.results["next_steps"]
@@ -212,5 +225,6 @@ def _closing_lines(session: Session, report: Report) -> list[str]:
         *text.pool_table(report["pools"]),
         *(session.masked(line) for finding in findings for line in text.finding_lines(finding)),
         *report.get("next_steps", ()),
+        *map(session.masked, costs.closing_lines(session)),
         f"{last}. Report: {session.output_dir / 'report.json'}",
     ]

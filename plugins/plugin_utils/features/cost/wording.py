@@ -16,11 +16,12 @@ def amount(cost: Total) -> str:
 def _sources(prices: Mapping[Offer, Price]) -> str:
     exact = sorted({price.source for price in prices.values() if price.usd is not None and not price.estimate})
     rough = sorted({price.source for price in prices.values() if price.estimate})
+    named = " and ".join(filter(None, [", ".join(exact[:-1]), *exact[-1:]]))
     if not rough:
-        return f"Prices are from {' and '.join(exact)}." if exact else ""
+        return f"Prices are from {named}." if exact else ""
     spot = any(offer.market == SPOT and price.estimate for offer, price in prices.items())
     estimates = f"estimates, from {' and '.join(rough)}{', also for spot' if spot else ''}."
-    return f"Prices are from {' and '.join(exact)}; the rest are {estimates}" if exact else f"Prices are {estimates}"
+    return f"Prices are from {named}; the rest are {estimates}" if exact else f"Prices are {estimates}"
 
 
 def _unknown(prices: Mapping[Offer, Price]) -> list[str]:

@@ -4,12 +4,15 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from ...core import consent
+from ...core.holdings import Forecast, each_in_place
 from ...core.world import LivePool, World
 from ...model.kinds import MACHINE
 from ...model.objects import Obj, is_deleting, name_of, ref
+from ...model.prices import Offer, Places
 from ...model.steps import Effect
-from . import progress, roll, sizing
+from . import holdings, progress, roll, sizing
 from .machineset import provider_of
+from .places import holds_instance
 from .pools import is_retired, machine_pools, outdated, wanted_providers, zones_of
 from .room import gpus_of, most_gpus
 from .sets import node_of, sets
@@ -22,9 +25,10 @@ class Course:
 
     def __init__(self, live: LivePool) -> None:
         self.live = live
-        self.bought: Counter[tuple[str, str]] = Counter()  # by instance type and zone
+        self.bought: Counter[Offer] = Counter()
         self.deleted: list[tuple[Obj, str]] = []  # each with its reason
         self.roll_peak: int | None = None  # the most GPUs that the pool holds just after its roll has bought one
+        self._purchases: list[Places] = []  # what the pool holds just after each of its roll's purchases
         world, own = live.world, sets(live.world).of(live.pool)
         self._zones = zones_of(live)
         self._providers = {zone: provider_of(each) for zone, each in own.items()} | wanted_providers(live)
@@ -40,6 +44,10 @@ class Course:
             self._settle()
             size = roll.size_of(live, sum(self._counts.values()))
         self.gpus_before_roll = self._most_gpus()
+        present = {name_of(machine) for group in self._machines.values() for machine in group}
+        going = (m for m in sets(world).machines(live.pool) if name_of(m) not in present and holds_instance(m))
+        self._meanwhile = self._places() + each_in_place(holdings.offer_of(world, live.pool.name, m) for m in going)
+        self._purchases += [self._meanwhile] if self.bought else []
         if roll.is_due(live):
             self._roll(size)
             self._counts = sizing.resized(world, live.pool, self._zones, self._counts, self._machines)
@@ -66,18 +74,36 @@ class Course:
             for zone, group in self._machines.items()
         )
 
+    def _offer(self, zone: str) -> Offer:
+        return holdings.offer_of(self.live.world, self.live.pool.name, self._new_machine(zone))
+
+    def _places(self, rolling: bool = False) -> Places:
+        """Return what the pool holds now, with what may be added or swapped. A roll turns its autoscalers off."""
+        world, pool = self.live.world, self.live.pool
+        maxima = sizing.spread(pool.most, self._zones) if pool.autoscaled and self._zones else {}
+        found: Places = Counter()
+        for zone, group in self._machines.items():
+            buys = holdings.candidates(world, pool, self._offer(zone))
+            scaled_to = 0 if rolling else holdings.swapped_up_to(world, len(group), maxima.get(zone, 0))
+            existing = [machine for machine in group if name_of(machine) != _NEW]
+            found += holdings.set_places(world, pool.name, existing, buys, len(group), scaled_to)
+        return found
+
+    def forecast(self) -> Forecast:
+        return Forecast(self.live.pool.name, self._places(), self._meanwhile, self._purchases)
+
     def _delete(self, zone: str, machine: Obj, reason: str) -> None:
         self._machines[zone] = [each for each in self._machines[zone] if each is not machine]
         self.deleted.append((machine, reason))
 
     def _fill(self) -> bool:
         """Buy what each zone lacks, and return whether that was anything."""
-        before, type_key = self.bought.total(), sets(self.live.world).cloud.type_key
+        before = self.bought.total()
         for zone in (zone for zone in self._counts if zone in self._providers):
             group = self._machines.setdefault(zone, [])
             for _ in range(self._counts[zone] - len(group)):
                 group.append(self._new_machine(zone))
-                self.bought[self._providers[zone].get(type_key, ""), zone] += 1
+                self.bought[self._offer(zone)] += 1
         return self.bought.total() > before
 
     def _settle(self) -> None:
@@ -108,26 +134,31 @@ class Course:
                     reason = f"it differs from its pool in {aspects}" if aspects else "it is the next to leave its set"
                     self._delete(zone, machine, reason)
                     stale = [each for each in stale if each is not machine]
-            if self._fill() and world.spec.max_gpus is not None:
+            has_bought = self._fill()
+            if has_bought and world.spec.max_gpus is not None:
                 self.roll_peak = max(self.roll_peak or 0, self._gpus())
+            if has_bought and world.spec.max_cost is not None:
+                self._purchases.append(self._places(rolling=True))
 
     def effects(self) -> Iterator[Effect]:
         subject = f"pool {self.live.pool.name}"
-        for (instance_type, zone), count in sorted(self.bought.items()):
-            yield Effect("buy", subject, f"{instance_type} in {zone}", count)
+        for offer in sorted(self.bought, key=lambda each: (each.instance_type, each.zone)):
+            yield Effect("buy", subject, f"{offer.instance_type} in {offer.zone}", self.bought[offer], offer)
         existing = [(machine, reason) for machine, reason in self.deleted if name_of(machine) != _NEW]
         yield from deletions(self.live.world, existing)
         zone_of = sets(self.live.world).zone_of
         short_lived = Counter(zone_of(machine) for machine, _ in self.deleted if name_of(machine) == _NEW)
         for zone, count in sorted(short_lived.items()):
-            yield Effect("delete", subject, f"bought by this run in {zone}, and above that zone's share", count)
+            reason = f"bought by this run in {zone}, and above that zone's share"
+            yield Effect("delete", subject, reason, count, self._offer(zone))
 
 
 def deletions(world: World, machines: Iterable[tuple[Obj, str]]) -> Iterator[Effect]:
     """Yield the effects of deleting Machines, each given with its reason."""
     for machine, reason in sorted(machines, key=lambda pair: name_of(pair[0])):
         if not is_deleting(machine):
-            yield Effect("delete", ref(machine), reason)
+            offer = holdings.offer_of(world, holdings.pool_of_machine(world, machine), machine)
+            yield Effect("delete", ref(machine), reason, offer=offer)
             evictions = consent.evictions(world, [node_of(machine)], f"its node {node_of(machine)} is deleted")
             yield from sorted(evictions, key=lambda effect: effect.object)
 
