@@ -15,12 +15,17 @@ def built(cluster):
     return list(yaml.safe_load_all(text))
 
 
+def without_argocd(obj):
+    own = {key: value for key, value in obj["metadata"].pop("annotations").items() if not key.startswith("argocd.")}
+    return {**obj, "metadata": obj["metadata"] | ({"annotations": own} if own else {})}
+
+
 def test_render_gives_the_objects_that_a_run_applies(start_cluster):
     cluster = start_cluster("openshift-aws")
     variables = example("openshift-aws")
     live = cluster.run(variables, "render", env=NO_AWS)
     assert (live.failed, live.changed, live.writes) == (False, True, []), live.output
-    objects = built(cluster)
+    objects = list(map(without_argocd, built(cluster)))
     assert len(list((cluster.folder / "out/lab/manifests/patches").iterdir())) == 3  # the workers' replicas
 
     saved = cluster.folder / "saved"

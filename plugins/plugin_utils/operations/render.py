@@ -11,11 +11,13 @@ from ..engine.passes import until_failure, with_record
 from ..engine.preflight import preflight
 from ..engine.session import Session
 from ..model.findings import Failure, Finding, error, info
-from ..model.kinds import CLUSTER
+from ..model.kinds import CLUSTER, MACHINE_SET, NAMESPACE
 from ..model.masking import MASK, Masking
 from ..model.objects import Obj, combined, merged, name_of, namespace_of, ref
+from ..model.snapshot import Snapshot
 from ..model.steps import Apply, Patch
 from ..model.text import counted, some
+from . import argocd
 from .base import Operation
 
 _HEADER = "# Written by gpuready.cluster's render playbook, which replaces this file.\n"
@@ -44,6 +46,33 @@ def _about_secrets(session: Session, objects: dict[Path, Obj], private: set[Path
         yield info("render-unmasked", "the rendered files", message, next_step)
 
 
+def _keep_namespaces(cluster: Snapshot, objects: dict[Path, Obj], resources: dict[str, Path]) -> None:
+    """Add the namespaces that earlier rendered files made, with the edits that they are due."""
+    for user in list(resources.values()):
+        name = namespace_of(objects[user])
+        file = _file_name(NAMESPACE.new(name))
+        if name and file not in resources and (namespace := argocd.synced_namespace(cluster, name)):
+            resources[file] = user.with_name(file)
+            objects[resources[file]] = merged(namespace, objects.pop(Path("patches", file), {}))
+
+
+def _for_argocd(cluster: Snapshot, objects: dict[Path, Obj], resources: dict[str, Path]) -> Iterator[Finding]:
+    """Make the kustomization's objects fit for a sync, in place, and yield what a sync alone will not do."""
+    _keep_namespaces(cluster, objects, resources)
+    minimums = argocd.minimums(objects.values())
+    for path in resources.values():
+        obj = objects[path]
+        if obj["kind"] == MACHINE_SET.name and name_of(obj) in minimums:
+            obj, findings = argocd.left_to_autoscaler(cluster, obj, minimums[name_of(obj)])
+            yield from findings
+        objects[path] = argocd.annotated(obj)
+    yield from argocd.approvals(cluster, (objects[path] for path in resources.values()))
+    if outside := sorted(path.as_posix() for path in objects.keys() - resources.values()):
+        message = f"These files are outside the kustomization, so no sync applies them: {some(outside, 4)}."
+        next_step = "Run site.yml for them. Those in patches/ can also be applied with `oc patch --type merge`."
+        yield info("render-not-synced", "the rendered files", message, next_step)
+
+
 def render(session: Session) -> None:
     session.restart("render")
     components = with_record(session, preflight(session, [role for role in ROLES if role != "verify"], dry_run=False))
@@ -62,15 +91,17 @@ def render(session: Session) -> None:
                 path = Path("patches", _file_name(step.obj))
                 so_far = objects.get(path) or step.kind.new(name_of(step.obj), namespace_of(step.obj))
                 objects[path] = combined(so_far, step.patch)
+    findings += _for_argocd(world.cluster, objects, resources)
     private = {path for path, obj in objects.items() if _has_masked_places(obj)}
     findings += _about_secrets(session, objects, private)
     session.journal.note("render", findings)
     if errors := [finding for finding in findings if finding.severity == "error"]:
         raise Failure(*errors)
+    namespaces_first = sorted(resources.values(), key=lambda path: (objects[path]["kind"] != NAMESPACE.name, path))
     objects[Path("kustomization.yaml")] = {
         "apiVersion": "kustomize.config.k8s.io/v1beta1",
         "kind": "Kustomization",
-        "resources": [path.as_posix() for path in resources.values()],
+        "resources": [path.as_posix() for path in namespaces_first],
     }
     folder = session.output_dir / "manifests"
     files = {path: _HEADER + to_yaml(obj) for path, obj in objects.items()}
