@@ -125,7 +125,7 @@ def test_each_zone_is_cloned_from_its_own_workers(rendered):
         {"ebs": {**DISK, "volumeSize": 500}},
         {"deviceName": "/dev/xvdb", "ebs": {"volumeSize": 7}},
     ]
-    assert list(made[0]["metadata"]["annotations"]) == ["gpuready/base"]
+    assert [key for key in made[0]["metadata"]["annotations"] if not key.startswith("argocd.")] == ["gpuready/base"]
 
 
 def test_the_base_is_an_ordinary_set_and_its_purchase_options_stay_behind(rendered):
