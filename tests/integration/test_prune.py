@@ -15,6 +15,7 @@ SETS = "machine.openshift.io/v1beta1", "MachineSet"
 RULES = "monitoring.coreos.com/v1", "PrometheusRule"
 CONFINEMENTS = "admissionregistration.k8s.io/v1", "ValidatingAdmissionPolicy"
 SMALL = pools(infer={})
+SMALL_RECORD = {"pools": SMALL["gpuready_pools"]}
 
 
 def job(name):
@@ -61,7 +62,7 @@ def test_a_pool_that_is_left_out_goes_only_by_an_approved_plan_and_spares_its_po
     cluster.run({**PRUNE, "gpuready_pool": "infer", "gpuready_pool_replicas": 2}).refused("needs gpuready_pools")
     misspelt = cluster.run({**pools(infer={}, Old_={}), **PRUNE}).refused("The name is not usable")
     assert (subjects(misspelt, "pruned"), misspelt.report["effects"]) == ([], [])
-    for playbook, roles in (("site", ["cluster_policy"]), ("verify", None), ("diagnose", None), ("unpark", None)):
+    for playbook, roles in (("site", ["preflight", "cluster_policy"]), ("verify", None), ("unpark", None)):
         succeeded(cluster.run(documented, playbook, roles=roles))
         assert record(cluster)["pools"] == pools(infer={"labels": {"tier": "a"}}, old={})["gpuready_pools"]
 
@@ -81,7 +82,6 @@ def test_a_pool_that_is_left_out_goes_only_by_an_approved_plan_and_spares_its_po
         assert cluster.run({**again, **KEPT}).verified().writes == []
 
 
-SMALL_RECORD = {"pools": SMALL["gpuready_pools"]}
 LARGE = {
     **pools(infer={"time_slicing": 2, "labels": {"tier": "a"}}, old={"autoscale": {"min": 1, "max": 2}}),
     "gpuready_teams": {

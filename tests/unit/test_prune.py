@@ -80,13 +80,14 @@ def test_fail_on_kept_is_about_the_record_alone():
     assert still_there(findings, check=True) == [*ids[:4], "pruned"]
 
 
-def applied(platform="openshift", **journal):
-    return applied_variables(Journal("", "", **journal), PLATFORM[platform])
+def applied(platform="openshift", in_site=True, **journal):
+    return applied_variables(Journal("", "", **journal), PLATFORM[platform], in_site)
 
 
 def test_a_run_prunes_only_what_its_roles_apply():
     assert applied(roles=["cluster_policy"]) == {"driver", "mig_strategy", "cluster_policy"}
     assert applied(whole=["machineset"]) == {"pools", "min_workers"}
+    assert applied(whole=list(ROLES), roles=["nfd"], in_site=False) == {"nfd"}
     assert applied(operation="upgrade") == applied(whole=list(ROLES)) - {"workloads"}
     for operation in ("park", "unpark", "teardown", "diagnose", "snapshot"):
         assert applied(operation=operation, whole=list(ROLES)) == set()

@@ -29,11 +29,17 @@ class _Going:
     teams: list[str] = field(default_factory=list)
 
 
-def applied_variables(journal: Journal, platform: Platform) -> frozenset[str]:
-    """Return the variables that the run's roles carry out. A role that only reads one, or records it, is not enough."""
-    roles = (
-        {*journal.whole, *journal.roles} if journal.operation == "converge" else _ROLES_OF.get(journal.operation, ())
-    )
+def _roles(journal: Journal, in_site: bool) -> Collection[str]:
+    if journal.operation != "converge":
+        return _ROLES_OF.get(journal.operation, ())
+    if journal.roles and not in_site:  # in a user's play, a role that preflight has checked may never run
+        return journal.roles
+    return [*journal.whole, *journal.roles]
+
+
+def applied_variables(journal: Journal, platform: Platform, in_site: bool) -> frozenset[str]:
+    """Return the variables that the run's roles carry out. A role that only reads or records one is not enough."""
+    roles = _roles(journal, in_site)
     here = [each for each in COMPONENTS if each.requires <= platform.traits]
     applied = {name for each in here if each.roles[0] in roles for name in each.records}
     others = {name for each in here for name in each.records} - applied - {"workloads"}

@@ -182,7 +182,8 @@ class Session:
         journal = self.journal
         run = Run(journal.run, self.task.host, journal.operation, preview, frozenset(taking_part), journal.memo)
         run = replace(run, tests_again=self.task.tests_again and not self.task.check)
-        applied = frozenset() if self.task.tests_again else prune.applied_variables(journal, self.platform)
+        in_site = self.task.site_roles is not None
+        applied = frozenset() if self.task.tests_again else prune.applied_variables(journal, self.platform, in_site)
         # An entry with a fault is missing from the inventory, and must not be taken for one that is left out.
         spec = replace(
             self.spec, applied=applied, prune=self.spec.prune and bool(applied) and not self.inventory.faults
