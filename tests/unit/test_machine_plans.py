@@ -121,7 +121,9 @@ def test_machines_that_never_launched_follow_the_zones_and_running_ones_stay():
     ours = our_set(replicas=2)
     running = machine_of(ours, "bbbbb")
     failed = machine_of(ours, phase="Failed", errorMessage="not supported in your requested Availability Zone")
-    assert sizes(world_of([ours, running, sold_out(ours)], infer(replicas=2, zones=[A, B]))) == {"a": 1, "b": 1}
+    stuck = [ours, running, sold_out(ours)]
+    assert sizes(world_of(stuck, infer(replicas=2, zones=[A, B]), preview=True)) == {"a": 1, "b": 1}
+    assert sizes(world_of(stuck, infer(autoscale={"max": 4}, zones=[A, B]))) == {"a": 1, "b": 1}
     assert sizes(world_of([ours, running, failed], infer(replicas=2, zones=[B]))) == {"a": 1, "b": 1}
     assert sizes(world_of([ours, running, machine_of(ours)], infer(replicas=2, zones=[B]))) == {"a": 2, "b": 0}
 

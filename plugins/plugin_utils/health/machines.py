@@ -3,12 +3,13 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
 from ..model.findings import Finding, error, warning
 from ..model.kinds import EVENT, MACHINE, MACHINE_API, MACHINE_SET
 from ..model.labels import is_ours
-from ..model.machine_sets import is_our_machine
-from ..model.objects import Obj, condition, dig, is_deleting, name_of, ref
+from ..model.machine_sets import FIRST_CHOICE, is_our_machine, pool_of
+from ..model.objects import Obj, annotations_of, condition, dig, is_deleting, name_of, ref
 from .aws import CAUSES, CREDENTIALS_STEP, LAUNCH_SETTINGS, LOOKING_AGAIN, NEVER_RETRIED, SOLD_OUT, USER_DATA_STEP
 from .parts import is_nvidia_type
 from .rules import Rule
@@ -18,7 +19,13 @@ _REPLACED = {True: "The next run replaces the Failed Machine.", False: "Then del
 _REMEDIATED = re.compile(r"Machine [^/]+/([^/]+)/.* has been remediated")  # the group is the MachineHealthCheck
 _NAME_PREFIX, _NAME_SUFFIX = 58, 5  # a generated name is so much of its prefix, and so many random characters
 
-NO_CAPACITY_STEP = "Add other zones, choose another instance_type, turn spot off, or use a reservation."
+_QUOTA, _NOT_OFFERED = "machine-quota", "machine-type-not-offered"
+_LONGEST_ANSWER = 500
+
+NO_CAPACITY_STEP = (
+    "Add other zones or, to a pool with replicas, a fallback. Or choose another instance_type, turn spot off, or use "
+    "a reservation."
+)
 
 
 def _phase(machine: Obj) -> str:
@@ -65,6 +72,20 @@ def launch_refusal(machine: Obj) -> str:
 
 def lacks_capacity(machine: Obj) -> bool:
     return not failure(machine) and bool(SOLD_OUT.search(launch_refusal(machine)))
+
+
+class Unavailable(NamedTuple):
+    answer: str
+    quota: bool
+
+
+def unavailable(machine: Obj) -> Unavailable | None:
+    """Return the cloud's refusal of a Machine, if another zone, type or market might not be refused."""
+    failed = failure(machine)
+    if not (lacks_capacity(machine) or (failed and failed.id in (_QUOTA, _NOT_OFFERED) and not was_launched(machine))):
+        return None
+    said = failed.evidence if failed else launch_refusal(machine)
+    return Unavailable(said.partition("\n")[0][:_LONGEST_ANSWER], bool(failed and failed.id == _QUOTA))
 
 
 def may_have_gpus(machine: Obj) -> bool:
@@ -128,10 +149,19 @@ def _set_has_changed(view: View, machine: Obj) -> bool:
     return False
 
 
+def _may_move(view: View, machine: Obj) -> bool:
+    """Return whether a run may be about to give up a Failed Machine for one of another zone, type or market."""
+    if not (refusal := unavailable(machine)):
+        return False
+    own = [each for each in view.seen(MACHINE_SET, MACHINE_API) if pool_of(each) == pool_of(machine)]
+    return any(FIRST_CHOICE in annotations_of(each) for each in own) or (len(own) > 1 and not refusal.quota)
+
+
 def broken_machines(view: View) -> Iterator[Finding]:
     for machine in view.find(MACHINE, MACHINE_API):
         if finding := failure(machine) or retried(view, machine):
-            if finding.terminal and _set_has_changed(view, machine):  # a health check may be about to replace it
+            # The run or a health check may be about to replace it.
+            if finding.terminal and (_may_move(view, machine) or _set_has_changed(view, machine)):
                 finding = replace(finding, terminal=False, patience="short")
             finding = finding if is_our_machine(machine) else replace(finding, patience=None)
             yield finding if may_have_gpus(machine) else replace(finding, severity="info")

@@ -216,6 +216,11 @@ class Pool:
     gpu_count: int
     vendor: str
 
+    @property
+    def instance_types(self) -> tuple[str, ...]:
+        """Return every type that the pool may have. They all have the same GPUs."""
+        return self.instance_type, *self.fallback.instance_types
+
     def fault(self, key: str, message: str, next_step: str = "") -> Finding:
         return fault(("pools", self.name, key) if key else ("pools", self.name), message, next_step)
 
@@ -289,6 +294,10 @@ def contradictions(pool: Pool) -> Iterator[Finding]:
             yield pool.fault(key, f"The {key} of pool {pool.name} needs {part}.")
     if pool.spot and pool.reservation:
         yield pool.fault("spot", "Spot instances cannot use a reservation.", "Set spot or reservation to false.")
+    if pool.fallback and given.get("autoscale"):
+        message = f"Pool {pool.name} cannot fall back, since its autoscaler buys machines when no run is there."
+        next_step = "Set fallback to false and list several zones, among which the autoscaler chooses; or set replicas."
+        yield pool.fault("fallback", message, next_step)
     for key in pool.labels:
         if key in _DERIVED_LABELS or key.startswith("gpuready/"):
             message = f"{key} follows from {_DERIVED_LABELS.get(key, 'the pool')}."

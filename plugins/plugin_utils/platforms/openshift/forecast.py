@@ -11,6 +11,7 @@ from ...model.objects import Obj, is_deleting, name_of, ref
 from ...model.prices import Offer, Places
 from ...model.steps import Effect
 from . import holdings, progress, roll, sizing
+from .choices import search
 from .machineset import provider_of
 from .places import holds_instance
 from .pools import is_retired, machine_pools, outdated, wanted_providers, zones_of
@@ -113,7 +114,8 @@ class Course:
         dead = set(map(name_of, progress.dead_machines(self.live)))
         for zone, group in self._machines.items():
             for machine in sizing.first_to_go(world, sets(world).of(pool).get(zone), group, self._counts[zone]):
-                self._delete(zone, machine, f"pool {pool.name} {why}")
+                is_refused = machine in search(self.live).to_abandon
+                self._delete(zone, machine, "it cannot be launched" if is_refused else f"pool {pool.name} {why}")
             for machine in (machine for machine in self._machines[zone] if name_of(machine) in dead):
                 self._delete(zone, machine, "it has failed, or cannot be launched")
         self._fill()
@@ -125,7 +127,7 @@ class Course:
         while stale or (self.live.pool.autoscaled and sum(self._counts.values()) != size):
             now = sum(self._counts.values())
             total = roll.next_total(world, size, now, bool(stale))
-            before, self._counts = self._counts, roll.spread_step(world, self._zones, self._counts, total, stale)
+            before, self._counts = self._counts, roll.spread_step(self.live, self._counts, total, stale)
             for zone in (zone for zone in before if self._counts[zone] < before[zone]):
                 victim = stale[0] if stale else None
                 going = sizing.first_to_go(world, own.get(zone), self._machines[zone], self._counts[zone], victim)

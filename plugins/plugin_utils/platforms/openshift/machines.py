@@ -10,6 +10,7 @@ from ...core.nodes import LAYOUT_LABELS, marks_for, taint_clearance
 from ...core.sweep import deleting, left_in_place
 from ...core.world import LivePool, World
 from ...model.compat import override
+from ...model.earlier import difference
 from ...model.findings import Finding, info, warning
 from ...model.kinds import CLUSTER_VERSION, INFRASTRUCTURE, MACHINE, MACHINE_API, MACHINE_AUTOSCALER, MACHINE_SET, NODE
 from ...model.labels import MANAGED_BY, POOL, is_ours
@@ -17,7 +18,9 @@ from ...model.machine_sets import pool_of
 from ...model.objects import Obj, dig, is_deleting, name_of, ref
 from ...model.steps import EDIT, OWN, READ, Need, Patch, Step
 from ...model.text import some
-from . import adopting, forecast, peaks, pool_checks, progress, replacements, roll
+from . import adopting, fallback, fallback_checks, forecast, peaks, pool_checks, progress, replacements, roll
+from .choices import search
+from .machineset import provider_of
 from .platform import why_no_machine_sets
 from .pools import is_retired, machine_pools, outdated, zones_of
 from .scaling import Scaling
@@ -51,7 +54,7 @@ class Machines(Component):
             faults = list(pool_checks.faults(live, zones_of(live)))
             yield from faults
             usable += [(live, zones_of(live))] if not any(fault.id == "invalid-input" for fault in faults) else []
-        yield from sets(world).cloud.account_faults(world, usable)
+        yield from fallback_checks.account_faults(world, usable)
         known = {pool.name for pool in world.spec.all_pools} | world.spec.broken
         for each in sets(world).own:
             if sets(world).pool_of(each) not in known:
@@ -76,6 +79,7 @@ class Machines(Component):
             yield from () if replacements.is_under_way(world, live.pool.name) else scaling.steps(live)
             for machine in sets(world).machines(live.pool):
                 yield from progress.of_machine(world, live.pool, machine)
+            yield from fallback.findings(live)
             yield from () if is_retired(live.pool) or live.pool.parked else _existing_machines(live)
         yield from consent.release(world, self.name, keep=scaling.nodes_to_go)
         yield from retries
@@ -115,7 +119,7 @@ def _copy_warning(machine_set: Obj) -> Finding:
 def _existing_machines(live: LivePool) -> Iterator[Step]:
     machines = [machine for machine in sets(live.world).machines(live.pool) if not is_deleting(machine)]
     if not taint_clearance(live):
-        for machine in machines:
+        for machine in (machine for machine in machines if machine not in search(live).to_abandon):
             yield from _marks(live, machine)
     differing = outdated(live)
     stale = [name_of(machine) for machine in machines if name_of(machine) in differing]
@@ -127,12 +131,12 @@ def _existing_machines(live: LivePool) -> Iterator[Step]:
 
 
 def _marks(live: LivePool, machine: Obj) -> Iterator[Step]:
-    """Patch a Machine's labels and taints.
+    """Patch a Machine's labels, taints and tags.
 
     A template reaches only new Machines, and each keeps resetting its node's.
     """
     have = dig(machine, "spec", "metadata", "labels", default={})
-    is_other_type = sets(live.world).type_of(machine) != live.pool.instance_type
+    is_other_type = sets(live.world).type_of(machine) not in live.pool.instance_types
     marks = marks_for(live, have if is_other_type else None)
     dropped = [key for key in have if key not in (*marks.labels, *LAYOUT_LABELS) and not key.startswith(_PROVIDERS)]
     kept = set(map(taint_id, marks.taints))
@@ -147,4 +151,12 @@ def _marks(live: LivePool, machine: Obj) -> Iterator[Step]:
     if node and (claim := claim_patch(node, dropped, lifted, arriving)):  # a node that no run has seen has no note
         yield Patch(NODE, node, claim, routine=True)
     labels = dict.fromkeys(dropped) | marks.labels
-    yield Patch(MACHINE, machine, {"spec": {"metadata": {"labels": labels}, "taints": marks.taints or None}})
+    spec = {"metadata": {"labels": labels}, "taints": marks.taints or None}
+    yield Patch(MACHINE, machine, {"spec": spec | _tags(live, machine)})
+
+
+def _tags(live: LivePool, machine: Obj) -> Obj:
+    """Return the patch that adds and changes tags. None is removed, since its instance would keep it."""
+    have = provider_of(machine)
+    wanted = sets(live.world).cloud.with_tags(have, live.pool.tags) if live.pool.tags else have
+    return {"providerSpec": {"value": difference(have, wanted)}} if wanted != have else {}

@@ -54,47 +54,44 @@ def machine_labels(cluster: str, name: str, pool: Pool) -> dict[str, str]:
     return {CLUSTER_LABEL: cluster, SET_LABEL: name, **roles, **ours(pool.name)}
 
 
-def _learned(cloud: Cloud, pool: Pool, hardware: Hardware) -> dict[str, str]:
+def learned(cloud: Cloud, pool: Pool, hardware: Hardware) -> dict[str, str]:
     """Return the annotation that describes a type which is not in our table, for runs that cannot ask the cloud."""
     if pool.instance_type in cloud.instance_types or not hardware.gpu:
         return {}
-    learned = {"model": hardware.gpu.name, "vendor": hardware.gpu.vendor, "count": hardware.count}
-    learned |= {"vcpus": hardware.vcpus, "arch": hardware.arch, "fractional": hardware.fractional}
-    return {HARDWARE: json.dumps(learned)}
+    facts = {"model": hardware.gpu.name, "vendor": hardware.gpu.vendor, "count": hardware.count}
+    facts |= {"vcpus": hardware.vcpus, "arch": hardware.arch, "fractional": hardware.fractional}
+    return {HARDWARE: json.dumps(facts)}
 
 
-def adopted_set(cloud: Cloud, pool: Pool, hardware: Hardware, current: Obj, replicas: int, marks: NodeMarks) -> Obj:
+def adopted_set(pool: Pool, provider: Obj, current: Obj, replicas: int, marks: NodeMarks) -> Obj:
     """Return an adopted set as its pool describes it. All that the inventory has no word for stays as it is."""
     labels = adopted(pool.name, name_of(current))
     cleared = {"metadata": {"labels": None}, "providerSpec": {"value": None}}
     spec = merged(current["spec"]["template"]["spec"], cleared)
     spec["metadata"]["labels"] = marks.labels
-    spec["providerSpec"]["value"] = cloud.edited_provider_spec(pool, current)
+    spec["providerSpec"]["value"] = provider
     if {taint_id(each): each.get("value") or "" for each in spec.get("taints") or ()} != {
         taint_id(each): each.get("value") or "" for each in marks.taints
     }:
         spec = merged(spec, {"taints": marks.taints or None})
-    metadata = {"labels": labels, "annotations": _learned(cloud, pool, hardware)}
+    metadata = {"labels": labels, "annotations": {}}
     template = {"metadata": {"labels": labels}}
     obj = merged(current, {"metadata": metadata, "spec": {"replicas": replicas, "template": template}})
     obj["spec"]["template"]["spec"] = spec
     return obj
 
 
-def machine_set(
-    cloud: Cloud, pool: Pool, hardware: Hardware, name: str, base: Obj, replicas: int, marks: NodeMarks
-) -> Obj:
+def machine_set(pool: Pool, provider: Obj, name: str, base: Obj, replicas: int, marks: NodeMarks) -> Obj:
     """Return a pool's MachineSet. The base's annotations are not copied: they describe its own type and autoscaler."""
     cluster = dig(base, "spec", "template", "metadata", "labels", CLUSTER_LABEL)
     selector = {CLUSTER_LABEL: cluster, SET_LABEL: name}
-    spec: Obj = {"metadata": {"labels": marks.labels}, "providerSpec": {"value": cloud.provider_spec(pool, base)}}
+    spec: Obj = {"metadata": {"labels": marks.labels}, "providerSpec": {"value": provider}}
     if marks.taints:
         spec["taints"] = marks.taints
     template = {"metadata": {"labels": machine_labels(cluster, name, pool)}, "spec": spec}
     set_spec = {"replicas": replicas, "selector": {"matchLabels": selector}, "template": template}
     obj = MACHINE_SET.new(name, MACHINE_API, {CLUSTER_LABEL: cluster, **ours(pool.name)}, spec=set_spec)
-    annotations = {BASE: annotations_of(base).get(BASE, "") if is_ours(base) else name_of(base)}
-    obj["metadata"]["annotations"] = annotations | _learned(cloud, pool, hardware)
+    obj["metadata"]["annotations"] = {BASE: annotations_of(base).get(BASE, "") if is_ours(base) else name_of(base)}
     return obj
 
 

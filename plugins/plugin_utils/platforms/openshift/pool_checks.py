@@ -7,6 +7,7 @@ from ...model.findings import Finding
 from ...model.labels import is_ours
 from ...model.objects import name_of
 from ...model.text import some
+from . import fallback_checks
 from .machineset import arch_of
 from .sets import sets, why_not_workers
 
@@ -31,9 +32,12 @@ def faults(live: LivePool, zones: list[str]) -> Iterator[Finding]:
         message = f"{pool.instance_type} needs {arch} workers to be cloned from, and the cluster has none."
         next_step = f"Add a worker MachineSet with an {arch} {found.cloud.image_word}, or choose another type."
         yield pool.fault("instance_type", message + _passed_over(live), next_step)
-    for zone in zones:
+    for zone in dict.fromkeys((*zones, *pool.fallback.zones)):
         if usable and found.base(pool, zone, arch) is None:
             message = f"{zone} has no worker MachineSet to take the subnet and security groups from."
             next_step = f"Choose from {some(usable)}, or add a worker set there; it may have 0 replicas."
-            yield pool.fault("zones", message + _passed_over(live, zone), next_step)
+            yield pool.fault(
+                "zones" if zone in zones else "fallback.zones", message + _passed_over(live, zone), next_step
+            )
+    yield from fallback_checks.type_faults(live, live.machine)
     yield from found.cloud.pool_faults(live, live.machine, zones)

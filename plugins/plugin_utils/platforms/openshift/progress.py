@@ -14,6 +14,7 @@ from ...model.objects import Obj, dig, is_deleting, name_of, ref
 from ...model.steps import READ, Delete, Need, Patch, Step, Waiting
 from ...model.text import counted
 from ...spec.pools import Pool
+from .choices import search
 from .machineset import provider_of
 from .pools import machine_pools, wanted_providers
 from .sets import sets
@@ -34,7 +35,12 @@ def reason(world: World, machine: Obj) -> str:
 
 def of_machine(world: World, pool: Pool, machine: Obj) -> Iterator[Step]:
     """Yield the wait for one Machine. A failing deletion is yielded too, as park and teardown watch no health rule."""
-    if pool.spot and health.lacks_capacity(machine):
+    found = search(world.live(pool))
+    choice = found.choice_of(machine)
+    is_spot = choice.way.spot if choice else pool.spot
+    if machine in found.to_abandon or (machine in found.given_up and not (is_spot and health.lacks_capacity(machine))):
+        return
+    if is_spot and health.lacks_capacity(machine):
         message = "The zone has no spot capacity just now. The Machine keeps trying."
         refusal = health.launch_refusal(machine)
         yield warning("spot-no-capacity", ref(machine), message, health.NO_CAPACITY_STEP, refusal, unproven=True)
@@ -98,14 +104,15 @@ def failed_before(world: World) -> list[str]:
 
 
 def dead_machines(live: LivePool) -> list[Obj]:
-    """Return the pool's Machines that this run deletes outright, so that their sets buy others."""
+    """Return the pool's Machines that this run deletes or abandons, so that others are bought."""
     world = live.world
     failed, stuck = failed_before(world), world.once(_stuck_before)
     wanted = wanted_providers(live) if stuck else {}
     return [
         machine
         for machine in sets(world).machines(live.pool)
-        if (machine["metadata"].get("uid") in failed and not is_deleting(machine))
+        if machine in search(live).to_abandon
+        or (machine["metadata"].get("uid") in failed and not is_deleting(machine))
         or (name_of(machine) in stuck and _is_superseded(world, machine, wanted.get(sets(world).zone_of(machine))))
     ]
 
@@ -117,8 +124,10 @@ def retries(world: World) -> Iterator[Step]:
     controllers' back-off of up to 17 minutes.
     """
     stuck = world.once(_stuck_before)
+    searches = [search(world.live(pool)) for pool in machine_pools(world)]
+    moving = [machine for found in searches for machine in (*found.to_abandon, *found.departing)]
     for machine in _machines(world):
-        if name_of(machine) not in stuck or world.run.preview:
+        if name_of(machine) not in stuck or world.run.preview or (machine in moving and not is_deleting(machine)):
             continue
         if _is_superseded(world, machine):
             yield Delete(MACHINE, machine)

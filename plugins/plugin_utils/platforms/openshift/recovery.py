@@ -4,9 +4,11 @@ from ...core.marks import NodeMarks
 from ...core.recovery.draft import Draft, difference, without_unset
 from ...model.kinds import MACHINE_API, MACHINE_AUTOSCALER
 from ...model.labels import is_ours
-from ...model.machine_sets import pool_of
+from ...model.machine_sets import FIRST_CHOICE, MOVING, TAGGED, note_on, pool_of
 from ...model.names import is_adopted
 from ...model.objects import Obj, annotations_of, dig, grouped, name_of
+from ...spec.pools import POOL
+from .choices import Search
 from .machineset import node_labels_of, provider_of, replicas_of
 from .sets import sets
 
@@ -17,12 +19,28 @@ def recover(draft: Draft) -> None:
     for name, own in grouped(sets(draft.given).labelled, pool_of).items():
         largest = max(own, key=replicas_of)
         marks = NodeMarks(node_labels_of(largest), dig(largest, "spec", "template", "spec", "taints", default=[]))
-        draft.add_pool(name, sets(draft.given).cloud.pool_settings(provider_of(largest)), marks)
+        draft.add_pool(name, _settings(draft, largest, own), marks)
+        draft.pools[name] |= _tags(draft, largest)
         if adopted := [each for each in own if is_adopted(each)]:
             draft.pools[name]["adopt"] = list(map(name_of, adopted))
             draft.pools[name] |= without_unset({"disk_gb": sets(draft.given).cloud.disk_gb(provider_of(adopted[0]))})
         _size(draft, name, own)
         _provider_spec(draft, name, own)
+
+
+def _settings(draft: Draft, largest: Obj, own: list[Obj]) -> Obj:
+    """After a fallback the templates show where the pool landed, and only an annotation what it asked for."""
+    notes = (note_on(each, FIRST_CHOICE) for each in own)
+    first = next((note for note in notes if note and not note.pop("spare", False)), {})
+    settings = sets(draft.given).cloud.pool_settings(provider_of(largest)) | POOL.parse(first, (), [])
+    return settings | {"spot": settings.get("spot") or None}
+
+
+def _tags(draft: Draft, machine_set: Obj) -> Obj:
+    names = note_on(machine_set, TAGGED)
+    have = sets(draft.given).cloud.tags(provider_of(machine_set)) if names else {}
+    tags = {name: have[name] for name in names if name in have}
+    return {"tags": tags} if tags else {}
 
 
 def _size(draft: Draft, name: str, own: list[Obj]) -> None:
@@ -41,7 +59,8 @@ def _size(draft: Draft, name: str, own: list[Obj]) -> None:
         draft.add_size(name, max(count, 1))
         draft.gaps.append(f"the exact size or autoscale range of pool {name}, whose machines were being replaced")
     else:
-        draft.add_size(name, count)
+        moving = (annotations_of(each).get(MOVING, "") for each in own)
+        draft.add_size(name, max([count, *(int(size) for size in moving if size.isdecimal())]))
 
 
 def _provider_spec(draft: Draft, name: str, own: list[Obj]) -> None:
@@ -51,15 +70,14 @@ def _provider_spec(draft: Draft, name: str, own: list[Obj]) -> None:
     cloud = found.cloud
     arch = live.machine.arch if live.machine else "amd64"
     bases = ((each, found.base(live.pool, found.zone_of(each), arch)) for each in own if not is_adopted(each))
-    pairs = [(provider_of(each), base) for each, base in bases if base]
-    for provider, base in pairs:
+    pairs = [(each, base) for each, base in bases if base]
+    for each, base in pairs:
+        provider = provider_of(each)
         if cloud.disk_gb(provider) not in (None, cloud.disk_gb(cloud.provider_spec(live.pool, base))):
             draft.pools[name]["disk_gb"] = cloud.disk_gb(provider)
-    pool = draft.live(name).pool
-    added = [
-        difference(cloud.without_defaults(provider), cloud.without_defaults(cloud.provider_spec(pool, base)))
-        for provider, base in pairs
-    ]
+    choices = Search(draft.live(name))
+    usual = ((each, found.provider_for(choices.buying(choices.choice_of(each)), base)) for each, base in pairs)
+    added = [difference(*map(cloud.without_defaults, (provider_of(each), provider))) for each, provider in usual]
     shared = {key: value for key, value in next(iter(added), {}).items() if all(a.get(key) == value for a in added)}
     if shared:
         draft.pools[name].setdefault(cloud.key, {})["provider_spec"] = shared

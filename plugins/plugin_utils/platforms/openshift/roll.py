@@ -18,7 +18,7 @@ from ...model.report import NodeStatus
 from ...model.steps import Step
 from ...model.text import counted
 from . import progress
-from .machineset import replicas_of
+from .choices import search
 from .pools import machine_pools, outdated, zones_of
 from .sets import node_of, sets
 
@@ -82,8 +82,8 @@ def starting_point(live: LivePool) -> tuple[dict[str, int], int]:
 
     A dead Machine is not replaced in a zone that the pool has left, nor while the pool is above its size.
     """
-    zones, own = zones_of(live), sets(live.world).of(live.pool)
-    counts = dict.fromkeys(zones, 0) | {zone: replicas_of(each) for zone, each in own.items()}
+    zones, own = search(live).zones, sets(live.world).of(live.pool)
+    counts = dict.fromkeys(zones_of(live), 0) | {zone: search(live).size_after(zone) for zone in own}
     size, dead = size_of(live, sum(counts.values())), progress.dead_machines(live)
     for zone in sorted(set(map(sets(live.world).zone_of, dead)) & set(own), key=lambda zone: (zone in zones, zone)):
         sound = sum(machine not in dead for machine in sets(live.world).in_set(own[zone]))
@@ -94,7 +94,7 @@ def starting_point(live: LivePool) -> tuple[dict[str, int], int]:
 
 def in_turn(live: LivePool, stale: list[Obj]) -> list[Obj]:
     """Return old Machines in the order in which they go: idle ones first, then those in a zone that the pool left."""
-    world, zones, zone_of = live.world, zones_of(live), sets(live.world).zone_of
+    world, zones, zone_of = live.world, search(live).zones, sets(live.world).zone_of
     return sorted(stale, key=lambda m: (bool(world.gpu_pods.get(node_of(m))), zone_of(m) in zones, name_of(m)))
 
 
@@ -107,14 +107,15 @@ def next_total(world: World, size: int, now: int, any_stale: bool) -> int:
     return now + 1 if world.spec.replace == "surge" and now == size else now - 1
 
 
-def spread_step(world: World, zones: list[str], before: dict[str, int], total: int, stale: list[Obj]) -> dict[str, int]:
+def spread_step(live: LivePool, before: dict[str, int], total: int, stale: list[Obj]) -> dict[str, int]:
     """Return each zone's size after a step to `total` machines. The first of `stale` is the next to go."""
-    counts, now, zone_of = dict(before), sum(before.values()), sets(world).zone_of
+    counts, now, zone_of = dict(before), sum(before.values()), sets(live.world).zone_of
     if total < now:
         counts[zone_of(stale[0]) if stale else max(counts, key=lambda zone: counts[zone])] -= 1
     going = Counter(map(zone_of, stale))
     for _ in range(total - now):
-        counts[min(zones, key=lambda zone: counts[zone] - going[zone])] += 1
+        zone = search(live).zone_to_grow(counts, lambda zone: counts.get(zone, 0) - going[zone])
+        counts[zone] = counts.get(zone, 0) + 1
     return counts
 
 
@@ -129,7 +130,7 @@ def _roll(live: LivePool) -> Roll | None:
     stale = in_turn(live, [m for m in machines if name_of(m) in differing and not is_deleting(m)])
     total = next_total(live.world, size, now, bool(stale)) if _may_step(live, size, now, stale) else now
     victim = stale[0] if total < now and stale else None
-    return Roll(live, size, stale, spread_step(live.world, zones_of(live), counts, total, stale), victim)
+    return Roll(live, size, stale, spread_step(live, counts, total, stale), victim)
 
 
 def _may_step(live: LivePool, size: int, now: int, stale: list[Obj]) -> bool:

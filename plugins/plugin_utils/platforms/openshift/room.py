@@ -23,7 +23,7 @@ def known_count(world: World, instance_type: str) -> int | None:
     table = sets(world).cloud.instance_types
     if instance_type in table:
         return table[instance_type].count
-    described = (world.live(pool).machine for pool in world.spec.all_pools if pool.instance_type == instance_type)
+    described = (world.live(pool).machine for pool in world.spec.all_pools if instance_type in pool.instance_types)
     hardware = next(filter(None, described), None) or sets(world).looked_up(instance_type, sets(world).own)
     return hardware.count if hardware else None
 

@@ -1,17 +1,18 @@
 """The writes that bring each MachineSet of a pool to its size and template, and replace Failed Machines."""
 
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Collection, Generator, Iterable, Iterator
 
 from ...core import consent, shrinks
 from ...core.nodes import pool_marks
 from ...core.world import LivePool, World
 from ...model.earlier import difference
 from ...model.kinds import MACHINE, MACHINE_SET
-from ...model.machine_sets import set_of
+from ...model.machine_sets import FIRST_CHOICE, TAGGED, set_of
 from ...model.objects import Obj, annotations_of, contains, dig, is_deleting, merged, name_of, ref
 from ...model.steps import Apply, Delete, Patch, Step, Waiting
 from ...model.text import counted
-from . import capacity, machineset, progress, roll, sizing
+from . import capacity, fallback, machineset, progress, roll, sizing
+from .choices import search
 from .machineset import replicas_of
 from .places import holds_instance
 from .pools import set_name, zones_of
@@ -33,6 +34,11 @@ class Scaling:
         world, pool = self._world, live.pool
         own, machines = sets(world).of(pool), sets(world).machines(pool)
         self.nodes_to_go += map(node_of, filter(is_deleting, machines))
+        if moves := list(fallback.steps(live)):
+            yield from moves
+            if all(isinstance(step, Waiting) for step in moves):  # a Failed Machine may be what is in the way
+                yield from self._failed_ones(live, ())
+            return
         rolling = under_way if (under_way := roll.current(world)) and under_way.live is live else None
         if rolling:
             yield Waiting(f"pool {pool.name}", f"{counted(len(rolling.stale), 'machine')} still to replace")
@@ -41,13 +47,21 @@ class Scaling:
                 return
         yield from self._unfinished(live)
         counts = rolling.counts if rolling else sizing.replicas_by_zone(world, pool, zones_of(live))
+        if search(live).departing and not world.run.preview:
+            yield from (Waiting(ref(each), "it must go before another is asked for") for each in search(live).departing)
+            counts = {zone: min(count, replicas_of(own[zone])) for zone, count in counts.items() if zone in own}
         held = set()
         # Sets that shrink come first, as a sold-out Machine gives up its room at once.
         for zone in sorted(counts, key=lambda zone: zone not in own or counts[zone] >= replicas_of(own[zone])):
             if not (yield from self._zone(live, zone, self._within_ceiling(own.get(zone), counts[zone]), rolling)):
                 held.add(set_name(live, zone))
-        for machine in machines:  # a set that is held would buy a replacement that it no longer needs
-            if machine["metadata"].get("uid") in self._failed and set_of(machine) not in held:
+        yield from self._failed_ones(live, held)
+
+    def _failed_ones(self, live: LivePool, held: Collection[str]) -> Iterator[Step]:
+        """A set that is held would buy a replacement that it no longer needs."""
+        for machine in sets(self._world).machines(live.pool):
+            is_due = machine["metadata"].get("uid") in self._failed and set_of(machine) not in held
+            if is_due and machine not in search(live).to_abandon:
                 yield from self._replace(live, machine)
 
     def _unfinished(self, live: LivePool) -> Iterator[Step]:
@@ -93,7 +107,7 @@ class Scaling:
             if current and replicas < replicas_of(current):  # only its new template has to wait
                 yield Patch(MACHINE_SET, current, {"spec": {"replicas": replicas}})
             return False
-        yield from _write(world, wanted, current, replicas, rolling is not None)
+        yield from _write(live, wanted, current, replicas, rolling is not None)
         return True
 
 
@@ -106,16 +120,19 @@ def _controlled(world: World, machine_sets: Iterable[Obj]) -> list[Waiting]:
 
 def _wanted(live: LivePool, zone: str, replicas: int, rolling: roll.Roll | None) -> Obj | None:
     """Return a zone's set as the pool describes it; None in a zone that the pool has left."""
-    if not live.machine or zone not in zones_of(live):
+    if not live.machine or zone not in search(live).zones:
         return None
     if not (base := sets(live.world).base(live.pool, zone, live.machine.arch)):
         return None
-    cloud, name = sets(live.world).cloud, set_name(live, zone)
-    if sets(live.world).is_adopted(base):
-        obj = machineset.adopted_set(cloud, live.pool, live.machine, base, replicas, pool_marks(live))
-        obj = merged(obj, {"metadata": {"annotations": dict.fromkeys((roll.SIZE, roll.LEFT))}})
+    found, pool = sets(live.world), live.pool
+    provider = found.provider_for(search(live).buying(search(live).next), base)
+    if found.is_adopted(base):
+        obj = machineset.adopted_set(pool, provider, base, replicas, pool_marks(live))
+        obj = merged(obj, {"metadata": {"annotations": dict.fromkeys((roll.SIZE, roll.LEFT, FIRST_CHOICE, TAGGED))}})
     else:
-        obj = machineset.machine_set(cloud, live.pool, live.machine, name, base, replicas, pool_marks(live))
+        obj = machineset.machine_set(pool, provider, set_name(live, zone), base, replicas, pool_marks(live))
+    obj["metadata"]["annotations"] |= machineset.learned(found.cloud, pool, live.machine)
+    obj["metadata"]["annotations"] |= fallback.annotations(live, zone) | found.tag_note(pool, base)
     obj["metadata"]["annotations"] |= capacity.overrides(live) | (rolling.annotations if rolling else {})
     return obj
 
@@ -125,14 +142,17 @@ def _edits(current: Obj, wanted: Obj) -> Obj:
     return difference(merged(current, {"metadata": {"annotations": {}}}), wanted)
 
 
-def _write(world: World, wanted: Obj | None, current: Obj | None, replicas: int, rolling: bool) -> Iterator[Step]:
-    """A preview takes the steps of a roll as routine, so that they are no drift. In a run each restarts the timeout."""
-    preview = world.run.preview
+def _write(live: LivePool, wanted: Obj | None, current: Obj | None, replicas: int, rolling: bool) -> Iterator[Step]:
+    """A preview takes the steps of a roll or a move as routine, so that they are no drift.
+
+    In a run each restarts the timeout.
+    """
+    world, preview = live.world, live.world.run.preview
     if wanted:
         cloud = sets(world).cloud
         stored, template = (cloud.without_defaults(dig(each, "spec", "template")) for each in (current, wanted))
         stepping = (rolling or roll.is_noted_on(current)) and contains(stored, template)
-        routine = preview and stepping and not world.run.mode.only_shrinks
+        routine = preview and (stepping or search(live).is_moving) and not world.run.mode.only_shrinks
         if current and sets(world).is_adopted(current):  # an apply could not remove what its maker had set
             yield Patch(MACHINE_SET, current, _edits(current, wanted), routine=routine)
         else:

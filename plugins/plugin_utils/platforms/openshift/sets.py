@@ -9,9 +9,18 @@ from ...core.world import World
 from ...hardware.gpus import Hardware, gpu_named
 from ...model.kinds import INFRASTRUCTURE, MACHINE, MACHINE_API, MACHINE_AUTOSCALER, MACHINE_SET
 from ...model.labels import BASE, HARDWARE, POOL, is_ours
-from ...model.machine_sets import is_name_in_region, names_our_set, our_sets, pool_of, set_of
+from ...model.machine_sets import (
+    FIRST_CHOICE,
+    TAGGED,
+    is_name_in_region,
+    names_our_set,
+    note_on,
+    our_sets,
+    pool_of,
+    set_of,
+)
 from ...model.names import is_adopted
-from ...model.objects import Obj, annotations_of, dig, grouped, is_deleting, name_of
+from ...model.objects import Obj, annotations_of, dig, grouped, is_deleting, merged, name_of
 from ...spec.pools import Pool
 from .cloud import Cloud
 from .machineset import arch_of, is_infra, node_labels_of, provider_of, replicas_of, role_of
@@ -212,15 +221,35 @@ class Sets:
         fallback = own if own and arch_of(own) == arch else None
         return min(usable, key=lambda each: name_of(each) != used, default=fallback)
 
-    def provider_for(self, pool: Pool, base: Obj) -> Obj:
-        """Return the providerSpec of the machines that a pool buys, given the `base` of their zone."""
+    def _untagged_provider(self, pool: Pool, base: Obj) -> Obj:
+        """A set that is its own base first gives back the tags that its pool gave it."""
+        if base in self.own and (replaced := note_on(base, TAGGED)):
+            for value in (None, self.cloud.with_tags(provider_of(base), replaced)):
+                base = merged(base, {"spec": {"template": {"spec": {"providerSpec": {"value": value}}}}})
         if self.is_adopted(base):
             return self.cloud.edited_provider_spec(pool, base)
         return self.cloud.provider_spec(pool, base)
 
+    def provider_for(self, pool: Pool, base: Obj) -> Obj:
+        """Return the providerSpec of the machines that a pool buys, given the `base` of their zone."""
+        provider = self._untagged_provider(pool, base)
+        return self.cloud.with_tags(provider, pool.tags) if pool.tags else provider
+
+    def tag_note(self, pool: Pool, base: Obj) -> dict[str, str]:
+        """Return the annotation that tells a pool's tags from the inherited ones."""
+        if not pool.tags:
+            return {}
+        inherited = self.cloud.tags(self._untagged_provider(pool, base))
+        return {TAGGED: json.dumps({name: inherited.get(name) for name in sorted(pool.tags)})}
+
     def zones(self, pool: Pool, arch: str) -> list[str]:
-        """Return the zones that the pool names, else those it is in, else one that has workers and offers the type."""
-        if chosen := pool.zones or sorted(self.of(pool)):
+        """Return the zones that the pool names, else those it is in, else one that has workers and offers the type.
+
+        A zone that it is in only by its fallback is not one of its own.
+        """
+        own = self.of(pool)
+        home = [zone for zone, each in own.items() if not note_on(each, FIRST_CHOICE).get("spare")]
+        if chosen := pool.zones or sorted(home or own):
             return list(chosen)
         usable = [each for each in self.workers if arch_of(each) == arch]
         ordinary = {self.zone_of(each) for each in usable if not _is_special(each)}
@@ -230,7 +259,8 @@ class Sets:
     def looked_up(self, instance_type: str, machine_sets: Iterable[Obj]) -> Hardware | None:
         """Return what an earlier run noted of a type on one of these sets, or else what the cloud says."""
         for own in machine_sets:
-            if self.type_of(own) == instance_type and HARDWARE in annotations_of(own):
+            described = note_on(own, FIRST_CHOICE).get("instance_type") or self.type_of(own)
+            if described == instance_type and HARDWARE in annotations_of(own):
                 learned = json.loads(annotations_of(own)[HARDWARE])
                 return Hardware(gpu_named(learned.pop("model"), learned.pop("vendor")), **learned)
         return self.cloud.look_up(self.world, instance_type)

@@ -8,6 +8,7 @@ from ...health.machines import failure, has_instance, lacks_capacity
 from ...model.labels import HEALTH
 from ...model.objects import Obj, annotations_of, dig, name_of
 from ...spec.pools import Pool
+from .choices import search
 from .machineset import replicas_of
 from .pools import is_retired
 from .sets import node_of, sets
@@ -42,6 +43,13 @@ def _is_quarantined(world: World, machine: Obj) -> bool:
     return bool(dig(world.nodes.get(node_of(machine)), "metadata", "labels", HEALTH))
 
 
+def is_doomed(machine: Obj) -> bool:
+    """Return whether a set deletes a Machine first whatever we ask: it has failed, or somebody else has marked it."""
+    marks = annotations_of(machine)
+    marked_by_others = marks.get(DELETE_FIRST, "") not in ("", OUR_MARK) or marks.get(_OLD_DELETE_FIRST)
+    return bool(marked_by_others or dig(machine, "status", "errorMessage") or failure(machine))
+
+
 def first_to_go(
     world: World, machine_set: Obj | None, machines: list[Obj], replicas: int, victim: Obj | None = None
 ) -> list[Obj]:
@@ -55,11 +63,9 @@ def first_to_go(
 
     def rank(machine: Obj) -> tuple[object, ...]:
         mark = annotations_of(machine).get(DELETE_FIRST, "")
-        marked_by_others = mark not in ("", OUR_MARK) or annotations_of(machine).get(_OLD_DELETE_FIRST)
-        doomed = marked_by_others or dig(machine, "status", "errorMessage") or failure(machine)
         current = sets(world).type_of(machine) == instance_type
         later = (
-            not doomed,
+            not is_doomed(machine),
             machine is not victim,
             _is_busy(world, machine),
             not _is_quarantined(world, machine),
@@ -74,14 +80,15 @@ def first_to_go(
 def _present_counts(world: World, pool: Pool, zones: Sequence[str]) -> dict[str, int]:
     """Return each zone's size, with Machines that never launched moved to where the inventory now gives them a chance.
 
-    Those of a zone that the pool has left are dropped. Sold-out ones go to a zone that has just been added.
+    Those of a zone that the pool has left are dropped, and so are those that it abandons. An autoscaled pool's sold-out
+    ones go to a zone that has just been added.
     """
-    own = sets(world).of(pool)
-    counts = dict.fromkeys(zones, 0) | {zone: replicas_of(each) for zone, each in own.items()}
-    added = [zone for zone in zones if zone not in own]
+    own, found = sets(world).of(pool), search(world.live(pool))
+    counts = dict.fromkeys(zones, 0) | {zone: found.size_after(zone) for zone in own}
+    added = [zone for zone in zones if zone not in own and pool.autoscaled]
     for zone, machine_set in own.items():
         machines = sets(world).in_set(machine_set)
-        if zone not in zones:
+        if zone not in found.zones:
             launched = [each for each in machines if (has_instance(each) or node_of(each)) and not failure(each)]
             counts[zone] = min(counts[zone], len(launched))
         elif added:
@@ -128,7 +135,8 @@ def resized(
         least, most = ranges(world, pool, zones)
         return counts | {zone: min(max(counts[zone], least[zone]), most[zone]) for zone in zones}
     while sum(counts.values()) < pool.least:
-        counts[min(zones, key=lambda zone: counts[zone])] += 1
+        zone = search(world.live(pool)).zone_to_grow(counts, lambda zone: counts.get(zone, 0))
+        counts[zone] = counts.get(zone, 0) + 1
 
     def cost(zone: str) -> tuple[int, bool, bool, bool, bool, int]:
         going = first_to_go(world, own.get(zone), machines.get(zone, []), counts[zone] - 1)
