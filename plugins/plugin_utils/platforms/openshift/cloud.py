@@ -47,6 +47,18 @@ class Cloud(Protocol):
     def pool_settings(self, provider: Obj) -> Obj:
         """Return the pool settings that give this providerSpec, except zone, disk and overrides. Unset is None."""
 
+    def bought_as(self, pool: Pool, instance_type: str, spot: bool) -> Pool:
+        """Return the pool with another type or market, and without the overrides that would undo that."""
+
+    def quota(self, instance_type: str, spot: bool) -> str:
+        """Return a name for the quota that a machine counts in. Machines share a name only if they share a quota."""
+
+    def tags(self, provider: Obj) -> dict[str, str]:
+        """Return the cloud tags that a providerSpec sets."""
+
+    def with_tags(self, provider: Obj, changes: Mapping[str, str | None]) -> Obj:
+        """Return the providerSpec with these tags added, changed or, for None, removed."""
+
     def without_defaults(self, value: Any) -> Any:
         """Return a providerSpec, or an object that holds one, without what the Machine API's webhook adds."""
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Iterator, Sequence
 
 from ...core import node_selector
+from ...core.capabilities import FALLS_BACK, TAGS
 from ...core.holdings import Holding, by_nodes
 from ...core.platform import ADOPTS, NODE_MARKS, NODES, OLM, OPERATORS, REPLACES_NODES, Platform
 from ...core.vendor import Vendor
@@ -22,6 +23,7 @@ from ...model.text import nearest
 from ...spec.model import Spec
 from ...spec.pools import Pool
 from . import adopting, hand_made, holdings, recovery
+from .choices import search
 from .cloud import Cloud
 from .machineset import node_labels_of, replicas_of
 from .sets import MACHINE_SETS, clouds, node_of, sets
@@ -54,7 +56,9 @@ def why_no_machine_sets(world: World) -> tuple[str, str] | None:
 
 class OpenShift(Platform):
     name = "openshift"
-    traits = frozenset({NODES, NODE_MARKS, OPERATORS, OLM, MACHINE_SETS, REPLACES_NODES, ADOPTS, node_selector.TRAIT})
+    traits = frozenset(
+        {NODES, NODE_MARKS, OPERATORS, OLM, MACHINE_SETS, REPLACES_NODES, ADOPTS, FALLS_BACK, TAGS, node_selector.TRAIT}
+    )
     recover = staticmethod(recovery.recover)
     export = staticmethod(hand_made.export)
     adopted_settings = staticmethod(hand_made.adopted_settings)
@@ -132,7 +136,8 @@ class OpenShift(Platform):
         # An unfinished shrink or park leaves busy machines, which unpark keeps.
         follows_sets = pool.autoscaled or pool.parked or world.run.mode.unparks
         scaled = sum(map(replicas_of, sets(world).of(pool).values())) if follows_sets else 0
-        return max(pool.least, scaled) - self.waiting_for_spot(world, pool)
+        given_up = (m for m in search(world.live(pool)).given_up if not (pool.spot and lacks_capacity(m)))
+        return max(0, max(pool.least, scaled) - self.waiting_for_spot(world, pool) - len(list(given_up)))
 
     @override
     def waiting_for_spot(self, world: World, pool: Pool) -> int:
@@ -178,4 +183,5 @@ class OpenShift(Platform):
 
     @override
     def is_stale(self, world: World, pool: Pool, node: Obj) -> bool:
-        return labels_of(node).get("node.kubernetes.io/instance-type", pool.instance_type) != pool.instance_type != ""
+        instance_type = labels_of(node).get("node.kubernetes.io/instance-type", pool.instance_type)
+        return bool(pool.instance_type) and instance_type not in pool.instance_types

@@ -8,9 +8,10 @@ from .....hardware.gpus import Hardware
 from .....model.backend import Backend
 from .....model.objects import Obj, dig
 from .....spec.pools import Pool
-from . import account, pool_checks
+from . import account, fallback, pool_checks
 from . import prices as list_prices
 from . import provider_spec as providers
+from . import tags as tagging
 
 
 class AwsCloud:
@@ -25,6 +26,10 @@ class AwsCloud:
     provider_spec = staticmethod(providers.provider_spec)
     edited_provider_spec = staticmethod(providers.edited_provider_spec)
     pool_settings = staticmethod(providers.pool_settings)
+    bought_as = staticmethod(fallback.bought_as)
+    quota = staticmethod(fallback.quota)
+    tags = staticmethod(tagging.tags)
+    with_tags = staticmethod(tagging.with_tags)
     without_defaults = staticmethod(providers.without_defaults)
     differences = staticmethod(providers.differences)
     look_up = staticmethod(account.look_up)
