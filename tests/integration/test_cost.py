@@ -7,8 +7,9 @@ import yaml
 
 from lab.standins.ec2 import Ec2
 from lab.standins.ec2_endpoint import NONSENSE, AwsEndpoint
-from tests.harness import ROOT
-from tests.integration.day2_support import NO_AWS, machines, pools, succeeded
+from tests.harness import ROOT, example
+from tests.integration.day2_support import NO_AWS, machines, names, pools, succeeded
+from tests.integration.gke_site import Project
 
 A, B = "us-east-2a", "us-east-2b"
 PAGE = (ROOT / "docs/cost.md").read_text()
@@ -110,3 +111,35 @@ def test_a_pool_that_falls_back_is_counted_at_the_dearest_and_billed_as_it_lande
     again = cluster.run({**wanted, "gpuready_max_cost": 3.25}).verified()
     assert (again.writes, again.report["cost"]["after"]) == ([], 3.00424)
     assert cluster.lab.standin(AwsEndpoint).price_requests() == asked
+
+
+@pytest.mark.slow
+def test_gke_has_only_the_pools_own_price(start_cluster):
+    project = Project(start_cluster)
+    wanted = {**project.a3(), "gpuready_max_cost": 200}
+    project.run(wanted).refused("price-unknown", "gpuready_pools.a3-high.price")
+    wanted["gpuready_pools"]["a3-high"]["price"] = 88
+    checked = succeeded(project.run(wanted, check=True))
+    assert checked.report["cost"] == {"before": 0, "after": 176, "most": 176}
+    assert re.search(r"pool a3-high: 2 \S+ a3-highgpu-8g in us-central1-\w, 176.00 USD", checked.output)
+    assert re.search(r"pool system: .* not in the totals", checked.output)
+
+
+@pytest.mark.slow
+def test_a_sandbox_has_no_cost_that_could_be_known_or_capped(start_cluster):
+    run = succeeded(start_cluster("gdc-sandbox").run({**example("gdc-sandbox"), "gpuready_max_cost": 1}, check=True))
+    assert set(run.report["cost"].values()) == {None} and "gpuready_max_cost: Skipped" in run.output
+
+
+@pytest.mark.slow
+def test_a_bad_node_is_not_replaced_above_the_ceiling(start_cluster):
+    cluster = start_cluster("openshift-aws")
+    cluster.run(pools(infer={"replicas": 3, "price": 2})).verified()
+    before = names(machines(cluster, "infer"))
+    cluster.lab.faults.add("one-bad-gpu")
+    capped = {"gpuready_unhealthy": "replace", "gpuready_max_cost": 5}
+    run = cluster.run(capped, "verify")
+    assert "over-cost" in run.ids("warning") and "gpuready_max_cost" in run.finding("node-not-replaced")["message"]
+    cluster.run(capped, "verify").refused("too-costly", "6.00 USD")
+    assert names(machines(cluster, "infer")) == before
+    cluster.run({**capped, "gpuready_max_cost": 6}, "verify").verified()

@@ -259,3 +259,14 @@ def test_gke_and_gdc_count_each_pools_price_at_the_peak(budget, one, two):
         assert f"{peak}.00 USD" in said(budget(before, after, replace=how, max_cost=peak - 0.01))["too-costly"]
         assert said(budget(before, after, replace=how, max_cost=peak)) == {}
     assert list(said(budget({"a": pool(1)}, {"a": pool(2, price=False)}, max_cost=99))) == ["price-unknown"]
+
+
+def test_a_new_fallback_for_a_machine_that_waits_for_capacity_is_a_purchase():
+    cloud = cloud_with(infer())
+    (machine,) = cloud.all("Machine")
+    del machine["spec"]["providerID"]
+    refusal = {"type": "MachineCreation", "status": "False", "message": "InsufficientInstanceCapacity: none left"}
+    machine["status"] = {"phase": "Provisioning", "providerStatus": {"conditions": [refusal]}}
+    assert said(planned(cloud, infer(), recorded=infer(), max_cost=2.5)) == {}
+    dearer = infer(fallback={"instance_types": ["g6e.4xlarge"]})
+    assert "could cost 3.00" in said(planned(cloud, dearer, recorded=infer(), max_cost=2.5))["too-costly"]

@@ -43,3 +43,11 @@ def test_the_planned_driver(operator, objects, variables, words):
     pools = {"metal": {"node_selector": {"rack": "a"}}}
     world = world_with([NODE.new("n0", labels=labels), *objects], "kubernetes", pools=pools, **variables)
     assert versions.drivers(world, [Version("gpu-operator", *operator)])[1] == {words: ["metal"]}
+
+
+def test_a_run_without_the_drivers_roles_keeps_the_driver():
+    node = NODE.new("n0", labels={"rack": "a", "nvidia.com/cuda.driver-version.full": "570.1"})
+    world = world_with(
+        [node], "kubernetes", pools={"metal": {"node_selector": {"rack": "a"}}}, driver={"version": "580.1.2"}
+    )
+    assert versions.drivers(world, [Version("gpu-operator", *KEPT)], is_applied=False)[0] == ["570.1"]

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from ..model.labels import POOL
 from ..model.objects import Obj, dig, labels_of, ref
-from ..model.prices import ON_DEMAND, SPOT, Offer, Places
+from ..model.prices import ON_DEMAND, RESERVED, SPOT, Offer, Places
 from ..spec.pools import Pool
 
 if TYPE_CHECKING:
@@ -49,7 +49,8 @@ def _own(live: "LivePool") -> Offer:
     if not pool.instance_type:
         return Offer(pool.name)
     gpus = live.machine.count if live.machine else None
-    return Offer(pool.name, pool.instance_type, "", SPOT if pool.spot else ON_DEMAND, gpus)
+    market = SPOT if pool.spot else RESERVED if pool.reservation else ON_DEMAND
+    return Offer(pool.name, pool.instance_type, "", market, gpus)
 
 
 def _of_node(live: "LivePool", node: Obj) -> Offer:

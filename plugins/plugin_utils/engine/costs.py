@@ -36,7 +36,7 @@ def _keep(session: Session, budget: Budget) -> None:
         state.before = [asdict(offer) for each in budget.holdings.values() for offer in each.billing]
     elif "cost" in results:
         before = results["cost"]["before"]
-    if budget.holdings or before is not None:
+    if budget.holdings or "cost" in results:  # with no pool, as in a sandbox, nothing is known
         after, most = budget.cost(budget.after).value, budget.cost(budget.most).value
         results["cost"] = {"before": before, "after": after, "most": most}
     if budget.prices or "prices" not in results:  # once all is parked, the cost before still has its sources
@@ -64,7 +64,7 @@ def _summary(
     if world.run.mode.only_shrinks:
         return summary.lines(budget, effects, [], {})
     operators = versions.operators(world, components)
-    numbers, drivers = versions.drivers(world, operators)
+    numbers, drivers = versions.drivers(world, operators, any("driver" in each.records for each in components))
     if session.task.check:
         own = {vendor.operator for vendor in world.platform.vendors}
         now, operator = versions.running(world), next((each.then for each in operators if each.name in own), "")

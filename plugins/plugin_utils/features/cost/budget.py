@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from ...core.holdings import Forecast, Holding, each_in_place, recorded
@@ -80,6 +80,8 @@ class Budget:
     def offer_of(self, effect: Effect) -> Offer | None:
         """Return what is bought or deleted; None if it is no pool's machine."""
         holding = self.holdings.get(effect.object.removeprefix("pool "))
+        if effect.offer and not effect.offer.market:  # only its zone is known
+            return replace(holding.own, zone=effect.offer.zone) if holding else None
         return effect.offer or self._staying.get(effect.object) or (holding.own if holding else None)
 
     def after_of(self, pool: str) -> Places:

@@ -7,7 +7,8 @@ from collections.abc import Iterator, Sequence
 
 from ...core.ceiling import OverCost
 from ...core.holdings import each_in_place, recorded
-from ...model.findings import Finding, error, warning
+from ...core.platform import NODES
+from ...model.findings import Finding, error, skipped, warning
 from ...model.prices import SPOT, Offer, Places, usd
 from ...model.text import some
 from .budget import Budget, Total
@@ -91,6 +92,9 @@ def _standing(budget: Budget, limit: float) -> Iterator[Finding]:
 def faults(budget: Budget) -> Iterator[Finding]:
     limit = budget.world.spec.max_cost
     if limit is None or budget.world.run.mode.only_shrinks:
+        return
+    if NODES not in budget.world.platform.traits:
+        yield skipped(VARIABLE, "this platform has no pools of machines to price.")
         return
     purchases = {name: found for name in budget.holdings if (found := _purchases(budget, name))}
     if not purchases:

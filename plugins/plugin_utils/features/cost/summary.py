@@ -99,13 +99,14 @@ def _operators(versions: Sequence[Version]) -> str:
     """Return what happens to each operator, with the changes first."""
     by_verb: dict[str, list[str]] = {"upgrade": [], "install": [], "keep": []}
     for each in versions:
+        name = each.name.removesuffix("-chart")
         then = each.then or "(version not known until it is installed)"
         if each.now is None:
-            by_verb["install"].append(f"{each.name} {then}")
+            by_verb["install"].append(f"{name} {then}")
         elif each.is_kept:
-            by_verb["keep"].append(f"{each.name} {each.now or '(version not known)'}")
+            by_verb["keep"].append(f"{name} {each.now or '(version not known)'}")
         else:
-            by_verb["upgrade"].append(f"{each.name} from {each.now} to {then}")
+            by_verb["upgrade"].append(f"{name} from {each.now} to {then}")
     return "; ".join(f"{verb} {', '.join(names)}" for verb, names in by_verb.items() if names)
 
 

@@ -54,14 +54,14 @@ def operators(world: World, components: Iterable[Component]) -> list[Version]:
     return sorted(found.values(), key=lambda each: each.name not in first)
 
 
-def _driver(live: LivePool, planned: Sequence[Version]) -> tuple[str | None, str]:
+def _driver(live: LivePool, planned: Sequence[Version], is_applied: bool) -> tuple[str | None, str]:
     """Return a pool's driver after the plan, and that in words."""
     now = ", ".join(live.vendor.running_drivers(live.nodes))
     operator = next((each for each in planned if each.name == live.vendor.operator), None)
     if OPERATORS not in live.world.platform.traits:
         return now or None, f"keep {now}" if now else "the platform chooses and installs it"
-    then = live.vendor.planned_driver(live, operator) if operator else now
-    if then is None or not (operator or now):
+    then = live.vendor.planned_driver(live, operator) if operator and is_applied else now or None
+    if then is None:
         return None, ""
     if not then[:1].isdigit() and not then.startswith("sha256:"):
         is_there = operator and operator.is_kept
@@ -73,13 +73,18 @@ def _driver(live: LivePool, planned: Sequence[Version]) -> tuple[str | None, str
     return then, f"keep {then}" if then == now else f"change from {now} to {then}" if now else f"install {then}"
 
 
-def drivers(world: World, planned: Sequence[Version]) -> tuple[list[str], dict[str, list[str]]]:
-    """Return the drivers' versions after the plan, and the pools by what happens to their driver."""
+def drivers(
+    world: World, planned: Sequence[Version], is_applied: bool = True
+) -> tuple[list[str], dict[str, list[str]]]:
+    """Return the drivers' versions after the plan, and the pools by what happens to their driver.
+
+    `is_applied` is false in a run that leaves out the roles which set the driver.
+    """
     versions: dict[str, None] = {}
     pools: dict[str, list[str]] = {}
     for live in map(world.live, world.spec.pools):
         try:
-            version, words = _driver(live, planned)
+            version, words = _driver(live, planned, is_applied)
         except Failure:
             version, words = None, "not known, as the operator's settings cannot be read"
         versions |= {version: None} if version else {}

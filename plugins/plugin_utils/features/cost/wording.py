@@ -1,6 +1,6 @@
 """What is said of prices and costs, in the terminal and in the report."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from ...model.prices import PREPAID, RESERVED, SPOT, Offer, Places, Price, usd
 from ...model.report import Prices
@@ -28,13 +28,17 @@ def _unknown(prices: Mapping[Offer, Price]) -> list[str]:
     return sorted({offer.pool for offer, price in prices.items() if price.usd is None})
 
 
+def _pools(names: Sequence[str]) -> str:
+    return f"pool{'s' if len(names) > 1 else ''} {some(names, 4)}"
+
+
 def notes(prices: Mapping[Offer, Price]) -> list[str]:
     """Return at most three lines: where the prices come from, what they leave out, and what is missing."""
     listed = any(price.usd is not None and price.source != OWN_PRICE for price in prices.values())
     scope = "List prices are for the machine alone: no disk, discount or subscription." if listed else ""
     gaps = sorted({price.remark for price in prices.values()} - {""})[:2]
     if unknown := _unknown(prices):
-        gaps.append(f"No price is known for pool {some(unknown, 4)}: set its price.")
+        gaps.append(f"No price is known for {_pools(unknown)}: set price in the inventory.")
     return list(filter(None, [_sources(prices), scope, " ".join(gaps)]))
 
 
@@ -54,13 +58,13 @@ def qualifier(prices: Mapping[Offer, Price]) -> str:
 def saving(gone: Places, cost: Total, prices: Mapping[Offer, Price], done: bool) -> str:
     """Return what parking saves. `cost` is that of the machines that go, without those that are paid for anyway."""
     if cost.lacking:
-        pools = some(sorted({offer.pool for offer in cost.lacking}), 4)
+        pools = _pools(sorted({offer.pool for offer in cost.lacking}))
         known = f"{usd(cost.known)} USD an hour{qualifier(prices)}, and " if cost.known else ""
-        figure = f"{known}an unknown amount for pool {pools}, which has no price"
+        figure = f"{known}an unknown amount for {pools}, with no known price"
     else:
         figure = f"{usd(cost.known)} USD an hour{qualifier(prices)}"
     committed = sorted({offer.pool for place in gone for offer in place if is_committed(offer)})
-    anyway = f" The reservation of pool {some(committed, 4)} is paid for all the same." if committed else ""
+    anyway = f" The reservation of {_pools(committed)} is paid for all the same." if committed else ""
     return f"Parking {'saves' if done else 'would save'} {figure}.{anyway}"
 
 

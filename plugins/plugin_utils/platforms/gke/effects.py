@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from ...clients.gcp import resources
 from ...model.google import NODE_POOL, is_going, machines
 from ...model.objects import Obj, dig, name_of, ref
+from ...model.prices import Offer
 from ...model.steps import Effect
 
 
@@ -12,7 +13,9 @@ def of_creating(pool: str, spec: Obj) -> Iterator[Effect]:
     """Yield the purchases of a new node pool, whose size counts for each zone."""
     if count := spec.get("initialNodeCount"):
         for zone in spec["locations"]:
-            yield Effect("buy", f"pool {pool}", f"{spec['config']['machineType']} in {zone}", count)
+            yield Effect(
+                "buy", f"pool {pool}", f"{spec['config']['machineType']} in {zone}", count, Offer(pool, zone=zone)
+            )
 
 
 def of_editing(pool: str, want: Obj, current: Obj, nodes: list[Obj]) -> Iterator[Effect]:
@@ -20,10 +23,11 @@ def of_editing(pool: str, want: Obj, current: Obj, nodes: list[Obj]) -> Iterator
     if resources.SIZE in edits:
         for zone, group in dig(current, "status", "zones", default={}).items():
             where = f"{dig(current, 'spec', 'config', 'machineType')} in {zone}"
+            offer = Offer(pool, zone=zone)
             if size > group["target"]:
-                yield Effect("buy", f"pool {pool}", where, size - group["target"])
+                yield Effect("buy", f"pool {pool}", where, size - group["target"], offer)
             elif size < group["target"]:
-                yield Effect("delete", f"pool {pool}", f"{where}, chosen by GKE", group["target"] - size)
+                yield Effect("delete", f"pool {pool}", f"{where}, chosen by GKE", group["target"] - size, offer)
     if resources.GPUS in edits:
         for node in nodes:
             yield Effect("restart", ref(node), "GKE recreates it for a new MIG, sharing or driver setting")
