@@ -126,7 +126,7 @@ controller_templates:
     ask_job_type_on_launch: true
     survey_spec:
       <<: *survey
-      spec: "{{ aap_questions.pools + aap_questions.disruption + aap_questions.approval }}"
+      spec: "{{ aap_questions.pools + aap_questions.parking + aap_questions.disruption + aap_questions.approval }}"
   - <<: *template
     name: gpuready unpark
     description: Brings parked pools back
