@@ -150,6 +150,13 @@ controller_templates:
       <<: *survey
       spec: "{{ aap_questions.output }}"
   - <<: *template
+    name: gpuready export
+    description: Writes the inventory that describes a cluster
+    playbook: playbooks/export.yml
+    survey_spec:
+      <<: *survey
+      spec: "{{ aap_questions.output }}"
+  - <<: *template
     name: gpuready teardown
     description: Removes what gpuready made
     playbook: playbooks/teardown.yml

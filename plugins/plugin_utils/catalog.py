@@ -9,6 +9,7 @@ from .core.nodes import Nodes
 from .core.recovery import pools as pool_recovery
 from .core.recovery.draft import Draft
 from .features.monitoring.monitor import Monitor
+from .features.teams import export as teams_export
 from .features.teams import recovery as teams_recovery
 from .features.teams.kueue.charts import JobSetChart, KueueChart
 from .features.teams.kueue.openshift import CertManagerOperator, KueueInstance, KueueOperator
@@ -19,8 +20,10 @@ from .features.teams.quota.confine_proof import ConfineProof
 from .features.teams.quota.proof import QuotaProof
 from .features.teams.quota.quotas import NoQuotas, Quotas
 from .features.verify.nodes import Verify
+from .features.workloads import export as workloads_export
 from .features.workloads.deploy import Workloads
 from .model.roles import ABOUT
+from .operators import export as operator_export
 from .operators.guards import GUARDS as OPERATOR_GUARDS
 from .operators.nfd import recovery as nfd_recovery
 from .operators.nfd.helm import NfdChart
@@ -40,6 +43,7 @@ from .platforms.gke.pools import NodePools as GkeNodePools
 from .platforms.gke.proof import NcclProof
 from .platforms.gke.queue import Priorities as GkePriorities
 from .platforms.gke.replacements import Recreations as GkeRecreations
+from .platforms.gke.selected import SelectedNodes as GkeSelectedNodes
 from .platforms.gke.tcpx_nodes import TcpxNodes
 from .platforms.kubernetes import Kubernetes
 from .platforms.openshift.autoscaler import Autoscalers
@@ -50,12 +54,14 @@ from .platforms.openshift.machines import Machines
 from .platforms.openshift.platform import OpenShift
 from .platforms.openshift.replacements import Replacements
 from .platforms.openshift.workers import Workers
+from .vendors.intel import export as intel_export
 from .vendors.intel import recovery as intel_recovery
 from .vendors.intel.operator import CertManagerChart, IntelChart, IntelOperator
 from .vendors.intel.plugins import Plugins as IntelPlugins
 from .vendors.intel.plugins import Remarks as IntelRemarks
 from .vendors.intel.rules import FeatureRules as IntelFeatureRules
 from .vendors.intel.vendor import IntelVendor
+from .vendors.nvidia import export as nvidia_export
 from .vendors.nvidia import layout_recovery
 from .vendors.nvidia import recovery as nvidia_recovery
 from .vendors.nvidia.gate import DriverGate
@@ -84,6 +90,7 @@ COMPONENTS: tuple[Component, ...] = (
     # gke_cluster
     GkeFoundation(),
     GkeNodePools(),
+    GkeSelectedNodes(),
     GkeAttachments(),
     # machineset
     Machines(),
@@ -167,4 +174,21 @@ RECOVERIES: tuple[tuple[str, Callable[[Draft], None]], ...] = (
     ("the driver versions and the ClusterPolicy's settings", nvidia_recovery.recover),
     ("NFD's settings", nfd_recovery.recover),
     ("the teams", teams_recovery.recover),
+)
+# What `export` adds to the record: first pools for other people's GPU machines and nodes, and then all else.
+POOL_EXPORTS: tuple[tuple[str, Callable[[Draft], None]], ...] = (
+    ("the machines that a pool could adopt", lambda draft: draft.given.platform.export(draft)),
+    ("the nodes with NVIDIA GPUs", nvidia_export.pools),
+    ("the nodes with Intel GPUs", intel_export.pools),
+    ("the pools' labels and taints", pool_recovery.labels_and_taints),
+    ("the pools' MIG and sharing", layout_recovery.export),
+)
+EXPORTS: tuple[tuple[str, Callable[[Draft], None]], ...] = (
+    ("the GPU Operator's settings", nvidia_export.operator),
+    ("the driver version and the ClusterPolicy's settings", nvidia_export.policy),
+    ("the settings of Intel's operator", intel_export.operator),
+    ("NFD's settings", operator_export.nfd),
+    ("the teams", teams_export.teams),
+    ("the queues", teams_export.queues),
+    ("the workloads", workloads_export.workloads),
 )

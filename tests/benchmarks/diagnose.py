@@ -1,11 +1,14 @@
-"""Time and memory of the diagnose role on 500 nodes and 5,000 pods, and on ten times as many.
+"""Time and memory of the diagnose role on 500 nodes and 5,000 pods, and on ten times as many; and
+the time of the export role on the same files, which must be no longer.
 
-Run `python -m tests.benchmarks.diagnose [--nodes N] [--forms yaml json]`. It fails if a limit is missed.
+Run `python -m tests.benchmarks.diagnose [--nodes N] [--forms yaml json] [--only-export]`.
+It fails if a limit is missed.
 """
 
 import argparse
 import json
 import resource
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -17,13 +20,16 @@ ROOT = Path(__file__).resolve().parents[2]
 sys.path.insert(0, str(ROOT / "collections"))
 
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.clients.files import to_yaml  # noqa: E402
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.operations.export import export  # noqa: E402
 
 from tests.unit.cases import CASES  # noqa: E402
-from tests.unit.saved_cluster import GPU, NFD, Saved, diagnosed  # noqa: E402
+from tests.unit.saved_cluster import GPU, MACHINE_API, MACHINES, NFD, NS, Saved, diagnosed, operated  # noqa: E402
 
 MOST_SECONDS, MOST_MB, MOST_GROWTH = 10, 500, 12
+PAIRS = 5
 _STAMP = "2025-01-01T00:00:00Z"
 _MARK = "NODE0000"
+_WORKERS = {"replicas": 0, "template": {"spec": {"providerSpec": {"value": {"instanceType": "m6i.xlarge"}}}}}
 
 
 def _fattened(obj):
@@ -67,6 +73,9 @@ def write(folder, nodes, form):
     shared = Saved(nodes=0)
     shared.drop("Node")
     shared.drop("Pod")
+    shared.add("v1", "ConfigMap", "other", NS)  # a kind with no object counts as unread, and export would skip its part
+    shared.add(MACHINES, "MachineSet", "workers", MACHINE_API, spec=_WORKERS)
+    shared.add("nvidia.com/v1alpha1", "NVIDIADriver", "unused", spec={})
     shared.save(folder, form=form)
     kinds = [_node(False), _node(True)]
     for key in kinds[0].by_kind():
@@ -85,24 +94,51 @@ def write(folder, nodes, form):
             path.write_text("Compiling a source file of the kernel module\n" * 197 + text)
 
 
-def _measure(folder, nodes):
+def _diagnose(folder, nodes):
     run = diagnosed(folder)
     assert run.ids() == ["driver-secure-boot"], run.output
     assert len(run.finding("driver-secure-boot")["nodes"]) == nodes // 10
     assert run.report["pools"][0]["nodes"] == nodes
+
+
+def _export(folder, nodes):
+    run = operated(export, folder)
+    assert not run.failed and "with 1 pool and 1 team" in run.output and "cannot be read" not in run.output, run.output
+    assert f"{nodes} nodes now" in Path(f"{folder}-out/prod/inventory.yml").read_text()
+
+
+def _measure(folder, nodes, role):
+    {"diagnose": _diagnose, "export": _export}[role](folder, nodes)
     # ru_maxrss would count the parent's memory from before the exec.
     peak = next(line for line in Path("/proc/self/status").read_text().splitlines() if line.startswith("VmHWM"))
     usage = resource.getrusage(resource.RUSAGE_SELF)
     print(usage.ru_utime + usage.ru_stime, int(peak.split()[1]) / 1024)
 
 
+def _process(folder, nodes, role):
+    """The seconds of CPU and the megabytes of a new process that runs the role."""
+    arguments = ["--measure", folder, "--nodes", str(nodes), "--role", role]
+    said = subprocess.check_output([sys.executable, "-m", "tests.benchmarks.diagnose", *arguments], cwd=ROOT)
+    return tuple(map(float, said.split()))
+
+
+def _export_against_diagnose(nodes, form):
+    """The two run in turns, and the median of their ratios counts."""
+    with tempfile.TemporaryDirectory() as scratch:
+        write(folder := Path(scratch, "saved"), nodes, form)
+        pairs = [[_process(folder, nodes, role)[0] for role in ("export", "diagnose")] for _ in range(PAIRS)]
+    ratio = statistics.median(first / second for first, second in pairs)
+    first, second = map(statistics.median, zip(*pairs, strict=True))
+    print(f"{form} {nodes} nodes, export against diagnose: {ratio:.2f}, from {first:.1f} s and {second:.1f} s of CPU")
+    return ratio
+
+
 def _run(nodes, form):
     with tempfile.TemporaryDirectory() as scratch:
         write(folder := Path(scratch, "saved"), nodes, form)
         size = sum(path.stat().st_size for path in folder.rglob("*")) / 2**20
-        command = [sys.executable, "-m", "tests.benchmarks.diagnose", "--measure", folder, "--nodes", str(nodes)]
         began = time.monotonic()
-        seconds, peak = map(float, subprocess.check_output(command, cwd=ROOT).split())
+        seconds, peak = _process(folder, nodes, "diagnose")
         wall = time.monotonic() - began
     print(f"{form} {nodes} nodes, {size:.0f} MB of files: {seconds:.1f} s of CPU, {wall:.1f} s in all, {peak:.0f} MB")
     return seconds, peak
@@ -113,19 +149,24 @@ def main(arguments=()):
     parser.add_argument("--nodes", type=int, default=500)
     parser.add_argument("--forms", nargs="+", default=["yaml", "json"], choices=["yaml", "json"])
     parser.add_argument("--measure", type=Path, help=argparse.SUPPRESS)
+    parser.add_argument("--role", default="diagnose", help=argparse.SUPPRESS)
+    parser.add_argument("--only-export", action="store_true", help="only compare export with diagnose")
     options = parser.parse_args(arguments)
     if options.measure:
-        _measure(options.measure, options.nodes)
+        _measure(options.measure, options.nodes, options.role)
         return
-    missed = []
-    for form in options.forms:
+    missed = [f"export of {form}" for form in options.forms if _export_against_diagnose(options.nodes, form) > 1]
+    for form in () if options.only_export else options.forms:
         small, large = _run(options.nodes, form), _run(options.nodes * 10, form)
         growth = [after / before for before, after in zip(small, large, strict=True)]
         print(f"{form} ten times as large: {growth[0]:.1f} times the CPU, {growth[1]:.1f} times the memory", flush=True)
         if small[0] > MOST_SECONDS or small[1] > MOST_MB or max(growth) > MOST_GROWTH:
             missed.append(form)
     if missed:
-        sys.exit(f"{' and '.join(missed)} missed a limit: {MOST_SECONDS} s, {MOST_MB} MB, {MOST_GROWTH} times.")
+        sys.exit(
+            f"{' and '.join(missed)} missed a limit: {MOST_SECONDS} s, {MOST_MB} MB, {MOST_GROWTH} times, "
+            "and for export the time of diagnose."
+        )
 
 
 if __name__ == "__main__":

@@ -156,7 +156,7 @@ def test_a_plan_is_refused_unless_it_is_the_approved_one(start_cluster):
     assert not cluster.run({**pool(), "gpuready_approved_plan": f"{'0' * 12},{plan}"}, roles=["preflight"]).failed
     run(gpuready_approved_plan="0" * 12).refused(plan, "plan-not-approved")
     run(gpuready_approved_plan="yes").refused("Expected a plan's 12 characters")
-    for playbook in ("render", "diagnose", "snapshot"):
+    for playbook in ("render", "diagnose", "snapshot", "export"):
         run(playbook, gpuready_approved_plan=plan).refused(f"The {playbook} playbook has no plan to approve")
     for earlier in ({}, {"other": {"plan": plan}}, {"lab": {"plan": plan, "verdict": "failed"}}):
         run(gpuready_approved_plan="result", gpuready_result=earlier).refused("no passed check of lab")
@@ -172,7 +172,8 @@ def test_every_other_template_runs_as_the_account(start_cluster, config):
     site = aap.launch("gpuready site", ANSWERS).ended("successful", "verified")
     assert "Skipped" not in site.output
     answers = {"teardown": {"gpuready_confirm": "localhost"}, "verify": {"gpuready_verify_nodes": "all"}}
-    names = ["verify", "nightly proof", "diagnose", "snapshot", "render", "upgrade", "park", "unpark", "teardown"]
+    names = ["verify", "nightly proof", "diagnose", "snapshot", "export", "render"]
+    names += ["upgrade", "park", "unpark", "teardown"]
     assert {f"gpuready {name}" for name in (*names, "site", "check", "apply", "drift")} == set(
         config["controller_templates"]
     )

@@ -28,6 +28,7 @@ ON_OPENSHIFT = {
     "verify": ": verified, ",
     "upgrade": ": upgrade finished, verified, ",
     "snapshot": "wrote",
+    "export": "with 1 pool",
     "diagnose": ": diagnosed. ",
     "park": ": parked, ",
     "unpark": ": unparked, verified, ",

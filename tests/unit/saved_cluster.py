@@ -203,10 +203,15 @@ class Saved:
 
 
 def diagnosed(folder, **variables):
-    """The diagnose role, on saved files."""
+    return operated(diagnose, folder, **variables)
+
+
+def operated(operation, folder, **variables):
+    """An operation's role, on saved files."""
     lines = []
     given = {"gpuready_snapshot": str(folder), "gpuready_output_dir": f"{folder}-out", **variables}
-    result = engine.run(Task("prod", given, folder.parent, folder.parent, say=lines.append), "diagnose", diagnose)
+    task = Task("prod", given, folder.parent, folder.parent, say=lines.append)
+    result = engine.run(task, operation.__name__, operation)
     assert "exception" not in result, result["exception"]
     report = json.loads(Path(result["report"]).read_text())
     return Run(bool(result.get("failed")), result["changed"], "\n".join(lines), report, [], [])

@@ -1,6 +1,7 @@
 """Writing files whole, so that a killed run never leaves half of one."""
 
 import os
+import re
 from pathlib import Path
 from typing import Any
 
@@ -25,8 +26,29 @@ def _text(dumper: _Dumper, text: str) -> yaml.ScalarNode:
 _Dumper.add_representer(str, _text)
 
 
-def to_yaml(data: Any) -> str:
-    return yaml.dump(data, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=120)
+class _VariablesDumper(_Dumper):
+    pass
+
+
+def _untemplated(dumper: _Dumper, text: str) -> yaml.ScalarNode:
+    if re.search(r"\{[{%#]|^#jinja2:", text):
+        return dumper.represent_scalar("!unsafe", text, '"')
+    return _text(dumper, text)
+
+
+def _short_list(dumper: _Dumper, items: list[Any]) -> yaml.SequenceNode:
+    is_flat = len(str(items)) < 80 and not any(isinstance(item, dict | list) for item in items)
+    return dumper.represent_sequence("tag:yaml.org,2002:seq", items, flow_style=is_flat)
+
+
+_VariablesDumper.add_representer(str, _untemplated)
+_VariablesDumper.add_representer(list, _short_list)
+
+
+def to_yaml(data: Any, for_ansible: bool = False) -> str:
+    """Return YAML. `for_ansible` tags the text that Ansible would otherwise take for a template."""
+    dumper = _VariablesDumper if for_ansible else _Dumper
+    return yaml.dump(data, Dumper=dumper, sort_keys=False, allow_unicode=True, width=120)
 
 
 def write_file(path: Path, text: str, private: bool = False) -> None:

@@ -1,5 +1,7 @@
 """Runs each part of the recovery, and words the warning."""
 
+from collections.abc import Callable, Iterable
+
 from ..catalog import RECOVERIES
 from ..core.platform import NODES
 from ..core.recovery.draft import Draft
@@ -19,16 +21,21 @@ _NEVER_RECOVERED = (
 )
 
 
+def fill(draft: Draft, parts: Iterable[tuple[str, Callable[[Draft], None]]]) -> None:
+    """Add each part to a draft. One that cannot be read is noted as a gap."""
+    for subject, add in parts:
+        try:
+            add(draft)
+        except Unknown as gap:
+            draft.gaps.append(f"{subject} ({gap.findings[0].object} cannot be read)")
+
+
 def rebuilt(given: World) -> Record:
     """Return a record of what the cluster holds of ours, with a warning; an empty one if it holds nothing."""
     if NODES not in given.platform.traits:
         return Record()
     draft = Draft(given)
-    for subject, recover in RECOVERIES:
-        try:
-            recover(draft)
-        except Unknown as gap:
-            draft.gaps.append(f"{subject} ({gap.findings[0].object} cannot be read)")
+    fill(draft, RECOVERIES)
     if not draft.settings:
         return Record()
     faults: list[Finding] = []

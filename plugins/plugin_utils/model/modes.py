@@ -27,6 +27,7 @@ MODES = {
     "render": Mode("rendered the manifests", writes_files=True, only_reads=True),
     "diagnose": Mode("diagnosed", only_reads=True),
     "snapshot": Mode("saved a snapshot", only_reads=True),
+    "export": Mode("exported", only_reads=True),
     "upgrade": Mode("upgrade finished", moves_operators=True),
     "park": Mode("parked", as_recorded=True, only_shrinks=True),
     "unpark": Mode("unparked", as_recorded=True),

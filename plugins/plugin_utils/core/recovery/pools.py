@@ -8,7 +8,6 @@ from ...model.objects import Obj, annotations_of, dig, grouped, labels_of
 from ...model.text import some
 from ..marks import NodeMarks, Note, taint_id
 from ..nodes import LAYOUT_LABELS
-from ..platform import NODE_MARKS
 from .draft import Draft, without_unset
 
 _DERIVED = (ACCELERATOR, *LAYOUT_LABELS)
@@ -28,8 +27,6 @@ def marks_on(nodes: Sequence[Obj]) -> NodeMarks:
 def selector_pools(draft: Draft) -> None:
     """Add the pools whose nodes we labelled and did not buy. Each selects the nodes that it has now."""
     world = draft.given
-    if NODE_MARKS not in world.platform.traits:
-        return
     marked = (node for node in world.nodes.values() if labels_of(node).get(POOL) and OWNED in annotations_of(node))
     by_pool = grouped(marked, lambda node: labels_of(node)[POOL])
     members = {name: nodes for name, nodes in by_pool.items() if name not in draft.pools}

@@ -63,7 +63,7 @@ def _from_quota(world: World, quota: Obj, confined_to: list[str] | None) -> Obj:
         if len(pools) != 1:
             return {}
         amounts.setdefault(pools[0], {})[resource] = count
-    shares = _shares(world, amounts)
+    shares = shares_of(world, amounts)
     return {} if shares is None else {"quota": shares}
 
 
@@ -81,13 +81,13 @@ def _from_queue(world: World, team: str) -> Obj:
         for amounts, key in ((own, "nominalQuota"), (borrowed, "borrowingLimit")):
             if pool and is_gpu_resource(resource) and (count := int(quantity(limits.get(key, 0)))):
                 amounts.setdefault(pool, {})[resource] = count
-    quota, borrow = _shares(world, own), _shares(world, borrowed)
+    quota, borrow = shares_of(world, own), shares_of(world, borrowed)
     if quota is None or borrow is None:
         return {"queue": True}
     return {"quota": quota, "queue": True, **without_unset({"borrow": borrow})}
 
 
-def _shares(world: World, amounts: ByPool) -> Shares | None:
+def shares_of(world: World, amounts: ByPool) -> Shares | None:
     """Return amounts of resources as an inventory writes them; None if a pool does not offer one of them."""
     offered = world.once(supplies)
     if any(pool not in offered or set(each) - set(offered[pool].names) for pool, each in amounts.items()):

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from ...clients.connection import Connection
 from ...core import shrinks
 from ...core.platform import HELM, NODE_MARKS, NODES
+from ...core.recovery.draft import Draft
 from ...core.vendor import Vendor
 from ...core.world import LivePool, World
 from ...hardware.gdc import MACHINE_TYPES
@@ -79,6 +80,11 @@ class Gdc(HelmPlatform):
         given = spec.section("gdc")
         is_shared = given.get("namespace", SHARED_CLUSTERS) == SHARED_CLUSTERS
         return GdcInProject(given["project"]) if is_shared and given.get("project") else self
+
+    @override
+    def export(self, draft: Draft) -> None:
+        draft.add_place("gdc", "cluster", "namespace", "project")
+        draft.notes["gdc_cluster",] = "Give gpuready_gdc.management beside this file: no connection is exported."
 
     @override
     def stored(self, cluster: Snapshot, name: str) -> Obj | None:

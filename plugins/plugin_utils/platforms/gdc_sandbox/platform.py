@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from ...core.platform import Platform
+from ...core.recovery.draft import Draft
 from ...core.vendor import Vendor
 from ...core.world import LivePool, World
 from ...model.backend import Backend
@@ -47,6 +48,10 @@ class Sandbox(Platform):
             return cluster.get(NAMESPACE, PROJECT) is not None
         confined = bool(cluster.address) and not cluster.knows(NODE)
         return cluster.knows(POD, PROJECT) and (confined or bool(cluster.find(POD, PROJECT)))
+
+    @override
+    def export(self, draft: Draft) -> None:
+        draft.add_place("sandbox", "gpu")
 
     @override
     def connect(self, api: str, spec: Spec, secrets: Secrets, other: Callable[[str], Backend]) -> Backend:

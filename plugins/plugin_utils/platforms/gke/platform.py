@@ -27,7 +27,7 @@ from ...spec.fields import fault
 from ...spec.model import Spec
 from ...spec.pools import Pool
 from ...vendors.nvidia.base import Nvidia
-from . import node_pool, pods, pool_checks, queue, recovery, tcpx
+from . import export, node_pool, pods, pool_checks, queue, recovery, selected, tcpx
 from .site import GKE, place_of, shape_of, site, uses_tcpx
 from .tcpx_nodes import pairing_faults
 
@@ -40,7 +40,21 @@ class GkeNvidia(Nvidia):
     @override
     def check(self, live: LivePool) -> Iterator[Finding]:
         yield from super().check(live)
-        yield from pool_checks.gpu_faults(live)
+        yield from pool_checks.gpu_faults(live) if live.pool.instance_type else selected.faults(live)
+
+    @override
+    def shows_gpu(self, world: World, node: Obj) -> bool | None:
+        return selected.ACCELERATOR_TYPE in labels_of(node)
+
+    @override
+    def hardware(self, live: LivePool, node: Obj | None) -> Hardware | None:
+        return super().hardware(live, node) or (selected.hardware_of(node) if node else None)
+
+    @override
+    def resources(self, live: LivePool, hardware: Hardware, node: Obj | None) -> dict[str, int]:
+        if live.pool.node_selector and (sample := node or next(iter(live.nodes), None)):
+            return selected.resources_of(sample, hardware)
+        return super().resources(live, hardware, node)
 
     @override
     def driver(self, live: LivePool, node: Obj) -> str:
@@ -58,6 +72,7 @@ class Gke(HelmPlatform, AsksForQueues):
     name = "gke"
     traits = frozenset({NODES, HELM, GKE, GOOGLE, REPLACES_NODES})
     recover = staticmethod(recovery.recover)
+    export = staticmethod(export.export)
     queueing = staticmethod(queue.asked)
 
     @override
@@ -96,15 +111,20 @@ class Gke(HelmPlatform, AsksForQueues):
 
     @override
     def nodes(self, world: World, pool: Pool) -> list[Obj]:
+        if pool.node_selector:
+            return list(filter(selected.is_selectable, super().nodes(world, pool)))
         labelled = (node for node in world.nodes.values() if labels_of(node).get(POOL) == pool.name)
         return [node for node in labelled if not is_copied_node(labels_of(node))]
 
     @override
     def foreign_nodes(self, world: World) -> frozenset[str]:
-        return frozenset(name for name, node in world.nodes.items() if is_copied_node(labels_of(node)))
+        copies = (node for node in world.nodes.values() if is_copied_node(labels_of(node)))
+        return frozenset(name_of(node) for node in copies if not selected.is_selectable(node))
 
     @override
     def size(self, world: World, pool: Pool) -> int:
+        if pool.node_selector:
+            return super().size(world, pool)
         if shrinks.kept_for(live := world.live(pool)):
             return len(live.nodes)
         own = site(world).node_pools(pool)
@@ -120,7 +140,7 @@ class Gke(HelmPlatform, AsksForQueues):
 
     @override
     def exists(self, world: World, pool: Pool) -> bool:
-        return bool(site(world).node_pools(pool))
+        return super().exists(world, pool) if pool.node_selector else bool(site(world).node_pools(pool))
 
     @override
     def is_stale(self, world: World, pool: Pool, node: Obj) -> bool:

@@ -53,7 +53,9 @@ def gpu_faults(live: LivePool) -> Iterator[Finding]:
 def setting_faults(world: World, pool: Pool) -> Iterator[Finding]:
     shape, own = shape_of(pool), pool.settings.get("gke", {})
     if not pool.instance_type:
-        yield pool.fault("node_selector", "On GKE a pool is a node pool of its own.", "Give instance_type instead.")
+        if site(world).node_pools(pool):
+            message = f"Pool {pool.name} has a node pool of its own, so it cannot select other nodes."
+            yield pool.fault("node_selector", message, "Give it state: absent, and select them in a new pool.")
         return
     if shape is None:
         next_step = (
@@ -99,7 +101,7 @@ def supply_faults(world: World, pools: list[Pool]) -> Iterator[Finding]:
     """Check machine types and reservations, only for pools that will get machines, so an idle run reads nothing."""
     here = site(world)
     needed: Counter[tuple[str, str]] = Counter()
-    for pool in pools:
+    for pool in (pool for pool in pools if pool.instance_type):
         live, own = world.live(pool), here.node_pools(pool)
         taken = here.google.get(NODE_POOL, pool.name)
         if taken and not is_ours(taken):

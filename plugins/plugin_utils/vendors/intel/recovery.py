@@ -23,8 +23,12 @@ def recover(draft: Draft) -> None:
     if names:
         for plugin in world.cluster.find(PLUGIN):
             if is_ours(plugin) and (name := labels_of(plugin).get(POOL, "")) in names:
-                chosen = difference(_settings(plugin), _DEFAULTS)
-                draft.pools[name] |= without_unset({"vendor": "intel", "intel": chosen})
+                draft.pools[name] |= pool_settings(plugin)
+
+
+def pool_settings(plugin: Obj) -> Obj:
+    """Return the settings of a pool that has this GpuDevicePlugin."""
+    return without_unset({"vendor": "intel", "intel": difference(_settings(plugin), _DEFAULTS)})
 
 
 def _settings(plugin: Obj) -> Obj:

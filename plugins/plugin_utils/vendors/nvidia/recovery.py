@@ -13,7 +13,7 @@ from . import drivers, manifests, policy
 from .helm import CHART
 
 _PIN = ("version", "repository", "image")
-_USUAL = manifests.pin(Driver(""))
+USUAL_PIN = manifests.pin(Driver(""))
 
 
 def recover(draft: Draft) -> None:
@@ -27,7 +27,7 @@ def recover(draft: Draft) -> None:
         draft.gaps.append("gpuready_cluster_policy (the ClusterPolicy does not say which fields gpuready set)")
     written = live["spec"] if applied is None else applied
     if dig(written, "driver", "version"):
-        draft.settings["driver"] = difference(_pin(written["driver"]), _USUAL)
+        draft.settings["driver"] = difference(pin_of(written["driver"]), USUAL_PIN)
     _pool_drivers(draft)
     if with_reboot(dig(written, "migManager", "env", default=())):
         _reboots(draft, live)
@@ -55,18 +55,18 @@ def _selected(value: Obj, fields: Obj) -> Obj:
     }
 
 
-def _pin(spec: Obj) -> Obj:
+def pin_of(spec: Obj) -> Obj:
     return {key: spec[key] for key in _PIN if spec.get(key)}
 
 
 def _pool_drivers(draft: Draft) -> None:
     """Pin each pool that does not run the cluster's driver. If all do, pin all: one pin is what keeps them apart."""
     world = draft.world()
-    running = {labels_of(each).get(POOL, ""): _pin(each["spec"]) for each in drivers.ours(world)}
+    running = {labels_of(each).get(POOL, ""): pin_of(each["spec"]) for each in drivers.ours(world)}
     running = {name: pin for name, pin in running.items() if name in draft.pools}
     if not running:
         return
-    inherited = _USUAL | draft.settings.get("driver", {})
+    inherited = USUAL_PIN | draft.settings.get("driver", {})
     if world.spec.driver:
         own = {name: pin for name, pin in running.items() if pin != inherited}
     else:

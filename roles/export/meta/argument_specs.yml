@@ -1,0 +1,1058 @@
+---
+# Written by scripts/generate.py.
+argument_specs:
+  main:
+    short_description: Write the inventory that describes a cluster
+    description:
+      - Write the inventory that describes a cluster.
+      - Each variable has the type raw because the collection checks it, and also takes text, as surveys send.
+      - docs/variables.md describes the flat forms, such as gpuready_pool_replicas.
+    options:
+      gpuready_pools:
+        type: raw
+        description:
+          - GPU pools, by name.
+        options:
+          <name>:
+            type: dict
+            description: One entry, under a name that you choose.
+            options:
+              instance_type:
+                type: str
+                description: The platform's machine type.
+              node_selector:
+                type: raw
+                description: 'In place of a machine type: the labels of nodes that exist already.'
+              adopt:
+                type: list
+                elements: str
+                description: MachineSets that exist, at most one in each zone. From then on they are this pool's
+                  own. What the pool leaves out, such as its type or size, is read from them.
+              zones:
+                type: list
+                elements: str
+                description: 'The zones for the pool''s machines. Default: one zone that has workers and offers
+                  the type.'
+              fallback:
+                type: dict
+                description: What to try when the cloud has no capacity for a machine. false clears it.
+                options:
+                  zones:
+                    type: list
+                    elements: str
+                    description: Zones to try after the pool's own, in this order.
+                  instance_types:
+                    type: list
+                    elements: str
+                    description: Types to try next, in this order. Each must have the same GPU model and count.
+                  on_demand:
+                    type: bool
+                    description: 'Last, buy on demand in place of spot. Default: false.'
+              replicas:
+                type: int
+                description: 'Nodes in total, spread over the zones. Default: 1. With a selector: how many it must
+                  match.'
+              autoscale:
+                type: dict
+                description: 'In place of replicas: the autoscaler''s range, in total.'
+                options:
+                  min:
+                    type: int
+                    description: 'The fewest nodes. Default: 0.'
+                  max:
+                    type: int
+                    description: The most nodes. Required.
+              price:
+                type: raw
+                description: USD for one node and hour, in place of the list price. false clears it.
+              spot:
+                type: bool
+                description: 'Use spot instances. Default: false.'
+              access:
+                type: str
+                choices:
+                  - shared
+                  - private
+                description: 'shared or private: the suffix of the accelerator name, as in NVIDIA-L40S-SHARED. Default:
+                  shared.'
+              accelerator:
+                type: raw
+                description: Replaces the generated accelerator name. false resets it, and removes the label from
+                  a pool where it would block autoscaling.
+              disk_gb:
+                type: int
+                description: 'The root disk''s size, in GB. Default on AWS: 120, or the workers'' size if larger.'
+              labels:
+                type: dict
+                description: Node labels. The mapping replaces the last one; {} clears it.
+              tags:
+                type: raw
+                description: Cloud tags, added to those of the workers. The mapping replaces the last one; {} clears
+                  it.
+              gpu_taint:
+                type: bool
+                description: 'Taint nodes nvidia.com/gpu=<accelerator>:NoSchedule. Default: true, but false with
+                  a selector.'
+              taints:
+                type: list
+                elements: raw
+                description: More taints, as key=value:effect or mappings. [] clears them.
+              time_slicing:
+                type: dict
+                description: Share each GPU or slice by time-slicing.
+                options:
+                  replicas:
+                    type: int
+                    description: How many pods share each GPU or slice.
+                  rename:
+                    type: bool
+                    description: Advertise the shares as <resource>.shared.
+              mps:
+                type: dict
+                description: Share each GPU through MPS.
+                options:
+                  replicas:
+                    type: int
+                    description: How many pods share each GPU or slice.
+                  rename:
+                    type: bool
+                    description: Advertise the shares as <resource>.shared.
+              mig:
+                type: raw
+                description: 'The MIG layout for each GPU: counts, a name, or a list of {devices, layout}. false
+                  clears it.'
+              mig_reboot:
+                type: bool
+                description: Let the MIG manager reboot a node where a mode change needs it.
+              reservation:
+                type: raw
+                description: A capacity reservation. false clears it.
+              aws:
+                type: dict
+                description: Pool settings that apply only on AWS.
+                options:
+                  capacity_block:
+                    type: bool
+                    description: The reservation is a Capacity Block.
+                  placement_group:
+                    type: raw
+                    description: The name of an existing placement group.
+                  efa:
+                    type: bool
+                    description: Make the network interface an EFA.
+                  provider_spec:
+                    type: dict
+                    description: Merged over the generated providerSpec.
+              driver:
+                type: dict
+                description: This pool's own driver, through an NVIDIADriver.
+                options:
+                  version:
+                    type: str
+                    description: 'A driver version or sha256: digest. default unpins.'
+                  repository:
+                    type: str
+                    description: 'The driver image''s repository. Default: nvcr.io/nvidia.'
+                  image:
+                    type: str
+                    description: 'The driver image''s name. Default: driver.'
+              gpu:
+                type: dict
+                description: The GPUs in each node. Optional with a selector; needed for a machine type that this
+                  collection does not know.
+                options:
+                  model:
+                    type: str
+                    description: The GPU model, such as A100-80GB.
+                  count:
+                    type: int
+                    description: GPUs in each node.
+              vendor:
+                type: str
+                choices:
+                  - nvidia
+                  - intel
+                description: 'The GPUs'' vendor: nvidia (default) or intel.'
+              intel:
+                type: dict
+                description: Which Intel GPUs the pool offers, and how.
+                options:
+                  devices:
+                    type: raw
+                    description: 'The GPUs that pods can get: all (default), discrete, integrated, or a list of
+                      PCI ids.'
+                  deny:
+                    type: raw
+                    description: 'In place of devices: the PCI ids to hide from pods. [] clears them.'
+                  shared:
+                    type: int
+                    description: 'How many containers share each GPU, with no isolation. Default: 1.'
+                  policy:
+                    type: str
+                    choices:
+                      - none
+                      - packed
+                      - balanced
+                    description: 'Which shared GPU the next container gets. Default: none.'
+                  by_path:
+                    type: str
+                    choices:
+                      - single
+                      - none
+                      - all
+                    description: 'What a container gets of /dev/dri/by-path. Default: single.'
+                  monitoring:
+                    type: raw
+                    description: 'Offer a resource that holds all of a node''s GPUs; split: one per driver.'
+                  kernel_driver:
+                    type: str
+                    choices:
+                      - i915
+                      - xe
+                    description: 'The kernel driver that the resource is named after, when there is no node to read
+                      it from. Default: i915.'
+              gke:
+                type: dict
+                description: Pool settings that apply only on GKE.
+                options:
+                  tcpx:
+                    type: bool
+                    description: 'Use GPUDirect-TCPX. Default: true on a3-highgpu-8g.'
+                  driver:
+                    type: str
+                    choices:
+                      - DEFAULT
+                      - LATEST
+                    description: 'The driver that GKE installs. Default: DEFAULT.'
+                  auto_upgrade:
+                    type: bool
+                    description: 'Let GKE upgrade the nodes. Default: true.'
+                  compact:
+                    type: bool
+                    description: 'Place the nodes close together. Default: false.'
+                  placement_policy:
+                    type: raw
+                    description: An existing compact placement policy.
+              state:
+                type: str
+                choices:
+                  - present
+                  - absent
+                description: present (default) or absent, which removes it. Leaving an entry out removes it only
+                  with gpuready_prune.
+      gpuready_min_workers:
+        type: raw
+        description:
+          - The minimum number of ordinary workers. Their MachineSets are scaled up to this total, and never down.
+          - Read as type int.
+      gpuready_operator:
+        type: raw
+        description:
+          - The NVIDIA GPU Operator.
+        options:
+          channel:
+            type: str
+            description: 'The OLM channel. Default: the catalog''s, or one that holds version.'
+          version:
+            type: raw
+            description: The version to install and stay on. default unpins.
+          source:
+            type: str
+            description: The CatalogSource; name your own for a mirrored catalog.
+          source_namespace:
+            type: str
+            description: 'The CatalogSource''s namespace. Default: openshift-marketplace.'
+          namespace:
+            type: str
+            description: The namespace for a new install.
+          approval:
+            type: str
+            choices:
+              - Manual
+              - Automatic
+            description: 'InstallPlan approval: Manual (default), or Automatic to let OLM upgrade the operator.'
+          chart:
+            type: str
+            description: 'With Helm: the chart, as an oci:// or archive URL or a path.'
+          repository:
+            type: str
+            description: 'With Helm: a chart repository to use in place of upstream''s.'
+          values:
+            type: dict
+            description: 'With Helm: chart values, merged over those that this collection sets.'
+      gpuready_nfd:
+        type: raw
+        description:
+          - Node Feature Discovery.
+        options:
+          channel:
+            type: str
+            description: 'The OLM channel. Default: the catalog''s, or one that holds version.'
+          version:
+            type: raw
+            description: The version to install and stay on. default unpins.
+          source:
+            type: str
+            description: The CatalogSource; name your own for a mirrored catalog.
+          source_namespace:
+            type: str
+            description: 'The CatalogSource''s namespace. Default: openshift-marketplace.'
+          namespace:
+            type: str
+            description: The namespace for a new install.
+          approval:
+            type: str
+            choices:
+              - Manual
+              - Automatic
+            description: 'InstallPlan approval: Manual (default), or Automatic to let OLM upgrade the operator.'
+          chart:
+            type: str
+            description: 'With Helm: the chart, as an oci:// or archive URL or a path.'
+          repository:
+            type: str
+            description: 'With Helm: a chart repository to use in place of upstream''s.'
+          values:
+            type: dict
+            description: 'With Helm: chart values, merged over those that this collection sets.'
+          config:
+            type: dict
+            description: Merged over the worker's configuration.
+          image:
+            type: raw
+            description: The operand image, for an operator that has no default.
+      gpuready_driver:
+        type: raw
+        description:
+          - The NVIDIA driver for the whole cluster.
+        options:
+          version:
+            type: str
+            description: 'A driver version or sha256: digest. default unpins.'
+          repository:
+            type: str
+            description: 'The driver image''s repository. Default: nvcr.io/nvidia.'
+          image:
+            type: str
+            description: 'The driver image''s name. Default: driver.'
+      gpuready_mig_strategy:
+        type: raw
+        description:
+          - 'The GPU Operator''s MIG strategy: single or mixed. Default: the live value; on a new install mixed,
+            or single if a pool uses MPS.'
+          - 'Choices: single, mixed.'
+          - Read as type str.
+      gpuready_cluster_policy:
+        type: raw
+        description:
+          - Merged over the generated ClusterPolicy spec.
+          - Read as type dict.
+      gpuready_unmanaged:
+        type: raw
+        description:
+          - 'Parts (nfd, operator, cluster_policy, kueue, intel) that another tool manages: they are checked, and
+            never written.'
+          - 'Choices: nfd, operator, cluster_policy, kueue, intel.'
+          - Read as type list.
+      gpuready_take_ownership:
+        type: raw
+        description:
+          - Parts (nfd, operator, ...) whose fields are overwritten even if another tool, such as Argo CD, owns
+            them. With machineset, a pool may adopt a MachineSet that such a tool owns.
+          - 'Choices: nfd, operator, cluster_policy, kueue, intel, machineset.'
+          - Read as type list.
+      gpuready_approved_plan:
+        type: raw
+        description:
+          - 'site, upgrade, park, unpark and teardown refuse any other plan: the id that --check printed (a list,
+            for a fleet), or result for the one in gpuready_result.'
+          - Read as type list.
+      gpuready_chart_repository:
+        type: raw
+        description:
+          - 'With Helm: a mirror that holds every chart. An operator''s own repository or chart takes precedence.'
+          - Read as type str.
+      gpuready_preinstalled:
+        type: raw
+        description:
+          - Which of NVIDIA's driver and toolkit are already on the nodes; true means both. Applied to a Helm release
+            that this collection installed; otherwise a mismatch is a warning.
+      gpuready_gdc:
+        type: raw
+        description:
+          - A GDC air-gapped cluster. gpuready_connection reaches the cluster itself.
+        options:
+          cluster:
+            type: str
+            description: The name of the cluster's Cluster resource.
+          namespace:
+            type: str
+            description: 'That resource''s namespace. Default: platform, as for a shared cluster.'
+          project:
+            type: str
+            description: 'On a shared cluster: the project that holds the record and the proof pods. Without it
+              they are in the namespace gpuready, which Google''s predefined roles cannot create.'
+          management:
+            type: dict
+            description: How to reach the zone's management API server.
+            options:
+              kubeconfig:
+                type: raw
+                description: A kubeconfig's path, or its contents as a mapping.
+              context:
+                type: str
+                description: The context in that kubeconfig.
+              host:
+                type: str
+                description: The API server's URL.
+              api_key:
+                type: str
+                description: A bearer token.
+              username:
+                type: str
+                description: A user name for basic authentication.
+              password:
+                type: str
+                description: The password for username.
+              validate_certs:
+                type: bool
+                description: Whether to check the server's certificate.
+              ca_cert:
+                type: str
+                description: The path of the CA bundle.
+              client_cert:
+                type: str
+                description: The path of a client certificate.
+              client_key:
+                type: str
+                description: The path of the client certificate's key.
+              proxy:
+                type: str
+                description: An HTTP proxy's URL.
+              no_proxy:
+                type: str
+                description: Hosts that bypass the proxy, separated by commas.
+              persist_config:
+                type: bool
+                description: Save refreshed tokens to the kubeconfig.
+              impersonate_user:
+                type: str
+                description: Act as this user.
+              impersonate_groups:
+                type: list
+                elements: str
+                description: Act as a member of these groups.
+              proxy_headers:
+                type: dict
+                description: Headers for the proxy.
+                options:
+                  proxy_basic_auth:
+                    type: str
+                    description: user:password for the proxy.
+                  basic_auth:
+                    type: str
+                    description: user:password for basic authentication.
+                  user_agent:
+                    type: str
+                    description: The User-Agent that the proxy sees.
+      gpuready_sandbox:
+        type: raw
+        description:
+          - The GDC Sandbox.
+        options:
+          gpu:
+            type: raw
+            description: 'The Sandbox''s GPU model: A100 or H100. Needed only where it cannot be discovered.'
+          users:
+            type: list
+            elements: str
+            description: The users who get the role sandbox-gpu-admin. Replaces the previous list; [] revokes the
+              role from all.
+      gpuready_gke:
+        type: raw
+        description:
+          - The cluster on Google Kubernetes Engine, and what it needs in Google Cloud.
+        options:
+          project:
+            type: str
+            description: 'The Google Cloud project id. Default: GCP_PROJECT.'
+          name:
+            type: str
+            description: 'The cluster''s name, and the prefix of other resources'' names. Created if missing. Default:
+              gke-a3-high.'
+          region:
+            type: str
+            description: 'The cluster''s region, or a zonal cluster''s zone. Default: us-central1.'
+          zone:
+            type: str
+            description: 'The zone for pools that name no zones. Default in us-central1: us-central1-c.'
+          authorized_cidrs:
+            type: list
+            elements: raw
+            description: The IP ranges that may reach the API server, including this machine's. Required for a new
+              cluster.
+          authorized_name:
+            type: str
+            description: 'The display name of authorized_cidrs. Default: kubectl-access-network.'
+          google_cloud_access:
+            type: bool
+            description: 'Also let every public Google Cloud address reach the API server. Default: false.'
+          private_endpoint:
+            type: bool
+            description: 'Give the API server no public address. Default: false.'
+          control_plane_cidr:
+            type: raw
+            description: 'The control plane''s IP range, a /28. Default: 172.16.0.32/28.'
+          release_channel:
+            type: str
+            choices:
+              - RAPID
+              - REGULAR
+              - STABLE
+              - EXTENDED
+            description: 'The GKE release channel: RAPID, REGULAR, STABLE or EXTENDED. Default: REGULAR.'
+          version_prefix:
+            type: raw
+            description: 'A new cluster gets the channel''s newest version with this prefix. Default: 1.35.'
+          maintenance:
+            type: dict
+            description: When GKE may upgrade the cluster.
+            options:
+              start_time:
+                type: str
+                description: 'The start of the daily maintenance window, in UTC. Default: 09:00.'
+              exclusion:
+                type: raw
+                description: The name of the maintenance exclusion. false removes the exclusion.
+              scope:
+                type: str
+                choices:
+                  - NO_UPGRADES
+                  - NO_MINOR_UPGRADES
+                  - NO_MINOR_OR_NODE_UPGRADES
+                description: 'The upgrades that the exclusion blocks. Default: NO_MINOR_OR_NODE_UPGRADES.'
+              until:
+                type: raw
+                description: 'The day on which the exclusion ends. Default: the end of the version''s support.'
+          network:
+            type: dict
+            description: The main VPC.
+            options:
+              name:
+                type: str
+                description: 'The VPC''s name. Default: <name>-net. An existing VPC is used unchanged.'
+              subnet:
+                type: str
+                description: 'The subnet''s name. Default: <name>-subnet. An existing one needs the secondary ranges
+                  pods and services.'
+              mtu:
+                type: int
+                description: 'The VPC''s MTU. Default: 8244.'
+              cidr:
+                type: raw
+                description: 'The nodes'' IP range. Default: 192.168.0.0/18.'
+              pods_cidr:
+                type: raw
+                description: 'The pods'' IP range. Default: 10.4.0.0/14.'
+              services_cidr:
+                type: raw
+                description: 'The Services'' IP range. Default: 10.0.32.0/20.'
+              nat_addresses:
+                type: int
+                description: 'The number of static Cloud NAT addresses; with 0, Google allocates them. Default:
+                  6.'
+          gpu_networks:
+            type: dict
+            description: The VPCs of the GPUs' own NICs, created for pools that use TCPX.
+            options:
+              prefix:
+                type: str
+                description: 'The GPU VPCs are named <prefix>-0 and up. Default: <name>-gpunet.'
+              cidr:
+                type: raw
+                description: 'The range that the GPU subnets are allocated from. Default: 192.168.64.0/18.'
+              prefix_length:
+                type: int
+                description: 'The prefix length of each subnet. Default: 20.'
+              mtu:
+                type: int
+                description: 'The GPU VPCs'' MTU. Default: 8244.'
+              kubernetes_prefix:
+                type: str
+                description: 'The name prefix of the Kubernetes Network objects. Default: vpc.'
+              kubernetes_start:
+                type: int
+                description: 'The number of the first Network object. Default: 1.'
+          system_pool:
+            type: dict
+            description: The CPU nodes of a cluster that this collection creates.
+            options:
+              instance_type:
+                type: str
+                description: 'The machine type. Default: e2-standard-4.'
+              min:
+                type: int
+                description: 'The minimum number of nodes, over all zones. Default: 2.'
+              max:
+                type: int
+                description: 'The maximum number of nodes, over all zones. Default: 10.'
+              disk_gb:
+                type: int
+                description: 'The boot disk size, in GB. Default: 100.'
+              taint:
+                type: bool
+                description: 'Taint the system nodes, to keep ordinary pods off them. Default: true.'
+          node_account:
+            type: dict
+            description: The service account of nodes.
+            options:
+              name:
+                type: str
+                description: 'The service account''s name. Default: <name>-gke-np-sa. An existing account is used
+                  unchanged.'
+              roles:
+                type: list
+                elements: raw
+                description: 'The service account''s IAM roles on the project. Default: those of the A3 High blueprint.'
+          workload_account:
+            type: dict
+            description: The service account of pods, through workload identity.
+            options:
+              name:
+                type: str
+                description: 'The service account''s name. Default: <name>-gke-wl-sa. An existing account is used
+                  unchanged.'
+              roles:
+                type: list
+                elements: raw
+                description: 'The service account''s IAM roles on the project. Default: those of the A3 High blueprint.'
+              kubernetes_name:
+                type: str
+                description: 'The matching Kubernetes ServiceAccount. Default: workload-identity-k8s-sa.'
+          namespace:
+            type: str
+            description: 'The namespace of the workload ServiceAccount, the queue and NCCL''s tests. Default: default.'
+          tcpx:
+            type: dict
+            description: GPUDirect-TCPX.
+            options:
+              version:
+                type: str
+                description: 'The version of the NCCL plugin''s installer. Default: v3.1.9.'
+              sidecar_version:
+                type: raw
+                description: 'The version of the TCPX sidecar. Default: the one that Google pairs with the installer.'
+              repository:
+                type: str
+                description: A mirror that holds the installer and sidecar images.
+              injector_image:
+                type: str
+                description: A mirror of the NRI device injector.
+              pause_image:
+                type: str
+                description: A mirror of the image in which the installer idles.
+          queue:
+            type: bool
+            description: 'Install Kueue and JobSet, with a queue for each pool. Default: true if a pool uses TCPX.'
+          min_bus_bandwidth:
+            type: raw
+            description: 'Fail if the NCCL all-reduce test averages less than this, in GB/s. Default: 0.'
+      gpuready_intel:
+        type: raw
+        description:
+          - Intel's device plugins operator.
+        options:
+          channel:
+            type: str
+            description: 'The OLM channel. Default: the catalog''s, or one that holds version.'
+          version:
+            type: raw
+            description: The version to install and stay on. default unpins.
+          source:
+            type: str
+            description: The CatalogSource; name your own for a mirrored catalog.
+          source_namespace:
+            type: str
+            description: 'The CatalogSource''s namespace. Default: openshift-marketplace.'
+          namespace:
+            type: str
+            description: The namespace for a new install.
+          approval:
+            type: str
+            choices:
+              - Manual
+              - Automatic
+            description: 'InstallPlan approval: Manual (default), or Automatic to let OLM upgrade the operator.'
+          chart:
+            type: str
+            description: 'With Helm: the chart, as an oci:// or archive URL or a path.'
+          repository:
+            type: str
+            description: 'With Helm: a chart repository to use in place of upstream''s.'
+          values:
+            type: dict
+            description: 'With Helm: chart values, merged over those that this collection sets.'
+      gpuready_monitoring:
+        type: raw
+        description:
+          - 'true adds the GPU dashboard and alerts. Default: off.'
+        options:
+          enabled:
+            type: bool
+            description: 'Install the GPU dashboard and alerts. Default: true once any key is given. false removes
+              them.'
+          hot_celsius:
+            type: int
+            description: 'The GPU temperature above which GPUHot fires. Default: 85.'
+          idle_hours:
+            type: int
+            description: 'How long a GPU is unused before GPUIdle fires. Default: 6.'
+          labels:
+            type: dict
+            description: Labels for the PrometheusRule, where your Prometheus selects rules by label.
+      gpuready_openshift_target:
+        type: raw
+        description:
+          - 'diagnose also checks whether the GPU stack is ready for an upgrade to this OpenShift version, such
+            as "4.21" or 4.21.3. Quote it: YAML reads 4.20 as the number 4.2.'
+          - Read as type str.
+      gpuready_teams:
+        type: raw
+        description:
+          - GPU quotas and queues, by namespace.
+        options:
+          <name>:
+            type: dict
+            description: One entry, under a name that you choose.
+            options:
+              quota:
+                type: raw
+                description: For each pool a number of GPUs or shares, or a number for each MIG profile, with whole
+                  for GPUs that are not partitioned. Everything else is capped at zero. The mapping replaces the
+                  last one.
+              queue:
+                type: bool
+                description: 'Give the team a Kueue queue with that quota. Default: false.'
+              borrow:
+                type: raw
+                description: 'With a queue: how much more it may take while other queues leave theirs idle. {} clears
+                  it.'
+              confine:
+                type: bool
+                description: 'Admit the team''s GPU pods only if they select one of its pools. Needs Kubernetes
+                  1.30 or OpenShift 4.17. Default: false.'
+              state:
+                type: str
+                choices:
+                  - present
+                  - absent
+                description: present (default) or absent, which removes it. Leaving an entry out removes it only
+                  with gpuready_prune.
+      gpuready_kueue:
+        type: raw
+        description:
+          - Kueue, for teams with a queue.
+        options:
+          channel:
+            type: str
+            description: 'The OLM channel. Default: the catalog''s, or one that holds version.'
+          version:
+            type: raw
+            description: The version to install and stay on. default unpins.
+          source:
+            type: str
+            description: The CatalogSource; name your own for a mirrored catalog.
+          source_namespace:
+            type: str
+            description: 'The CatalogSource''s namespace. Default: openshift-marketplace.'
+          namespace:
+            type: str
+            description: The namespace for a new install.
+          approval:
+            type: str
+            choices:
+              - Manual
+              - Automatic
+            description: 'InstallPlan approval: Manual (default), or Automatic to let OLM upgrade the operator.'
+          chart:
+            type: str
+            description: 'With Helm: the chart, as an oci:// or archive URL or a path.'
+          repository:
+            type: str
+            description: 'With Helm: a chart repository to use in place of upstream''s.'
+          values:
+            type: dict
+            description: 'With Helm: chart values, merged over those that this collection sets.'
+          config:
+            type: dict
+            description: 'On OpenShift: merged over spec.config of the Kueue object.'
+      gpuready_jobset:
+        type: raw
+        description:
+          - JobSet, from Helm. It is installed where this is given, and where TCPX needs it.
+        options:
+          channel:
+            type: str
+            description: 'The OLM channel. Default: the catalog''s, or one that holds version.'
+          version:
+            type: raw
+            description: The version to install and stay on. default unpins.
+          source:
+            type: str
+            description: The CatalogSource; name your own for a mirrored catalog.
+          source_namespace:
+            type: str
+            description: 'The CatalogSource''s namespace. Default: openshift-marketplace.'
+          namespace:
+            type: str
+            description: The namespace for a new install.
+          approval:
+            type: str
+            choices:
+              - Manual
+              - Automatic
+            description: 'InstallPlan approval: Manual (default), or Automatic to let OLM upgrade the operator.'
+          chart:
+            type: str
+            description: 'With Helm: the chart, as an oci:// or archive URL or a path.'
+          repository:
+            type: str
+            description: 'With Helm: a chart repository to use in place of upstream''s.'
+          values:
+            type: dict
+            description: 'With Helm: chart values, merged over those that this collection sets.'
+      gpuready_workloads:
+        type: raw
+        description:
+          - Manifests to run on the pools, by name. A name alone, with {}, leaves a deployed workload as it is.
+        options:
+          <name>:
+            type: dict
+            description: One entry, under a name that you choose.
+            options:
+              src:
+                type: str
+                description: A YAML or JSON file, relative to where ansible-playbook was started.
+              definition:
+                type: raw
+                description: 'In place of a file: an object, a list of them, or YAML text.'
+              namespace:
+                type: str
+                description: 'The namespace to deploy in. Default: the manifest''s own, else default, or the Sandbox''s
+                  project.'
+              pool:
+                type: str
+                description: 'The pool to run on. Default: the only GPU pool.'
+              gpus:
+                type: int
+                description: 'The number of GPUs for each GPU container. Default: what the container requests, else
+                  1.'
+              profile:
+                type: str
+                description: The MIG profile to request, on a pool that offers several.
+              container:
+                type: str
+                description: The container that gets GPUs, if the pod has several and none requests a GPU.
+              state:
+                type: str
+                choices:
+                  - present
+                  - absent
+                description: present (default) or absent, which removes it. Leaving an entry out removes it only
+                  with gpuready_prune.
+      gpuready_connection:
+        type: raw
+        description:
+          - 'kubernetes.core''s options. Default: K8S_AUTH_*, else the kubeconfig.'
+        options:
+          kubeconfig:
+            type: raw
+            description: A kubeconfig's path, or its contents as a mapping.
+          context:
+            type: str
+            description: The context in that kubeconfig.
+          host:
+            type: str
+            description: The API server's URL.
+          api_key:
+            type: str
+            description: A bearer token.
+          username:
+            type: str
+            description: A user name for basic authentication.
+          password:
+            type: str
+            description: The password for username.
+          validate_certs:
+            type: bool
+            description: Whether to check the server's certificate.
+          ca_cert:
+            type: str
+            description: The path of the CA bundle.
+          client_cert:
+            type: str
+            description: The path of a client certificate.
+          client_key:
+            type: str
+            description: The path of the client certificate's key.
+          proxy:
+            type: str
+            description: An HTTP proxy's URL.
+          no_proxy:
+            type: str
+            description: Hosts that bypass the proxy, separated by commas.
+          persist_config:
+            type: bool
+            description: Save refreshed tokens to the kubeconfig.
+          impersonate_user:
+            type: str
+            description: Act as this user.
+          impersonate_groups:
+            type: list
+            elements: str
+            description: Act as a member of these groups.
+          proxy_headers:
+            type: dict
+            description: Headers for the proxy.
+            options:
+              proxy_basic_auth:
+                type: str
+                description: user:password for the proxy.
+              basic_auth:
+                type: str
+                description: user:password for basic authentication.
+              user_agent:
+                type: str
+                description: The User-Agent that the proxy sees.
+      gpuready_verify:
+        type: raw
+        description:
+          - The proof workload.
+        options:
+          nodes:
+            type: str
+            choices:
+              - unproven
+              - all
+              - none
+            description: 'Which nodes run the proof workload: unproven, all or none. Default: unproven; in the verify
+              playbook, every node that has a free GPU.'
+          level:
+            type: str
+            choices:
+              - basic
+              - full
+              - burn_in
+            description: basic (default) runs CUDA on every GPU and reads its health. full adds DCGM's level 2 and
+              an all-reduce, and burn_in DCGM's level 3.
+          max_age:
+            type: raw
+            description: 'Hours after which a proof is repeated, where a GPU is free. Default: never.'
+          ignore:
+            type: list
+            elements: str
+            choices:
+              - gpu-ecc-errors
+              - gpu-remap-pending
+              - gpu-remap-failed
+              - gpu-needs-reset
+              - gpu-throttled
+              - gpu-pcie-narrow
+              - gpu-nvlink-degraded
+              - gpu-fabric-failed
+              - dcgm-failed
+              - all-reduce-slow
+            description: Ids of GPU faults that do not fail a proof.
+          image:
+            type: str
+            description: 'A mirror of NVIDIA''s vectorAdd sample. Default: the installed validator''s image.'
+          full_image:
+            type: str
+            description: 'A mirror of the image that the level full pulls: NCCL''s tests, or for Intel GPUs its
+              PyTorch.'
+          pull_secrets:
+            type: list
+            elements: str
+            description: Pull secrets for those images, in the namespace gpuready.
+      gpuready_platform:
+        type: raw
+        description:
+          - 'The kind of cluster: auto (default), openshift, kubernetes, gke, gdc or gdc_sandbox.'
+          - 'Choices: auto, openshift, kubernetes, gdc_sandbox, gdc, gke.'
+          - Read as type str.
+      gpuready_cluster_id:
+        type: raw
+        description:
+          - The infrastructure name or kube-system's UID. Any other cluster is refused.
+          - Read as type str.
+      gpuready_pool:
+        type: raw
+        description:
+          - The pool that gpuready_pool_<key> sets, and that park, unpark and verify touch.
+          - Read as type str.
+      gpuready_max_gpus:
+        type: raw
+        description:
+          - Refuse a plan that could exceed this many GPUs.
+          - Read as type int.
+      gpuready_max_cost:
+        type: raw
+        description:
+          - Refuse a plan that could exceed this many USD an hour.
+      gpuready_prune:
+        type: raw
+        description:
+          - 'true: pools, teams, workloads and settings that the inventory leaves out are removed or reset. Default:
+            false.'
+          - Read as type bool.
+      gpuready_disruption:
+        type: raw
+        description:
+          - 'What to do when a change would hit running GPU pods: refuse (default), wait or drain.'
+          - 'Choices: refuse, wait, drain.'
+          - Read as type str.
+      gpuready_replace:
+        type: raw
+        description:
+          - 'How to replace machines that no longer match their pool: never (default), surge or delete_first.'
+          - 'Choices: never, surge, delete_first.'
+          - Read as type str.
+      gpuready_unhealthy:
+        type: raw
+        description:
+          - 'What happens to a node that fails its proof: report (default), quarantine or replace.'
+          - 'Choices: report, quarantine, replace.'
+          - Read as type str.
+      gpuready_fail_on:
+        type: raw
+        description:
+          - 'Also fail the job on these outcomes: drift, unverified, unproven (a node exists and is not proven),
+            kept (something is on record and not in the inventory).'
+          - 'Choices: drift, unverified, unproven, kept.'
+          - Read as type list.
+      gpuready_confirm:
+        type: raw
+        description:
+          - Confirms a teardown. Must be the host's name.
+          - Read as type str.
+      gpuready_timeout:
+        type: raw
+        description:
+          - 'Seconds that one step may take, such as a node of a roll. Default: 1800.'
+          - Read as type int.
+      gpuready_output_dir:
+        type: raw
+        description:
+          - 'The folder for reports, rendered files and snapshots, relative to where ansible-playbook was started.
+            Default: out.'
+          - Read as type str.
+      gpuready_snapshot:
+        type: raw
+        description:
+          - 'render, diagnose and export: work from this folder of saved objects, with no cluster.'
+          - Read as type str.
+      gpuready_wait:
+        type: raw
+        description:
+          - 'false: a role starts its work and returns, and a later role finishes it. Default: true.'
+          - Read as type bool.

@@ -1,0 +1,5 @@
+---
+- name: Write the inventory that describes a cluster
+  gpuready.cluster.operate:
+    operation: export
+  tags: [export]
