@@ -9,6 +9,7 @@ from ansible_collections.gpuready.cluster.plugins.plugin_utils.report import fle
 
 from tests.harness import ROOT
 from tests.integration.openshift import NO_AWS, pool
+from tests.unit.test_report_overview import figures
 
 SITE = ROOT / "site.yml"
 
@@ -68,6 +69,7 @@ def test_the_example_fleet_goes_on_past_a_failure_and_keeps_its_clusters_apart(s
     run = cluster.ansible(*arguments, env=NO_AWS)
     assert run.failed
     assert verdicts(cluster) == [("metal", "failed"), ("staging", "verified"), ("sandbox", "verified")], run.output
+    assert figures((cluster.folder / "out/fleet.html").read_text())[:3] == ["7", "unknown", "at least 3"]
     assert run.output.index("staging: verified") < min(run.output.index(f"{host}: ") for host in ("metal", "sandbox"))
 
     reports = {path.parent.name: path.read_text() for path in cluster.folder.glob("out/*/report.json")}

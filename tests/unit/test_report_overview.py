@@ -77,6 +77,7 @@ def test_gpus_are_counted_as_hardware(given, in_use, idle, idle_cost, most):
     for page in (html.page(report(pool(given))), fleet_page(report(pool(given)))):
         assert figures(page) == ["8", in_use, idle, "16.00 USD", idle_cost]
         assert next(iter(re.findall(r"up to (\d+) if pods", page)), None) == most
+        assert re.findall(r"as few as (\d+)", page)[:1] == ([str(8 - int(most))] if most else [])
 
 
 def test_gpus_that_no_pod_could_get_are_idle_and_named():

@@ -100,14 +100,14 @@ def _capacity(pool: PoolEntry) -> Iterator[Obj]:
         yield _row([resource], [pool["expected"].get(resource, 0), offered, used, free], used, offered)
 
 
-def _standing(pool: PoolEntry, report: Report) -> Iterator[str]:
-    """Yield the lines under a pool's name."""
+def _figures(pool: PoolEntry, report: Report) -> Iterator[tuple[str, str]]:
+    """Yield the labels and values under a pool's name."""
     found = usage.of_pool(pool, report)
     if found["gpus"] or found["cost"]:
-        yield " · ".join(f"{figure.label}: {figure.text}" for figure in overview.figures(found))
+        yield from ((figure.label, figure.text) for figure in overview.figures(found))
     if "reserved_until" in pool:
         end = pool["reserved_until"]
-        yield f"End of its Capacity Block: {overview.shown_time(end) if end else overview.UNKNOWN}"
+        yield "End of its Capacity Block", overview.shown_time(end) if end else overview.UNKNOWN
 
 
 def _pool(pool: PoolEntry, report: Report, proves: bool) -> Obj:
@@ -121,7 +121,7 @@ def _pool(pool: PoolEntry, report: Report, proves: bool) -> Obj:
     return {
         "name": pool["name"],
         "facts": [size, pool.get("instance_type"), pool.get("gpu"), pool.get("note")],
-        "lines": list(_standing(pool, report)),
+        "figures": list(_figures(pool, report)),
         "capacity": list(_capacity(pool)),
         "many": len(nodes) > _ROOMY,
         "shown": cards[:shown],

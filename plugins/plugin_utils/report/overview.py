@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from ..model.objects import dig
+from ..model.prices import usd
 from ..model.report import Report, Summary, Versions
 from ..model.text import clock_time, counted, some, version_key
 from ..model.usage import Usage
@@ -46,10 +47,6 @@ def shown_time(stamp: str | None) -> str:
     return clock_time(datetime.fromisoformat(stamp)) if stamp else f"time {UNKNOWN}"
 
 
-def _amount(amount: float | None) -> str:
-    return UNKNOWN if amount is None else f"{amount:,.2f}"
-
-
 def _count(label: str, count: int, is_partial: bool, notes: Iterable[str]) -> Figure:
     if is_partial and not count:
         return Figure(label, UNKNOWN, notes=list(notes))
@@ -61,7 +58,7 @@ def _money(label: str, amount: float | None, is_partial: bool, estimate: bool, n
         return Figure(label, UNKNOWN, notes=list(notes))
     estimate = estimate and amount > 0
     qualifier = "at least" if is_partial else "about" if estimate else ""
-    return Figure(label, _amount(amount), qualifier, "USD", [*_when(estimate, "an estimate"), *notes])
+    return Figure(label, usd(amount), qualifier, "USD", [*_when(estimate, "an estimate"), *notes])
 
 
 def _when(condition: object, note: str) -> list[str]:
@@ -73,14 +70,16 @@ def figures(usage: Usage, gaps: Sequence[str] = ()) -> list[Figure]:
     uncounted = usage["uncounted_nodes"]
     gaps = [*gaps, *_when(uncounted, f"not counted on {counted(uncounted, 'node')}")]
     unpriced = _when(usage["unpriced"], f"no price for {counted(len(usage['unpriced']), 'pool')}")
-    unread = _when(usage["unknown"], f"use not read for {counted(usage['unknown'], 'GPU')}")
-    spread = _when(usage["most_in_use"] > usage["in_use"], f"up to {usage['most_in_use']} if pods are spread out")
+    unread = _when(usage["unknown"], f"not read for {counted(usage['unknown'], 'GPU')}")
+    unsure = usage["most_in_use"] - usage["in_use"]
+    fewer = _when(unsure, f"as few as {usage['idle'] - unsure} in that case")
+    spread = _when(unsure, f"up to {usage['most_in_use']} if pods are spread out")
     not_offered = _when(usage["not_offered"], f"{usage['not_offered']} not offered to pods")
     lacks_clusters = len(gaps) > bool(uncounted)
     return [
         _count("GPUs", usage["gpus"], bool(gaps), gaps),
         _count("In use", usage["in_use"], bool(gaps or unread), [*unread, *spread]),
-        _count("Idle", usage["idle"], bool(gaps or unread), not_offered),
+        _count("Idle", usage["idle"], bool(gaps or unread), [*fewer, *not_offered]),
         _money("Cost an hour", usage["cost"], lacks_clusters or bool(unpriced), usage["estimate"], unpriced),
         _money(
             "Idle cost an hour", usage["idle_cost"], lacks_clusters or bool(unpriced or unread), usage["estimate"], ()
@@ -102,10 +101,10 @@ def _cost_without_pools(result: Report | Summary) -> float | None:
 def _to_come(result: Report | Summary, now: str) -> Iterator[str]:
     if not (cost := result.get("cost")):
         return
-    after, most = _amount(cost["after"]), _amount(cost["most"])
+    after, most = usd(cost["after"]), usd(cost["most"])
     if result.get("check_mode") and after != now:
         yield f"{after} after this plan"
-    if most not in (now, after):
+    if most not in (now, after, UNKNOWN):
         yield f"{most} at most"
 
 
@@ -126,7 +125,8 @@ def versions(clusters: Sequence[Versions | None]) -> list[tuple[str, str]]:
         found = Counter(str(dig(each, key) or UNKNOWN) for each in clusters)
         ordered = sorted(found, key=lambda version: (version == UNKNOWN, version_key(version)))
         listed = (
-            f"{version} on {found[version]}" if 1 < found[version] < len(clusters) else version for version in ordered
+            f"{version} ({found[version]} clusters)" if 1 < found[version] < len(clusters) else version
+            for version in ordered
         )
         shown.append((label, some(listed, 5) if found else UNKNOWN))
     return shown
