@@ -45,7 +45,7 @@ def test_park_spares_a_busy_pool_and_applies_no_edits(start_cluster):
 @pytest.mark.slow
 def test_park_takes_several_pools_or_just_the_idle_ones(start_cluster):
     cluster = openshift(start_cluster)
-    inventory = pools(infer={}, train={}, other={})
+    inventory = pools(infer={"price": 1.25}, train={"price": 7}, other={})
     cluster.run(inventory).verified()
     pod = cluster.start_gpu_pod("job", names(cluster.nodes("train"))[0])
 
@@ -55,8 +55,10 @@ def test_park_takes_several_pools_or_just_the_idle_ones(start_cluster):
     cluster.run({"gpuready_pool": "infer, train"}, "park").refused("default/job")
     cluster.run({"gpuready_pool": "infer,trian", "gpuready_park": "idle"}, "park").refused("Did you mean train?")
     nightly = {"gpuready_pool": ["infer", "train"], "gpuready_park": "idle", "gpuready_disruption": "drain"}
-    plan = succeeded(cluster.run(nightly, "park", check=True)).report["plan"]
-    parked = succeeded(cluster.run({**nightly, "gpuready_approved_plan": plan}, "park"))
+    planned = succeeded(cluster.run(nightly, "park", check=True))
+    parked = succeeded(cluster.run({**nightly, "gpuready_approved_plan": planned.report["plan"]}, "park"))
+    assert "Parking would save 1.25 USD an hour" in planned.output, planned.output
+    assert "Parking saves 1.25 USD an hour" in parked.output, parked.output
     assert "Parked: infer." in parked.output and "default/job" in parked.finding("pool-busy")["message"]
     assert sizes() == [0, 1, 1] and is_running(cluster, pod)
     assert succeeded(cluster.run(nightly, "park")).writes == []

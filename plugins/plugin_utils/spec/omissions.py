@@ -113,8 +113,10 @@ def pruned(recorded: Obj, declared: Obj, variables: Collection[str]) -> Obj:
     settings = {name: value for name, value in recorded.items() if name not in variables}
     left: dict[Path, Any] = {}
     for each in omissions(recorded, declared, variables):
-        if each.stays or _look_up(_TURNED_OFF, each.path):
-            left[each.path] = each.value if each.stays else False
+        if each.stays:
+            left[each.path] = each.value
+        elif _look_up(_TURNED_OFF, each.path):
+            left[each.path] = False
     for name in (name for name in variables if isinstance(schema().fields[name], Named)):
         for entry, was in recorded.get(name, {}).items():
             given = dig(declared, name, entry)
