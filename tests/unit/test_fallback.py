@@ -395,3 +395,10 @@ def test_the_manuals_example_tries_what_the_manual_says():
     cloud.run(yaml.safe_load(re.search(r"```yaml\n(.*?)```", page, re.S)[1])["gpuready_pools"])
     rows = re.findall(r"^\| \d+-\d+ \| g6e\.(\w+) \| (?:on )?(\w+) \|", page, re.M)
     assert cloud.asked == [f"{zone}/{size}/{market}" for size, market in rows for zone in "abc"] != []
+
+
+def test_an_autoscaled_pool_gets_its_minimum_from_a_zone_that_is_put_in_place_of_a_sold_out_one():
+    cloud, scale = Scarce("a"), {"min": 1, "max": 4}
+    cloud.run(infer(zones=[A], autoscale=scale))
+    assert cloud.run(infer(zones=[B], autoscale=scale)) == []
+    assert (cloud.running(), len(cloud.all("Machine"))) == ({"b/2xlarge/demand": 1}, 1)

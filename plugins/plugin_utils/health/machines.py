@@ -23,8 +23,8 @@ _QUOTA, _NOT_OFFERED = "machine-quota", "machine-type-not-offered"
 _LONGEST_ANSWER = 500
 
 NO_CAPACITY_STEP = (
-    "Add other zones or, to a pool with replicas, a fallback. Or choose another instance_type, turn spot off, or use "
-    "a reservation."
+    "Add other zones or a fallback to a pool with replicas; in an autoscaled pool, put another zone in place of this "
+    "one. Or choose another instance_type, turn spot off, or use a reservation."
 )
 
 
@@ -85,7 +85,8 @@ def unavailable(machine: Obj) -> Unavailable | None:
     if not (lacks_capacity(machine) or (failed and failed.id in (_QUOTA, _NOT_OFFERED) and not was_launched(machine))):
         return None
     said = failed.evidence if failed else launch_refusal(machine)
-    return Unavailable(said.partition("\n")[0][:_LONGEST_ANSWER], bool(failed and failed.id == _QUOTA))
+    first_sentence = re.split(r"\.\s|\.$|\n", said)[0]  # the rest may recommend zones that are sold out too
+    return Unavailable(f"{first_sentence[:_LONGEST_ANSWER]}.", bool(failed and failed.id == _QUOTA))
 
 
 def may_have_gpus(machine: Obj) -> bool:

@@ -123,7 +123,7 @@ def _answers(live: LivePool, choices: list[Choice]) -> Iterator[str]:
     found = search(live)
     for choice in choices:
         if refusal := found.ruled_out_by(choice, found.known):
-            skipped = f"not tried, since it shares the quota of {refusal.choice}"
+            skipped = f"not tried, since it shares the quota of {refusal.choice}."
             yield f"{choice}: {refusal.answer if refusal.choice == choice else skipped}"
 
 
@@ -158,7 +158,7 @@ def _landed(live: LivePool) -> Iterator[Finding]:
     shares = ", ".join(f"{held[choice]} {choice}" for choice in found.choices if held[choice])
     message = f"Pool {pool.name} did not get its first choice everywhere. It has {shares}, and stays there."
     next_step = (
-        "To go back, set fallback to false for one run with gpuready_replace."
+        "To go back, run once with fallback: false and gpuready_replace: surge."
         if elsewhere
         else f"To have new machines try every zone: oc annotate -n {MACHINE_API} machinesets.machine.openshift.io "
         f"-l {POOL}={pool.name} {REFUSED}-"

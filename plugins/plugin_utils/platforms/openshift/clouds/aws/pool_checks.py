@@ -11,6 +11,7 @@ from .....model.objects import dig
 from .....model.text import some, version_key
 from ...machineset import provider_of
 from ...sets import sets
+from . import fallback, tags
 from .provider_spec import dropped_keys
 
 # The first OpenShift release whose Machine API has the field. An older one drops it without a word.
@@ -37,6 +38,9 @@ def faults(live: LivePool, machine: Hardware, zones: list[str]) -> Iterator[Find
     if pool.aws.capacity_block and not pool.reservation:
         message = "A Capacity Block is used through its reservation."
         yield pool.fault("aws.capacity_block", message, "Set reservation to its id.")
+    yield from fallback.faults(live)
+    bases = (sets(world).base(pool, zone, machine.arch) for zone in (*zones, *pool.fallback.zones))
+    yield from tags.faults(live, list(filter(None, bases)))
     yield from _dropped_settings(live)
 
 
