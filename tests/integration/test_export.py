@@ -216,5 +216,5 @@ def test_somebody_elses_node_pool_on_gdc(start_cluster):
     assert exported["gpuready_pools"]["theirs"] == {"node_selector": {"baremetal.cluster.gke.io/node-pool": "theirs"}}
     assert cluster.lab.env["GDC_MANAGEMENT_KUBECONFIG"] not in text_of(cluster)
     entries = zone.entries()
-    cluster.run(where | exported).verified()
+    cluster.run(where | exported | {"gpuready_timeout": 60}).verified()
     assert zone.entries() == entries

@@ -9,7 +9,7 @@ from ...hardware.gpus import HardwareError
 from ...model.findings import Failure, Unknown
 from ...model.kinds import Kind
 from ...model.labels import POOL
-from ...model.objects import Obj, dig, labels_of, name_of
+from ...model.objects import Obj, dig, labels_of, matches, name_of
 from ...model.text import some
 from ...spec.fields import fault
 from ...spec.gdc import SHARED_CLUSTERS
@@ -80,8 +80,13 @@ def own_entries(world: World, pool: Pool) -> list[Obj]:
 
 
 def own_nodes(world: World, pool: Pool) -> list[Obj]:
-    """Return a pool's nodes, including those whose entry has been removed."""
+    """Return a pool's nodes, including those whose entry has been removed.
+
+    Selected nodes are not among them, though the pool may have the name of their node pool.
+    """
     labelled = ((node, labels_of(node)) for node in world.nodes.values())
+    if pool.node_selector:
+        labelled = (pair for pair in labelled if not matches(pair[1], pool.node_selector))
     return [node for node, labels in labelled if _is_ours(pool, labels.get(NODE_POOL, ""), labels)]
 
 
