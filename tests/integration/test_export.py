@@ -83,7 +83,7 @@ def test_the_guide(start_cluster):
 def test_a_hand_made_cluster_is_taken_over_under_a_running_pod(start_cluster):
     cluster = hand_made(start_cluster, replicas=2, gpu_quotas={"vision": 1})
     secret = [{"name": "HF_TOKEN", "value": "hf_1a2b3c4d5e6f"}]
-    departures = {"dcgmExporter": {"serviceMonitor": {"interval": "4.20s"}}, "gfd": {"imagePullPolicy": "Always"}}
+    departures = {"dcgmExporter": {"serviceMonitor": {"interval": "20s"}}, "gfd": {"imagePullPolicy": "Always"}}
     cluster.lab.api.patch(cluster.get(*POLICY, by_hand.POLICY_NAME), {"spec": departures})
     cluster.lab.api.patch(cluster.get(*POLICY, by_hand.POLICY_NAME), {"spec": {"dcgmExporter": {"env": secret}}})
     come_to_rest(cluster.lab)

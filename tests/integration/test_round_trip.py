@@ -112,3 +112,16 @@ def test_secrets_templates_and_a_parked_pool(start_cluster):
     arguments = "-e", "@out/lab/inventory.yml", "-e", "gpuready_prune=true", "--check"
     checked = cluster.ansible(ROOT / "site.yml", *arguments)
     assert (checked.failed, checked.report["changes"], checked.report["effects"]) == (False, [], []), checked.output
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["openshift-aws", "kubernetes"])
+def test_a_lost_record_is_exported_as_it_would_be_rebuilt(start_cluster, name):
+    cluster, variables, own = EXAMPLES[name](start_cluster, name)
+    cluster.run(variables).verified()
+    cluster.lab.api.delete(cluster.get("v1", "ConfigMap", "gpuready-record", "gpuready"))
+    exported, run = export(cluster, own)
+    assert "what only the record held" in gaps(run) and "gpuready_unmanaged" not in exported
+    assert exported["gpuready_pools"].keys() == variables["gpuready_pools"].keys()
+    planned = cluster.run(own | exported | {"gpuready_prune": True}, check=True)
+    assert [each["object"] for each in planned.report["changes"]] == ["ConfigMap gpuready/gpuready-record"]
