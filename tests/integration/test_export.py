@@ -124,7 +124,7 @@ def test_so_is_one_with(start_cluster, options, settings):
 
 @pytest.mark.slow
 def test_what_argo_cd_owns_is_selected_or_unmanaged(start_cluster):
-    cluster = hand_made(start_cluster, instance_type="g6e.12xlarge", stray_driver=False, gpu_quotas={"vision": 1})
+    cluster = hand_made(start_cluster, instance_type="g6e.12xlarge", gpu_quotas={"vision": 1})
     api = cluster.lab.api
     sets = (each for each in api.items("machine.openshift.io/v1beta1", "MachineSet") if "gpu" in name_of(each))
     for each in (*sets, *api.items(*POLICY), *api.items(*SUBSCRIPTION), *api.items("v1", "ResourceQuota", "vision")):

@@ -89,6 +89,8 @@ def test_an_upgrade_that_would_break_a_node_inside_or_outside_the_pools_is_refus
 def test_a_stray_nvidia_driver_is_named_in_preflight(operator, severity):
     cluster = ours(operator=operator)
     cluster.add("nvidia.com/v1alpha1", "NVIDIADriver", "stray", spec={})
+    assert found(Policy().check(world_of(cluster)))["nvidia-driver-unused"].severity == "warning"
+    cluster.offer({})  # a node whose driver has yet to start
     assert found(Policy().check(world_of(cluster)))["nvidia-driver-unused"].severity == severity
 
 

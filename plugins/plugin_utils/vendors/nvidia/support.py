@@ -16,6 +16,7 @@ from ...model.findings import Finding, error
 from ...model.kinds import NVIDIA_DRIVER
 from ...model.labels import is_ours
 from ...model.objects import Obj, dig, labels_of, merged, name_of
+from ...model.pods import allocatable
 from ...model.text import version_key
 from . import drivers, layout
 
@@ -121,6 +122,11 @@ def unsupported_gpus(world: World, version: str, installed: bool) -> Iterator[Fi
         yield error("gpu-unsupported", "gpuready_operator", message, obstacle[1], nodes=names)
 
 
+def _needs_a_driver(live: LivePool) -> bool:
+    """Return whether a driver has yet to start for the pool. A node that offers GPUs has one, proven or not."""
+    return sum(bool(allocatable(node)) for node in live.nodes) < live.size
+
+
 def stray_drivers(world: World, blocking: bool = False) -> Iterator[Finding]:
     """Report others' NVIDIADrivers beside a ClusterPolicy that runs its own driver; with `blocking`, only as errors.
 
@@ -136,7 +142,7 @@ def stray_drivers(world: World, blocking: bool = False) -> Iterator[Finding]:
     for driver in world.cluster.find(NVIDIA_DRIVER):
         if is_ours(driver):
             continue
-        if competes and (blocking or any(map(layout.is_growing, pools))):
+        if competes and (blocking or any(map(_needs_a_driver, pools))):
             yield replace(unused_driver(driver), severity="error")
         elif not blocking:
             yield unused_driver(driver)
