@@ -52,7 +52,7 @@ def preflight(session: Session, roles: Sequence[str], dry_run: bool = True) -> l
     """Check the roles' components, refuse a plan that is not the approved one, and return the components wanted."""
     journal = session.journal
     if session.spec.snapshot and not journal.mode.writes_files:
-        raise Failure(fault(("snapshot",), "Only render and diagnose can work from saved files.", "Leave it unset."))
+        raise Failure(fault(("snapshot",), "Only render, diagnose and export take saved files.", "Leave it unset."))
     world = connect(session)
     names = [pool.name for pool in world.spec.all_pools]
     found = [*session.inventory.faults, *identity.rivals(session)]

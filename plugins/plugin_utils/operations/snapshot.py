@@ -141,7 +141,7 @@ def snapshot(session: Session) -> None:
     folder = session.output_dir / "snapshot"
     if session.spec.snapshot:
         next_step = "Leave it unset: a snapshot is saved under gpuready_output_dir."
-        raise Failure(fault(("snapshot",), "Only render and diagnose can work from saved files.", next_step))
+        raise Failure(fault(("snapshot",), "Only render, diagnose and export take saved files.", next_step))
     if folder.exists() and not (folder / MARK).exists():
         message = f"{folder} exists, and was not written by the snapshot playbook."
         raise Failure(error("output-unwritable", str(folder), message, "Move it, or set gpuready_output_dir."))

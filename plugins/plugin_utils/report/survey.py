@@ -10,28 +10,17 @@ from ..health.view import View
 from ..model.findings import Finding
 from ..model.kinds import RESOURCE_QUOTA
 from ..model.labels import GPU, POOL, is_gpu_resource
-from ..model.objects import Obj, annotations_of, dig, grouped, labels_of, name_of, namespace_of
+from ..model.node_pools import node_pool_of
+from ..model.objects import Obj, dig, grouped, labels_of, name_of, namespace_of
 from ..model.pods import allocatable, quantity
 from ..model.report import NodeStatus, PoolEntry, TeamEntry
 from .gpus import inferred, product_of
 from .pools import NodeState, PoolState
 
-_POOL_LABELS = (
-    POOL,
-    "cloud.google.com/gke-nodepool",
-    "baremetal.cluster.gke.io/node-pool",
-    "hypershift.openshift.io/nodePool",
-    "eks.amazonaws.com/nodegroup",
-    "karpenter.sh/nodepool",
-    "kubernetes.azure.com/agentpool",
-)
-
 
 def _pool_of(node: Obj) -> str:
     labels = labels_of(node)
-    machine = str(annotations_of(node).get("machine.openshift.io/machine", "")).rpartition("/")[2]
-    named = next(filter(None, map(labels.get, _POOL_LABELS)), "")
-    return named or machine.rpartition("-")[0] or labels.get(INSTANCE_TYPE) or product_of(node) or "GPU nodes"
+    return labels.get(POOL) or node_pool_of(node) or labels.get(INSTANCE_TYPE) or product_of(node) or "GPU nodes"
 
 
 def _expected(node: Obj) -> dict[str, int]:
