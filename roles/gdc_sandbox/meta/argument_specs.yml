@@ -108,6 +108,19 @@ argument_specs:
         description:
           - 'true adds the GPU dashboard and alerts. Default: off.'
           - The role preflight shows its keys.
+      gpuready_openshift_target:
+        type: raw
+        description:
+          - 'diagnose also checks whether the GPU stack is ready for an upgrade to this OpenShift version, such
+            as "4.21" or 4.21.3. Quote it: YAML reads 4.20 as the number 4.2.'
+          - Read as type str.
+      gpuready_park:
+        type: raw
+        description:
+          - 'Which of the chosen pools park takes: all (default), or idle for those that run no GPU pod. It names
+            the others.'
+          - 'Choices: all, idle.'
+          - Read as type str.
       gpuready_teams:
         type: raw
         description:
@@ -126,7 +139,7 @@ argument_specs:
       gpuready_workloads:
         type: raw
         description:
-          - Manifests to run on the pools, by name.
+          - Manifests to run on the pools, by name. A name alone, with {}, leaves a deployed workload as it is.
           - The role preflight shows its keys.
       gpuready_connection:
         type: raw
@@ -152,8 +165,8 @@ argument_specs:
       gpuready_pool:
         type: raw
         description:
-          - The pool that gpuready_pool_<key> sets, and that park, unpark and verify touch.
-          - Read as type str.
+          - 'The pools that park, unpark and verify touch: a name, a list, or names with commas. Default: all. Also
+            the one pool that gpuready_pool_<key> sets.'
       gpuready_max_gpus:
         type: raw
         description:

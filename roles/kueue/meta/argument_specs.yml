@@ -34,6 +34,21 @@ argument_specs:
                 elements: str
                 description: 'The zones for the pool''s machines. Default: one zone that has workers and offers
                   the type.'
+              fallback:
+                type: dict
+                description: What to try when the cloud has no capacity for a machine. false clears it.
+                options:
+                  zones:
+                    type: list
+                    elements: str
+                    description: Zones to try after the pool's own, in this order.
+                  instance_types:
+                    type: list
+                    elements: str
+                    description: Types to try next, in this order. Each must have the same GPU model and count.
+                  on_demand:
+                    type: bool
+                    description: 'Last, buy on demand in place of spot. Default: false.'
               replicas:
                 type: int
                 description: 'Nodes in total, spread over the zones. Default: 1. With a selector: how many it must
@@ -71,6 +86,10 @@ argument_specs:
               labels:
                 type: dict
                 description: Node labels. The mapping replaces the last one; {} clears it.
+              tags:
+                type: raw
+                description: Cloud tags, added to those of the workers. The mapping replaces the last one; {} clears
+                  it.
               gpu_taint:
                 type: bool
                 description: 'Taint nodes nvidia.com/gpu=<accelerator>:NoSchedule. Default: true, but false with
@@ -220,8 +239,8 @@ argument_specs:
                 choices:
                   - present
                   - absent
-                description: present (default) or absent, which removes it. Leaving an entry out of the inventory
-                  removes nothing.
+                description: present (default) or absent, which removes it. Leaving an entry out removes it only
+                  with gpuready_prune.
       gpuready_mig_strategy:
         type: raw
         description:
@@ -288,8 +307,8 @@ argument_specs:
                 choices:
                   - present
                   - absent
-                description: present (default) or absent, which removes it. Leaving an entry out of the inventory
-                  removes nothing.
+                description: present (default) or absent, which removes it. Leaving an entry out removes it only
+                  with gpuready_prune.
       gpuready_kueue:
         type: raw
         description:
@@ -382,8 +401,8 @@ argument_specs:
       gpuready_pool:
         type: raw
         description:
-          - The pool that gpuready_pool_<key> sets, and that park, unpark and verify touch.
-          - Read as type str.
+          - 'The pools that park, unpark and verify touch: a name, a list, or names with commas. Default: all. Also
+            the one pool that gpuready_pool_<key> sets.'
       gpuready_max_gpus:
         type: raw
         description:
