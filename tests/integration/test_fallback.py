@@ -7,6 +7,7 @@ import pytest
 from lab.standins.ec2 import Ec2
 from lab.witness import Witness
 from tests.integration.openshift import NO_AWS, gpu_machines, pool
+from tests.integration.test_adopt import adopting, first_node, machine_set, provider
 
 A, B, C = (f"us-east-2{letter}" for letter in "abc")
 POOL = {"gpuready/pool": "infer"}
@@ -81,3 +82,21 @@ def test_a_pool_fails_with_every_answer_then_lands_and_comes_back_there_after_pa
     assert not cluster.run(variables, "park").failed and gpu_machines(cluster) == []
     cluster.run(variables, "unpark").verified()
     assert (launched(cluster), refused(cluster), witness.most_machines(POOL)) == ([tried[-1]] * 2, before, 1)
+
+
+@pytest.mark.slow
+def test_an_adopted_set_falls_back_beside_a_job_and_outlives_its_record(start_cluster):
+    cluster = start_cluster("hand-made", instance_type="g6e.2xlarge", stray_driver=False)
+    cluster.lab.api.patch(machine_set(cluster), {"spec": {"deletePolicy": "Oldest"}})
+    pod = cluster.start_gpu_pod("train", first_node(cluster))
+    cluster.lab.standin(Ec2).sell_out(["g6e.2xlarge"])
+    witness = Witness(cluster.lab)
+    variables = adopting(replicas=2, fallback={"instance_types": ["g6e.4xlarge"]}, tags={"team": "ml"})
+    cluster.run(variables).verified()
+    assert sorted(provider(each)["instanceType"] for each in gpu_machines(cluster)) == ["g6e.2xlarge", "g6e.4xlarge"]
+    assert witness.most_machines({"gpuready/pool": "old"}) == 2
+
+    cluster.lab.api.delete(cluster.get("v1", "ConfigMap", "gpuready-record", "gpuready"))
+    again = cluster.run({**adopting(), "gpuready_replace": "delete_first"}).verified()
+    assert [write for write in again.writes if "machine" in write] == []
+    assert cluster.get("v1", "Pod", "train", "default")["metadata"]["uid"] == pod["metadata"]["uid"]
