@@ -47,9 +47,12 @@ def readiness(world: World, live: Obj | None) -> Iterator[Step]:
     kept = [node for node in own.values() if _keeps_old_driver(world, node)]
     yield from map(kept_driver, kept)
     others = bool(kept) or any(name_of(node) not in own or is_skipped(node) for node in gpu_nodes)
-    if written and others and generations.was_ready:
+    # Beside other nodes only the DaemonSets show a rollout, and the first sign of a reaction may come before theirs.
+    by_daemon_sets = written and others and generations.was_ready
+    if by_daemon_sets:
         yield from _outdated_plugins(world, own.values())
-    if written and gpu_nodes and not _has_reacted(world, live):
+    has_reacted = not by_daemon_sets and written and _shows_reaction(world, live)
+    if written and gpu_nodes and not (has_reacted or _has_had_time(world, live)):
         yield Waiting(ref(live), "the GPU Operator has not reacted to its change yet")
     elif dig(live, "status", "state") == "ready":
         yield from _rolling_operands(world) if written and not others else ()
@@ -90,11 +93,13 @@ def _operands(world: World) -> list[Obj]:
     return [each for each in found if dig(each, "metadata", "ownerReferences", 0, "kind") == "ClusterPolicy"]
 
 
-def _has_reacted(world: World, policy: Obj) -> bool:
+def _shows_reaction(world: World, policy: Obj) -> bool:
     """Return whether the policy's status can reflect its current spec. The status has no observed generation."""
     written = _last_write(policy)
-    if _last_write(policy, "status") > written or any(_last_write(each) >= written for each in _operands(world)):
-        return True
+    return _last_write(policy, "status") > written or any(_last_write(each) >= written for each in _operands(world))
+
+
+def _has_had_time(world: World, policy: Obj) -> bool:
     since = world.run.memo.of(_Generations).seen_since.setdefault(str(_generation(policy)), time.time())
     return bool(time.time() - since >= REACTION_SECONDS)
 
