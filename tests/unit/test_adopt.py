@@ -12,9 +12,11 @@ from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.kinds impor
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.machine_sets import is_our_machine
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.objects import merged, name_of, ref
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.platforms.kubernetes import Kubernetes
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.platforms.openshift import adopting
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.platforms.openshift.machineset import provider_of
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.platforms.openshift.sets import sets
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.spec.inventory import Inventory
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.spec.record import Record
 
 from tests.unit.machine_api import A, B, machine_of, node_of
 from tests.unit.machine_runs import Cloud
@@ -212,6 +214,59 @@ def test_a_copy_of_an_adopted_set_is_not_ours():
     (original,) = cloud.all("MachineSet")
     cloud.add(merged(original, {"metadata": {"name": "gpu-copy"}}))
     assert list(map(name_of, sets(cloud.world(pools)).copies)) == ["gpu-copy"]
+
+
+def remarked(cloud, pools):
+    return [(each.id, each.message) for each in adopting.remarks(cloud.world(pools))]
+
+
+def test_a_set_that_is_taken_out_of_adopt_is_reported_as_kept():
+    cloud = Cloud()
+    add_set(cloud, "gpu-a")
+    add_set(cloud, "gpu-b", B)
+    pools = adopt(cloud, "gpu-a", "gpu-b")
+    assert remarked(cloud, pools) == []
+    pools["old"]["adopt"] = ["gpu-b"]
+    ((id, message),) = remarked(cloud, pools)
+    assert (id, "gpu-a is no longer in the adopt" in message) == ("setting-kept", True)
+    draft = Draft(cloud.world({}), {"pools": pools})
+    draft.given.platform.export(draft)
+    assert ["gpu-a" in gap for gap in draft.gaps] == [True]
+
+
+def test_a_set_whose_labels_are_removed_is_given_back():
+    cloud, removed = Cloud(), dict.fromkeys(("app.kubernetes.io/managed-by", "gpuready/pool", "gpuready/adopted"))
+    add_set(cloud, "gpu-a")
+    pools = adopt(cloud, "gpu-a")
+    bare = {"metadata": {"labels": removed}}
+    cloud.add(merged(cloud.all("MachineSet")[0], bare | {"spec": {"template": bare | {"spec": bare}}}))
+    cloud.add(merged(cloud.all("Machine")[0], bare | {"spec": bare}))
+    before = copy.deepcopy(cloud.objects)
+    cloud.run({"old": pools["old"] | {"adopt": [], "state": "absent"}})
+    assert cloud.objects == before
+
+
+def test_a_pool_whose_adopted_set_was_deleted_does_not_guess_a_zone():
+    cloud = Cloud()
+    add_set(cloud, "gpu-b", B, replicas=0)
+    pools = adopt(cloud, "gpu-b")
+    cloud.objects.clear()
+
+    def faults(pools, **settings):
+        world = replace(cloud.world(pools, **settings), record=Record({"pools": pools}))
+        return [each.message for each in world.platform.check(world)]
+
+    assert ["has been deleted" in each for each in faults(pools)] == [True]
+    assert faults(pools, operation="park") == []
+    pools["old"]["zones"] = [B]
+    assert (faults(pools), [id for id, _ in remarked(cloud, pools)]) == ([], ["machineset-gone"])
+
+
+def test_under_prune_a_new_adoption_must_state_its_size():
+    cloud = Cloud()
+    add_set(cloud, "gpu-a", replicas=3)
+    world = cloud.world({"p": {"adopt": ["gpu-a"], "instance_type": "g6e.2xlarge"}}, prune=True)
+    assert [each.object for each in world.platform.check(world)] == ["gpuready_pools.p.replicas"]
 
 
 def test_export_groups_like_sets_of_different_zones():

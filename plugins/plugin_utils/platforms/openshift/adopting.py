@@ -31,6 +31,15 @@ def _missing(world: World, pool: Pool, name: str) -> Finding:
     return _refusal(pool, message, f"{guess} it out of adopt, and give the pool its instance_type.")
 
 
+def _gone(world: World, pool: Pool, name: str) -> list[Finding]:
+    """Refuse to go on without an adopted set, if nothing else says in which zones the pool's machines belong."""
+    if pool.zones or world.run.mode.only_shrinks:
+        return []
+    message = f"The MachineSet {name}, which pool {pool.name} adopted, has been deleted, and the pool names no zones."
+    next_step = "Restore the set. Or give the pool zones, where it then makes sets of its own."
+    return [_refusal(pool, message, next_step)]
+
+
 def _set_faults(world: World, pool: Pool, machine_set: Obj) -> Iterator[Finding]:
     """Yield what keeps a pool from taking a set that is nobody's yet."""
     found, name = sets(world), name_of(machine_set)
@@ -80,10 +89,11 @@ def faults(world: World, pool: Pool) -> Iterator[Finding]:
     for name in pool.adopt:
         rivals = [other.name for other in world.spec.pools if name in other.adopt and other.name != pool.name]
         if name not in by_name:
-            refusals += [] if name in recorded else [_missing(world, pool, name)]
+            refusals += _gone(world, pool, name) if name in recorded else [_missing(world, pool, name)]
         elif name not in found.adopting and (holder := found.pool_of(by_name[name])) != pool.name:
             message = f"Pool {pool.name} cannot adopt the MachineSet {name}, which belongs to pool {holder}."
-            refusals.append(_refusal(pool, message, "Take it out of adopt."))
+            next_step = f"A set cannot change its pool. To keep its machines, keep it in a pool named {holder}."
+            refusals.append(_refusal(pool, message, next_step))
         elif name in found.adopting and rivals:
             message = f"The pools {some(sorted([pool.name, *rivals]))} all adopt the MachineSet {name}."
             refusals.append(_refusal(pool, message, "Name it in one pool only."))
@@ -96,7 +106,26 @@ def faults(world: World, pool: Pool) -> Iterator[Finding]:
         types = some(sorted({str(found.type_of(by_name[name])) for name in pool.adopt if name in by_name}))
         message = f"Pool {pool.name} needs instance_type, since gpuready_prune takes no setting from the cluster."
         refusals.append(pool.fault("instance_type", message, f"Set it to {types}, or run the export playbook."))
+    size = sum(len(found.in_set(each)) for each in new)
+    if size > 1 and not refusals and not {"replicas", "autoscale"} & pool.settings.keys():
+        message = f"Pool {pool.name} adopts {size} machines, and gpuready_prune would reset its size to 1."
+        refusals.append(pool.fault("replicas", message, "Give it replicas or autoscale."))
     yield from refusals
+
+
+def _departures(world: World, pool: Pool) -> Iterator[Finding]:
+    """Yield where a pool's `adopt` no longer says which sets it has."""
+    for each in hand_made.unlisted(world, pool.name, pool.adopt):
+        message = (
+            f"MachineSet {name_of(each)} is no longer in the adopt of pool {pool.name}, and is still the pool's own: "
+            "state: absent and teardown delete it."
+        )
+        next_step = "Name it in adopt again. To give it back, see the manual's page on adoption."
+        yield warning("setting-kept", f"gpuready_pools.{pool.name}.adopt", message, next_step)
+    for name in sorted(set(pool.adopt) - set(map(name_of, sets(world).all))):
+        message = f"The MachineSet {name}, which pool {pool.name} adopted, no longer exists."
+        next_step = "Take it out of adopt. A set that the pool makes in its zone is a clone of the workers'."
+        yield warning("machineset-gone", f"pool {pool.name}", message, next_step)
 
 
 def remarks(world: World) -> Iterator[Finding]:
@@ -109,6 +138,8 @@ def remarks(world: World) -> Iterator[Finding]:
             f"pool {found.pool_of(each)}'s own. From then on, state: absent and teardown delete it."
         )
         yield warning("machineset-adopted", ref(each), message, "To leave it to its maker, use node_selector instead.")
+    for pool in world.spec.pools:
+        yield from _departures(world, pool)
     others = [each for each in found.all if each not in found.own]
     for pool in (pool for pool in world.spec.pools if pool.instance_type and pool.most and not found.of(pool)):
         if alike := [each for each in others if found.type_of(each) == pool.instance_type]:

@@ -2,7 +2,7 @@
 
 import itertools
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from ...core.marks import NodeMarks, taint_id
 from ...core.owners import owner_of
@@ -10,6 +10,7 @@ from ...core.recovery.draft import Draft
 from ...core.recovery.pools import labels_and_taints
 from ...core.world import World
 from ...model.labels import ACCELERATOR, GPU, POOL
+from ...model.names import is_adopted
 from ...model.objects import Obj, dig, digest, labels_of, name_of, ref
 from ...spec.pools import POOL as POOL_SECTION
 from .machineset import node_labels_of, provider_of
@@ -69,6 +70,12 @@ def adopted_settings(given: World, name: str, adopt: Sequence[str]) -> Obj:
     return ({} if earlier else settings_of(given, named[0])) | _size(given, [*earlier, *named])
 
 
+def unlisted(world: World, pool: str, adopt: Collection[str]) -> list[Obj]:
+    """Return the sets that a pool has adopted, and that its `adopt` no longer names."""
+    own = (each for each in sets(world).labelled if sets(world).pool_of(each) == pool)
+    return [each for each in own if is_adopted(each) and name_of(each) not in adopt]
+
+
 def _is_selected(world: World, machine_set: Obj, pools: Obj) -> bool:
     """Return whether a selector pool describes the set's nodes already."""
     nodes = filter(None, (world.nodes.get(node_of(machine)) for machine in sets(world).in_set(machine_set)))
@@ -87,6 +94,9 @@ def _new_name(draft: Draft, settings: Obj) -> str:
 def export(draft: Draft) -> None:
     """Add a pool for each group of like sets in different zones."""
     world, found = draft.given, sets(draft.given)
+    for name, pool in draft.pools.items():
+        for each in unlisted(world, name, pool.get("adopt", ())):
+            draft.gaps.append(f"{ref(each)}, which is pool {name}'s own and was taken out of its adopt. Add it there")
     groups: dict[tuple[str, int], list[Obj]] = {}
     for each in (each for each in found.all if found.has_gpus(each) and each not in found.labelled):
         if reason := why_unusable(world, each):
