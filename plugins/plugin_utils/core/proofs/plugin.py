@@ -9,18 +9,21 @@ from ...model.pods import is_ready
 from ..world import World
 
 
-def _serving(world: World) -> dict[str, Obj]:
+def _pods(world: World) -> dict[str, Obj]:
     try:
-        serving = (pod for pod in world.cluster.find(POD) if is_ready(pod) and not is_deleting(pod))
+        present = [pod for pod in world.cluster.find(POD) if not is_deleting(pod)]
     except Unknown:
         return {}
-    return {node_of(pod): pod for pod in serving if (part := part_of(pod)) and part.name == "device plugin"}
+    plugins = (pod for pod in present if (part := part_of(pod)) and part.name == "device plugin")
+    return {node_of(pod): pod for pod in sorted(plugins, key=is_ready)}
 
 
 def pod_on(world: World, node: Obj) -> Obj | None:
-    return world.once(_serving).get(name_of(node))
+    """Return the node's plugin pod, if it is Ready."""
+    pod = world.once(_pods).get(name_of(node))
+    return pod if pod and is_ready(pod) else None
 
 
 def revision_on(world: World, node: Obj) -> str:
-    """Return what identifies the settings of the node's plugin pod; empty if there is none to be seen."""
-    return dig(pod_on(world, node), "metadata", "labels", REVISION, default="")
+    """Return what identifies the settings of the node's plugin pod, Ready or not; empty if none can be seen."""
+    return dig(world.once(_pods).get(name_of(node)), "metadata", "labels", REVISION, default="")
