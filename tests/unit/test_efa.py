@@ -7,6 +7,7 @@ import yaml
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.hardware.aws import EFA_CARDS, INSTANCE_TYPES
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.model import kinds
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.snapshot import Objects
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.platforms.openshift.clouds.aws import efa
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.platforms.openshift.machines import Machines
 
 from tests.harness import ROOT
@@ -54,6 +55,14 @@ def test_a_small_type_is_refused_without_asking_aws(aws, setting):
 def test_ec2_is_asked_about_a_new_type(network, ids):
     answers = [] if network is None else [kinds.EC2_TYPE.new("g9.xlarge", "us-east-2", spec={"NetworkInfo": network})]
     assert [each.id for each in about_efa(ec2=Objects(answers), **NEW_TYPE, **EFA)] == ids
+
+
+def test_ec2_is_asked_about_a_new_fallback_type():
+    without = kinds.EC2_TYPE.new("g9.xlarge", "us-east-2", spec={"NetworkInfo": {"EfaSupported": False}})
+    pools = infer(instance_type="g6e.8xlarge", fallback={"instance_types": ["g9.xlarge"]}, **EFA)
+    world = world_of([], pools, preview=True, aws=Objects([without]))
+    refusal = list(efa.findings(world.live(world.spec.pools[0])))[-1]
+    assert refusal.severity == "error" and "there is none in g9.xlarge" in refusal.message
 
 
 def test_a_machine_that_runs_with_an_efa_outweighs_the_table():

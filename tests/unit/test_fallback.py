@@ -10,6 +10,7 @@ import pytest
 import yaml
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.core.memo import Memo
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.core.recovery.draft import Draft
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.core.states import pool_states
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.health import rules
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.model import kinds
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.findings import Finding
@@ -236,6 +237,41 @@ def test_unpark_puts_a_pool_back_where_it_was_and_growth_goes_where_it_landed():
     assert cloud.running() == {"a/2xlarge/demand": 2, "b/2xlarge/demand": 1}
     cloud.run(merged(pools, {"infer": {"replicas": 4}}))
     assert cloud.running() == {"a/2xlarge/demand": 2, "b/2xlarge/demand": 2}
+
+
+@pytest.mark.parametrize("has", [0, 2])
+@pytest.mark.parametrize("writes", [None, 1])
+def test_a_pool_that_was_parked_before_it_landed_starts_from_its_first_choice(has, writes):
+    pools = infer(replicas=3, spot=True, fallback=EVERYTHING)
+    cloud = Scarce()
+    cloud.run(merged(pools, {"infer": {"replicas": has}}))
+    cloud.refuses = dict.fromkeys(("spot", "demand"), SOLD_OUT)
+    assert "pool-no-capacity" in ids(cloud.run(pools))
+    assert any(cloud.run(pools, parked=["infer"], writes=writes) is not None for _ in range(20))
+    cloud.refuses.clear()
+    cloud.run(pools)
+    assert cloud.running() == {"a/2xlarge/spot": 3}
+
+
+def test_a_refused_surge_does_not_make_the_pool_short():
+    cloud, pool = Scarce("spot"), {"replicas": 2, "spot": True, "zones": [A, B]}
+    cloud.run(infer(**pool, fallback={"on_demand": True}))
+    home = infer(**pool, fallback=False)
+    (finding,) = (each for each in cloud.run(home, replace="surge") if ids([each]) == ["pool-no-capacity"])
+    assert "has all its nodes, but cannot get 1 replacement" in finding.message
+    (state,) = pool_states(cloud.world(home, replace="surge"))
+    assert (len(state.nodes), state.size) == (2, 2)
+
+
+def test_the_report_names_the_types_that_the_pool_got():
+    pools = infer(replicas=3, fallback={"instance_types": [LARGE]})
+    cloud = partly_served(pools, "2xlarge")
+    cloud.run(pools)
+    for machine in cloud.all("Machine"):
+        node = cloud.objects[f"Node {name_of(machine)}"]
+        labels = {"node.kubernetes.io/instance-type": provider_of(machine)["instanceType"]}
+        cloud.add(merged(node, {"metadata": {"labels": labels}}))
+    assert [state.instance_type for state in pool_states(cloud.world(pools))] == [f"{SMALL}, {LARGE}"]
 
 
 @pytest.mark.parametrize(("how", "most"), [("surge", 3), ("delete_first", 2)])

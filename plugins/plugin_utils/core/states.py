@@ -6,7 +6,7 @@ from functools import partial
 
 from ..hardware.gpus import HardwareError
 from ..model.findings import Unknown
-from ..model.objects import Obj, name_of
+from ..model.objects import Obj, labels_of, name_of
 from ..model.pods import allocatable
 from ..model.report import LayoutEntry
 from ..model.text import counted
@@ -68,6 +68,15 @@ def gpu_pools(world: World) -> list[LivePool]:
     return [live for live in map(world.live, world.spec.selected) if not _is_cpu_only(live)]
 
 
+def _instance_type(live: LivePool) -> str:
+    """Return those of the pool's own and fallback types that its nodes have; with no such node, its own."""
+    running = {labels_of(node).get("node.kubernetes.io/instance-type") for node in live.nodes}
+    return (
+        ", ".join(each for each in dict.fromkeys(live.pool.instance_types) if each in running)
+        or live.pool.instance_type
+    )
+
+
 def pool_state(live: LivePool) -> PoolState:
     ends = live.world.run.memo.of(ReservedUntil).by_pool
     return PoolState(
@@ -75,7 +84,7 @@ def pool_state(live: LivePool) -> PoolState:
         size=live.size,
         each=live.resources(),
         nodes=[_pictured(live, node) for node in live.nodes],
-        instance_type=live.pool.instance_type,
+        instance_type=_instance_type(live),
         gpu=live.hardware.gpu.name if live.hardware and live.hardware.gpu else "",
         note=_note(live),
         is_time_limited=live.pool.name in ends,

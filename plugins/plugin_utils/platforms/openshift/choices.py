@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from ...core.world import LivePool, World
-from ...health.machines import unavailable
+from ...health.machines import unavailable, was_launched
 from ...model.compat import override
 from ...model.machine_sets import ABANDONED, MOVING, REFUSED, note_on
 from ...model.objects import Obj, annotations_of, is_deleting, name_of
@@ -94,8 +94,20 @@ class Search:
             return self._pool
         return self._sets.cloud.bought_as(self._pool, *choice.way)
 
+    @property
+    def _stops_unlanded(self) -> bool:
+        """Return whether the pool goes to zero while it is still asking in a way that has given it no machine."""
+        if self._pool.most:
+            return False
+        cloud, own = self._sets.cloud, self._own.values()
+        had = {Way.of(cloud, provider_of(m)) for m in self._sets.machines(self._pool) if was_launched(m)}
+        asking = (s for s in own if MOVING in annotations_of(s) or not all(map(was_launched, self._sets.in_set(s))))
+        return any(Way.of(cloud, provider_of(each)) not in had for each in asking)
+
     @cached_property
     def _noted(self) -> list[Refusal]:
+        if self._stops_unlanded:  # else it would come back at a dearer choice, without trying the first
+            return []
         listed = {zone: note_on(each, REFUSED).get("refused") for zone, each in self._own.items()}
         notes = ((zone, note) for zone, notes in listed.items() if isinstance(notes, list) for note in notes)
         refusals = (Refusal.noted(zone, note) for zone, note in notes if isinstance(note, dict))

@@ -131,8 +131,11 @@ def _none_left(live: LivePool) -> Finding:
     """A pool that buys only spot is expected to be short at times, so for it this is a warning."""
     found, pool = search(live), live.pool
     trying = [machine for machine in found.stranded if not failure(machine)]
+    lacks = f"is short of {counted(len(found.stranded), 'machine')}"
+    if len(live.nodes) >= pool.least:
+        lacks = f"has all its nodes, but cannot get {counted(len(found.stranded), 'replacement')}"
     message = (
-        f"Pool {pool.name} is short of {counted(len(found.stranded), 'machine')}, and {sets(live.world).cloud.name} "
+        f"Pool {pool.name} {lacks}, and {sets(live.world).cloud.name} "
         f"has refused every choice: {some(map(str, found.choices), len(found.choices))}. "
     )
     next_step = "Run again later, which tries each choice again, or add to the pool's fallback."

@@ -137,7 +137,9 @@ class OpenShift(Platform):
         follows_sets = pool.autoscaled or pool.parked or world.run.mode.unparks
         scaled = sum(map(replicas_of, sets(world).of(pool).values())) if follows_sets else 0
         given_up = (m for m in search(world.live(pool)).given_up if not (pool.spot and lacks_capacity(m)))
-        return max(0, max(pool.least, scaled) - self.waiting_for_spot(world, pool) - len(list(given_up)))
+        wanted, refused = max(pool.least, scaled), self.waiting_for_spot(world, pool) + len(list(given_up))
+        # A surge's machine is an extra one, so its refusal takes nothing from the pool.
+        return max(wanted - refused, min(wanted, len(self.nodes(world, pool)))) if refused else wanted
 
     @override
     def waiting_for_spot(self, world: World, pool: Pool) -> int:

@@ -9,7 +9,7 @@ from .....model.findings import Finding, Unknown, info, skipped
 from .....model.kinds import EC2_TYPE
 from .....model.objects import Obj, dig
 from .....model.pods import quantity
-from .....model.text import nearest
+from .....model.text import nearest, some
 from ...machineset import provider_of
 from ...sets import sets
 from .provider_spec import provider_spec
@@ -25,12 +25,16 @@ def findings(live: LivePool) -> Iterator[Finding]:
     pool = live.pool
     if not _has_efa(provider_spec(pool, {})):
         return
-    try:
-        supported = _is_supported(live, pool.instance_type)
-    except Unknown as gap:
-        supported = True
-        yield skipped(f"EFA on {pool.instance_type}", gap.findings[0].message.removeprefix("Skipped: "))
-    yield _still_needed(live) if supported else _unsupported(live)
+    lacking = []
+    for instance_type in dict.fromkeys(pool.instance_types):
+        try:
+            lacking += [] if _is_supported(live, instance_type) else [instance_type]
+        except Unknown as gap:
+            yield skipped(f"EFA on {instance_type}", gap.findings[0].message.removeprefix("Skipped: "))
+    yield _unsupported(live) if pool.instance_type in lacking else _still_needed(live)
+    if others := [each for each in lacking if each != pool.instance_type]:
+        message = f"Pool {pool.name} asks for an EFA, and there is none in {some(others)}."
+        yield pool.fault("fallback.instance_types", message, "List only types that have one.")
 
 
 def _is_supported(live: LivePool, instance_type: str) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from .....core.world import LivePool
-from .....hardware.aws import EFA_CARDS, INSTANCE_TYPES, quota_code
+from .....hardware.aws import quota_code
 from .....model.findings import Finding
 from .....model.objects import dig
 from .....model.text import some
@@ -26,19 +26,14 @@ def quota(instance_type: str, spot: bool) -> str:
 def faults(live: LivePool) -> Iterator[Finding]:
     pool, fallback = live.pool, live.pool.fallback
     provider = provider_spec(pool, {})
-    has_efa = provider.get("networkInterfaceType") == "EFA"
     if fallback and provider.get("capacityReservationId"):
         message = f"Pool {pool.name} has a reservation, which is for one type in one zone, so it cannot fall back."
         yield pool.fault("fallback", message, "Set fallback or reservation to false.")
     ties = {
         "a placement group": provider.get("placementGroupName"),
-        "EFA": has_efa,
+        "EFA": provider.get("networkInterfaceType") == "EFA",
         "aws.provider_spec": provider.get("subnet") or dig(provider, "placement", "availabilityZone"),
     }
     if fallback.zones and (tied := [name for name, value in ties.items() if value]):
         message = f"Pool {pool.name} is tied to its zone by {some(tied)}, so it cannot fall back on another."
         yield pool.fault("fallback.zones", message, "Set fallback.zones to [].")
-    lacking = [name for name in fallback.instance_types if name in INSTANCE_TYPES and name not in EFA_CARDS]
-    if has_efa and lacking:
-        message = f"Pool {pool.name} asks for an EFA, and there is none in {some(lacking)}."
-        yield pool.fault("fallback.instance_types", message, "List only types that have one.")
