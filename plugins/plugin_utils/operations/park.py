@@ -1,11 +1,13 @@
 """`park` and `unpark`: pools go to zero and come back as they were last applied. The record says which are parked."""
 
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from dataclasses import replace
 
 from ..catalog import COMPONENTS, ROLES
 from ..core import consent
 from ..core.component import Component
+from ..core.states import pool_states
 from ..core.world import World
 from ..engine import passes
 from ..engine.preflight import connect, preflight
@@ -34,11 +36,16 @@ class Parked(Component):
     def steps(self, world: World) -> Iterator[Step]:
         names = [pool.name for pool in world.spec.selected if pool.parked]
         foreign = world.platform.foreign_nodes(world)
-        for name, node in world.nodes.items():
-            if labels_of(node).get(POOL) in names and name not in foreign:
-                yield Waiting(ref(node), "it has not gone yet")
+        left = [
+            node for name, node in world.nodes.items() if labels_of(node).get(POOL) in names and name not in foreign
+        ]
+        yield from (Waiting(ref(node), "it has not gone yet") for node in left)
         if not world.run.preview:
             yield Result({"next_steps": [f"Parked: {some(names)}. Only the unpark playbook brings a pool back."]})
+        if not (world.run.preview or left):
+            every_pool = replace(world.afresh(), spec=replace(world.spec, pool=()))
+            with suppress(Failure):  # the report's figures stay unknown, which must not fail the parking
+                yield Result({"pools": [state.to_report() for state in pool_states(every_pool)]})
 
 
 def _as_recorded(spec: Spec, record: Record) -> Spec:

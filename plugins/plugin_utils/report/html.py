@@ -20,6 +20,12 @@ _VERDICTS = {
     "unverified": "Nothing failed, but not every GPU has been proven by a workload.",
     "failed": "Start with the first finding.",
 }
+# In place of the verdict's meaning, for the operations that never run a proof.
+_WITHOUT_PROOF = {
+    "diagnose": "No broken link was found. Diagnosis runs no workload, so it proves nothing.",
+    "park": "Nothing failed. Parking gives machines back, and runs no workload.",
+    "teardown": "Nothing failed. Teardown removes what gpuready made, and runs no workload.",
+}
 
 
 def _filled(share: float) -> str:
@@ -155,8 +161,8 @@ def page(report: Report) -> str:
         facts.append("check mode")
     meaning = _VERDICTS[verdict]
     proves = report.get("operation") != "diagnose"
-    if not proves and verdict != "failed":
-        meaning = "No broken link was found. Diagnosis runs no workload, so it proves nothing."
+    if verdict != "failed":
+        meaning = _WITHOUT_PROOF.get(report.get("operation", ""), meaning)
     return _PAGE.render(
         overview=_overview(report),
         host=report.get("host") or "cluster",
