@@ -4,6 +4,7 @@ import re
 
 import pytest
 import yaml
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.report import html
 
 from lab.standins.ec2 import Ec2
 from lab.standins.ec2_endpoint import NONSENSE, AwsEndpoint
@@ -143,3 +144,23 @@ def test_a_bad_node_is_not_replaced_above_the_ceiling(start_cluster):
     cluster.run(capped, "verify").refused("too-costly", "6.00 USD")
     assert names(machines(cluster, "infer")) == before
     cluster.run({**capped, "gpuready_max_cost": 6}, "verify").verified()
+
+
+@pytest.mark.slow
+def test_a_price_lapses_with_its_type_and_parking_reports_every_pool(start_cluster):
+    cluster = start_cluster("openshift-aws")
+    cluster.run(pools(dev={"instance_type": "g4dn.xlarge", "price": 0.35}, infer={})).verified()
+    dearer = pools(dev={"instance_type": "g5.xlarge"}, infer={})
+    refused = cluster.run({**dearer, "gpuready_max_cost": 3})
+    refused.refused("too-costly")
+    assert "price-lapsed" in refused.ids("warning")
+    run = succeeded(cluster.run(dearer))
+    assert run.output.index("[price-lapsed]") < run.output.index("Summary of plan")
+    assert "price-lapsed" not in succeeded(cluster.run(dearer, check=True)).ids("warning")
+
+    failed = cluster.run({"gpuready_pool": "dev,typo"}, "park")
+    assert [each["object"] for each in failed.report["findings"] if each["id"] == "still-billing"] == ["pool dev"]
+    parked = succeeded(cluster.run({"gpuready_pool": "dev"}, "park"))
+    assert {pool["name"]: pool["nodes"] for pool in parked.report["pools"]} == {"dev": 0, "infer": 1}
+    page = html.page(parked.report)
+    assert "Parking gives machines back" in page and "not read" not in page

@@ -8,7 +8,7 @@ import pytest
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.core.ceiling import OverCost
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.core.holdings import each_in_place
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.core.world import Run
-from ansible_collections.gpuready.cluster.plugins.plugin_utils.features.cost import ceiling, summary, wording
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.features.cost import ceiling, own_price, summary, wording
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.features.cost.budget import Budget
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.hardware.aws_prices import ON_DEMAND_USD
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.kinds import NODE
@@ -19,6 +19,9 @@ from ansible_collections.gpuready.cluster.plugins.plugin_utils.platforms.gdc.ent
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.platforms.gke.pools import NodePools
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.platforms.openshift.machines import Machines
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.platforms.openshift.machineset import provider_of
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.spec.inventory import Inventory
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.spec.model import Spec
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.spec.omissions import omissions
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.spec.record import Record
 
 from tests.unit.machine_api import A, B, infer
@@ -37,7 +40,10 @@ def budget_of(world, component=None):
 
 def planned(cloud, pools, recorded=None, **settings):
     world = cloud.world(pools, preview=True, **settings)
-    return budget_of(replace(world, record=Record({"pools": recorded})) if recorded else world)
+    if recorded:
+        record = Record({"pools": recorded})
+        world = replace(world, record=record, spec=Spec.of(Inventory(world.spec.declared), record))
+    return budget_of(world)
 
 
 def costs(budget):
@@ -74,7 +80,101 @@ def test_a_pools_price_comes_first_and_is_no_estimate():
 def test_old_machines_keep_the_price_of_their_own_type():
     cloud, larger = cloud_with(infer()), infer(instance_type="g6e.4xlarge", price=2.5)
     assert costs(planned(cloud, larger, replace="surge")) == [SMALL, 2.5, 2.5]
-    assert costs(planned(cloud, larger, recorded=infer(price=1.0))) == [1, 1, 1]
+    assert costs(planned(cloud, larger, recorded=infer(price=1.0))) == [SMALL, SMALL, 2.5]
+    cleared = infer(instance_type="g6e.4xlarge", price=False)
+    assert costs(planned(cloud, cleared, recorded=infer(price=1.0))) == [SMALL, SMALL, LARGE]
+
+
+def test_an_old_type_with_no_list_price_has_its_recorded_one_unless_that_is_cleared():
+    unlisted = infer(instance_type="p5e.48xlarge", price=40)
+    cloud = cloud_with(unlisted)
+    assert costs(planned(cloud, infer(price=2), recorded=unlisted))[0] == 40
+    assert costs(planned(cloud, infer(price=False), recorded=unlisted))[0] is None
+
+
+def remarks(budget):
+    return [finding.id for finding in own_price.warnings(budget)]
+
+
+def test_a_recorded_price_does_not_carry_a_dearer_type_past_the_ceiling():
+    before = infer(instance_type="g4dn.xlarge", price=0.35, autoscale={"min": 0, "max": 4})
+    after = infer(instance_type="p5.48xlarge", autoscale={"min": 1, "max": 4})
+    budget = planned(cloud_with(before), after, recorded=before, max_cost=1.5)
+    assert "could cost 220.16" in said(budget)["too-costly"] and remarks(budget) == ["price-lapsed"]
+
+
+@pytest.mark.parametrize(
+    ("was", "edit", "price"),
+    [
+        ({}, {"instance_type": "g6e.4xlarge"}, None),
+        ({"spot": True}, {"spot": False}, None),
+        ({"reservation": "cr-0123456789abcdef0"}, {"reservation": False}, None),
+        ({}, {"node_selector": {"rack": "a"}}, None),
+        ({}, {"aws": {"provider_spec": {"instanceType": "p5.48xlarge"}}}, None),
+        ({}, {"aws": {"provider_spec": {"placement": {"tenancy": "dedicated"}}}}, None),
+        ({"spot": True}, {"aws": {"provider_spec": {"spotMarketOptions": None}}}, None),
+        ({"aws": {"provider_spec": {"marketType": "Spot"}}}, {"aws": {"provider_spec": {}}}, None),
+        ({}, {"instance_type": "g6e.4xlarge", "price": 2}, 2),
+        ({}, {"instance_type": "g6e.2xlarge", "replicas": 3, "spot": False, "reservation": False}, 2),
+        ({"spot": True}, {"aws": {"provider_spec": {"spotMarketOptions": {"maxPrice": "3"}}}}, 2),
+    ],
+)
+def test_a_recorded_price_lapses_with_what_it_priced(was, edit, price):
+    recorded, declared = {"pools": infer(price=2, **was)}, {"pools": {"infer": edit}}
+    (pool,) = Spec.of(Inventory(declared), Record(recorded)).pools
+    kept = [each.path[-1] for each in omissions(recorded, declared, ["pools"])]
+    assert (pool.price, "price" in kept) == (price, price is not None and "price" not in edit)
+
+
+@pytest.mark.parametrize(
+    ("pool", "warns"),
+    [
+        ({"price": 0.44}, True),
+        ({"price": 0.45}, False),
+        ({"price": 0.3, "spot": True}, False),
+        ({"price": 0.2, "spot": True}, True),
+        ({"price": 0, "reservation": "cr-0123456789abcdef0"}, False),
+        ({"price": 0.1, "instance_type": "p5e.48xlarge"}, False),
+    ],
+)
+def test_a_price_far_below_the_list_price_is_warned_of(pool, warns):
+    assert remarks(planned(Cloud(), infer(**pool))) == (["price-low"] if warns else [])
+
+
+def test_a_fixed_pool_counts_at_what_its_set_would_buy_for_a_lost_machine():
+    cloud = cloud_with(infer(instance_type="g4dn.xlarge"))
+    budget = planned(cloud, infer(instance_type="p5.48xlarge"), max_cost=1.5)
+    assert "GPUs 1 1 8\nUSD an hour 0.53 0.53 55.04" in text(budget)
+    assert "could cost 55.04" in said(budget)["too-costly"]
+
+
+def test_leaving_spot_adds_even_where_spot_has_the_on_demand_price():
+    cloud = cloud_with(infer(spot=True))
+    assert "could cost 2.24" in said(planned(cloud, infer(spot=False), max_cost=1.5))["too-costly"]
+
+
+@pytest.mark.parametrize("spot", [False, True])
+def test_a_cheaper_type_adds_nothing(spot):
+    cloud = cloud_with(infer(spot=spot))
+    assert "too-costly" not in said(planned(cloud, infer(spot=spot, instance_type="g4dn.xlarge"), max_cost=1))
+
+
+def test_spot_at_the_on_demand_price_says_so_and_is_not_held_against_the_ceiling():
+    pools = {**infer(spot=True), "dev": {"instance_type": "g4dn.xlarge"}}
+    cloud = cloud_with(pools)
+    budget = planned(cloud, pools, max_cost=1)
+    for shown in (text(budget), wording.basis(budget.prices)["note"], wording.qualifier(budget.prices)):
+        assert "at the on-demand price, which is an upper bound" in shown
+    assert said(budget) == {}
+    assert "with spot at the on-demand price" in said(planned(cloud, pools, max_cost=0.5))["over-cost"]
+
+
+def test_a_machine_that_never_launched_is_deleted_without_a_price():
+    cloud = cloud_with(infer(replicas=2))
+    cloud.fail(cloud.all("Machine")[0])
+    lines = text(planned(cloud, infer(state="absent"))).splitlines()
+    start = f"delete pool infer: 1 on-demand g6e.2xlarge in {A}"
+    assert lines[:2] == [f"{start}, 2.24 USD an hour", f"{start}, never launched"]
 
 
 @pytest.mark.parametrize(
@@ -136,7 +236,8 @@ def test_a_fallback_counts_at_its_dearest():
     spot = infer(spot=True, price=0.7, fallback={"on_demand": True})
     assert costs(planned(Cloud(), spot)) == [0, 0.7, SMALL]
     assert "at most pool infer: 1 on-demand g6e.2xlarge or spot g6e.2xlarge" in text(planned(Cloud(), spot))
-    assert costs(planned(cloud_with(infer(spot=True)), spot)) == [0.7, 0.7, 0.7]
+    assert costs(planned(cloud_with(infer(spot=True)), spot)) == [0.7, 0.7, SMALL]
+    assert "at most pool infer: 2 machines at the dearest type and market (6.01" in text(planned(Cloud(), pools))
 
 
 def test_the_replacement_of_an_unhealthy_machine_counts_as_what_its_set_buys_now():
@@ -145,7 +246,7 @@ def test_the_replacement_of_an_unhealthy_machine_counts_as_what_its_set_buys_now
     world = cloud.world(larger, preview=True, max_cost=3, unhealthy="replace")
     assert "could cost 3.00" in said(Budget(world, (), [Effect("buy", "pool infer", "")]))["too-costly"]
     assert list(said(Budget(world))) == ["over-cost"] and world.run.memo.of(OverCost).found
-    assert said(planned(cloud, larger, max_cost=3)) == {}
+    assert list(said(planned(cloud, larger, max_cost=3))) == ["over-cost"]
 
 
 @pytest.mark.parametrize(

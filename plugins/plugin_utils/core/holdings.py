@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 from ..model.labels import POOL
@@ -22,6 +22,7 @@ class Holding:
     billing: list[Offer]  # the machines that cost money now, also those that are going
     staying: dict[str, Offer]  # those that it keeps or is launching, by reference
     most: Places  # what it can come to hold with no further write
+    unbilled: dict[str, str] = field(default_factory=dict)  # why a machine has no instance, by reference
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, field
 from ..core.component import Component
 from ..core.holdings import each_in_place
 from ..core.world import Run, World
-from ..features.cost import ceiling, summary, versions, wording
+from ..features.cost import ceiling, own_price, summary, versions, wording
 from ..features.cost.budget import Budget, priced, total
 from ..model.findings import Failure, Finding, error
 from ..model.objects import Obj
@@ -81,7 +81,7 @@ def price_plan(
     try:
         budget = _budget(world, components, effects, ask=changes)
         _keep(session, budget)
-        found = list(ceiling.faults(budget))
+        found = [*own_price.warnings(budget), *ceiling.faults(budget)]
         state.closing = _saving(session, budget) if world.run.mode.parks and _ends_at_once(session) else ""
     except Failure as failure:
         budget, found = None, []
@@ -94,7 +94,10 @@ def price_plan(
 
 def check_unplanned(world: World, components: Sequence[Component]) -> list[Finding]:
     """Return the ceiling's findings for manifests that somebody else will apply."""
-    return [] if world.spec.max_cost is None else list(ceiling.faults(_budget(world, components, (), ask=True)))
+    if world.spec.max_cost is None:
+        return []
+    budget = _budget(world, components, (), ask=True)
+    return [*own_price.warnings(budget), *ceiling.faults(budget)]
 
 
 def summary_lines(session: Session) -> list[str]:
@@ -143,7 +146,8 @@ def settle(session: Session) -> None:
     if journal.mode.parks:
         state.closing = _saving(session, budget)
     elif now.known and not journal.failed:
-        state.closing = f"The pools cost {wording.amount(now)} USD an hour{wording.qualifier(budget.prices)}."
+        billed = {offer: budget.prices[offer] for place in budget.before for offer in place}
+        state.closing = f"The pools cost {wording.amount(now)} USD an hour{wording.qualifier(billed)}."
 
 
 def closing_lines(session: Session) -> list[str]:

@@ -20,7 +20,14 @@ from .session import Session
 _SMALLEST = "The smallest inventory is gpuready_pools: {infer: {instance_type: g6e.2xlarge}}; pass it with -i or -e."
 _ABOUT_POOLS = {"machineset", "gdc_node_pool", "gke_cluster", "verify"}
 # The user may want to stop the run before its first write.
-_SHOWN_AT_ONCE = ("check-skipped", "taint-permanent", "machineset-adopted", "machineset-alike")
+_SHOWN_AT_ONCE = (
+    "check-skipped",
+    "taint-permanent",
+    "machineset-adopted",
+    "machineset-alike",
+    "price-lapsed",
+    "price-low",
+)
 # With a fault in any of these we cannot know which cluster is meant, so none is asked.
 _BEFORE_CONNECTING = ("gpuready_connection", "gpuready_platform", "gpuready_snapshot", "gpuready_gdc", "gpuready_gke")
 

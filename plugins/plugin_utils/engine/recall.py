@@ -12,7 +12,7 @@ from ..spec import masked, record
 from ..spec.fields import fault
 from ..spec.inventory import DEFAULT_POOL, Inventory
 from ..spec.model import Spec
-from ..spec.pools import POOL
+from ..spec.pools import POOL, laid_over
 from . import prune
 from .rebuild import rebuilt
 
@@ -86,7 +86,7 @@ def _with_adopted(given: World, inventory: Inventory, recorded: record.Record) -
     pools = dict(recorded.settings.get("pools", {}))
     for name, declared in inventory.settings.get("pools", {}).items():
         if new := [each for each in declared.get("adopt", ()) if each not in dig(pools, name, "adopt", default=())]:
-            pools[name] = POOL.overlay(pools.get(name, {}), given.platform.adopted_settings(given, name, new))
+            pools[name] = laid_over(pools.get(name, {}), given.platform.adopted_settings(given, name, new))
     return replace(recorded, settings={**recorded.settings, "pools": pools}) if pools else recorded
 
 

@@ -19,6 +19,10 @@ class Offer:
     market: str = ""  # empty for a node that its pool only selects
     gpus: int | None = None
 
+    @property
+    def kind(self) -> tuple[str, str]:
+        return self.instance_type, self.market
+
 
 # Room for machines, counted. Each place holds one machine, which may be any of the offers.
 Places = Counter[frozenset[Offer]]
@@ -30,6 +34,11 @@ class Price:
     source: str = ""  # in words
     estimate: bool = False
     remark: str = ""  # a sentence on why there is no better figure
+
+
+def is_upper_bound(offer: Offer, price: Price) -> bool:
+    """Return whether a spot machine has the on-demand price, which is the only estimate that there is."""
+    return offer.market == SPOT and price.estimate
 
 
 def usd(amount: float | None) -> str:

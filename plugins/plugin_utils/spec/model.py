@@ -8,7 +8,7 @@ from ..model.objects import Obj
 from .fields import fault, unknown_name
 from .inventory import Inventory
 from .operators import Driver, Operator
-from .pools import Pool, contradictions
+from .pools import Pool, contradictions, laid_over
 from .record import Record
 from .schema import schema
 
@@ -87,6 +87,10 @@ class Spec:
         record = record or Record()
         settings = schema().overlay(record.settings, inventory.settings)
         declared = inventory.settings.get("pools", {})
+        if recorded := record.settings.get("pools"):
+            settings["pools"] = recorded | {
+                name: laid_over(recorded.get(name, {}), declared[name]) for name in declared
+            }
         pools = (
             Pool.of(name, given, name in declared, name in record.parked, settings.get("driver"))
             for name, given in sorted(settings.get("pools", {}).items())

@@ -8,6 +8,7 @@ from ..model.earlier import tree
 from ..model.objects import Obj, dig
 from .fields import Field, Named, Path, Section, Through
 from .operators import UNPINNED
+from .pools import price_lapses
 from .schema import schema
 
 T = TypeVar("T")
@@ -100,6 +101,9 @@ def _undeclared(field: Field, path: Path, value: Any, declared: Any) -> Iterator
 def omissions(recorded: Obj, declared: Obj, variables: Collection[str]) -> Iterator[Omission]:
     """Yield the settings of these variables that only the record gives."""
     together = schema().overlay(recorded, declared)
+    for pool, given in declared.get("pools", {}).items():
+        if price_lapses(dig(recorded, "pools", pool, default={}), given):
+            del together["pools"][pool]["price"]
     for name in sorted(recorded.keys() & set(variables)):
         for field, path, value in _undeclared(schema().fields[name], (name,), together[name], declared.get(name)):
             turns_on = path == ("monitoring", "enabled") and bool(declared.get(name))  # any other key implies true

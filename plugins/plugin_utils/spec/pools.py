@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from ..model.findings import Finding
 from ..model.labels import ACCELERATOR, GPU, MIG_CONFIG, PLUGIN_CONFIG
-from ..model.objects import Obj
+from ..model.objects import Obj, dig
 from . import gke, intel, mig, operators, values
 from .fields import STATE, Leaf, Named, Section, Through, fault
 from .operators import Driver
@@ -266,6 +266,36 @@ class Pool:
             gpu_count=gpu.get("count", 0),
             vendor=given.get("vendor", "intel" if given.get("intel") else "nvidia"),
         )
+
+
+def _what_is_priced(given: Obj) -> tuple[object, ...]:
+    """Return the type, market and selector that a pool's `price` is for."""
+    pool = Pool.of("", given)
+    provider = pool.aws.provider_spec
+    market_type = provider.get("marketType", "CapacityBlock" if pool.aws.capacity_block else None)
+    has_spot_options = provider.get("spotMarketOptions", {} if pool.spot else None) is not None
+    return (
+        provider.get("instanceType") or pool.instance_type,
+        "Spot" if has_spot_options else market_type or "OnDemand",
+        provider.get("capacityReservationId", pool.reservation) or "",
+        dig(provider, "placement", "tenancy") or "default",
+        pool.node_selector,
+    )
+
+
+def price_lapses(recorded: Obj, given: Obj) -> bool:
+    """Return whether `given` changes what a pool's recorded `price` was for, and gives no price itself."""
+    if recorded.get("price", False) is False or "price" in given:
+        return False
+    return _what_is_priced(recorded) != _what_is_priced(POOL.overlay(recorded, given))
+
+
+def laid_over(recorded: Obj, given: Obj) -> Obj:
+    """Return a pool's settings over its recorded ones, without a price that has lapsed."""
+    settings = POOL.overlay(recorded, given)
+    if price_lapses(recorded, given):
+        del settings["price"]
+    return settings
 
 
 _MACHINES_ONLY = ("adopt", "zones", "fallback", "autoscale", "spot", "disk_gb", "tags", "reservation", "aws", "gke")

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from ...core.holdings import Forecast, Holding, each_in_place, recorded
 from ...core.world import World
-from ...model.prices import Offer, Places, Price
+from ...model.prices import Offer, Places, Price, is_upper_bound
 from ...model.steps import Effect
 
 OWN_PRICE = "the pool's price"
@@ -39,13 +39,18 @@ def total(places: Places, figure: Callable[[Offer], float | None]) -> Total:
 
 
 def _described_price(world: World, holdings: Mapping[str, Holding], offer: Offer) -> float | None:
-    """Return the `price` that was given for a machine of this very type and market, now or by the last run."""
+    """Return the `price` that was given for a machine of this very type and market."""
     own = holdings[offer.pool].own if offer.pool in holdings else offer
-    if (offer.instance_type, offer.market) == (own.instance_type, own.market):
-        return _pool_price(world, offer)
+    return _pool_price(world, offer) if offer.kind == own.kind else None
+
+
+def _stand_in(world: World, offer: Offer) -> float | None:
+    """Return the price of a machine that has no list price: what the last run gave its type, or else the pool's."""
     earlier = recorded(world, offer.pool)
-    is_earlier = earlier and earlier.instance_type == offer.instance_type != own.instance_type
-    return earlier.price if earlier and is_earlier else None
+    pool = next((pool for pool in world.spec.all_pools if pool.name == offer.pool), None)
+    if not (earlier and pool) or earlier.price is None or pool.settings.get("price") is False:
+        return _pool_price(world, offer)
+    return earlier.price if earlier.instance_type == offer.instance_type != pool.instance_type else pool.price
 
 
 def _pool_price(world: World, offer: Offer) -> float | None:
@@ -59,7 +64,7 @@ def priced(world: World, holdings: Mapping[str, Holding], offers: Iterable[Offer
     prices = {}
     for offer, usd in given.items():
         price = listed.get(offer, Price(None))
-        own = usd if usd is not None or price.usd is not None else _pool_price(world, offer)
+        own = usd if usd is not None or price.usd is not None else _stand_in(world, offer)
         prices[offer] = price if own is None else Price(own, OWN_PRICE)
     return prices
 
@@ -118,6 +123,13 @@ class Budget:
 
     def cost(self, places: Places) -> Total:
         return total(places, lambda offer: self.prices[offer].usd)
+
+    def is_rough(self, offer: Offer) -> bool:
+        return is_upper_bound(offer, self.prices[offer])
+
+    def why_unbilled(self, effect: Effect) -> str:
+        """Return why a machine that is deleted costs nothing now; empty if it is billed."""
+        return next(filter(None, (each.unbilled.get(effect.object) for each in self.holdings.values())), "")
 
     def cost_now(self, pool: str) -> Total:
         return self.cost(each_in_place(self.holdings[pool].billing))

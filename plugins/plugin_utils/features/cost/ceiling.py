@@ -11,9 +11,23 @@ from ...core.platform import NODES
 from ...model.findings import Finding, error, skipped, warning
 from ...model.prices import SPOT, Offer, Places, usd
 from ...model.text import some
-from .budget import Budget, Total
+from .budget import Budget, Total, total
 
 VARIABLE = "gpuready_max_cost"
+
+
+def _is_dearer(budget: Budget, new: Offer, old: Offer) -> bool:
+    """Spot at the on-demand price costs less than it seems to, so leaving it counts as dearer."""
+    if budget.is_rough(old) and new.market != SPOT:
+        return True
+    return (budget.prices[new].usd or 0) > (budget.prices[old].usd or 0)
+
+
+def _buys_dearer(budget: Budget, now: Places, then: Places) -> bool:
+    """Return whether a pool comes to buy a type or market that is dearer than all that it may have now."""
+    before, after = ({offer for place in +places for offer in place} for places in (now, then))
+    kinds = {offer.kind for offer in before}
+    return any(all(_is_dearer(budget, new, old) for old in before) for new in after if new.kind not in kinds)
 
 
 def _reaches_further(budget: Budget, name: str) -> bool:
@@ -26,7 +40,8 @@ def _reaches_further(budget: Budget, name: str) -> bool:
     now, then = budget.holdings[name].most, budget.most_of(name)
     before, after = budget.cost(now), budget.cost(then)
     unpriced = {each.instance_type for each in after.lacking} - {each.instance_type for each in before.lacking}
-    return then.total() > now.total() or after.known > before.known or bool(unpriced)
+    grows = then.total() > now.total() or after.known > before.known
+    return grows or bool(unpriced) or _buys_dearer(budget, now, then)
 
 
 def _purchases(budget: Budget, name: str) -> Sequence[Places]:
@@ -71,6 +86,7 @@ def _unpriced(budget: Budget, lacking: frozenset[Offer]) -> Iterator[Finding]:
 
 def _over(budget: Budget, cost: Total, when: str) -> str:
     estimate = ", by estimate" if any(price.estimate for price in budget.prices.values()) else ""
+    estimate += ", with spot at the on-demand price" if any(map(budget.is_rough, budget.prices)) else ""
     return f"{when} {usd(cost.known)} USD an hour{estimate}. The ceiling is {usd(budget.world.spec.max_cost)}."
 
 
@@ -80,10 +96,10 @@ def _shares(budget: Budget) -> str:
 
 
 def _standing(budget: Budget, limit: float) -> Iterator[Finding]:
-    """Warn about pools that are over the ceiling already. Spot at the on-demand price is too rough to tell."""
+    """Warn about pools that are over the ceiling already, even without the spot machines that have no spot price."""
     most = budget.cost(budget.most)
-    rough = any(offer.market == SPOT and price.estimate for offer, price in budget.prices.items())
-    if most.known > limit and not rough:
+    sure = total(budget.most, lambda offer: 0 if budget.is_rough(offer) else budget.prices[offer].usd)
+    if sure.known > limit:
         budget.world.run.memo.of(OverCost).found = True
         next_step = "Make a pool smaller, or raise the ceiling. Until then, a plan that adds a machine is refused."
         yield warning("over-cost", VARIABLE, _over(budget, most, "The pools can cost"), next_step, _shares(budget))
@@ -104,7 +120,7 @@ def faults(budget: Budget) -> Iterator[Finding]:
     if lacking := most.lacking | peak.lacking:
         yield from _unpriced(budget, lacking)
     elif most.known > limit:
-        has_choice = any(len({(each.instance_type, each.market) for each in place}) > 1 for place in +budget.most)
+        has_choice = any(len({each.kind for each in place}) > 1 for place in +budget.most)
         who = "With the dearest type and market that each may buy, the pools" if has_choice else "The pools"
         message = _over(budget, most, f"{who} could cost")
         next_step = "Make a pool smaller or cheaper, give it the price that you pay, or raise the ceiling."

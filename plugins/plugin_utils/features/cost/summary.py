@@ -26,12 +26,13 @@ class _Row:
     zones: Counter[str]
     kind: str
     cost: Total | None  # None for machines that belong to no pool
+    unbilled: str = ""  # why they have no price
 
     @property
     def text(self) -> str:
         where = [f"{count} in {zone}" if len(self.zones) > 1 else zone for zone, count in sorted(self.zones.items())]
         place = f" ({some(where, _MOST_NAMES)})" if len(self.zones) > 1 else f" in {where[0]}" if where[0] else ""
-        return f"{self.subject}: {self.zones.total()} {self.kind}{place}, {_hourly(self.cost)}"
+        return f"{self.subject}: {self.zones.total()} {self.kind}{place}, {self.unbilled or _hourly(self.cost)}"
 
 
 def _hourly(cost: Total | None) -> str:
@@ -42,18 +43,19 @@ def _hourly(cost: Total | None) -> str:
 
 def _rows(budget: Budget | None, effects: Sequence[Effect], action: str) -> list[_Row]:
     """Return an action's rows, with the dearest first."""
-    pools: dict[tuple[str, str], Counter[Offer]] = {}
+    pools: dict[tuple[str, str, str], Counter[Offer]] = {}
     others: Counter[tuple[str, str]] = Counter()
     for effect in (each for each in effects if each.action == action):
         if offer := budget and budget.offer_of(effect):
             kind = f"{offer.market} {offer.instance_type}".strip() or "node"
-            pools.setdefault((f"pool {offer.pool}", kind), Counter())[offer] += effect.count
+            unbilled = budget.why_unbilled(effect) if budget else ""
+            pools.setdefault((f"pool {offer.pool}", kind, unbilled), Counter())[offer] += effect.count
         else:
             others[effect.object, effect.detail if action == "buy" else "machine"] += effect.count
     rows = [_Row(action, subject, Counter({"": count}), kind, None) for (subject, kind), count in others.items()]
-    for (subject, kind), offers in pools.items():
-        cost = budget.cost(each_in_place(offers.elements())) if budget else None
-        rows.append(_Row(action, subject, Counter(offer.zone for offer in offers.elements()), kind, cost))
+    for (subject, kind, unbilled), offers in pools.items():
+        cost = budget.cost(each_in_place(() if unbilled else offers.elements())) if budget else None
+        rows.append(_Row(action, subject, Counter(offer.zone for offer in offers.elements()), kind, cost, unbilled))
     return sorted(rows, key=lambda row: (not (row.cost and row.cost.lacking), -(row.cost or Total()).known, row.text))
 
 
@@ -83,8 +85,10 @@ def _headroom(budget: Budget) -> Iterator[tuple[str, str]]:
         kinds = sorted({f"{offer.market} {offer.instance_type}" for place in most for offer in place})
         if most.total() > budget.after_of(name).total() or len(kinds) > 1:
             cost = budget.cost(most)
-            words = f"pool {name}: {most.total()} {' or '.join(kinds) if len(kinds) < 3 else f'of {len(kinds)} kinds'}"
-            found.append((-cost.known, f"{words} ({_hourly(cost)})"))
+            words = f"{most.total()} {' or '.join(kinds)}"
+            if len(kinds) > 2:
+                words = f"{counted(most.total(), 'machine')} at the dearest type and market"
+            found.append((-cost.known, f"pool {name}: {words} ({_hourly(cost)})"))
     if found:
         yield "at most", some((words for _, words in sorted(found)), 2)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from ...model.prices import PREPAID, RESERVED, SPOT, Offer, Places, Price, usd
+from ...model.prices import PREPAID, RESERVED, Offer, Places, Price, is_upper_bound, usd
 from ...model.report import Prices
 from ...model.text import some
 from .budget import OWN_PRICE, Total
@@ -19,9 +19,12 @@ def _sources(prices: Mapping[Offer, Price]) -> str:
     named = " and ".join(filter(None, [", ".join(exact[:-1]), *exact[-1:]]))
     if not rough:
         return f"Prices are from {named}." if exact else ""
-    spot = any(offer.market == SPOT and price.estimate for offer, price in prices.items())
-    estimates = f"estimates, from {' and '.join(rough)}{', also for spot' if spot else ''}."
+    estimates = f"estimates, from {' and '.join(rough)}."
     return f"Prices are from {named}; the rest are {estimates}" if exact else f"Prices are {estimates}"
+
+
+def _has_rough_spot(prices: Mapping[Offer, Price]) -> bool:
+    return any(is_upper_bound(offer, price) for offer, price in prices.items())
 
 
 def _unknown(prices: Mapping[Offer, Price]) -> list[str]:
@@ -36,6 +39,7 @@ def notes(prices: Mapping[Offer, Price]) -> list[str]:
     """Return at most three lines: where the prices come from, what they leave out, and what is missing."""
     listed = any(price.usd is not None and price.source != OWN_PRICE for price in prices.values())
     scope = "List prices are for the machine alone: no disk, discount or subscription." if listed else ""
+    scope += " Spot is counted at the on-demand price, which is an upper bound." if _has_rough_spot(prices) else ""
     gaps = sorted({price.remark for price in prices.values()} - {""})[:2]
     if unknown := _unknown(prices):
         gaps.append(f"No price is known for {_pools(unknown)}: set price in the inventory.")
@@ -49,6 +53,8 @@ def basis(prices: Mapping[Offer, Price]) -> Prices:
 
 def qualifier(prices: Mapping[Offer, Price]) -> str:
     """Return the words that follow a cost which stands alone."""
+    if _has_rough_spot(prices):
+        return " (an estimate for the machines alone, with spot at the on-demand price, which is an upper bound)"
     if any(price.estimate for price in prices.values()):
         return " (an estimate, from list prices for the machines alone)"
     listed = any(price.usd is not None and price.source != OWN_PRICE for price in prices.values())

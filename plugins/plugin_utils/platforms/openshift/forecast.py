@@ -85,7 +85,7 @@ class Course:
         found: Places = Counter()
         for zone, group in self._machines.items():
             buys = holdings.candidates(world, pool, self._offer(zone))
-            scaled_to = 0 if rolling else holdings.swapped_up_to(world, len(group), maxima.get(zone, 0))
+            scaled_to = 0 if rolling else holdings.swapped_up_to(len(group), maxima.get(zone, 0))
             existing = [machine for machine in group if name_of(machine) != _NEW]
             found += holdings.set_places(world, pool.name, existing, buys, len(group), scaled_to)
         return found

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from ...core.holdings import Holding, recorded
 from ...core.world import World
-from ...health.machines import failure
+from ...health.machines import failure, was_launched
 from ...model.machine_sets import pool_of, set_of
 from ...model.objects import Obj, dig, grouped, is_deleting, name_of, ref
 from ...model.prices import ON_DEMAND, SPOT, Offer, Places
@@ -78,9 +78,9 @@ def set_places(
     return found + Counter({buys: empty})
 
 
-def swapped_up_to(world: World, replicas: int, scaled_to: int) -> int:
-    """Return a set's `scaled_to`. Where unhealthy nodes are replaced, any machine may give way to a new one."""
-    return max(scaled_to, replicas) if world.spec.unhealthy == "replace" else scaled_to
+def swapped_up_to(replicas: int, scaled_to: int) -> int:
+    """Return a set's `scaled_to`. Any machine may be lost, and its set then buys another with no run involved."""
+    return max(scaled_to, replicas)
 
 
 def _holding(world: World, pool: Pool, machine_sets: list[Obj], strays: list[Obj]) -> Holding:
@@ -90,7 +90,7 @@ def _holding(world: World, pool: Pool, machine_sets: list[Obj], strays: list[Obj
     for each in machine_sets:
         machines += (members := found.by_set.get(name_of(each), []))
         buys = candidates(world, recorded(world, name), offer_of(world, name, each))
-        scaled_to = swapped_up_to(world, replicas_of(each), maxima.get(name_of(each), 0))
+        scaled_to = swapped_up_to(replicas_of(each), maxima.get(name_of(each), 0))
         most += set_places(world, name, members, buys, replicas_of(each), scaled_to)
     staying = (m for m in machines if not is_deleting(m) and (holds_instance(m) or not failure(m)))
     return Holding(
@@ -98,6 +98,11 @@ def _holding(world: World, pool: Pool, machine_sets: list[Obj], strays: list[Obj
         [offer_of(world, name, machine) for machine in machines if holds_instance(machine)],
         {ref(machine): offer_of(world, name, machine) for machine in staying},
         most,
+        {
+            ref(m): "already terminated" if was_launched(m) else "never launched"
+            for m in machines
+            if not holds_instance(m)
+        },
     )
 
 
