@@ -4,7 +4,8 @@ import pytest
 
 from lab.standins.olm import subscribe
 from tests.harness import eventually
-from tests.integration.day2_support import OLM, is_running, names, openshift, pools, succeeded
+from tests.integration.day2_support import NO_AWS, OLM, is_running, names, openshift, pools, succeeded
+from tests.integration.export_support import export
 
 NAMESPACE = "nvidia-gpu-operator"
 STATE = "nvidia.com/gpu-driver-upgrade-state"
@@ -87,3 +88,27 @@ def test_an_adopted_operator_moves_only_as_asked_and_a_stalled_rollout_needs_con
     assert (held["nodes"], "podDeletion" in held["evidence"], is_running(cluster, pod)) == ([node], True, True)
     cluster.run({**inventory, "gpuready_disruption": "drain"}, "upgrade").verified()
     assert not cluster.nodes("infer")[0]["spec"].get("unschedulable")
+
+
+@pytest.mark.slow
+def test_a_failed_rollout_that_brings_no_new_image_is_resumed(start_cluster):
+    cluster = start_cluster("hand-made", replicas=2)
+    cluster.lab.env.update(NO_AWS)
+    api, (inventory, _) = cluster.lab.api, export(cluster)
+    api.delete(cluster.get("nvidia.com/v1alpha1", "NVIDIADriver", "gpu-driver"))  # as the export advises
+    nodes = names(cluster.items("v1", "Node", label_selector=STATE))
+    pods = [cluster.start_gpu_pod(f"train-{index}", node) for index, node in enumerate(nodes)]
+    tolerations = [{"key": key, "operator": "Exists"} for key in ("nvidia.com/gpu", "dedicated")]
+    api.patch(
+        cluster.items("nvidia.com/v1", "ClusterPolicy")[0], {"spec": {"daemonsets": {"tolerations": tolerations}}}
+    )
+    (failed,) = names(eventually(lambda: cluster.items("v1", "Node", label_selector=f"{STATE}=upgrade-failed")))
+    for pod in pods:
+        api.delete(pod)
+    eventually(lambda: not api.items("v1", "Pod", "default"))
+
+    planned = succeeded(cluster.run(inventory, "upgrade", check=True)).report["effects"]
+    assert [each["object"] for each in planned if each["action"] == "restart"].count(f"Node {failed}") == 1
+    cluster.run(inventory, "upgrade").verified()
+    after = cluster.items("v1", "Node", label_selector=f"{STATE}=upgrade-done")
+    assert names(after) == nodes and not any(node["spec"].get("unschedulable") for node in after)

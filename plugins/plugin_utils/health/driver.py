@@ -74,6 +74,11 @@ def upgrades(view: View) -> Iterator[Finding]:
             next_step = (
                 "Stop the node's GPU pods and run the upgrade playbook, or run it with gpuready_disruption=drain."
             )
+            if not any(view.holders.get(name) for name in names):
+                next_step = (
+                    "Run the upgrade playbook. If the node stays so, its new driver does not start: "
+                    "read the log of its driver pod."
+                )
             yield error("driver-upgrade-failed", subject, message, next_step, said, nodes=nodes)
         elif unmoved or (state in _CLEARING and any(name in view.holders for name in names)):
             message = f"The driver upgrade is held at {state}. {_obstacles(view, names)}"

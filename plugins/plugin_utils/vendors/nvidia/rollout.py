@@ -12,15 +12,15 @@ from ...core.platform import OPERATORS
 from ...core.world import World
 from ...health.holds import Hold
 from ...health.nfd import shows_nvidia
-from ...health.nvidia import DONE, DRIVER, FAILED, REQUIRED, UPGRADE_STATE, VALIDATOR, Stack
+from ...health.nvidia import DONE, DRIVER, FAILED, REQUIRED, UPGRADE_STATE, VALIDATOR, Stack, is_skipped
 from ...model.compat import override
 from ...model.findings import error
 from ...model.kinds import DAEMON_SET, DEPLOYMENT, NODE
 from ...model.objects import Obj, dig, labels_of, name_of, ref
 from ...model.pods import is_ready
-from ...model.steps import READ, Evict, Need, Patch, Step, Waiting
+from ...model.steps import READ, Effect, Evict, Need, Patch, Step, Waiting
 from . import gate, operands
-from .holding import hold, kept_driver
+from .holding import DriverChange, hold, kept_driver
 from .operands import has_old_images, is_behind, revisions
 
 # The node is cordoned in these, and goes no further while a pod holds its driver.
@@ -37,6 +37,13 @@ def _is_unstarted(world: World, stack: Stack, node: Obj) -> bool:
     """Return whether the operator is still to upgrade the node, and has not begun."""
     waiting = labels_of(node).get(UPGRADE_STATE) in (None, REQUIRED, DONE) and not stack.keeps_driver(node)
     return waiting and world.once(revisions).is_outdated(node)
+
+
+def _can_resume(world: World, stack: Stack, node: Obj) -> bool:
+    """Return whether an upgrade failed before the driver pod was replaced. Not every change brings a new image."""
+    if labels_of(node).get(UPGRADE_STATE) != FAILED or (is_skipped(node) and not Hold.on(node)):
+        return False
+    return world.once(revisions).is_outdated(node) or has_old_images(world, node, stack.pod(node, DRIVER))
 
 
 class Rollout(Component):
@@ -72,6 +79,10 @@ class Rollout(Component):
         """
         name, state = name_of(node), labels_of(node).get(UPGRADE_STATE)
         pods = consent.pods_on(world, [name]) if state in _CLEARING else []
+        resumes = _can_resume(world, stack, node)
+        is_listed = Hold.on(node) or name in world.run.memo.of(DriverChange).planned  # by the gate
+        if resumes and world.run.preview and not is_listed:
+            yield Effect("restart", ref(node), "its failed driver upgrade is resumed")
         if pods and world.spec.disruption == "refuse" and state == FAILED:
             policy = json.dumps(dig(stack.policy, "spec", "driver", "upgradePolicy", default={}), sort_keys=True)
             message = f"The node's driver upgrade has stopped, as the driver is held by {consent.named(pods)}."
@@ -80,7 +91,7 @@ class Rollout(Component):
         elif pods:
             yield from (Evict(pod) for pod in pods if world.spec.disruption == "drain")
             yield Waiting(ref(node), f"its driver upgrade waits for {consent.named(pods)} to end")
-        elif state == FAILED and has_old_images(world, node, stack.pod(node, DRIVER)):
+        elif resumes:
             retries = world.run.memo.of(_Retries).by_node
             if retries.get(name, 0) < _MOST_RETRIES:
                 retries[name] = retries.get(name, 0) + (not world.run.preview)
