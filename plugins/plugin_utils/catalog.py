@@ -186,6 +186,7 @@ POOL_EXPORTS: tuple[tuple[str, Callable[[Draft], None]], ...] = (
 EXPORTS: tuple[tuple[str, Callable[[Draft], None]], ...] = (
     ("the GPU Operator's settings", nvidia_export.operator),
     ("the driver version and the ClusterPolicy's settings", nvidia_export.policy),
+    ("whether the GPU Operator's pods tolerate the pools' taints", nvidia_export.tolerations),
     ("the settings of Intel's operator", intel_export.operator),
     ("NFD's settings", operator_export.nfd),
     ("the teams", teams_export.teams),

@@ -215,3 +215,21 @@ def test_a_mask_stands_for_the_recorded_value_of_its_name():
 def test_a_mask_with_nothing_on_record_is_refused(recorded):
     with pytest.raises(Failure, match=r"gpuready_cluster_policy\.driver\.env\.A\.value"):
         read(env(("A", "********")), recorded)
+
+
+def test_a_file_with_no_cluster_id_says_so(cluster, exported):
+    assert "gpuready_cluster_id" not in gaps(exported())
+    cluster.drop("Namespace")
+    cluster.drop("Infrastructure")
+    run = exported()
+    assert "gpuready_cluster_id" not in run.variables and "gpuready_cluster_id, since" in gaps(run)
+
+
+def test_a_taint_that_would_restart_the_drivers_is_listed(cluster, exported):
+    taint = {"key": "dedicated", "effect": "NoSchedule"}
+    assert "toleration" not in gaps(exported())
+    for name in ("gpu-0", "gpu-1"):
+        cluster.edit("Node", name, spec={"taints": [taint]})
+    assert "a toleration for dedicated:NoSchedule of pool a100-40gb" in gaps(exported())
+    cluster.edit("ClusterPolicy", "policy", spec={"daemonsets": {"tolerations": [{"operator": "Exists"}]}})
+    assert "toleration" not in gaps(exported())

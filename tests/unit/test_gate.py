@@ -281,3 +281,11 @@ def test_any_resource_that_may_be_an_accelerator_is_gpu_work(resource, counts):
 
 def test_a_pod_with_a_resource_claim_is_gpu_work():
     assert uses_gpus({"containers": [{}], "resourceClaims": [{"name": "gpu", "resourceClaimName": "one"}]})
+
+
+def test_a_refused_toleration_names_its_taint_and_pool():
+    taint = {"key": "dedicated", "effect": "NoSchedule"}
+    patch = {"spec": {"daemonsets": {"tolerations": [{**taint, "operator": "Exists"}]}}}
+    pools = {"p": {"node_selector": {"gpuready/pool": "p"}, "taints": [taint]}}
+    message = found(edited(pooled(), "ClusterPolicy", "policy", patch, pools=pools))["disruption-refused"].message
+    assert "to tolerate dedicated:NoSchedule of pool p," in message

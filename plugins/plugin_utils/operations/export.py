@@ -34,6 +34,11 @@ def _place(session: Session, draft: Draft) -> Obj:
     if session.journal.cluster and (NODES in session.platform.traits or not session.spec.snapshot):
         place["cluster_id"] = session.journal.cluster
         draft.notes["cluster_id",] = "A run on any other cluster is refused."
+    elif NODES in session.platform.traits:
+        draft.gaps.append(
+            "gpuready_cluster_id, since the cluster's identity cannot be read. Nothing keeps this file from being "
+            "applied to another cluster, until you add the id that a run prints in its first line"
+        )
     if session.spec.platform != "auto":
         place["platform"] = session.spec.platform
     return place | draft.place

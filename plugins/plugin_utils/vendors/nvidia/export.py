@@ -10,7 +10,7 @@ from ...core.recovery.draft import Draft, difference, without_unset
 from ...health.nvidia import active_policy, operator_version
 from ...health.parts import has_nvidia
 from ...model.earlier import Path, leaves, tree
-from ...model.kinds import NVIDIA_DRIVER
+from ...model.kinds import CLUSTER_POLICY, NVIDIA_DRIVER
 from ...model.labels import MIG_CONFIG, PLUGIN_CONFIG, is_ours
 from ...model.objects import Obj, dig, labels_of, ref
 from ...model.pods import GPU_TOLERATION, allocatable
@@ -21,6 +21,7 @@ from . import layout, manifests
 from .entries import DISABLED
 from .helm import CHART
 from .operator import OPERATOR
+from .policy import untolerated
 from .recovery import USUAL_PIN, pin_of
 
 # What a ClusterPolicy has though nobody chose it: the defaults of the CRD and of the console's form, in 25.3 to 26.7.
@@ -114,6 +115,21 @@ def policy(draft: Draft) -> None:
         )
     elif not is_ours(live):
         _settings(draft, live)
+
+
+def tolerations(draft: Draft) -> None:
+    """List the one change that an exported file needs, and that restarts the drivers."""
+    if OPERATORS not in draft.given.platform.traits or not draft.given.cluster.knows(CLUSTER_POLICY):
+        return
+    if taints := untolerated(draft.world()):
+        if "cluster_policy" in draft.settings.get("unmanaged", ()):
+            way = "site.yml is refused until the ClusterPolicy's owner adds it"
+        else:
+            way = "So site.yml is refused while GPU pods run, unless gpuready_disruption is wait or drain"
+        draft.gaps.append(
+            f"a toleration for {some(taints)}, which the ClusterPolicy lacks. Adding it restarts every driver. {way}. "
+            "To avoid the restart, leave that pool out, or take the taint off its nodes and export again"
+        )
 
 
 def _other_drivers(draft: Draft, live: Obj) -> None:

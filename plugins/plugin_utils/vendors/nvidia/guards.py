@@ -14,11 +14,13 @@ from ...model.labels import POOL
 from ...model.objects import Obj, dig, labels_of, matches, name_of, ref
 from ...model.releases import RELEASE, same_version
 from ...model.steps import Step, holds_back
+from ...model.text import some
 from ...operators.guards import moves_operator
 from ...operators.olm.manifests import GPU_OPERATOR
 from .helm import CHART, as_policy
 from .holding import hold
 from .operands import revisions
+from .policy import untolerated
 from .reach import HARMLESS_VALUES, Reach, reach
 
 
@@ -62,8 +64,8 @@ def _policy_fields(proposal: Proposal, found: Iterable[Difference], upgrade: str
     harmful = [each for each in found if reach(each) != Reach.NONE]
     reaches = {*map(reach, harmful), *([Reach.ALL_DAEMON_SETS] if upgrade else [])}
     change = upgrade or changing(harmful)
-    if ("daemonsets", "tolerations") in (each.path for each in harmful):
-        change += ", to tolerate the pools' taints,"
+    if ("daemonsets", "tolerations") in (each.path for each in harmful) and (taints := untolerated(world)):
+        change += f", to tolerate {some(taints)},"
     first: list[Step] = []
     if Reach.NO_DRIVER in reaches:
         return proposal.stops(_nvidia_nodes(world), change)

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from ...core import adoption
 from ...core.component import Component
+from ...core.marks import taint_id
 from ...core.nodes import taints_of
 from ...core.platform import OLM
 from ...core.world import World
@@ -13,7 +14,7 @@ from ...model.findings import Finding, error, info
 from ...model.kinds import CLUSTER_POLICY, DAEMON_SET, DEPLOYMENT, GPU_CLUSTER, IMAGE_STREAM, NODE, NVIDIA_DRIVER, POD
 from ...model.labels import is_ours, ours
 from ...model.objects import Obj, contains, dig, digest, merged, name_of, ref
-from ...model.pods import GPU_TOLERATION, tolerating
+from ...model.pods import GPU_TOLERATION, tolerates, tolerating
 from ...model.steps import OWN, READ, Apply, Need, Step
 from ...operators.nfd.olm import CAUSE_NEEDS
 from . import drivers, layout, manifests, support
@@ -33,6 +34,15 @@ def _tolerations(world: World, live: Obj | None) -> list[Obj]:
     earlier = [each for each in have if each.keys() == GPU_TOLERATION.keys() and each["operator"] == "Exists"]
     wanted = tolerating(taints_of(world.pools_of("nvidia")), [*given, *earlier])
     return have if set(map(digest, have)) == set(map(digest, wanted)) else wanted
+
+
+def untolerated(world: World) -> list[str]:
+    """Return the pools' taints that the live ClusterPolicy does not tolerate, each as `key:effect of pool name`."""
+    live = active_policy(world.cluster)
+    have = dig(live, "spec", "daemonsets", "tolerations") or [GPU_TOLERATION]
+    pools = world.pools_of("nvidia") if live else ()
+    lacking = ((taint, each.pool.name) for each in pools for taint in taints_of([each]) if not tolerates(have, taint))
+    return list(dict.fromkeys(f"{taint_id(taint)} of pool {name}" for taint, name in lacking))
 
 
 def required_fields(world: World, live: Obj | None) -> Obj:
