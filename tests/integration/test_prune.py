@@ -11,6 +11,7 @@ from tests.integration.day2_support import MACHINE_API, NO_AWS, is_running, mach
 
 PRUNE = {"gpuready_prune": True}
 KEPT = {"gpuready_fail_on": ["kept"]}
+BOTH = {"gpuready_fail_on": ["drift", "kept"]}
 SETS = "machine.openshift.io/v1beta1", "MachineSet"
 RULES = "monitoring.coreos.com/v1", "PrometheusRule"
 CONFINEMENTS = "admissionregistration.k8s.io/v1", "ValidatingAdmissionPolicy"
@@ -210,3 +211,12 @@ def test_drift_is_told_apart_from_an_edit_of_the_inventory(cluster):
         f"Machine {MACHINE_API}/{machine['metadata']['name']}",
         "ResourceQuota serving/gpuready",
     ]
+
+    both = cluster.run({**edited, **PRUNE, **pools(infer={}), **BOTH}, check=True)
+    assert sorted(both.ids()) == ["fail-on-drift", "fail-on-kept"]
+    assert "without --check" in both.finding("fail-on-kept")["next_step"]
+    stopped = cluster.run({**edited, "gpuready_approved_plan": "0" * 12})
+    promises = {each["next_step"] for each in stopped.report["findings"] if each["id"] == "drift"}
+    assert (stopped.failed, promises) == (True, {"This run has not put it back. The next one that passes does."})
+    misspelt = cluster.run({**edited, **PRUNE, **pools(infer={"replica": 2})}, check=True).refused("invalid-input")
+    assert subjects(misspelt, "drift") == []

@@ -1,8 +1,10 @@
 """What pruning leaves of the record, and the pools that `gpuready_pool` chooses."""
 
+from dataclasses import replace
+
 import pytest
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.catalog import PLATFORMS, ROLES
-from ansible_collections.gpuready.cluster.plugins.plugin_utils.core.omitted import still_there
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.core.omitted import findings, still_there
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.engine.journal import Journal
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.engine.prune import (
     applied_variables,
@@ -12,7 +14,10 @@ from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.findings im
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.spec.inventory import parse
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.spec.model import Spec
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.spec.omissions import omissions, pruned
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.spec.record import Record
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.spec.schema import schema
+
+from tests.unit.nvidia_support import pooled, world_of
 
 PLATFORM = {each.name: each for each in PLATFORMS}
 RECORDED = {name for name, field in schema().fields.items() if field.recorded}
@@ -116,3 +121,21 @@ def test_gpuready_pool_chooses_one_pool_or_several(given, chosen):
 def test_a_choice_of_no_pool_or_flat_settings_for_several_is_refused(variables):
     (found,) = parse({f"gpuready_{name}": value for name, value in variables.items()}).faults
     assert found.object == "gpuready_pool"
+
+
+def said_of(recorded, **declared):
+    world = world_of(pooled(), prune=True, **declared)
+    world = replace(world, record=Record(settings(**recorded)), spec=replace(world.spec, applied=frozenset(RECORDED)))
+    return [each.message for each in findings(world, RECORDED)]
+
+
+def test_a_variable_with_no_keys_is_reset_in_plain_words():
+    assert said_of({"take_ownership": "machineset"}) == ["Not in the inventory, and reset."]
+
+
+def test_a_layout_that_may_be_somebody_elses_is_not_called_reset():
+    more = {"mig": "all-1g.5gb", "spot": True}
+    adopted = sorted(said_of(one_pool(adopt="gpu-2a", **more), **one_pool(adopt="gpu-2a")))
+    assert adopted[0] == "Not in the inventory, and reset: spot."
+    assert "taken off the record: mig. The nodes keep a layout or sharing that somebody else made" in adopted[1]
+    assert said_of(one_pool(**more), **one_pool()) == ["Not in the inventory, and reset: mig, spot."]

@@ -13,6 +13,7 @@ PRUNED = "pruned"
 # What `gpuready_fail_on: [kept]` is about. `layout-kept` and `project-kept` are not on record, and are not among them.
 _KEPT = ("pool-kept", "team-kept", "workload-kept", "setting-kept")
 _ENTRIES = ("pools", "teams")
+_LAYOUT = ("mig", "time_slicing", "mps")
 
 
 def still_there(findings: Iterable[Finding], check: bool) -> list[str]:
@@ -35,7 +36,17 @@ def findings(world: World, variables: Collection[str]) -> Iterator[Finding]:
             yield _kept(subject, _keys(together))
             continue
         for reason, alike in grouped(together, lambda each: each.stays).items():
-            yield _staying(subject, alike, reason) if reason else _reset(subject, alike)
+            if reason:
+                yield _staying(subject, alike, reason)
+                continue
+            for may_stay, same in grouped(alike, lambda each: _may_be_hand_made(world, each)).items():
+                yield _forgotten(subject, same) if may_stay else _reset(subject, same)
+
+
+def _may_be_hand_made(world: World, omission: Omission) -> bool:
+    """Return whether this is the MIG layout or sharing of a pool whose nodes somebody else set up."""
+    taken_over = (pool for pool in world.spec.pools if pool.adopt or pool.node_selector)
+    return any(omission.path[:3] == ("pools", pool.name, key) for pool in taken_over for key in _LAYOUT)
 
 
 def _pools(world: World) -> Iterator[Finding]:
@@ -52,7 +63,7 @@ def _teams(world: World) -> Iterator[Finding]:
     if world.spec.prunes("teams"):
         yield from (removed(f"team {team.name}") for team in left_out)
     elif names := [team.name for team in left_out if not team.absent]:
-        yield _kept("gpuready_teams", ", ".join(names))
+        yield _kept("gpuready_teams", f": {', '.join(names)}")
 
 
 def _depth(omission: Omission) -> int:
@@ -64,18 +75,28 @@ def _subject(omission: Omission) -> str:
 
 
 def _keys(together: Iterable[Omission]) -> str:
-    return some((".".join(each.path[_depth(each) :]) or "its value" for each in together), 20)
+    """Return the keys after a colon, to end a sentence; empty for a variable that has none."""
+    keys = [key for each in together if (key := ".".join(each.path[_depth(each) :]))]
+    return f": {some(keys, 20)}" if keys else ""
 
 
 def _kept(subject: str, keys: str) -> Finding:
-    return info("setting-kept", subject, f"Not in the inventory, and kept from an earlier run: {keys}.")
+    return info("setting-kept", subject, f"Not in the inventory, and kept from an earlier run{keys}.")
 
 
 def _staying(subject: str, together: list[Omission], reason: str) -> Finding:
-    message = f"Not in the inventory, and not pruned, because {reason}: {_keys(together)}."
+    message = f"Not in the inventory, and not pruned, because {reason}{_keys(together)}."
     return info("setting-kept", subject, message, "Put it in the inventory, with the value that you want.")
+
+
+def _forgotten(subject: str, together: list[Omission]) -> Finding:
+    message = (
+        f"Not in the inventory, and taken off the record{_keys(together)}. The nodes keep a layout or sharing that "
+        "somebody else made (layout-kept), and lose one that gpuready made."
+    )
+    return warning(PRUNED, subject, message)
 
 
 def _reset(subject: str, together: list[Omission]) -> Finding:
     traces = dict.fromkeys(each.trace for each in together if each.trace)
-    return warning(PRUNED, subject, " ".join([f"Not in the inventory, and reset: {_keys(together)}.", *traces]))
+    return warning(PRUNED, subject, " ".join([f"Not in the inventory, and reset{_keys(together)}.", *traces]))

@@ -81,6 +81,8 @@ def _drift(made: Made, check: bool) -> Finding:
 
 def findings(session: Session, world: World, components: Sequence[Component], outcome: Outcome) -> Iterator[Finding]:
     """Yield a warning for each write of a preview that undoes somebody else's change."""
+    if session.inventory.faults or session.broken:  # the preview lacks what is at fault, so its writes say nothing
+        return
     previews = session.journal.memo.of(_Previews)
     previews.as_recorded &= "record" in outcome.findings and not _changes_record(outcome)
     writes = [made for made in plan.deliberate(outcome) if made.change.verb != "delete"]
@@ -98,6 +100,17 @@ def findings(session: Session, world: World, components: Sequence[Component], ou
             unknown.append(ref(made.write.obj))
     if unknown:
         yield skipped("drift", f"an earlier run did not finish every role, and may not have written {some(unknown)}.")
+
+
+def after_failure(session: Session) -> None:
+    """Take back the promise to put back what a failed run has not written."""
+    if session.task.check:
+        return
+    written = {change["object"] for change in session.journal.changes}
+    for found in session.journal.findings.values():
+        for index, each in enumerate(found):
+            if each.id == "drift" and each.object not in written:
+                found[index] = replace(each, next_step="This run has not put it back. The next one that passes does.")
 
 
 def _changed_settings(world: World, components: Sequence[Component]) -> set[str]:

@@ -3,7 +3,7 @@
 import contextlib
 import time
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from ..catalog import OWNERS
 from ..clients.files import write_file
@@ -14,7 +14,7 @@ from ..model.objects import Obj
 from ..model.report import NodeStatus, Report, Verdict
 from ..model.text import counted, printable, some
 from ..report import document, effects, text
-from . import costs, fleet
+from . import costs, drift, fleet
 from .lease import PlanAgain
 from .session import Session, Task
 
@@ -34,22 +34,36 @@ def verdict(session: Session, findings: list[Finding]) -> Verdict:
 
 
 def enforce_fail_on(session: Session) -> None:
-    findings = session.journal.all_findings()
+    if errors := list(_listed_outcomes(session)):
+        raise Failure(*errors)
+
+
+def _listed_outcomes(session: Session) -> Iterator[Finding]:
+    """Yield an error for each outcome that applies, and that `gpuready_fail_on` lists."""
+    findings, listed = session.journal.all_findings(), session.spec.fail_on
     drifted = [finding.object for finding in findings if finding.id == "drift"]
-    if "drift" in session.spec.fail_on and drifted:
-        raise Failure(error("fail-on-drift", "gpuready_fail_on", f"There was drift in {some(drifted)}."))
+    if "drift" in listed and drifted:
+        yield error("fail-on-drift", "gpuready_fail_on", f"There was drift in {some(drifted)}.")
     kept = omitted.still_there(findings, session.task.check)
-    if "kept" in session.spec.fail_on and kept:
-        next_step = "Put them in the inventory, or remove them with gpuready_prune: true."
-        raise Failure(error("fail-on-kept", "gpuready_fail_on", f"Not in the inventory: {some(kept)}.", next_step))
+    if "kept" in listed and kept:
+        if not session.spec.prune:
+            next_step = "Put them in the inventory, or remove them with gpuready_prune: true."
+        elif session.task.check and any(finding.id == omitted.PRUNED for finding in findings):
+            next_step = "Put them in the inventory, or run without --check to remove those that are reported as pruned."
+        else:
+            next_step = "Put them in the inventory, as this run does not prune them."
+        yield error("fail-on-kept", "gpuready_fail_on", f"Not in the inventory: {some(kept)}.", next_step)
     proves = "verify" in session.journal.started
-    if "unverified" in session.spec.fail_on and proves and verdict(session, findings) != "verified":
-        raise Failure(error("fail-on-unverified", "gpuready_fail_on", "The run ended unverified."))
+    if "unverified" in listed and proves and verdict(session, findings) != "verified":
+        yield error("fail-on-unverified", "gpuready_fail_on", "The run ended unverified.")
     nodes = (node for pool in session.journal.results.get("pools", ()) for node in pool["node_states"])
-    unproven = [f"{node['name']} ({node['status']})" for node in nodes if node["status"] != NodeStatus.PROVEN]
-    if "unproven" in session.spec.fail_on and proves and unproven:
-        next_step = "Run the verify playbook once their GPUs are free, and see the report for each node's reason."
-        raise Failure(error("fail-on-unproven", "gpuready_fail_on", f"Not proven: {some(unproven)}.", next_step))
+    unproven = [node for node in nodes if node["status"] != NodeStatus.PROVEN]
+    if "unproven" in listed and proves and unproven:
+        next_step = "See the report for each node's reason."
+        if any(node["status"] == NodeStatus.IN_USE for node in unproven):
+            next_step += " For those in use, run the verify playbook once their GPUs are free."
+        names = some(f"{node['name']} ({node['status']})" for node in unproven)
+        yield error("fail-on-unproven", "gpuready_fail_on", f"Not proven: {names}.", next_step)
 
 
 def run(task: Task, name: str, work: Callable[[Session], None]) -> Obj:
@@ -119,6 +133,7 @@ def _fail(session: Session, failure: Failure) -> None:
     earlier, journal.findings, journal.failed = journal.findings, {}, True
     journal.note(f"failure {len(earlier)}", found)
     journal.findings.update(earlier)
+    drift.after_failure(session)
 
 
 def _leaves_machines_billing(session: Session) -> bool:
