@@ -224,3 +224,19 @@ def test_a_check_whose_objects_are_not_in_the_files_does_not_pass(check, kind, u
     cluster.empty = [each for each in cluster.empty if each[1] != kind]
     run = check(cluster)
     assert UNCHECKED in run.ids("warning") and [what for what in unchecked if what in passed(run)] == []
+
+
+@pytest.mark.parametrize("target", ["4.99", "5.0"])
+def test_a_release_that_is_not_known_does_not_pass(check, target):
+    run = check(cluster_at(), target)
+    assert "the OpenShift release" not in passed(run) and f"whether OpenShift {target} exists" in run.output
+
+
+def test_nobody_is_told_to_wait_for_a_failed_driver_upgrade(check):
+    cluster = cluster_at()
+    cluster.edit("Node", "gpu-1", {f"{GPU}-driver-upgrade-state": "upgrade-failed"})
+    assert check(cluster).finding("driver-upgrade-failed")["next_step"].startswith("Stop the node's GPU pods")
+    cluster.drop("Pod", "train")
+    run = check(cluster)
+    assert "run the upgrade playbook" in run.finding("driver-upgrade-unfinished")["next_step"]
+    assert run.finding("driver-upgrade-failed")["next_step"].startswith("Run the upgrade playbook.")

@@ -5,7 +5,17 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from ...health import olm, rules
-from ...health.nvidia import DONE, DRIVER, SKIP, UPGRADE_STATE, Stack, driver_image, is_skipped, operator_version
+from ...health.nvidia import (
+    DONE,
+    DRIVER,
+    FAILED,
+    SKIP,
+    UPGRADE_STATE,
+    Stack,
+    driver_image,
+    is_skipped,
+    operator_version,
+)
 from ...health.parts import has_nvidia, node_of, policy_of, stack_pods
 from ...health.view import View
 from ...model import kinds
@@ -74,6 +84,9 @@ class _Upgrade:
 
 
 def _release(upgrade: _Upgrade) -> Iterator[Finding]:
+    if not support.releases_for(upgrade.minors[-1]):
+        message = f"whether OpenShift {upgrade.target} exists, and works with GPUs. This collection does not know it."
+        yield _unchecked(_VARIABLE, message, "Check the version, and read its release notes and NVIDIA's.")
     for minor, broken in grouped(support.BROKEN_OPENSHIFT, lambda each: version_key(each)[:2]).items():
         next_step = f"Choose a release after {broken[-1]}."
         is_named = minor == upgrade.minors[-1] and len(version_key(upgrade.target)) > 2
@@ -212,7 +225,12 @@ def _driver_states(upgrade: _Upgrade) -> Iterator[Finding]:
             yield _unchecked("GPU nodes", message, next_step, names)
         elif state != DONE:
             message = f"The driver upgrade of these GPU nodes is at {state}, and not at {DONE}."
-            next_step = f"Take off their label {SKIP}, and let it finish." if skipped else "Let it finish first."
+            if state == FAILED:
+                next_step = "Stop the nodes' GPU pods, and run the upgrade playbook to resume it."
+            else:
+                next_step = "Let it finish first."
+            if skipped:
+                next_step = f"Take off their label {SKIP}. {next_step}"
             yield error("driver-upgrade-unfinished", "GPU nodes", message, next_step, nodes=names)
 
 
