@@ -233,3 +233,8 @@ def test_a_taint_that_would_restart_the_drivers_is_listed(cluster, exported):
     assert "a toleration for dedicated:NoSchedule of pool a100-40gb" in gaps(exported())
     cluster.edit("ClusterPolicy", "policy", spec={"daemonsets": {"tolerations": [{"operator": "Exists"}]}})
     assert "toleration" not in gaps(exported())
+
+
+def test_the_infrastructure_alone_names_the_cluster(cluster, exported):
+    cluster.drop("Namespace")
+    assert exported().variables["gpuready_cluster_id"] == "prod-x7k2p"

@@ -14,7 +14,7 @@ from ...health.nfd import openshift_version
 from ...model.backend import Backend
 from ...model.compat import override
 from ...model.findings import Finding, error
-from ...model.kinds import INFRASTRUCTURE, MACHINE, MACHINE_API
+from ...model.kinds import INFRASTRUCTURE, MACHINE, MACHINE_API, NAMESPACE
 from ...model.objects import Obj, condition, dig, is_deleting, labels_of, name_of
 from ...model.prices import Offer, Price
 from ...model.secrets import Secrets
@@ -78,7 +78,10 @@ class OpenShift(Platform):
 
     @override
     def identity(self, world: World) -> tuple[str, ...]:
-        return tuple(filter(None, (infrastructure(world).get("infrastructureName"), *super().identity(world))))
+        name = infrastructure(world).get("infrastructureName")
+        if name and world.spec.snapshot and world.spec.cluster_id in ("", name) and not world.cluster.knows(NAMESPACE):
+            return (name,)  # saved files need not hold kube-system
+        return tuple(filter(None, (name, *super().identity(world))))
 
     @override
     def check(self, world: World) -> Iterator[Finding]:
