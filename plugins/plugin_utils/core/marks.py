@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..model.labels import OWNED, POOL, is_our_entry
-from ..model.objects import Obj, annotations_of, dig, labels_of
+from ..model.objects import Obj, dig, labels_of, note_on
 
 LAYOUT_BEFORE = "gpuready/layout-before"  # node annotation: the MIG and sharing labels that a selected node came with
 
@@ -39,7 +39,7 @@ class Note:
 
     @classmethod
     def on(cls, node: Obj) -> "Note":
-        noted = _parsed(node, OWNED)
+        noted = note_on(node, OWNED)
         had = noted["had"] if isinstance(noted.get("had"), dict) else {}
         labels = {key: had[key] if isinstance(had.get(key), str) else None for key in _texts(noted.get("labels"))}
         taints = {key: _taint(key, had.get(key)) for key in _texts(noted.get("taints"))}
@@ -54,14 +54,6 @@ class Note:
     def unknown(self, marks: NodeMarks) -> list[str]:
         """Return the keys that `marks` drops, and whose earlier values nobody noted."""
         return sorted(self.unnoted - {POOL, *marks.labels, *map(taint_id, marks.taints)})
-
-
-def _parsed(node: Obj, annotation: str) -> Obj:
-    try:
-        noted = json.loads(annotations_of(node).get(annotation, "{}"))
-    except ValueError:
-        return {}
-    return noted if isinstance(noted, dict) else {}
 
 
 def _texts(listed: object) -> list[str]:
@@ -137,7 +129,7 @@ def claim_patch(node: Obj, labels: list[str], taints: list[Obj], arriving: NodeM
 
 def earlier_layout(node: Obj) -> dict[str, str]:
     """Return the MIG and sharing labels that a node had before its pool replaced them."""
-    return {key: value for key, value in _parsed(node, LAYOUT_BEFORE).items() if isinstance(value, str)}
+    return {key: value for key, value in note_on(node, LAYOUT_BEFORE).items() if isinstance(value, str)}
 
 
 def layout_note(node: Obj, replaced: Container[str]) -> dict[str, str]:

@@ -1,12 +1,11 @@
 """Which MachineSets and Machines are ours. A copy has our labels too, so its name must be ours or adopted."""
 
-import json
 from collections.abc import Callable
 from string import ascii_lowercase
 
 from .labels import ADOPTED, POOL, is_ours, was_written_by_us
 from .names import is_adopted
-from .objects import Obj, annotations_of, dig, labels_of, name_of, short_name
+from .objects import Obj, dig, labels_of, name_of, short_name
 
 CLUSTER_LABEL = "machine.openshift.io/cluster-api-cluster"
 SET_LABEL = "machine.openshift.io/cluster-api-machineset"
@@ -17,15 +16,6 @@ REFUSED = "gpuready/refused"  # on a set: what the cloud has refused in its zone
 MOVING = "gpuready/moving"  # on a set: its pool's size, while machines that it gave up are not asked for again
 ABANDONED = "gpuready/abandoned"  # on a Machine that was refused, and that its set is to delete
 TAGGED = "gpuready/tags"  # on a set: the names of its pool's tags, each with the value that it replaced, or null
-
-
-def note_on(obj: Obj, annotation: str) -> Obj:
-    """Return an annotation that holds a JSON object. One that has been spoilt by hand counts as absent."""
-    try:
-        note = json.loads(annotations_of(obj).get(annotation, "{}"))
-    except ValueError:
-        return {}
-    return note if isinstance(note, dict) else {}
 
 
 def name_for(cluster: str, pool: str, zone: str) -> str:

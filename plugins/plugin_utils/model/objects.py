@@ -36,6 +36,15 @@ def annotations_of(obj: Obj) -> dict[str, str]:
     return obj["metadata"].get("annotations") or {}
 
 
+def note_on(obj: Obj, annotation: str) -> Obj:
+    """Return the JSON mapping in an annotation; empty if it is missing, or was edited into something else."""
+    try:
+        note = json.loads(annotations_of(obj).get(annotation, "{}"))
+    except ValueError:
+        return {}
+    return note if isinstance(note, dict) else {}
+
+
 def is_deleting(obj: Obj) -> bool:
     return bool(obj["metadata"].get("deletionTimestamp"))
 

@@ -11,8 +11,8 @@ from typing import NamedTuple
 from ...core.world import LivePool, World
 from ...health.machines import unavailable, was_launched
 from ...model.compat import override
-from ...model.machine_sets import ABANDONED, MOVING, REFUSED, note_on
-from ...model.objects import Obj, annotations_of, is_deleting, name_of
+from ...model.machine_sets import ABANDONED, MOVING, REFUSED
+from ...model.objects import Obj, annotations_of, is_deleting, name_of, note_on
 from ...spec.pools import Pool
 from .cloud import Cloud
 from .machineset import provider_of, replicas_of

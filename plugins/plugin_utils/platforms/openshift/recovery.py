@@ -4,9 +4,9 @@ from ...core.marks import NodeMarks
 from ...core.recovery.draft import Draft, difference, without_unset
 from ...model.kinds import MACHINE_API, MACHINE_AUTOSCALER
 from ...model.labels import is_ours
-from ...model.machine_sets import FIRST_CHOICE, MOVING, TAGGED, note_on, pool_of
+from ...model.machine_sets import FIRST_CHOICE, MOVING, TAGGED, pool_of
 from ...model.names import is_adopted
-from ...model.objects import Obj, annotations_of, dig, grouped, name_of
+from ...model.objects import Obj, annotations_of, dig, grouped, name_of, note_on
 from ...spec.pools import POOL
 from .choices import Search
 from .machineset import node_labels_of, provider_of, replicas_of

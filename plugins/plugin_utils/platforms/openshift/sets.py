@@ -14,13 +14,12 @@ from ...model.machine_sets import (
     TAGGED,
     is_name_in_region,
     names_our_set,
-    note_on,
     our_sets,
     pool_of,
     set_of,
 )
 from ...model.names import is_adopted
-from ...model.objects import Obj, annotations_of, dig, grouped, is_deleting, merged, name_of
+from ...model.objects import Obj, annotations_of, dig, grouped, is_deleting, merged, name_of, note_on
 from ...spec.pools import Pool
 from .cloud import Cloud
 from .machineset import arch_of, is_infra, node_labels_of, provider_of, replicas_of, role_of
