@@ -55,6 +55,9 @@ rules:
   - apiGroups: [batch]
     resources: [jobs]
     verbs: *read
+  - apiGroups: [policy]
+    resources: [poddisruptionbudgets]
+    verbs: *read
   - apiGroups: [apiextensions.k8s.io]
     resources: [customresourcedefinitions]
     verbs: *read
