@@ -188,13 +188,17 @@ def add_mig(
         spec["migManager"] = {"config": {"name": config_map}}
     if spec:
         _patch_policy(lab, spec)
+    earlier = {name_of(node): hardware_of(node).mig for node in nodes_of(lab, machine_set)}
     _label(lab, nodes_of(lab, machine_set), {MIG_LABEL: entry}, machine_set if template else "")
 
     def sliced(node: Obj) -> bool:
         hardware = hardware_of(node)
         count = sum(1 if layout is None else sum(layout.values()) for _, layout in hardware.layouts())
-        done = labels_of(node).get(f"{MIG_LABEL}.state") == "success" and any(hardware.mig)
-        return done and sum(gpus_of(node).values()) >= count
+        # The state and the counts of an earlier layout stand for a while.
+        changed = any(hardware.mig) and hardware.mig != earlier.get(name_of(node))
+        offered = sum(gpus_of(node).values())
+        done = changed and labels_of(node).get(f"{MIG_LABEL}.state") == "success"
+        return done and offered >= count and offered % count == 0
 
     _wait(lab, f"the MIG devices of {machine_set}", lambda: all(map(sliced, nodes_of(lab, machine_set))))
     _wait_for_policy(lab)

@@ -51,7 +51,7 @@ def test_the_hand_made_cluster_has_the_scripts_quirks_and_working_gpus(start_lab
 @pytest.mark.slow
 def test_sets_are_shared_and_sliced_one_by_one(start_lab):
     lab = start_lab("openshift-aws")
-    first = by_hand.set_up_by_hand(lab, spot=True)
+    first = by_hand.set_up_by_hand(lab, spot=True, stray_driver=False)  # its pod would race for the new nodes
     second = by_hand.add_machine_set(lab, "g4dn.2xlarge", zone="us-east-2b", private=True)
     big = by_hand.add_machine_set(lab, "p4d.24xlarge")
     assert (first, second) == ("worker-gpu-g6e.2xlarge-us-east-2a-spot", "worker-gpu-g4dn.2xlarge-private-us-east-2b")
