@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 GKE_INSTALLER = "nvidia-driver-installer"  # a container of GKE's device plugin
+MPS_DAEMON = "MPS control daemon"
 _DRA = r"(.*-)?(nvidia-dra-driver(-gpu|-k8s-dra-driver)?|dra-driver-nvidia-gpu)"
 
 
@@ -63,7 +64,7 @@ PARTS = (
     Part("Intel operator", "operator", r"intel-?deviceplugins-controller-manager", per_node=False),
     Part("driver", "driver", r"nvidia-(driver-daemonset|gpu-driver|driver-installer|vgpu-manager)"),
     Part("container toolkit", "toolkit", r"nvidia-container-toolkit"),
-    Part("MPS control daemon", "plugin", r"(.*-)?nvidia-device-plugin-mps-control(-daemon)?"),
+    Part(MPS_DAEMON, "plugin", r"(.*-)?nvidia-device-plugin-mps-control(-daemon)?"),
     Part("device plugin", "plugin", r"(.*-)?(nvidia-(gpu-)?device-plugin(?!-validat|-gpu-feature)|intel-gpu-plugin)"),
     Part("GPU feature discovery", "plugin", r"(.*-)?gpu-feature-discovery"),
     Part("DRA driver", "plugin", rf"{_DRA}-kubelet-plugin", awaited=False),

@@ -12,7 +12,7 @@ from ..model.objects import Obj, dig, grouped, is_deleting, labels_of, name_of, 
 from ..model.pods import REQUIRED_AFFINITY, is_finished
 from .devices.intel import devices_on
 from .gpu_operator.nvidia import active_policy
-from .known_parts import IMAGES, PARTS, SUPPORTERS, Part
+from .known_parts import IMAGES, MPS_DAEMON, PARTS, SUPPORTERS, Part
 from .labelling.nfd import shows_nvidia
 from .view import View
 
@@ -161,7 +161,7 @@ def intel_plugins(view: View) -> dict[str, Obj]:
 
 def mps_daemons(view: View, node: str) -> list[Obj]:
     """Return a node's pods of the device plugin's MPS control daemon."""
-    return [pod for part, pod in view.once(operands).get(node, ()) if part.name == "MPS control daemon"]
+    return [pod for part, pod in view.once(operands).get(node, ()) if part.name == MPS_DAEMON]
 
 
 def awaits_intel(view: View) -> bool:

@@ -1,6 +1,6 @@
 """A Snapshot as the rules see it: each listing is read once, and missing data is never reported as a fault."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
@@ -98,9 +98,20 @@ class View(Snapshot):
         return self.outlook.whole(kind) and self.knows(kind)
 
     def once(self, work: Callable[["View"], T]) -> T:
-        if work not in self._remembered:
-            self._remembered[work] = work(self)
-        return self._remembered[work]
+        return self.cached(work, lambda: work(self))
+
+    def cached(self, key: Hashable, work: Callable[[], T]) -> T:
+        """Return what `work` gave when this key first came. A key begins with the function that it belongs to."""
+        if key not in self._remembered:
+            self._remembered[key] = work()
+        return self._remembered[key]
+
+    def may_spend(self, budget: Hashable, subject: Hashable, most: int) -> bool:
+        """Return whether a costly check may look at a subject, which it may for the first `most` that come."""
+        subjects: set[Hashable] = self.cached((View.may_spend, budget), set)
+        if len(subjects) < most:
+            subjects.add(subject)
+        return subject in subjects
 
     def lagging(self, finding: Finding, *objects: Obj | None) -> Finding:
         """Return the finding, lowered to a warning if any of the objects is so new that it may still be starting."""

@@ -10,6 +10,7 @@ from ...model.labels import GPU, PLUGIN_CONFIG, is_ours
 from ...model.objects import Obj, dig, labels_of, name_of, namespace_of, ref
 from ...model.pods import allocatable, containers_of, is_ready
 from ...model.text import some
+from ..known_parts import MPS_DAEMON
 from ..parts import gpu_nodes, mps_daemons, node_of, operands, policy_of, stack_pods
 from ..rules import Rule
 from ..view import View
@@ -124,7 +125,7 @@ def _awaits_mps(view: View, node: str, document: Any) -> bool:
 
 
 def _no_mps_daemon_runs(view: View) -> bool:
-    return {is_ready(pod) for part, pod in view.once(stack_pods) if part.name == "MPS control daemon"} == {False}
+    return {is_ready(pod) for part, pod in view.once(stack_pods) if part.name == MPS_DAEMON} == {False}
 
 
 def ignored_settings(view: View) -> Iterator[Finding]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import partial
 
 from ...model.findings import Finding, warning
 from ...model.kinds import NODE
@@ -26,10 +27,6 @@ _LARGE = 50  # nodes
 
 
 def _read(_: View) -> dict[tuple[str, str, str], str]:
-    return {}
-
-
-def _matched(_: View) -> dict[object, Sighting | None]:
     return {}
 
 
@@ -67,18 +64,18 @@ def read_saved(view: View, pod: Obj) -> None:
     view.once(_read).update((key, view.source.log(*key)) for key in _keys(pod))
 
 
+def _recognised(view: View, pod: Obj, key: tuple[str, str, str], table: causes.Table, lately: bool) -> Sighting | None:
+    log = running_log(view, key)
+    text = "\n".join(log.splitlines()[-_LAST_LINES:]) if lately else log
+    return causes.recognised(text, table, facts_of(view, pod, key[2])) if text else None
+
+
 def logged(view: View, pod: Obj, table: causes.Table, lately: bool = False) -> Sighting | None:
     """Return the strongest cause in the logs of a pod's containers. A wait reads none of these."""
-    found, matched = [], view.once(_matched)
+    found = []
     for key in () if view.outlook.watching else _keys(pod):
-        log = running_log(view, key)
-        text = "\n".join(log.splitlines()[-_LAST_LINES:]) if lately else log
-        if (key, id(table), lately) not in matched:
-            matched[key, id(table), lately] = (
-                causes.recognised(text, table, facts_of(view, pod, key[2])) if text else None
-            )
-        if seen := matched[key, id(table), lately]:
-            view.logs[key] = log  # which is how a snapshot comes to hold it
+        if seen := view.cached((logged, key, id(table), lately), partial(_recognised, view, pod, key, table, lately)):
+            view.logs[key] = running_log(view, key)  # which is how a snapshot comes to hold it
             found.append(seen)
     return causes.strongest(found)
 

@@ -201,16 +201,12 @@ def _retrying(view: View, pod: Obj, table: Table) -> Trouble | None:
     return None
 
 
-def _wordings(_: View) -> dict[tuple[str, ...], str]:
-    return {}
-
-
 def merging(view: View, pod: Obj, container: str, seen: Sighting) -> Sighting:
     """Return a sighting in the words of the first that differed only in numbers and names, so that the two merge."""
     names = (name_of(pod), node_of(pod))
     outline = _WORD.sub(lambda word: "#" if word[0] in names or re.search(r"\d", word[0]) else word[0], seen.message)
-    key = (namespace_of(pod), image_of(pod, container), outline)
-    return replace(seen, reworded=(view.once(_wordings).setdefault(key, seen.message), seen.next_step))
+    key = (merging, namespace_of(pod), image_of(pod, container), outline)
+    return replace(seen, reworded=(view.cached(key, lambda: seen.message), seen.next_step))
 
 
 def trouble(view: View, pod: Obj, table: Table) -> Trouble | None:

@@ -46,10 +46,6 @@ def _families(view: View) -> dict[_Family, list[Obj]]:
     return grouped((pod for pod in view.seen(POD) if node_of(pod) and not is_deleting(pod)), _family)
 
 
-def _sentences(_: View) -> dict[tuple[_Family, str], tuple[str, str]]:
-    return {}
-
-
 def _fails_in(pod: Obj, container: str) -> bool:
     """Return whether a container has failed, and is not just waiting its turn."""
     own = next((each for each in container_statuses(pod) if each["name"] == container), {})
@@ -124,10 +120,8 @@ def contrasted(view: View, finding: Finding, pod: Obj, container: str, named: bo
     """
     if view.outlook.watching or not (family := _family(pod)):
         return finding
-    known = view.once(_sentences)
-    if (family, container) not in known:
-        known[family, container] = _compared(view, view.once(_families).get(family, []), container)
-    said, step = known[family, container]
+    pods = view.once(_families).get(family, [])
+    said, step = view.cached((contrasted, family, container), lambda: _compared(view, pods, container))
     if named:
         return replace(finding, next_step=f"{finding.next_step} {said}".strip())
     return replace(

@@ -9,6 +9,7 @@ from ...model.objects import Obj, dig, grouped, namespace_of, ref
 from ...model.pods import containers_of, is_finished, is_ready, unshown
 from .. import causes
 from ..context.facts import facts_of
+from ..known_parts import MPS_DAEMON
 from ..operands.switches import AWAITED, why_off
 from ..parts import node_of, operands, part_of
 from ..view import View
@@ -19,7 +20,7 @@ from .mutations import mutated
 _TAKEN = re.compile(r"(?::|port |', )(\d{2,5})\b.{0,40}address already in use", re.I)
 _UNREADABLE = re.compile(r"cannot unmarshal|unknown field|not found in type|unknown version")
 _FIELD = re.compile(r"struct field \w+\.([\w.]{1,100}) of type ([\w.\[\]]{1,40})")
-_ONE_FILE = ("device plugin", "GPU feature discovery", "MPS control daemon")  # these share a configuration
+_ONE_FILE = ("device plugin", "GPU feature discovery", MPS_DAEMON)  # these share a configuration
 _KERNEL = re.compile(r"(?:kernel version:? |/lib/modules/|/usr/src/kernels/)(\d+\.\d+\.\d+-[\w.+-]{0,60}\w)", re.I)
 _DRIVER = re.compile(r"(?:\.so\.|(?:driver|library) version:? )(\d{3}\.\d{2,3}(?:\.\d\d)?)\b", re.I)
 _RUNTIME = re.compile(r"Starting 'setup' for (docker|containerd|crio)")

@@ -78,20 +78,15 @@ def lack(view: View) -> Reason | None:
 def _unapplied(view: View, node: Obj) -> Reason | None:
     """Return that the master is at fault, if it runs and the node's worker has done its part."""
     masters = view.once(_by_part).get("NFD master", ())
-    if view.is_new(node) or not any(map(is_ready, masters)) or len(asked := view.once(_asked)) >= _MOST_ASKED:
+    if view.is_new(node) or not any(map(is_ready, masters)):
         return None
-    asked.add(name_of(node))
-    if not published(view, node):
+    if not view.may_spend(_unapplied, name_of(node), _MOST_ASKED) or not published(view, node):
         return None
     return (
         "The worker has published the node's NodeFeature, so NFD's master has not applied it or has removed the "
         "labels, as it can after a restart while its cache is incomplete.",
         "Delete the node's NodeFeature and its worker pod, so that the master sees it anew. If it recurs, upgrade.",
     )
-
-
-def _asked(_: View) -> set[str]:
-    return set()
 
 
 def with_lack(view: View, finding: Finding, node: Obj | None = None) -> Finding:

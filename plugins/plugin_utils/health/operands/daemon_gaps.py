@@ -16,14 +16,14 @@ from .. import selectors
 from ..context.operand_facts import DEPLOY
 from ..demand import starved, weighed
 from ..devices.nodes import absence
-from ..known_parts import Part
+from ..known_parts import MPS_DAEMON, Part
 from ..parts import any_part, gpu_nodes, has_intel, has_nvidia, is_intels, node_of, policy_of, stack_pods
 from ..rules import Rule
 from ..view import View
 from .daemons import PLUGIN_PART, daemon_sets, skipping
 
 # The parts without which a node that the GPU Operator sets up offers nothing.
-_GATES = ("driver", "container toolkit", PLUGIN_PART, "MPS control daemon", "validator", "virtual machine operand")
+_GATES = ("driver", "container toolkit", PLUGIN_PART, MPS_DAEMON, "validator", "virtual machine operand")
 # Labels that turn a DaemonSet on only where it is wanted.
 _SWITCHES = (DEPLOY, "cloud.google.com/", "nvidia.com/mps.capable", "nvidia.com/mig.capable")
 

@@ -29,10 +29,6 @@ _SHUNNED = (
 _MOST_EXPLAINED = 5  # nodes for which NFD's own objects are read
 
 
-def _explained(_: View) -> set[str]:
-    return set()
-
-
 def _by_part(view: View) -> dict[str, list[Obj]]:
     return grouped(view.seen(DAEMON_SET), lambda each: part.name if (part := any_part(each)) else "")
 
@@ -89,9 +85,8 @@ def _why_not_set(view: View, label: str, nodes: Sequence[Obj]) -> Reason | None:
     logged = causes.strongest(clues.logged(view, pod, causes.STACK) for pod in pods)
     if logged and logged.cause.id in _STOPS_LABELS:
         return f"NFD sets that label, and has logged a fault. {logged.finding('').message}", logged.next_step
-    if len(explained := view.once(_explained)) >= _MOST_EXPLAINED:
+    if not view.may_spend(why_unlabelled, name_of(nodes[0]), _MOST_EXPLAINED):
         return None
-    explained.add(name_of(nodes[0]))
     return why_unlabelled(view, nodes[0], label)
 
 

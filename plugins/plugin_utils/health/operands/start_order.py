@@ -15,14 +15,14 @@ from ..devices.nodes import is_upgrading
 from ..evidence import clues
 from ..evidence.containers import image_of
 from ..gpu_operator.nvidia import DRIVER_CONTAINER
-from ..known_parts import GKE_INSTALLER, Part
+from ..known_parts import GKE_INSTALLER, MPS_DAEMON, Part
 from ..parts import driver_pods, gpu_nodes, node_of, operands
 from ..rules import Rule
 from ..view import View
 
 _USERS = (
     "device plugin",
-    "MPS control daemon",
+    MPS_DAEMON,
     "GPU feature discovery",
     "MIG manager",
     "metrics exporter",

@@ -43,17 +43,11 @@ def _lowest_values(assignment: Obj) -> Iterator[str]:
             yield from (f"{each.get('prefix', '')}{root}{each.get('suffix', '')}" for root in each.get("roots") or ())
 
 
-def _assigned(_: View) -> dict[str, dict[str, None]]:
-    return {}
-
-
 def _hosts(view: View, workload: Obj) -> dict[str, None]:
     """Return the nodes that a Workload is assigned to, in order. Each of its pods may ask."""
-    known = view.once(_assigned)
-    if (key := ref(workload)) not in known:
-        given = (each for each in _assignments(workload) if each["levels"][-1] == _HOST)
-        known[key] = dict.fromkeys(host for each in given for host in _lowest_values(each))
-    return known[key]
+    given = (each for each in _assignments(workload) if each["levels"][-1] == _HOST)
+    hosts = (host for each in given for host in _lowest_values(each))
+    return view.cached((_hosts, ref(workload)), lambda: dict.fromkeys(hosts))
 
 
 def _uncounted(view: View, node: str, workloads: _Workloads) -> tuple[str, str] | None:
@@ -74,18 +68,11 @@ def _uncounted(view: View, node: str, workloads: _Workloads) -> tuple[str, str] 
     return None
 
 
-def _fitting(_: View) -> dict[str, bool]:
-    return {}
-
-
 def _fits_a_domain(view: View, spec: Obj, level: str) -> bool:
     """Return whether any node with that level's label admits a pod. Pods with the same constraints share the answer."""
-    known = view.once(_fitting)
     key = json.dumps([level, spec["nodeSelector"], selectors.affinity(spec), spec.get("tolerations")], default=str)
-    if key not in known:
-        nodes = (node for node in view.once(gpu_nodes).values() if level in labels_of(node))
-        known[key] = any(selectors.suits(spec, node) for node in nodes)
-    return known[key]
+    nodes = (node for node in view.once(gpu_nodes).values() if level in labels_of(node))
+    return view.cached((_fits_a_domain, key), lambda: any(selectors.suits(spec, node) for node in nodes))
 
 
 def in_domain(view: View, pod: Obj, finding: Finding, levels: list[str]) -> Finding | None:

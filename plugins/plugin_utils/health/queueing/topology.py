@@ -51,10 +51,6 @@ def has_stray_taints(view: View, said: str) -> bool:
     return common is not None and common.isdisjoint(_TAINT.findall(excluded))
 
 
-def _placed(_: View) -> list[Obj]:
-    return []
-
-
 def _added_tolerations(view: View) -> list[Obj]:
     flavors = (each for each in kueue_objects(view, FLAVOR) if dig(each, "spec", "topologyName"))
     return [toleration for each in flavors for toleration in dig(each, "spec", "tolerations", default=())]
@@ -62,10 +58,8 @@ def _added_tolerations(view: View) -> list[Obj]:
 
 def _obstacle(view: View, workload: Obj) -> Finding | None:
     """Return what keeps a workload's pods off the nodes. A taint that a flavor tolerates is the last suspect."""
-    tried = view.once(_placed)
-    if len(tried) >= _MOST_PLACED or not view.nodes:
+    if not view.nodes or not view.may_spend(_obstacle, ref(workload), _MOST_PLACED):
         return None
-    tried.append(workload)
     for each in dig(workload, "spec", "podSets", default=()):
         spec = dig(each, "template", "spec", default={})
         tolerant = spec | {"tolerations": [*(spec.get("tolerations") or ()), *view.once(_added_tolerations)]}

@@ -3,8 +3,9 @@
 import re
 
 from ...model.findings import Finding, warning
+from ...model.kinds import POD
 from ...model.labels import GPU
-from ...model.objects import Obj, annotations_of, dig
+from ...model.objects import Obj, annotations_of, dig, name_of
 from ...model.pods import container_gpus, containers_of
 from .. import causes
 from ..causes.scheduling.hami import UNTOLD
@@ -20,10 +21,20 @@ def is_scheduler_of(pod: Obj) -> bool:
     return "hami" in dig(pod, "spec", "schedulerName", default="")
 
 
+def _registrations(view: View) -> list[str]:
+    """Return each node's list of the GPUs that it has registered with HAMi, or with a fork of it."""
+    notes = (note for node in view.nodes.values() for note in annotations_of(node).items())
+    return [str(value) for key, value in notes if key.endswith("/node-nvidia-register")]
+
+
+def is_installed(view: View) -> bool:
+    schedulers = (pod for pod in view.seen(POD) if re.match(controller_logs.HAMI_SCHEDULER.pods, name_of(pod)))
+    return bool(_registrations(view)) or any(schedulers)
+
+
 def _node_facts(view: View) -> dict[str, str]:
     """Return what the nodes have registered with HAMi: the most GPUs on one, and whether all are in MIG mode."""
-    notes = (note for node in view.nodes.values() for note in annotations_of(node).items())
-    lists = [str(value) for key, value in notes if key.endswith("/node-nvidia-register")]
+    lists = _registrations(view)
     return {
         "registered": "no" if view.nodes and not lists else "",
         "cards": str(max((each.count("GPU-") for each in lists), default=0) or ""),

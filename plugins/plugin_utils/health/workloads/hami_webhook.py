@@ -4,18 +4,13 @@ import re
 from dataclasses import replace
 
 from ...model.findings import Finding, Reason
-from ...model.kinds import POD
-from ...model.objects import Obj, annotations_of, dig, labels_of, name_of
+from ...model.objects import Obj, dig, labels_of
 from ...model.pods import containers_of
 from ..view import View
+from . import hami
 
 _UNKNOWN_TO_SCHEDULER = re.compile(r"Insufficient (nvidia\.com/gpu(?:mem-percentage|mem|cores))")
 _OPT_OUT = "hami.io/webhook"
-
-
-def _has_hami(view: View) -> bool:
-    registered = any("hami.io/node-nvidia-register" in annotations_of(node) for node in view.nodes.values())
-    return registered or any("hami-scheduler" in name_of(pod) for pod in view.seen(POD))
 
 
 def _why_skipped(pod: Obj, scheduler: str) -> Reason:
@@ -37,7 +32,7 @@ def _why_skipped(pod: Obj, scheduler: str) -> Reason:
 def explained(view: View, pod: Obj, said: str, finding: Finding) -> Finding:
     """Return the finding with that reason, if another scheduler has looked for HAMi's resources on the nodes."""
     scheduler, short = dig(pod, "spec", "schedulerName") or "default-scheduler", _UNKNOWN_TO_SCHEDULER.search(said)
-    if not short or "hami" in scheduler or not view.once(_has_hami):
+    if not short or hami.is_scheduler_of(pod) or not view.once(hami.is_installed):
         return finding
     why, next_step = _why_skipped(pod, scheduler)
     message = f"The pod is Pending because it went to {scheduler}, and only HAMi's scheduler knows {short[1]}. {why}"
