@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import partial
 
 from ..labels import GPU
-from ..objects import Obj, condition, dig
+from ..objects import Obj, condition, dig, merged
 from .kserve_runtimes import IMPLEMENTATIONS, format_of, is_meshed, key_of, runtime_of
 from .requests import path_to
 from .template import (
@@ -164,13 +164,24 @@ def _predictor(service: Obj, predictor: Obj, runtimes: list[Obj]) -> Iterator[Te
         yield from _multi_node(head, mapping_at(service, predictor, "workerSpec"), found)
 
 
+def _canary(service: Obj, canary: Obj, runtimes: list[Obj]) -> Template:
+    """Return a canary's pod, which KServe lays over the stable predictor's. Both run in full until it is ready."""
+    stable, own = service["spec"]["predictor"], canary["predictor"]
+    share = math.ceil(_replicas(service, stable) * count_at(service, canary, "trafficPercent", 0) / 100)
+    found = runtime_of(service, merged(stable, own), runtimes)
+    template = _over(_assembled(service, own, count_at(service, own, "minReplicas", share)), found)
+    base = overlaid(template.base or {}, _assembled(service, stable, 0).spec)
+    unseen = "" if found or not dig(own, "model", "runtime") else _unseen(template, own)
+    return replace(template, base=base, main=(), part="predictor", unseen=unseen)
+
+
 def service(obj: Obj, runtimes: list[Obj]) -> Iterator[Template]:
     spec = mapping_at(obj, obj, "spec")
     if not mapping_at(obj, spec, "predictor"):
         raise ValueError(f"{title(obj)} has no spec.predictor. Check its indentation.")
-    for holder in (spec, *mappings_at(obj, spec, "canary")):
-        if predictor := mapping_at(obj, holder, "predictor"):
-            yield from _predictor(obj, predictor, runtimes)
+    yield from _predictor(obj, spec["predictor"], runtimes)
+    for canary in (each for each in mappings_at(obj, spec, "canary") if mapping_at(obj, each, "predictor")):
+        yield _canary(obj, canary, runtimes)
     for part in ("transformer", "explainer"):
         if component := mapping_at(obj, spec, part):
             yield replace(_assembled(obj, component, _replicas(obj, component)), main=(), part=part)
