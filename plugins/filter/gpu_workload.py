@@ -5,6 +5,7 @@ from typing import Any
 
 from ansible.errors import AnsibleFilterError
 
+from ..plugin_utils.cautions import warn_of_claims
 from ..plugin_utils.engine.offline import place
 from ..plugin_utils.model.findings import Failure
 from ..plugin_utils.plain import plain
@@ -88,7 +89,9 @@ def gpu_workload(
     given = plain(list(manifest) if isinstance(manifest, Iterator) else manifest)
     wishes = plain({"pool": pool, "gpus": gpus, "profile": profile, "container": container})
     try:
-        return place(given, wishes, {PREFIX + name: plain(value) for name, value in variables.items()})
+        placed = place(given, wishes, {PREFIX + name: plain(value) for name, value in variables.items()})
+        warn_of_claims("gpu_workload", placed)
+        return placed
     except Failure as failure:
         said = (f"{f.object.removeprefix(PREFIX)}: {f.message} {f.next_step}".strip() for f in failure.findings)
         raise AnsibleFilterError(f"gpu_workload: {' '.join(said)}") from None

@@ -5,6 +5,7 @@ from typing import Any
 
 from ansible.errors import AnsibleFilterError
 
+from ..plugin_utils.cautions import warn_of_claims
 from ..plugin_utils.clients import manifests
 from ..plugin_utils.model.quota import fit
 from ..plugin_utils.plain import plain
@@ -92,7 +93,9 @@ def quota_check(workloads: Any, quota: Any = None, used: Any = None) -> dict[str
     given = plain(list(workloads) if isinstance(workloads, Iterator) else workloads)
     try:
         objects = manifests.parse(given) if isinstance(given, str) else given
-        return fit(objects, plain(quota), plain(used))
+        verdict = fit(objects, plain(quota), plain(used))
+        warn_of_claims("quota_check", objects)
+        return verdict
     except ValueError as problem:
         raise AnsibleFilterError(f"quota_check: {problem}") from None
 

@@ -6,6 +6,7 @@ import re
 import pytest
 import yaml
 from ansible.errors import AnsibleFilterError
+from ansible.utils.display import Display
 from ansible_collections.gpuready.cluster.plugins.filter import mig_layout
 from ansible_collections.gpuready.cluster.plugins.filter.gpu_requests import gpu_requests
 from ansible_collections.gpuready.cluster.plugins.filter.gpu_workload import gpu_workload
@@ -427,6 +428,25 @@ def test_a_claim_with_a_neutral_name_is_known_by_its_device_class(defined):
 )
 def test_a_claim_that_nothing_shows_to_be_a_gpu_passes(name, defined):
     assert gpu_requests(gpu_workload([claiming(name), *defined], pools=POOLS)) == {GPU: 1}
+
+
+@pytest.mark.parametrize(
+    ("name", "defined", "warned"),
+    [
+        ("big", [], True),
+        ("big", [claim("big", "fast")], True),
+        ("big", [claim("big", "fast", **of_driver("dra.cpu"))], False),
+        ("big", [claim("big", "fast"), device_class("fast", of_driver("dra.cpu"))], False),
+        ("rdma", [], False),
+    ],
+)
+def test_each_filter_warns_of_a_claim_that_it_cannot_judge(monkeypatch, name, defined, warned):
+    said = []
+    monkeypatch.setattr(Display, "warning", lambda _, message: said.append(message))
+    for attempt in (gpu_requests, lambda given: quota_check(given, {GPU: 1}), lambda g: gpu_workload(g, pools=POOLS)):
+        attempt([claiming(name), *defined])
+    of_the_pod = [each.partition(":")[0] for each in said if "spec.resourceClaims[0].resourceClaimTemplateName" in each]
+    assert of_the_pod == (["gpu_requests", "quota_check", "gpu_workload"] if warned else [])
 
 
 @pytest.mark.parametrize(("kind", "namespace"), [("ResourceClaim", "team"), ("ResourceClaimTemplate", "other")])

@@ -7,7 +7,7 @@ from ...core import consent, omitted
 from ...core.component import Component
 from ...core.world import World
 from ...model.compat import override
-from ...model.findings import Finding, error, info, warning
+from ...model.findings import Finding, error, info, skipped, warning
 from ...model.kinds import CONFIG_MAP, CRD, DEPLOYMENT, NAMESPACE, POD
 from ...model.labels import WORKLOAD
 from ...model.objects import Obj, dig, labels_of, name_of, namespace_of, ref
@@ -170,6 +170,7 @@ class Workloads(Component):
             for subject in planned.outdated:
                 message = f"{subject} lacks settings that new GPU pods get here, as adding them would restart its pods."
                 yield info("workload-outdated", subject, message, "Edit its pod template, or delete it and run again.")
+            yield from (skipped(f"workload {name}", sentence) for sentence in planned.unjudged)
             dropped = _dropped(world, planned, known.get(name, Entry()))
             if dropped and not world.spec.prunes("workloads"):
                 message = f"No longer in its manifest, and kept: {some(each.ref for each in dropped)}."

@@ -174,14 +174,14 @@ def rewritten(
 ) -> Any:
     """Return a copy of one manifest or several. Only what describes pods with a GPU container differs.
 
-    `beside` holds runtimes and hardware profiles from elsewhere, which are only read.
+    `beside` holds runtimes, hardware profiles and DRA claims from elsewhere, which are only read.
     """
     result = json.loads(json.dumps(manifests))  # unlike deepcopy, this separates values that YAML aliases share
     objects = objects_in(result)
     templates = [template for template in templates_in(objects, generic, beside) if template.spec["containers"]]
     check_shape(templates)
     templates = [_with_fixed_runtime(template, beside) for template in templates]
-    for obj, paths in () if generic else strays(objects, templates):
+    for obj, paths in () if generic else strays(objects, templates, beside):
         message = f"{title(obj)} asks for GPUs at {some(paths)}, which cannot be rewritten for the pool."
         raise ValueError(f"{message} Ask for nvidia.com/gpu in a container's resources, or apply the object yourself.")
     if not templates:

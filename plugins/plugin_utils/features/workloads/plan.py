@@ -3,6 +3,7 @@
 import base64
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import chain
 
 from ...core.platform import NODES
 from ...core.world import LivePool, World
@@ -16,6 +17,7 @@ from ...model.pods import allocatable, gpu_requests
 from ...model.releases import SECRET
 from ...model.text import some
 from ...model.workloads.kinds import KINDS, PROVIDERS, kind_of
+from ...model.workloads.requests import unjudged_claims
 from ...model.workloads.template import Template, title
 from ...spec.workloads import Workload, all_workloads
 from . import index, surroundings
@@ -42,6 +44,7 @@ class Planned:
     live: LivePool
     objects: list[tuple[Kind, Obj]]
     outdated: tuple[str, ...] = ()  # objects that are left without the platform's additions, to spare their pods
+    unjudged: tuple[str, ...] = ()  # a sentence for each object whose DRA claims may be for GPUs
 
 
 @dataclass
@@ -121,7 +124,8 @@ class _Rewriter:
     def planned(self, given: list[Obj]) -> Planned:
         world, workload = self.world, self.workload
         live = pool_of(world, workload)
-        beside = [] if self.generic else list(surroundings.runtimes(world, workload, given))
+        around = (surroundings.runtimes(world, workload, given), surroundings.claims(world, workload, given))
+        beside = [] if self.generic else list(chain(*around))
         place = partial(placed, live, workload, given, generic=self.generic, beside=beside)
         objects = place()
         _check_offered(live, objects)
@@ -140,7 +144,7 @@ class _Rewriter:
                     outdated.append(ref(obj))
         # What pods need comes before the pods.
         pairs.sort(key=lambda pair: (pair[0] not in (NAMESPACE, CRD), self._turn(pair[1])))
-        return Planned(workload, live, pairs, tuple(outdated))
+        return Planned(workload, live, pairs, tuple(outdated), tuple(unjudged_claims(given, beside)))
 
     def _turn(self, obj: Obj) -> tuple[bool, bool]:
         """Return a key that puts objects with no pods first, and a runtime before what is laid over it."""

@@ -1,4 +1,4 @@
-"""What a workload's custom kinds depend on outside their own manifest: runtimes, and the version of a CRD."""
+"""What a workload depends on outside its own manifest: runtimes, DRA claims and the version of a CRD."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -10,14 +10,17 @@ from ...core.world import World
 from ...model.charges import objects_in
 from ...model.findings import Failure
 from ...model.kinds import CRD, Kind
-from ...model.objects import Obj, dig, merged
+from ...model.objects import Obj, dig, merged, name_of
+from ...model.workloads.claims import REFERENCES
 from ...model.workloads.kinds import KINDS, is_runtime, kind_of
+from ...model.workloads.requests import refers_to_devices
 from ...model.workloads.trainer import PATCH_FIELDS
 from ...spec.workloads import Workload, all_workloads
 from . import profiles
 from .placement import placed, pool_of
 
 _TRAIN_JOBS = "trainjobs.trainer.kubeflow.org"
+_DRA_VERSIONS = ("resource.k8s.io/v1", "resource.k8s.io/v1beta2", "resource.k8s.io/v1beta1")
 
 
 def documents(world: World, workload: Workload) -> Any:
@@ -75,3 +78,18 @@ def runtimes(world: World, workload: Workload, given: list[Obj]) -> Iterator[Obj
             yield from (each for each in listed if dig(each, "metadata", "namespace", default="") == where)
             kind = Kind(f"{row.group}/v1alpha1", name, f"{name.lower()}s", row.namespaced)
             yield from world.cluster.find(kind, where) if world.cluster.knows(kind, where) else ()
+
+
+def claims(world: World, workload: Workload, given: list[Obj]) -> Iterator[Obj]:
+    """Yield the cluster's DRA claims, templates and classes that a manifest could name, and does not define itself.
+
+    Those that this user may not list are left out.
+    """
+    own = {(obj["kind"], name_of(obj)) for obj in given}
+    namespaces = dict.fromkeys(namespace_for(world, workload, obj) for obj in given)
+    for name in filter(None, REFERENCES.values()) if refers_to_devices(given) else ():
+        if not (kind := next(filter(None, (world.cluster.kind_for(each, name) for each in _DRA_VERSIONS)), None)):
+            continue
+        for where in namespaces if kind.namespaced else [""]:
+            listed = world.cluster.find(kind, where) if world.cluster.knows(kind, where) else ()
+            yield from (each for each in listed if (name, name_of(each)) not in own)

@@ -20,8 +20,11 @@ _FABRIC_WORD = re.compile(r"(?<![a-z])(nics?|net|network|rdma|roce|imex|channel|
 _DRIVER = re.compile(r"""device\.driver\s*==\s*["']([\w.-]+)""")
 
 
-def _names_a_gpu(name: Any) -> bool:
-    return bool(_GPU_WORD.search(str(name))) and not _FABRIC_WORD.search(str(name))
+def _by_name(name: Any) -> bool | None:
+    """Return True for a GPU's name, False for a network's, and None for any other."""
+    if _FABRIC_WORD.search(str(name)):
+        return False
+    return True if _GPU_WORD.search(str(name)) else None
 
 
 def _listed(value: Any, *path: str) -> list[Obj]:
@@ -48,19 +51,26 @@ class Definitions:
         defined = (obj for obj in objects if obj["kind"] in REFERENCES.values())
         self._named = grouped(defined, lambda obj: (obj["kind"], str(dig(obj, "metadata", "name"))))
 
-    def is_gpu(self, owner: Obj, holder: Obj, key: str) -> bool:
-        """Return whether one of an object's REFERENCES is to a GPU. With no definition at hand, its name decides."""
+    def is_gpu(self, owner: Obj, holder: Obj, key: str) -> bool | None:
+        """Return whether one of an object's REFERENCES is to a GPU.
+
+        With no definition at hand its name decides, and a name that says nothing gives None.
+        """
         found = self._named.get((REFERENCES[key], str(holder[key])), [])
         if key == "deviceClassName":
             return self._is_gpu_class(holder, found[0].get("spec") if found else None)
         home = dig(owner, "metadata", "namespace")
         claims = (each for each in found if not home or dig(each, "metadata", "namespace", default=home) == home)
-        if requests := [request for claim in claims for request in _device_requests(claim)]:
-            return any(self.is_gpu(owner, request, "deviceClassName") for request in requests)
-        return _names_a_gpu(holder[key])
+        if not (requests := [request for claim in claims for request in _device_requests(claim)]):
+            return _by_name(holder[key])
+        verdicts = [self.is_gpu(owner, request, "deviceClassName") for request in requests]
+        return any(verdicts) or (None if None in verdicts else False)
 
     @staticmethod
-    def _is_gpu_class(request: Obj, spec: Any) -> bool:
-        if is_gpu_resource(str(dig(spec, "extendedResourceName"))):
+    def _is_gpu_class(request: Obj, spec: Any) -> bool | None:
+        if is_gpu_resource(str(dig(spec, "extendedResourceName"))) or any(map(_by_name, _drivers(request))):
             return True
-        return any(map(_names_a_gpu, [*_drivers(request), *(_drivers(spec) or [request["deviceClassName"]])]))
+        if drivers := _drivers(spec):
+            return any(map(_by_name, drivers))
+        verdict = _by_name(request["deviceClassName"])
+        return bool(verdict) if _drivers(request) else verdict

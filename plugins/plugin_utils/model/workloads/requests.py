@@ -7,8 +7,9 @@ from typing import Any
 from ..labels import GPU_SHARE, is_gpu_resource
 from ..objects import Obj, dig
 from ..pods import containers_of
+from ..text import some
 from .claims import MODEL, REFERENCES, Definitions
-from .template import AMOUNTS, Template
+from .template import AMOUNTS, Template, title
 
 _HOLDS_AMOUNTS = re.compile(r"requests|limits|\w*[rR]esources\w*")
 _OTHER_GPUS = (
@@ -92,6 +93,23 @@ def strays(
         ]
         if paths:
             yield obj, paths
+
+
+def refers_to_devices(objects: list[Obj]) -> bool:
+    """Return whether any of the objects names a DRA claim, a claim template or a device class."""
+    return any(REFERENCES.get(key) for obj in objects for _, _, key in _requests(obj, "", ""))
+
+
+def unjudged_claims(objects: list[Obj], beside: Iterable[Obj] = ()) -> Iterator[str]:
+    """Yield a sentence for each object with DRA claims that nothing at hand shows to be, or not to be, for GPUs."""
+    defined = Definitions([*objects, *beside])
+    for obj in objects:
+        references = (each for each in _requests(obj, "", "") if REFERENCES.get(each[2]))
+        if paths := [path for path, holder, key in references if defined.is_gpu(obj, holder, key) is None]:
+            yield (
+                f"{title(obj)} claims devices at {some(paths)}. Without the claim's definition and its DeviceClass, "
+                "they cannot be told from GPUs, and are neither counted nor rewritten."
+            )
 
 
 def path_to(obj: Any, holder: Obj, path: str = "") -> str:
