@@ -10,6 +10,7 @@ MOUNT = "failed to fulfil mount request: open {}: no such file or directory"
 UNSUPPORTED = (
     "NVRM: The NVIDIA GPU 0000:05:00.0 (PCI ID: 10de:2901)\nNVRM: installed in this system is not supported by the"
 )
+RIVAL = "NVRM: The NVIDIA probe routine was not called for 1 device(s).\nNVRM: This can occur when "
 K3S = {"distribution": "k3s", "containerd_config": "/config.toml", "socket_fit": "right", "toolkit_config": "/a.toml"}
 
 
@@ -30,6 +31,8 @@ K3S = {"distribution": "k3s", "containerd_config": "/config.toml", "socket_fit":
             {},
             "vfio-pci",
         ),
+        (f"{RIVAL}a driver such as: \nNVRM: nouveau, rivafb, nvidiafb or rivatv \nNVRM: was loaded", {}, "vfio-pci"),
+        (f"{RIVAL}another driver was loaded and \nNVRM: obtained ownership of the NVIDIA device(s).", {}, "vfio-pci"),
         (UNSUPPORTED, {"virtual": "yes", "generation": "Blackwell or Grace Hopper"}, "does not support the node's GPU"),
         ("No devices were found", {"product": "NVIDIA-B200", "open_modules": "on"}, "cannot initialise"),
         ("No devices were found", {"product": "Tesla-T4", "module_type": "proprietary"}, "cannot initialise"),

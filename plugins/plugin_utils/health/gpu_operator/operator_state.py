@@ -121,7 +121,10 @@ def mixed_systems(view: View) -> Iterator[Finding]:
                     "which the operator picks by the OS of one GPU node. A node with another OS thus restarts the "
                     "driver everywhere."
                 )
-                next_step = "Bring the GPU nodes to one OS, or set driver.useNvidiaDriverCRD, which serves each OS."
+                next_step = (
+                    "Bring the GPU nodes to one OS, or set driver.useNvidiaDriverCRD (with Helm, "
+                    "driver.nvidiaDriverCRD.enabled), which serves each OS."
+                )
                 if dig(pod, "metadata", "ownerReferences", 0, "name", default="").endswith(f"-{own}"):
                     message = (
                         f"The node runs {own} and has a driver DaemonSet for that OS, with the image for {built}. "

@@ -113,7 +113,7 @@ def unused_driver(driver: Obj) -> Finding:
         "The ClusterPolicy runs a driver of its own. Before GPU Operator 26.3 this NVIDIADriver competes with it, "
         "which stalls upgrades and new nodes; later releases ignore it."
     )
-    next_step = "Delete the NVIDIADriver, or set driver.useNvidiaDriverCRD."
+    next_step = "Delete the NVIDIADriver, or set driver.useNvidiaDriverCRD (with Helm, driver.nvidiaDriverCRD.enabled)."
     return warning("nvidia-driver-unused", ref(driver), message, next_step, "useNvidiaDriverCRD: false")
 
 

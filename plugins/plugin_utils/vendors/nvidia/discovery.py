@@ -14,7 +14,8 @@ from ...model.labels import GPU, MIG_CONFIG, MIG_DISABLED
 from ...model.objects import Obj, dig, labels_of
 from . import layout
 
-# The family and the compute capability, by how a model's name starts.
+# The family and the compute capability, by how a model's name starts. By pci.ids, the T4G, A10G and H20 have the chips
+# of the T4, A10 and H100. The figure for the B300 and GB300 is from vLLM's source.
 _CHIPS = {
     "V100": ("volta", 7, 0),
     "T4G?": ("turing", 7, 5),

@@ -129,7 +129,7 @@ ROWS = printed_by(
         r"xpumd-client: failed to connect to xpumd within",
         "Intel's DRA driver is set to monitor the GPUs' health, and exits because XPU Manager's daemon, xpumd, does "
         "not answer on the node.",
-        "Install xpumd, or set the chart's healthMonitoring.enabled to false.",
+        "Install xpumd, or set the chart's kubeletPlugin.healthMonitoring.enabled to false.",
         "panic: xpumd-client: failed to connect to xpumd within expected time, exiting",
         DECISIVE,
     ),

@@ -1,5 +1,6 @@
 """Why the MIG manager could not apply a layout. The finding keeps the id mig-failed."""
 
+from ..phrases import SPARE_HOST
 from ..row import DECISIVE, GENERIC, VAGUE, Cause, printed_by
 
 _ABSENT = r"selected mig-config not present"
@@ -126,8 +127,7 @@ ROWS = printed_by(
         r"|Failed to connect to bus",
         "The manager cannot stop the host's GPU clients through systemd, which it does when the driver is on the host "
         "(the node runs {os}).",
-        "On a host with no systemd, set WITH_SHUTDOWN_HOST_GPU_CLIENTS=false in migManager.env. Otherwise correct the "
-        "services in migManager.gpuClientsConfig.",
+        f"Correct the services in migManager.gpuClientsConfig. On a host with no systemd, {SPARE_HOST}",
         "failed to shutdown host GPU clients",
     ),
     Cause(

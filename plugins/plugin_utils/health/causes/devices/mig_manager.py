@@ -1,5 +1,6 @@
 """Faults in the MIG manager's files, host or release, which no choice of profiles would cure."""
 
+from ..phrases import SPARE_HOST
 from ..row import DECISIVE, GENERIC, VAGUE, Cause, printed_by
 
 _ON_INSTANCE = r"(creating|getting|destroying) (GPU|Compute) instance"
@@ -112,7 +113,7 @@ ROWS = printed_by(
         "mig-failed",
         r"Updating to MIG config: ",
         "The node runs {os}, which has no systemd, and MIG manager 0.14.0 waits for ever for systemd's D-Bus.",
-        "Use a release that skips systemd, with WITH_SHUTDOWN_HOST_GPU_CLIENTS=false in migManager.env.",
+        f"Use a release that skips systemd, and {SPARE_HOST}",
         "Updating to MIG config: all-1g.5gb",
         VAGUE,
         given={"os": "Talos", "image": "mig-manager:v0.14.0"},
@@ -148,8 +149,7 @@ ROWS = printed_by(
         "mig-failed",
         r"failed to copy nvidia-mig-parted to host(: (?P<why>.+))?",
         "With the driver on the host, the manager copies mig-parted there, and it cannot (it says: {why}).",
-        "Make that folder writable, with room to spare. On a read-only host, set WITH_SHUTDOWN_HOST_GPU_CLIENTS=false "
-        "in migManager.env.",
+        f"Make that folder writable, with room to spare. On a read-only host, {SPARE_HOST}",
         "failed to copy nvidia-mig-parted to host: text file busy",
     ),
     Cause(
@@ -179,8 +179,7 @@ HOST = printed_by(
         r"failed to (copy nvidia-mig-parted to host(?!.*(no space left|file busy))|initialize systemd manager)",
         "With a driver on the host, the MIG manager copies mig-parted there and stops the host's GPU services "
         "through systemd. This host (it runs {os}) is read-only or has no systemd.",
-        "Set WITH_SHUTDOWN_HOST_GPU_CLIENTS to false in migManager.env, with a GPU Operator recent enough to honour "
-        "it.",
+        f"To skip both, {SPARE_HOST}",
         "failed to copy nvidia-mig-parted to host: mkdir /host/usr/local/nvidia: read-only file system",
         DECISIVE,
     ),

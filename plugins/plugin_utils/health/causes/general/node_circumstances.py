@@ -106,8 +106,7 @@ DOWN = printed_by(
         _ANY,
         "The node went down in a MIG change. With a driver on the host, the MIG manager stops the host's GPU "
         "clients, the kubelet among them, and may fail to start it again.",
-        "Start the kubelet or reboot. Then leave kubelet.service out of migManager.gpuClientsConfig, or set "
-        "WITH_SHUTDOWN_HOST_GPU_CLIENTS to false.",
+        "Start the kubelet or reboot. Then leave kubelet.service out of migManager.gpuClientsConfig.",
         "",
         given={"mig_state": "pending|failed", "operator_driver": "off"},
     ),

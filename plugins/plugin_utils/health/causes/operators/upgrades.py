@@ -2,6 +2,8 @@
 
 from ..row import GENERIC, Cause, printed_by
 
+_IN_POLICY = "under the upgrade policy's drain or podDeletion (gpuPodDeletion in the Helm chart)"
+
 ROWS = printed_by(
     "NVIDIA/k8s-operator-libs",
     Cause(
@@ -24,14 +26,14 @@ ROWS = printed_by(
         "driver-upgrade-stalled",
         r"cannot delete Pods with local storage",
         "The controller may not evict pods with an emptyDir volume.",
-        "Stop them, or set deleteEmptyDir under podDeletion or drain in the upgrade policy.",
+        f"Stop them, or set deleteEmptyDir {_IN_POLICY}.",
         "Failed to drain the node, cannot delete Pods with local storage (use --delete-emptydir-data to override)",
     ),
     Cause(
         "driver-upgrade-stalled",
         r"cannot delete (cannot delete )?Pods (that )?(declare no controller|not managed by)",
         "The controller may not evict pods that have no controller.",
-        "Stop them, or set force under podDeletion or drain in the upgrade policy.",
+        f"Stop them, or set force {_IN_POLICY}.",
         "Failed to drain the node, cannot delete Pods that declare no controller (use --force to override)",
     ),
     Cause(
@@ -39,7 +41,7 @@ ROWS = printed_by(
         r"error when (?:evicting pods/|waiting for pod )\W{0,3}(?P<pod>[\w.-]+).*(global timeout|deadline exceeded)",
         "The pod {pod} was not gone within the upgrade policy's timeout: a PodDisruptionBudget protects it, or it is "
         "slow to end.",
-        "Relax its budget, or raise timeoutSeconds under podDeletion or drain above its grace period.",
+        f"Relax its budget, or raise timeoutSeconds above its grace period, {_IN_POLICY}.",
         'error when evicting pods/"train" -n "team": global timeout reached: 5m0s',
         GENERIC,
     ),

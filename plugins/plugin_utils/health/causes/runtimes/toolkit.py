@@ -105,8 +105,9 @@ ROWS = (
             r"no NVIDIA device nodes found|failed to create control device nodes",
             "The toolkit finds no /dev/nvidia* under the driver's root, and cannot make them: the module is not "
             "loaded, or the devices are under another root than the libraries, as on GKE.",
-            "Check nvidia-smi on the node. For a driver in a folder of its own, set NVIDIA_DEV_ROOT to / in "
-            "toolkit.env.",
+            "Check nvidia-smi on the node. For a driver in a folder of its own, name that in "
+            "hostPaths.driverInstallDir, with GPU Operator 24.6 or later. The devices then come from the host's /dev, "
+            "unless that folder has a dev of its own.",
             "error generating CDI specification: no NVIDIA device nodes found",
         ),
         Cause(

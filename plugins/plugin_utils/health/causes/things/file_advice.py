@@ -1,5 +1,6 @@
 """Reasons and next steps that several files, folders and sockets share."""
 
+from ..phrases import SPARE_HOST
 from ..thing import Advice
 
 HOST_PATH = (
@@ -31,7 +32,7 @@ NRI = (
 )
 NO_SYSTEMD = (
     "Most likely the node (it runs {os}) has no systemd or D-Bus, or the pod does not mount the host's.",
-    "Turn off what restarts host services: WITH_SHUTDOWN_HOST_GPU_CLIENTS, or the toolkit's systemd restart mode.",
+    f"Turn off what restarts host services: set the toolkit's RUNTIME_RESTART_MODE to signal, or {SPARE_HOST}",
 )
 DAEMON = (
     "Most likely that daemon is not running, or was restarted after the CDI specification or this pod was made.",
