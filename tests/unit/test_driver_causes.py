@@ -133,3 +133,135 @@ def test_a_toolkit_container_that_stays_ready_is_known_as_the_builder(tmp_path):
     cluster.state(DRIVER, CONTAINER, {"running": {}})
     cluster.log(DRIVER, "openshift-driver-toolkit-ctr", "Error: Unable to find a match: kernel-6.12.0")
     assert "never sees" in diagnosed(cluster.save(tmp_path / "saved")).finding("driver-kernel-headers")["message"]
+
+
+def told(cluster, tmp_path, whole=True):
+    found = diagnosed(cluster.save(tmp_path / "saved", whole=whole, form="json")).report["findings"]
+    return " ".join(f"{each['message']} {each['next_step']}" for each in found)
+
+
+@pytest.mark.parametrize(
+    "container, log, words",
+    [
+        ("k8s-driver-manager", 'level=info msg="Unloading nouveau driver"', "has nouveau loaded"),
+        ("k8s-driver-manager", 'level=info msg="Unbinding vfio-pci driver from all devices"', "such as vfio-pci"),
+        ("k8s-driver-manager", 'level=info msg="Unloading NVIDIA driver kernel modules"', "the earlier NVIDIA driver"),
+        (CONTAINER, "Loading NVIDIA driver kernel modules...\n+ modprobe nvidia", "first opens the GPUs"),
+        (CONTAINER, "Starting NVIDIA persistence daemon...", "first opens the GPUs"),
+    ],
+)
+@pytest.mark.parametrize("reason, after", [("Unknown", ""), ("Unknown", "\nDone, now waiting"), ("Error", "")])
+def test_the_step_at_which_a_node_goes_down_is_named(tmp_path, container, log, words, reason, after):
+    cluster = Saved()
+    cluster.crash(DRIVER, container, log + after, exitCode=255, reason=reason)
+    assert (words in told(cluster, tmp_path)) == (reason == "Unknown" and not after)
+
+
+@pytest.mark.parametrize(
+    "log, limit, words",
+    [
+        ("cc1: out of memory allocating 65536 bytes", None, "(8.0 GiB in all)"),
+        ("gcc: internal compiler error: Killed (program cc1)", None, "Use a node with more memory"),
+        ("collect2: fatal error: ld terminated with signal 9 [Killed]", None, "--max-threads"),
+        ("make[2]: *** [scripts/Makefile.build:297: nv.o] Killed", "2Gi", "limit of 2Gi"),
+        ("make[2]: *** [scripts/Makefile.build:297: nv.o] Error 137", "2Gi", "Raise the memory limit"),
+    ],
+)
+def test_a_starved_build_is_put_down_to_the_limit_or_the_node(tmp_path, log, limit, words):
+    cluster = Saved()
+    cluster.edit("Node", "gpu-0", status={"capacity": {"memory": "8Gi"}})
+    cluster.objects["Pod", DRIVER]["spec"]["containers"][0]["resources"] = {
+        "limits": {"memory": limit} if limit else {}
+    }
+    cluster.crash(DRIVER, CONTAINER, log)
+    assert words in told(cluster, tmp_path)
+
+
+@pytest.mark.parametrize(
+    "system, runtime, log, named",
+    [
+        ("9.4 (Plow)", "cri-o://1.30.1", "Error: There are no enabled repositories in /etc/yum.repos.d", True),
+        ("9.4 (Plow)", "cri-o://1.30.1", "Error: No matching repo to modify: rhel-9-for-x86_64-baseos-rpms.", True),
+        ("8.9 (Ootpa)", "cri-o://1.25.5-13.1", "Error: Unable to find a match: elfutils-libelf-devel", True),
+        ("9.4 (Plow)", "containerd://1.7.2", "Error: Unable to find a match: elfutils-libelf-devel", False),
+        ("CoreOS 412.86", "cri-o://1.25.5-10.rhaos4.12", "Error: Unable to find a match: elfutils-libelf", False),
+    ],
+)
+def test_crio_is_suspected_only_where_it_must_pass_a_subscription_on(tmp_path, system, runtime, log, named):
+    cluster = Saved()
+    info = {"osImage": f"Red Hat Enterprise Linux {system}", "containerRuntimeVersion": runtime}
+    cluster.edit("Node", "gpu-0", status={"nodeInfo": info})
+    cluster.crash(DRIVER, CONTAINER, log)
+    said = told(cluster, tmp_path)
+    assert ("CRI-O" in said) == named and "entitlement" in said and "regression" not in said
+
+
+@pytest.mark.parametrize(
+    "users, waiting, words",
+    [
+        ("rdma_ucm nvidia_peermem", True, "deadlock"),
+        ("nvidia_peermem", False, "Stop the node's GPU pods and run `rmmod nvidia_peermem`"),
+        ("nv_peer_mem", True, "`rmmod nv_peer_mem`"),
+        ("rdma_cm rpcrdma", True, "storage module rpcrdma"),
+        ("nvme_rdma", False, "storage module nvme_rdma"),
+    ],
+)
+def test_what_holds_the_ofed_drivers_modules_is_named(tmp_path, users, waiting, words):
+    cluster, pod = Saved(), "mofed-ubuntu22.04-ds-k4w8n"
+    cluster.pod(pod, "nvidia-network-operator", "gpu-0", ["mofed-container"])
+    cluster.crash(pod, "mofed-container", f"rmmod: ERROR: Module ib_core is in use by: {users}")
+    if waiting:
+        cluster.state(DRIVER, "k8s-driver-manager", {"running": {}})
+    assert words in told(cluster, tmp_path)
+
+
+@pytest.mark.parametrize(
+    "log, used, words",
+    [
+        ("Could not unload NVIDIA driver kernel modules, driver is in use", False, "node image has a driver"),
+        ("rmmod: ERROR: Module nvidia is in use", False, "node image has a driver"),
+        ("Unable to unload driver\nAuto drain of the node is disabled", False, "node image has a driver"),
+        ("Could not unload NVIDIA driver kernel modules, driver is in use", True, "with its services"),
+        ("Module nvidia_drm is in use\nCould not unload NVIDIA driver", False, "Stop the display manager"),
+    ],
+)
+def test_a_module_on_a_node_that_never_offered_a_gpu_is_the_hosts(tmp_path, log, used, words):
+    cluster = Saved()
+    cluster.drop("Pod", "train")
+    cluster.edit("Node", "gpu-0", dict.fromkeys((f"{GPU}.product", f"{GPU}-driver-upgrade-state")))
+    cluster.offer({GPU: 0} if used else {})
+    cluster.crash(DRIVER, "k8s-driver-manager", log)
+    said = told(cluster, tmp_path)
+    assert words in said and "GPU pods still use it" not in said
+
+
+@pytest.mark.parametrize("answer, shared", [("not found", True), ("dial tcp 192.0.2.1:443: i/o timeout", False)])
+def test_only_a_missing_image_explains_another_nodes_pull(tmp_path, answer, shared):
+    cluster, image = Saved(), "nvcr.io/nvidia/driver:580.126.20-fedora43"
+    cluster.gpu_node("gpu-7")
+    cluster.pod("nvidia-driver-daemonset-gpu-7", NS, "gpu-7", [CONTAINER], ["k8s-driver-manager"])
+    for pod in (DRIVER, "nvidia-driver-daemonset-gpu-7"):
+        cluster.objects["Pod", pod]["spec"]["containers"][0]["image"] = image
+        cluster.wait(pod, CONTAINER, "ImagePullBackOff", f'Back-off pulling image "{image}"')
+    cluster.event("Pod", DRIVER, NS, "Failed", f'Failed to pull image "{image}": {answer}')
+    assert ("no longer recorded" not in told(cluster, tmp_path)) == shared
+
+
+@pytest.mark.parametrize(
+    "label, wanted, actual, tag, words",
+    [
+        ("system-os_release.VERSION_ID", "10.0", "10.1", "rhel10", "single minor version"),
+        ("system-os_release.VERSION_ID", "9.6", "9.8", "rhel9.6", "none selects this node's"),
+        ("system-os_release.VERSION_ID", "22.04", "24.04", "ubuntu22.04", "none selects this node's"),
+        ("kernel-version.full", "6.8.0-51", "6.8.0-60", "6.8.0-51-ubuntu22.04", "none selects this node's"),
+    ],
+)
+def test_a_driver_for_another_system_is_not_put_down_to_nfd(tmp_path, label, wanted, actual, tag, words):
+    cluster = Saved()
+    pod = {"nodeSelector": {NFD + label: wanted}, "containers": [{"name": CONTAINER, "image": f"driver:595-{tag}"}]}
+    cluster.add("apps/v1", "DaemonSet", "nvidia-driver-daemonset", NS, spec={"template": {"spec": pod}})
+    cluster.edit("Node", "gpu-0", {NFD + label: actual})
+    cluster.drop("Pod", DRIVER)
+    cluster.offer({})
+    said = told(cluster, tmp_path)
+    assert words in said and "Get the label set" not in said

@@ -2,6 +2,9 @@
 
 BUILDING = r"Compiling NVIDIA|Proceeding with Linux kernel"
 ON_HOST = "install the driver on the host, and set driver.enabled to false."
+FEWER_JOBS = (
+    'Or bound the build with driver.args ["init", "--max-threads", "2"], unless OpenShift\'s Driver Toolkit builds it.'
+)
 KILLED_AT_START = {"probe": "startup", "exit": "137|143"}
 NO_SUCH_IMAGE = r"manifest unknown|not found|name unknown"
 IN_EXPORTER = {"part": "metrics exporter"}

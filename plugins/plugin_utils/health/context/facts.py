@@ -50,7 +50,8 @@ _DISTRIBUTIONS = (
     ),
     ("k0s", r"\+k0s|k0sproject", "/etc/k0s/containerd.d/nvidia.toml", "/run/k0s/containerd.sock"),
     ("GKE", r"-gke\.|cloud\.google\.com/gke-", "", ""),
-    ("OpenShift", r"node\.openshift\.io/|OSTREE_VERSION|Red Hat Enterprise Linux CoreOS", "", ""),
+    # Fedora CoreOS, whose builds are named like 43.20260413.3.2, runs other distributions too.
+    ("OpenShift", r"node\.openshift\.io/|OSTREE_VERSION(?!=\d\d\.\d{8}\.)|Red Hat Enterprise Linux CoreOS", "", ""),
 )
 _SYSTEMS = {"amzn": "Amazon Linux", "arch": "Arch Linux", "cos": "Container-Optimized OS", "ol": "Oracle Linux"}
 _NO_RUNTIME_CLASS = ("GKE", "OpenShift")  # a pod gets its GPUs there without one

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 
 from ...model.labels import NFD_PREFIX
 from ...model.objects import Obj, dig, labels_of
-from ...model.pods import container_statuses, is_ready
+from ...model.pods import container_statuses, is_ready, quantity
 from ..known_parts import Part
 from ..parts import INSTANCE_TYPE
 
@@ -28,6 +29,12 @@ _GPU_NAMES = (
 )
 
 
+def _memory(node: Obj) -> str:
+    with suppress(ValueError, ArithmeticError):
+        return f"{quantity(dig(node, 'status', 'capacity', 'memory', default='')) / 2**30:.1f} GiB"
+    return ""
+
+
 def node_installation(node: Obj) -> dict[str, str]:
     labels = labels_of(node)
     cards = (key for key in labels if key.startswith(f"{NFD_PREFIX}pci-"))  # some have the device's id
@@ -40,6 +47,7 @@ def node_installation(node: Obj) -> dict[str, str]:
         "vgpu": "yes" if labels.get("nvidia.com/vgpu.present") == "true" else "",
         "vsphere": "yes" if dig(node, "spec", "providerID", default="").startswith("vsphere://") else "",
         "rhel": labels.get(f"{NFD_PREFIX}system-os_release.RHEL_VERSION", ""),
+        "node_memory": _memory(node),
         "nested": "yes" if dig(node, "spec", "providerID", default="").startswith("kind://") else "",
     }
 

@@ -20,6 +20,7 @@ from .panics import traced
 _NO_SUCH_IMAGE = re.compile(r"manifest unknown|not found|name unknown|InvalidImageName|invalid reference", re.I)
 _MISCONFIGURED = re.compile(r"unauthorized|denied|forbidden|no such host|x509:", re.I)
 _NEXT_SOURCE = re.compile(r"\]\s*\[|\]\): ")  # CRI-O: "(Mirrors also failed: [one] [another]): the source's answer"
+_PULLED = re.compile(r'Failed to pull image "([^"]+)"')
 _WORD = re.compile(r"[\w.-]+")
 _PULL_FAILED = ("ErrImagePull", "ImagePullBackOff", "InvalidImageName")
 _CANNOT_START = ("CreateContainerError", "CreateContainerConfigError", "RunContainerError")
@@ -133,17 +134,25 @@ def _is_starting(view: View, pod: Obj) -> bool:
     return bool(created) and view.outlook.now - datetime.fromisoformat(created) < _STARTING
 
 
+def _missing_images(view: View) -> dict[str, str]:
+    """Return the registries' answers that an image does not exist, by image. They hold for every node."""
+    told = (event.get("message") or "" for events in view.warnings.values() for event in events)
+    return {found[1]: said for said in told if (found := _PULLED.match(said)) and pull_patience(said) == "short"}
+
+
 def _unpulled(view: View, pod: Obj, container: str, state: str) -> Trouble:
     # While it backs off, an older kubelet keeps the registry's answer in an event alone.
     events = view.events(pod, "Failed") if "ErrImage" not in state else ()
     said = next((each["message"] for each in events if "Failed to pull" in each.get("message", "")), state)
+    if said.startswith("ImagePullBackOff") and said.endswith('"'):  # no answer, but another pod may have kept one
+        said = view.once(_missing_images).get(image_of(pod, container), said)
     secrets = "" if view.outlook.watching else _told(view, pod, "FailedToRetrieveImagePullSecret")
     facts = facts_of(view, pod, container)
     cause, line = recognised(f"{secrets}\n{said}", PULL, facts), quote(said, len(said))
     if cause and "registry_works" in cause.cause.given:  # the tag is most likely missing, and its name may show why
         why = recognised("manifest unknown", PULL, facts)
         if why and why.cause.given:
-            cause = replace(cause, reworded=(f"{cause.message} If so: {why.message}", why.next_step))
+            cause = replace(why, reworded=(f"{cause.message} That would fit its name. {why.message}", why.next_step))
     return Trouble("pull", line, container, replace(cause, line=line) if cause else None, pull_patience(said))
 
 
@@ -165,6 +174,7 @@ def _of_container(view: View, pod: Obj, status: Obj, table: Table) -> Trouble | 
     events = "" if view.outlook.watching else _told(view, pod, *_FAILURES, *RESTART_EVENTS)
     probe = re.search(r"(Startup|Liveness) probe failed", events)
     facts = facts_of(view, pod, name) | {"probe": probe[1].lower() if probe else ""}
+    facts |= exit_facts(pod, name, ended) if ended and not view.outlook.watching else {}
     # Weighing could hand a wait a row of less patience, and the log of a container that runs again has no ending.
     unweighed = view.outlook.watching or ended is None or "running" in (status.get("state") or ())
     logged = (recognised if unweighed else causes.weighed)(text, table, facts)

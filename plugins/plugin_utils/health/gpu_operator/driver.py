@@ -5,12 +5,13 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from ...model.findings import Finding, error, info, warning
+from ...model.findings import Finding, Reason, error, info, warning
 from ...model.kinds import IMAGE_STREAM, POD
-from ...model.labels import NFD_PREFIX
+from ...model.labels import GPU, NFD_PREFIX
 from ...model.objects import Obj, dig, labels_of, name_of, namespace_of
 from ...model.pods import is_ready
 from ...model.text import some
+from ..context.operand_facts import DEPLOY
 from ..operands.stack import failure, is_readable
 from ..parts import expects_gpus, gpu_nodes, node_of, part_of, policy_of, stack_pods
 from ..rules import Rule
@@ -47,31 +48,52 @@ def unstartable_drivers(view: View) -> Iterator[Finding]:
             yield finding
     if blocked:
         nodes = tuple(node for each in blocked for node in each.nodes)
-        found = replace(blocked[0], nodes=nodes, message=f"{blocked[0].message} {_obstacles(view, nodes)}")
-        unloading = re.search(r"unload|is in use|is disabled", found.evidence, re.I)  # and not a drain that failed
-        unheld = unloading and view.sees_pods and not any(node in view.holders for node in nodes)
-        if unheld and (module := _own_module(view)):
-            message = f"{found.message} So the holder is most likely {module}, which the driver's own sidecar loads."
-            next_step = f"Run `rmmod {module}` on the node or reboot it, and use a driver image that unloads it first."
-            found = replace(found, message=message, next_step=next_step)
-        elif unheld and (others := _uncounted(view, nodes)):
-            message = (
-                f"{found.message} So the holder is most likely a pod that uses GPUs without asking for one, which the "
-                f"driver manager does not evict: {some(others, 4)}."
-            )
-            next_step = "Keep those pods off the node until the driver has loaded."
-            found = replace(found, message=message, next_step=next_step)
-        elif unheld:
-            message = (
-                f"{found.message} So the holder is most likely on the host: a driver that is installed there, with "
-                "its services."
-            )
-            next_step = (
-                "Remove the host's driver packages and reboot, or set driver.enabled to false to use them. Else look "
-                "for a pod that uses GPUs without asking."
-            )
-            found = replace(found, message=message, next_step=next_step)
-        yield found
+        found = blocked[0]
+        # A drain that failed, or a module that the log names, is the cause already.
+        unloading = re.search(r"unload|is in use|is disabled", found.evidence, re.I) and "holds it" not in found.message
+        if unloading and (holder := _unseen_holder(view, nodes)):
+            message = f"The old driver cannot be unloaded, though no pod was seen to ask for a GPU there. {holder[0]}"
+            yield replace(found, nodes=nodes, message=message, next_step=holder[1])
+        else:
+            yield replace(found, nodes=nodes, message=f"{found.message} {_obstacles(view, nodes)}")
+
+
+def _is_unused(node: Obj | None) -> bool:
+    """Return whether a node shows no trace of an earlier driver of the operator's. The kubelet keeps old resources."""
+    capacity = dig(node, "status", "capacity")
+    traces = (*labels_of(node or {"metadata": {}}), *(capacity or ()))
+    return bool(capacity) and not any(each in (GPU, f"{GPU}.product", UPGRADE_STATE) for each in traces)
+
+
+def _unseen_holder(view: View, nodes: Sequence[str]) -> Reason | None:
+    """Return what most likely holds the driver on nodes that have no GPU pod."""
+    unused = all(_is_unused(view.nodes.get(node)) for node in nodes)
+    if not (view.sees_pods or unused) or any(node in view.holders for node in nodes):
+        return None
+    if not unused and (module := _own_module(view)):
+        return (
+            f"The holder is most likely {module}, which the driver's own sidecar loads.",
+            f"Run `rmmod {module}` on the node or reboot it, and use a driver image that unloads it first.",
+        )
+    if others := _uncounted(view, nodes):
+        return (
+            "The holder is most likely a pod that uses GPUs without asking for one, which the driver manager does not "
+            f"evict: {some(others, 4)}.",
+            "Keep those pods off the node until the driver has loaded. From GPU Operator 26.7.0, a DaemonSet that "
+            f"selects {DEPLOY}client=true is taken off for each upgrade.",
+        )
+    if unused:
+        return (
+            "The node shows no sign of having offered a GPU, so the loaded module is most likely the host's own: its "
+            "node image has a driver, or loaded one at boot and then removed only its files.",
+            "Remove the host's driver and reboot, or use a node image that loads none. If the host's driver works, "
+            "set driver.enabled to false to use it.",
+        )
+    return (
+        "The holder is most likely on the host: a driver that is installed there, with its services.",
+        "Remove the host's driver packages and reboot, or set driver.enabled to false to use them. Else look for a "
+        "pod that uses GPUs without asking.",
+    )
 
 
 def _uncounted(view: View, nodes: Iterable[str]) -> list[str]:
@@ -102,8 +124,16 @@ def _obstacles(view: View, nodes: Sequence[str]) -> str:
     pods = [f"{namespace_of(pod)}/{name_of(pod)}" for node in nodes for pod in view.holders.get(node, ())]
     first = next(iter(nodes), "")
     policy, where = upgrade_blockers.policy_for(view, first), upgrade_blockers.whose_policy(view, first)
-    seen = f"GPU pods seen there: {some(pods)}." if pods else "No GPU pod was seen there."
-    return seen + (f" The upgrade policy is {json.dumps(policy)}.{where}" if policy else "")
+    none = "No GPU pod was seen there." if view.sees_pods else "The pods that were read leave out any GPU workloads."
+    seen = f"GPU pods seen there: {some(pods)}." if pods else none
+    return seen + (f" The upgrade policy has {', '.join(_settings(policy))}.{where}" if policy else "")
+
+
+def _settings(block: Obj, path: str = "") -> Iterator[str]:
+    """Yield a block's settings as `drain.enable=false`."""
+    for key, value in block.items():
+        nested = isinstance(value, dict) and value
+        yield from _settings(value, f"{path}{key}.") if nested else [f"{path}{key}={json.dumps(value)}"]
 
 
 def _out_of_service(view: View, unmoved: bool) -> str:

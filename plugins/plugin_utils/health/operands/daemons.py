@@ -1,12 +1,13 @@
 """DaemonSets of the GPU stack that leave nodes out. No pod is Pending then, so nothing else shows it."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from ...model.findings import Finding, Reason, error
 from ...model.intel import PLUGIN, RESOURCE_PREFIX
 from ...model.kinds import DAEMON_SET
-from ...model.objects import Obj, dig, grouped, name_of, ref
+from ...model.objects import Obj, dig, grouped, labels_of, name_of, ref
 from ...model.pods import allocatable, is_ready
 from ...model.text import some
 from .. import causes, selectors
@@ -26,6 +27,7 @@ _SHUNNED = (
     "Widen that node affinity in the chart or manifest. If an operator writes it, look for a release that admits "
     "these nodes. Change the label only if it is wrong on them.",
 )
+_SYSTEM = re.compile(r"/(system-os_release|kernel-version)\.")
 _MOST_EXPLAINED = 5  # nodes for which NFD's own objects are read
 
 
@@ -65,10 +67,34 @@ def skipping(view: View, owners: Sequence[Obj], nodes: Sequence[Obj]) -> Finding
         return None
     label = term["key"]
     by_nfd = "feature.node" in label and owner not in daemon_sets(view, "NFD worker")
-    known = _SHUNNED if selectors.shuns(term) else _why_not_set(view, label, nodes) if by_nfd else None
+    known = _SHUNNED if selectors.shuns(term) else _other_system(view, owner, label, nodes[0])
+    known = known or (_why_not_set(view, label, nodes) if by_nfd else None)
     why, next_step = known or (selectors.setter(label), "Get the label set on the GPU nodes, or change the selector.")
-    message = f"The {ref(owner)} skips the GPU nodes: it selects {selectors.described(term, nodes)}. {why}"
+    which = "some" if dig(owner, "status", "desiredNumberScheduled") else "the"
+    message = f"The {ref(owner)} skips {which} GPU nodes: it selects {selectors.described(term, nodes)}. {why}"
     return error("daemonset-skips-node", ref(owner), message, next_step, label)
+
+
+def _other_system(view: View, owner: Obj, label: str, node: Obj) -> Reason | None:
+    """Return why a driver's DaemonSet is for another OS or kernel than the node's. The label is not at fault then."""
+    actual, wanted = labels_of(node).get(label), dig(_pod_spec(owner), "nodeSelector", label, default="")
+    if not (actual and _SYSTEM.search(label) and owner in daemon_sets(view, "driver")):
+        return None
+    if not view.once(policy_of):
+        return "That is another OS or kernel.", "Add a DaemonSet for the node's, or widen the selector if it fits."
+    major, image = actual.partition(".")[0], dig(_pod_spec(owner), "containers", 0, "image", default="")
+    if label.endswith(".VERSION_ID") and wanted.startswith(f"{major}.") and image.endswith(major):
+        return (
+            f"The image is for all of release {major}, so the operator makes no second DaemonSet, and yet pins this "
+            "one to a single minor version.",
+            "Upgrade to GPU Operator 26.7.0 or later, which selects on VERSION_ID.major. Or bring the nodes to one "
+            "minor version.",
+        )
+    return (
+        "The operator makes a driver DaemonSet for each OS or kernel that it serves, and none selects this node's.",
+        "With NVIDIADrivers, check that one selects the node. Read the operator's log for why it made none, or bring "
+        "the node to the OS and kernel of the others.",
+    )
 
 
 def _why_not_set(view: View, label: str, nodes: Sequence[Obj]) -> Reason | None:

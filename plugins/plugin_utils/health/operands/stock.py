@@ -28,7 +28,7 @@ def plain_finding(view: View, part: Part, pod: Obj, found: Trouble) -> Finding:
         if part.link == "driver":
             next_step = (
                 "Check the repository, image and version in the ClusterPolicy's driver or in the NVIDIADriver (under "
-                "site.yml, gpuready_driver). A digest follows an ImageDigestMirrorSet, and a tag does not."
+                "site.yml, gpuready_driver). On OpenShift, an ImageDigestMirrorSet redirects only digests."
             )
             return error("driver-image-pull", subject, message, next_step, said)
         return error("image-pull", subject, message, "Check the image's name, its mirror and the pull secret.", said)

@@ -4,6 +4,7 @@ from . import (
     driver_build,
     driver_container,
     driver_headers,
+    driver_host,
     driver_load,
     driver_manager,
     driver_stalls,
@@ -14,6 +15,7 @@ from . import (
     kernel_module,
     mirrors,
     modprobe,
+    ofed,
     packages,
     repositories,
     vgpu_guest,
@@ -22,6 +24,7 @@ from . import (
 CONTAINER = (
     *driver_build.ROWS,
     *driver_headers.ROWS,
+    *driver_host.ROWS,
     *driver_container.ROWS,
     *driver_stalls.ROWS,
     *driver_surroundings.ROWS,
@@ -33,4 +36,4 @@ CONTAINER = (
     *gpudirect.ROWS,
     *image_releases.ROWS,
 )
-LOADING = (*driver_load.ROWS, *vgpu_guest.ROWS, *modprobe.ROWS, *driver_manager.ROWS)
+LOADING = (*driver_load.ROWS, *vgpu_guest.ROWS, *modprobe.ROWS, *driver_manager.ROWS, *ofed.ROWS)

@@ -103,14 +103,6 @@ ROWS = (
             "E: Unable to locate package nvidia-fabricmanager-550",
         ),
         Cause(
-            "driver-build-failed",
-            r"Killed signal terminated program|virtual memory exhausted",
-            "The compiler ran out of memory while it built the driver.",
-            "Raise the memory limit in driver.resources, or use a precompiled driver.",
-            "cc: fatal error: Killed signal terminated program cc1",
-            DECISIVE,
-        ),
-        Cause(
             "driver-host-conflict",
             r"instance of the NVIDIA driver is already running",
             "Another driver container holds the node's lock. Most likely two driver pods run on the node. Otherwise "
@@ -139,7 +131,7 @@ ROWS = (
         Cause(
             "driver-dependency",
             r"Waiting for MOFED to be installed|MOFED drivers are not ready|waiting for MOFED|error validating MOFED",
-            "GPUDirect RDMA is on, so the driver waits for Mellanox's OFED driver, which nothing has installed.",
+            "GPUDirect RDMA is on, so the driver waits for Mellanox's OFED driver, which is not ready on the node.",
             "Install the Network Operator's OFED driver, set driver.rdma.useHostMofed if the host has it, or turn "
             "driver.rdma.enabled off.",
             "Waiting for MOFED to be installed...",

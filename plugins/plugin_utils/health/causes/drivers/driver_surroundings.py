@@ -60,7 +60,7 @@ ROWS = printed_by(
     Cause(
         "driver-build-failed",
         r"(fork(: retry)?|vfork|posix_spawn): Resource temporarily unavailable",
-        "The driver's build starts one job for each core, and runs into the limit on a pod's processes.",
+        "The driver's build starts all its compilers at once, and runs into the limit on a pod's processes.",
         "Raise the kubelet's podPidsLimit or CRI-O's pids_limit, or use a precompiled driver.",
         "make[2]: fork: Resource temporarily unavailable",
         DECISIVE,

@@ -55,10 +55,20 @@ ROWS = printed_by(
         r"|(?P<module2>nvidia\w*): Unknown symbol (?P<symbol>\w+)",
         "The module {module} most likely needs another kernel module (for {symbol}) that the node has not loaded. "
         "Otherwise a module of another driver version is still loaded.",
-        "Load it on the host (often video, drm, i2c_core or ipmi_msghandler, from linux-modules-extra), or use a "
-        "newer driver image, which does so. If dmesg names a symbol that starts with nv, unload the old modules or "
-        "reboot.",
+        "Load it on the host (often video, drm, i2c_core or ipmi_msghandler, which may be in the kernel's package of "
+        "extra modules), or use a newer driver image, which does so. If dmesg names a symbol that starts with nv, "
+        "unload the old modules or reboot.",
         "modprobe: ERROR: could not insert 'nvidia': Unknown symbol in module",
+        patience="medium",
+    ),
+    Cause(
+        "driver-dependency",
+        r"could not insert 'nvidia_modeset': Unknown symbol",
+        "From RHEL 9.3 nvidia_modeset needs the kernel's video module, and most likely nothing has loaded that.",
+        "Run `modprobe video` on the host and list it in /etc/modules-load.d, or use a driver image that loads it: "
+        "one built after April 2025 or, if precompiled, after January 2026.",
+        "modprobe: ERROR: could not insert 'nvidia_modeset': Unknown symbol in module",
+        given={"os": r"rhel 9\.6|(rhel|rocky|Linux|CoreOS) (9\.([3-9]|\d\d)|10)\b"},
         patience="medium",
     ),
     Cause(

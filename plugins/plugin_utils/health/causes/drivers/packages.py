@@ -71,8 +71,8 @@ ROWS = printed_by(
         "driver-entitlement",
         r"(Unable to find a match|No match for argument):? (?P<package>elfutils[\w-]*)|(Unknown repo"
         r"|No matching repo to modify):? '?(rhel|rhocp)-|Failed to synchronize cache for repo 'rhel",
-        "The driver container cannot use RHEL's repositories (for {package}), because the node has no RHEL "
-        "entitlement that covers them.",
+        "The driver container cannot use RHEL's repositories (for {package}), because no RHEL entitlement "
+        "that covers them reaches it.",
         "On OpenShift, use a GPU Operator that builds with the Driver Toolkit, or add a cluster-wide entitlement. On "
         "RHEL, subscribe the node.",
         "Error: Unable to find a match: elfutils-libelf-devel.x86_64",

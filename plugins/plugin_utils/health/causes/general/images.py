@@ -46,10 +46,20 @@ ROWS = printed_by(
     Cause(
         "image-pull",
         NO_SUCH_IMAGE,
-        "The operator adds the node's OS to the driver's tag, and NVIDIA publishes no driver image for OKD's.",
+        "The operator adds the node's OS to the driver's tag, and NVIDIA publishes no driver image for OKD's CentOS "
+        "Stream CoreOS.",
         "Build the image, or pin that of the matching RHEL release by its digest in driver.version.",
         "nvcr.io/nvidia/driver:580.82.07-scos4.19: not found",
-        given={"part": "driver", "image": r"-scos|-(centos|fedora)\d", "distribution": "OpenShift"},
+        given={"part": "driver", "image": r"-scos|-centos\d", "distribution": "OpenShift"},
+    ),
+    Cause(
+        "image-pull",
+        NO_SUCH_IMAGE,
+        "The operator adds the node's OS to the driver's tag, and NVIDIA publishes no driver image for Fedora.",
+        "Build the image and set driver.repository to your registry, or move to a supported OS. Or install the driver "
+        "on the host, and set driver.enabled to false.",
+        "nvcr.io/nvidia/driver:580.126.20-fedora43: not found",
+        given={"part": "driver", "image": r"nvcr.io/nvidia/driver:580-fedora|^nvcr\.io/nvidia/driver:.*-fedora"},
     ),
     Cause(
         "image-pull",

@@ -1,5 +1,6 @@
 """Why a part of the stack outgrows its memory limit. The finding keeps its id."""
 
+from ..phrases import FEWER_JOBS
 from ..row import GENERIC, VAGUE, Cause, printed_by
 
 ROWS = (
@@ -114,8 +115,9 @@ ROWS = (
         Cause(
             "out-of-memory",
             r"\A",
-            "The driver is compiled in that container, with one job for each core.",
-            "Raise the limit, and check the namespace's LimitRange.",
+            "The driver is compiled in that container, with all its compilers started at once.",
+            "Raise the limit, and check the namespace's LimitRange. With no limit, use a node with more memory "
+            f"(this has {{node_memory}}). {FEWER_JOBS}",
             "",
             VAGUE,
             given={"part": "^driver"},
