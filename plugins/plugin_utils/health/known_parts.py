@@ -107,6 +107,7 @@ SUPPORTERS = (
 IMAGES = {
     "k8s-device-plugin": "nvidia-device-plugin",
     "nvidia-gpu-device-plugin": "nvidia-device-plugin",
+    "gpu-feature-discovery": "gpu-feature-discovery",
     "intel-gpu-plugin": "intel-gpu-plugin",
     "intel-deviceplugin-operator": "inteldeviceplugins-controller-manager",
     "dcgm-exporter": "dcgm-exporter",

@@ -41,10 +41,11 @@ def first_container(obj: Obj) -> Obj:
 
 
 def _part_running(container: Obj) -> Part | None:
-    """Return the part that a container's image shows. NFD's parts share one image, and differ in their program."""
-    image = container.get("image", "")
+    """Return the part that a container's image shows. Parts that share one image differ in their program."""
+    image, program = container.get("image", ""), dig(container, "command", 0) or container.get("name", "")
+    if "k8s-device-plugin" in image and str(program).endswith("gpu-feature-discovery"):
+        return part_named("gpu-feature-discovery")
     if "node-feature-discovery" in image.rpartition("/")[2]:
-        program = dig(container, "command", 0) or container.get("name", "")
         if {"-prune", "--prune"}.intersection(container.get("args") or ()):  # the master's program, run once
             return part_named("nfd-prune")
         return part_named(f"nfd-{program.rpartition('/')[2].removeprefix('nfd-')}")
@@ -115,7 +116,12 @@ def stack_pods(view: View) -> list[tuple[Part, Obj]]:
     found = [(part, pod) for pod in pods if not is_deleting(pod) and not is_finished(pod) and (part := part_of(pod))]
     found = [(part, pod) for part, pod in found if part.awaited or not view.outlook.watching]
     order = {part.name: index for index, part in enumerate(PARTS)}
-    return sorted(found, key=lambda pair: order[pair[0].name])
+    return sorted(found, key=lambda pair: (order[pair[0].name], _sandbox_turn(name_of(pair[1]))))
+
+
+def _sandbox_turn(name: str) -> int:
+    """Order the operands for virtual machines: the validator waits for the managers, and the plugin for it."""
+    return ("-sandbox-" in name) + ("-sandbox-device-plugin" in name)
 
 
 def operands(view: View) -> dict[str, list[tuple[Part, Obj]]]:

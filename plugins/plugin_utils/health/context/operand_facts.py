@@ -9,6 +9,7 @@ from ...model.pods import allocatable, container_statuses, is_ready, quantity
 from ..edge.signs import INSTALLER, dependency_of
 from ..gpu_operator.nvidia import DONE, REQUIRED, UPGRADE_STATE
 from ..parts import gpu_nodes, mps_daemons, node_of, operands, part_of, policy_of
+from ..selectors import is_lasting
 from ..view import View
 from .workload_facts import MESHES
 
@@ -93,11 +94,13 @@ def gate_facts(view: View, node: Obj) -> dict[str, str]:
     """Return the node's gpu.deploy labels, whether its validator has passed, and whether it has a GPU to spare."""
     labels, name, offered = labels_of(node), name_of(node), allocatable(node)
     pods = view.once(operands).get(name, ())
+    taints = filter(is_lasting, dig(node, "spec", "taints", default=()))
     validators = (pod for part, pod in pods if part.name == "validator")
     full = offered and all(view.used.get(name, {}).get(resource, 0) >= count for resource, count in offered.items())
     sliced = any("/mig-" in each or "-MIG-" in labels.get("nvidia.com/gpu.product", "") for each in offered)
     return {fact: labels.get(DEPLOY + key, "") for fact, key in _SWITCHES.items()} | {
         **view.once(_settings),
+        "evicting_taint": next((each["key"] for each in taints if each["effect"] == "NoExecute"), ""),
         "validated": "yes" if any(map(is_ready, validators)) else "",
         "mig_manager": "none" if view.sees_operands and not any(part.link == "mig" for part, _ in pods) else "",
         "mps_daemon": _mps_daemon(view, name),

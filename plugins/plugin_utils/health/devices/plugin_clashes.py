@@ -8,6 +8,7 @@ from ...model.kinds import POD
 from ...model.objects import Obj, dig, grouped, is_deleting, name_of, namespace_of, ref
 from ...model.pods import is_ready
 from ...model.text import some
+from ..context.facts import node_facts
 from ..known_parts import Part
 from ..parts import gpu_nodes, node_of, operands, policy_of, stack_pods
 from ..rules import Rule
@@ -41,8 +42,21 @@ def _first(pod: Obj, key: str) -> str:
 
 
 def _owner(pod: Obj) -> str:
-    name = dig(pod, "metadata", "ownerReferences", 0, "name")
-    return f"{namespace_of(pod)}/{name}" if name else namespace_of(pod)
+    if name := dig(pod, "metadata", "ownerReferences", 0, "name"):
+        return f"{namespace_of(pod)}/{name}"
+    sharing = _SHARING_PLUGIN.match(name_of(pod))
+    return f"{namespace_of(pod)}/{sharing[0].rstrip('-')}" if sharing else f"one in {namespace_of(pod)}"
+
+
+def _keeping_one(view: View, node: str, sharing: bool) -> str:
+    step = "Remove one, or turn it off at the platform's add-on, and restart the other."
+    if not view.once(policy_of):
+        return step
+    step += " To keep the vGPUs, turn the operator's off" if sharing else " The operator's is turned off"
+    step += " with devicePlugin.enabled false in the ClusterPolicy."
+    if node in view.nodes and node_facts(view.nodes[node])["distribution"] == "GKE":
+        step += " To turn GKE's off, label the pool gke-no-default-nvidia-gpu-device-plugin=true."
+    return step
 
 
 def rival_plugins(view: View) -> Iterator[Finding]:
@@ -50,15 +64,13 @@ def rival_plugins(view: View) -> Iterator[Finding]:
     others = grouped((pod for pod in sharing if is_ready(pod) and not is_deleting(pod)), node_of)
     for name, pods in view.once(operands).items():
         own = [pod for part, pod in pods if _is_nvidia_plugin(part, pod)]
-        owners = dict.fromkeys([*map(_owner, own), *(f"{_owner(pod)}, for vGPUs" for pod in others.get(name, ()))])
+        owners = dict.fromkeys(map(_owner, [*own, *others.get(name, ())]))
         if name and own and len(owners) > 1:
             message = (
-                f"Two NVIDIA device plugins run on the node ({some(owners)}). The kubelet uses only one, so the GPU "
-                "count, sharing and MIG can change at any restart."
+                f"Two NVIDIA device plugins run on the node: {some(owners)}. The kubelet uses the one that registered "
+                "last, so the GPU count, sharing and MIG can change at any restart."
             )
-            next_step = "Remove one, or turn it off at the platform's add-on, and restart the other." + (
-                " On GKE, label the pool gke-no-default-nvidia-gpu-device-plugin=true." if view.once(policy_of) else ""
-            )
+            next_step = _keeping_one(view, name, name in others)
             yield warning("plugins-overlap", f"Node {name}", message, next_step, nodes=(name,))
 
 

@@ -17,6 +17,7 @@ from ..operands.daemons import daemon_sets
 from ..parts import gpu_nodes, operands, part_of, policy_of, stack_pods
 from ..rules import Rule
 from ..view import View
+from .driver_owners import why_unowned
 from .operator_state import unreplaced
 from .policy import OPTED_OUT, refusal
 
@@ -73,6 +74,8 @@ def _why_missing(view: View, node: Obj, part: str) -> Reason | None:
             "Create an NVIDIADriver that selects the node, or turn that setting off.",
         )
     drivers = view.seen(NVIDIA_DRIVER) if part == "driver" else []
+    if drivers and dig(policy, "spec", "driver", "useNvidiaDriverCRD") and (unowned := why_unowned(view, node)):
+        return unowned
     if drivers and not any(each.get("status") or view.is_new(each) for each in drivers):
         return (
             "No NVIDIADriver has a status, so the operator has most likely not reconciled any.",

@@ -91,7 +91,10 @@ def stuck_parts(view: View) -> Iterator[Finding]:
     """Report a part's pod that does not go, unless another has taken over."""
     for pod in view.once(_overdue):
         part, name = any_part(pod), dig(pod, "spec", "nodeName")
-        if part and part.per_node and name and (part.link != "nfd" or name in view.once(gpu_nodes)):
+        if part and part.name == "CUDA validator":  # the validator makes a new one, under another name
+            if may_use_gpus(pod):
+                yield _stuck(view, pod, "The validator's test pod is stuck in Terminating, and holds a GPU.")
+        elif part and part.per_node and name and (part.link != "nfd" or name in view.once(gpu_nodes)):
             message = f"The {part.name} pod is stuck in Terminating, and its DaemonSet starts no other until it goes."
             yield weighed(view, part, replace(_stuck(view, pod, message), nodes=(name,)))
         elif part and not part.per_node and not is_replaced(view, part, pod):

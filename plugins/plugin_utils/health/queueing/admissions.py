@@ -213,8 +213,7 @@ def _lacks_workload(view: View, held: Obj) -> bool:
     return not owners or (alone and owners.isdisjoint(("", name_of(held))))
 
 
-def unseen_jobs(view: View) -> Iterator[Finding]:
-    """Report GPU jobs and pods that are held for Kueue, which has made no Workload for them."""
+def held_for_kueue(view: View) -> list[Obj]:
     held = [
         job
         for job in view.seen(JOB)
@@ -228,7 +227,12 @@ def unseen_jobs(view: View) -> Iterator[Finding]:
         for pod, _ in view.gpu_pods
         if any(gate.get("name") == "kueue.x-k8s.io/admission" for gate in pod["spec"].get("schedulingGates") or ())
     )
-    if not held or not view.outlook.whole(WORKLOAD):
+    return held
+
+
+def unseen_jobs(view: View) -> Iterator[Finding]:
+    """Report GPU jobs and pods that are held for Kueue, which has made no Workload for them."""
+    if not (held := held_for_kueue(view)) or not view.outlook.whole(WORKLOAD):
         return
     view.once(_workload_owners)  # a listing that is refused shows only now
     if any(kind.name == WORKLOAD.name for kind in view.gaps):  # in either version of the API

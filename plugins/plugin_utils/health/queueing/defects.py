@@ -25,7 +25,7 @@ _GROUPS = {
 }
 
 
-def _release(view: View) -> str:
+def running_release(view: View) -> str:
     """Return the release that all of the controller's pods run, if their images tell."""
     containers = (each for pod in view.once(controllers) for each in dig(pod, "spec", "containers", default=()))
     tags = {found[1] for each in containers if (found := _TAG.search(each.get("image", "")))}
@@ -72,7 +72,7 @@ def with_defect(view: View, finding: Finding, facts: Facts, sure_only: bool = Fa
     """Return the finding with the defect that it shows, if the running release has it or may have it."""
     if view.outlook.watching or view.once(stopped_controller):
         return finding
-    release, shown = view.once(_release), f"{finding.id} {finding.message} {finding.evidence}"
+    release, shown = view.once(running_release), f"{finding.id} {finding.message} {finding.evidence}"
     numbers = release_in(release)
     for defect in (each for each in DEFECTS if each.sure or (release and not sure_only)):
         affected = not release or (_has(numbers, defect.since) and not _has(numbers, defect.fixed))

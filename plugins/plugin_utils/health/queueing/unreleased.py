@@ -13,6 +13,7 @@ from ..rules import Rule
 from ..view import SETTLING, View
 from .admissions import WORKLOAD, kueue_objects, pod_specs
 from .defects import by_controller, own_facts, with_defect
+from .leftovers import namesake
 from .standing import admitted_facts, is_long
 
 _Key = tuple[str, str, str]  # a kind, a namespace and a name
@@ -117,7 +118,8 @@ def unreleased(view: View) -> Iterator[Finding]:
         keys = [_key(held), *_owners(held)]
         unread.difference_update(keys)
         workloads = next(filter(None, map(by_owner.get, keys)), [])
-        if not is_deleting(held) and not view.is_new(held) and (found := _why_held(view, held, evidence, workloads)):
+        exempt = is_deleting(held) or view.is_new(held) or namesake(view, held)
+        if not exempt and (found := _why_held(view, held, evidence, workloads)):
             yield found
     for key in sorted(unread):
         if all(_failed_to_start(view, each) for each in by_owner[key]):

@@ -57,9 +57,9 @@ ROWS = printed_by(
     ),
     Cause(
         "rbac-denied",
-        r"NodeFeature object.*is forbidden: User \W{1,2}(?P<account>[\w:.-]+)\W{1,2} cannot \w+ resource",
+        r"NodeFeature object.*is forbidden: User \W{1,2}(?P<account>[\w:.-]+)\W{1,2} cannot (?P<verb>\w+) res",
         "GPU feature discovery writes its labels to a NodeFeature, as it does by default from 0.19, and {account} "
-        "has no right to. A manifest of an earlier release may have no role for that.",
+        "may not {verb} nodefeatures. A manifest of an earlier release may lack that verb, or the whole role.",
         "Let that account get, update and create nodefeatures in the pod's NAMESPACE, or set USE_NODE_FEATURE_API to "
         "false.",
         'failed to get NodeFeature object: "a" is forbidden: User "system:serviceaccount:a:b" cannot get resource',

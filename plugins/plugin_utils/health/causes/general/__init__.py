@@ -1,6 +1,6 @@
 """Causes that any pod or program can meet."""
 
-from . import admission, confinement, host, invalid_pods, system
+from . import admission, confinement, host, invalid_pods, leases, system
 
-ANY_PROGRAM = (*system.ROWS, *confinement.ROWS, *host.ROWS)
+ANY_PROGRAM = (*system.ROWS, *leases.ROWS, *confinement.ROWS, *host.ROWS)
 CREATION = (*invalid_pods.ROWS, *admission.ROWS)

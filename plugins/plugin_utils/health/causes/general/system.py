@@ -10,8 +10,8 @@ ROWS = (
             "rbac-denied",
             r"User \W{1,3}(?P<user>[\w:.@-]+)\W{1,3} cannot (?P<verb>\w+) resource \W{1,3}(?P<resource>[\w/.-]+)",
             "RBAC does not let {user} {verb} {resource}: its role lacks that rule, or is not bound to it.",
-            "Add the rule or the binding. If the image and its manifests are of different releases, or another "
-            "install took over the ClusterRole, apply this release's RBAC again.",
+            "Add the rule or the binding, or upgrade: a release's own role can lack it. If the image and its manifests "
+            "are of different releases, or another install took over the role, apply this release's RBAC again.",
             'nodes is forbidden: User "system:serviceaccount:nfd:nfd-master" cannot list resource "nodes" in API '
             'group ""',
         ),
@@ -83,15 +83,6 @@ ROWS = (
             'Get "https://10.96.0.1:443/api": proxyconnect tcp: EOF',
         ),
         Cause(
-            "api-server-unreachable",
-            r"leader election lost|failed to renew lease",
-            "The controller exits because it could not renew its leader lease in time: the API server is slow or out "
-            "of reach, or the pod is short of CPU.",
-            "Raise its CPU limit and its leader election's renew deadline, and check etcd's latency.",
-            "leader election lost",
-            GENERIC,
-        ),
-        Cause(
             "crd-missing",
             r"complete list of server APIs: (?P<version>[\w./-]+): (the server could not find|no matches)",
             "The cluster has no CRD of {version}, which this release needs. `helm upgrade` installs no new CRDs.",
@@ -139,7 +130,8 @@ ROWS = (
             r"admission webhook \W{1,3}(?P<webhook>[\w.-]+)\W{1,3} denied the request: "
             r"(?P<why>[^\n]{1,180}?)(?:\"[,}]|$)",
             "The webhook {webhook} refuses what the controller writes: {why}.",
-            "Correct that field in its source, or upgrade the controller.",
+            "If it names a field, correct that in its source, or upgrade the controller. If it forbids the change as "
+            "such, have the webhook's owner exempt the controller's service account.",
             'admission webhook "vworkload.kb.io" denied the request: spec.podSets: too many',
             GENERIC,
         ),

@@ -208,14 +208,6 @@ ROWS = printed_by(
         "Object gpu-operator/nvidia-driver is already owned by another ClusterPolicy controller old",
     ),
     Cause(
-        "reconcile-failed",
-        r"unable to label namespace (?P<name>[\w-]+) with pod security levels.*(denied|forbidden)",
-        "psa.enabled has the operator label the namespace {name} as privileged, and the cluster does not let it.",
-        "Set pod-security.kubernetes.io/enforce=privileged there as an administrator, and turn psa.enabled off.",
-        "unable to label namespace gpu-operator with pod security levels: admission webhook denied the request",
-        DECISIVE,
-    ),
-    Cause(
         "driver-toolkit-missing",
         r"driver-toolkit imagestream is broken|DriverToolkit image tag missing",
         "The ImageStream openshift/driver-toolkit has no tag for the node's RHCOS build, so the operator falls back "

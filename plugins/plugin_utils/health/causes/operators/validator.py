@@ -149,24 +149,6 @@ ROWS = printed_by(
         given={"plugin_label": "false", "settled": "yes"},
     ),
     Cause(
-        "validation-stuck",
-        r"pod nvidia-device-plugin-validator\S* is curr?ently in (Pending|Failed)"
-        r"|gave up waiting for pod nvidia-device-plugin-validator",
-        "The validator's test pod needs a free GPU, and workloads hold all of the node's.",
-        "Set WITH_WORKLOAD to false in validator.plugin.env, or free one GPU.",
-        "pod nvidia-device-plugin-validator-x7k2p is curently in Failed phase",
-        unless="have run successfully",
-        given={"free_gpus": "none"},
-    ),
-    Cause(
-        "pods-not-created",
-        r"failed to create (?P<step>cuda|plugin) validation pod \S*,? err:? (?P<why>[^\n]+)",
-        "The API server refuses the pod with which the validator tests {step}: {why}.",
-        "Exempt the operator's namespace from that rule, or set WITH_WORKLOAD to false in validator.{step}.env.",
-        'failed to create cuda validation pod , err pods "a" is forbidden: failed quota: must specify limits.cpu',
-        GENERIC,
-    ),
-    Cause(
         "image-incompatible",
         r"invalid -c <component-name> flag value|invalid component specified for validation",
         "The validator's image ({image}) lacks a step that this operator runs, so it is of another release.",

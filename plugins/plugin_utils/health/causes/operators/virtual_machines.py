@@ -7,6 +7,17 @@ ROWS = (
         "the GPU Operator's validator, VFIO manager and vGPU device manager",
         Cause(
             "vm-gpu-unavailable",
+            r"vfio-manage\S*: line \d+: echo: write error: Invalid argument"
+            r"|failed to bind .*vfio.*invalid argument|iommu_group\S*: no such file",
+            "The kernel refuses to bind the GPU to vfio-pci, most likely because it has no IOMMU. The node is itself "
+            "a virtual machine, which has one only if its hypervisor provides it.",
+            "Use bare metal, or a machine with nested virtualization and a virtual IOMMU. Boot it with intel_iommu=on "
+            "or amd_iommu=on, and check that /sys/kernel/iommu_groups is not empty.",
+            "/bin/vfio-manage.sh: line 101: echo: write error: Invalid argument",
+            given={"virtual": "yes"},
+        ),
+        Cause(
+            "vm-gpu-unavailable",
             r"device not bound to 'vfio-pci'|failed to bind (device )?[\da-f]{4,8}:[\da-f:.]+ to"
             r"|iommu_group\S*: no such file|vfio driver \S+ at \S+, is the module loaded",
             "The GPU cannot be bound to vfio-pci for passthrough, most often because the IOMMU is off. Otherwise the "

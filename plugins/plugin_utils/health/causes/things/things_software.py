@@ -11,6 +11,7 @@ _NO_RUNTIME = (
     "Request a GPU, set runtimeClassName to nvidia unless that is the default runtime, and keep compute and utility "
     "in NVIDIA_DRIVER_CAPABILITIES.",
 )
+_ONTO_PATH = "add its folder to LD_LIBRARY_PATH, or run ldconfig on it."
 _DRIVERS = r"^lib(cuda\.|cudadebugger|nvidia-(?!container)|nvcuvid|nvoptix|\w+_nvidia)"
 
 
@@ -21,8 +22,12 @@ def _mounted_for(capability: str, pattern: str, package: str) -> Thing:
 
 
 def _in_image(pattern: str, what: str, fix: str) -> Thing:
-    why = "The image must provide it, and most likely has another version or none."
-    return Thing(pattern, what, absent=(why, fix))
+    return Thing(pattern, what, absent=("The image must provide it, and most likely has none.", fix))
+
+
+def _library(pattern: str, what: str, fix: str) -> Thing:
+    why = "The image must provide it, and has another version or none, or keeps it off the library search path."
+    return Thing(pattern, what, absent=(why, f"If `find` shows the file in the image, {_ONTO_PATH} Otherwise: {fix}"))
 
 
 LIBRARIES = (
@@ -71,32 +76,42 @@ LIBRARIES = (
         "part of the NVIDIA Container Toolkit",
         absent=("The toolkit is most likely installed in part.", "Install all its packages in one version."),
     ),
-    _in_image(r"^libcudnn", "part of cuDNN", "Install the cuDNN major version in that name, or use a cudnn image."),
-    _in_image(r"^libnccl-(net|tuner)", "a network plugin of NCCL", "Install the cloud's plugin, or unset NCCL_NET."),
-    _in_image(r"^lib(nccl|nvshmem)", "a library for collectives", "Install the build for the image's CUDA version."),
-    _in_image(r"^libnv(infer|onnx|parsers)", "part of TensorRT", "Install the TensorRT major version in that name."),
-    _in_image(
+    _library(r"^libcudnn", "part of cuDNN", "Install the cuDNN major version in that name, or use a cudnn image."),
+    _library(r"^libnccl-(net|tuner)", "a network plugin of NCCL", "Install the cloud's plugin, or unset NCCL_NET."),
+    _library(r"^lib(nccl|nvshmem)", "a library for collectives", "Install the build for the image's CUDA version."),
+    Thing(
+        r"^lib(\w*tensorrt_llm|tritonserver)",
+        "part of Triton or TensorRT-LLM",
+        {"image": r"tritonserver.*trtllm|tensorrt.llm"},
+        absent=(
+            "This image comes with it, so most likely it is off the library search path, or lacks a link of that name.",
+            f"Find the file in the image, link that name to it if need be, and {_ONTO_PATH} A pod's own "
+            "LD_LIBRARY_PATH replaces the image's, so keep the image's folders in it.",
+        ),
+    ),
+    _library(r"^lib\w*tensorrt_llm", "part of TensorRT-LLM", "Use an image with TensorRT-LLM."),
+    _library(r"^libnv(infer|onnx|parsers)", "part of TensorRT", "Install the TensorRT major version in that name."),
+    _library(
         r"^lib(cudart|cublas|cufft|curand|cusolver|cusparse|cupti|cufile|cutensor|npp|nvrtc|nvJitLink"
         r"|nvjpeg|nvToolsExt)",
         "a library of the CUDA toolkit, not of the driver",
-        "Use a CUDA runtime image of the version in that name, or a build of the program for the image's CUDA. If it "
-        "is installed, add its folder to LD_LIBRARY_PATH.",
+        "Use a CUDA runtime image of the version in that name, or a build of the program for the image's CUDA.",
     ),
-    _in_image(r"^libdcgm", "part of DCGM", "Use the exporter's own image, or install that major version of DCGM."),
-    _in_image(r"^lib(torch|c10)", "part of PyTorch", "Install a GPU build of PyTorch, and the extension built for it."),
-    _in_image(
+    _library(r"^libdcgm", "part of DCGM", "Use the exporter's own image, or install that major version of DCGM."),
+    _library(r"^lib(torch|c10)", "part of PyTorch", "Install a GPU build of PyTorch, and the extension built for it."),
+    _library(
         r"^lib(ibverbs|rdmacm|mlx\d|ibumad|efa|fabric|uc[pstmx]\b|gdrapi)",
         "a user-space library for RDMA",
         "Install rdma-core, and the libfabric, UCX or GDRCopy that the program uses, in the image.",
     ),
-    _in_image(r"^lib(mpi|open-(pal|rte)|pmix)", "part of MPI", "Install the MPI that the program was built with."),
-    _in_image(
+    _library(r"^lib(mpi|open-(pal|rte)|pmix)", "part of MPI", "Install the MPI that the program was built with."),
+    _library(
         r"^lib(ze_|igdrcl|igc|igdgmm|igdfcl|sycl|ur_|mkl_|svml|imf|intlc|ccl)",
         "part of Intel's GPU runtime or oneAPI",
         "Install Intel's compute runtime and Level Zero in the image, and source oneAPI's setvars.sh.",
     ),
-    _in_image(r"^lib(va[.-]|vpl|mfx)|_drv_video", "part of VA-API", "Install libva and the GPU's media driver."),
-    _in_image(
+    _library(r"^lib(va[.-]|vpl|mfx)|_drv_video", "part of VA-API", "Install libva and the GPU's media driver."),
+    _library(
         r"^lib(E?GL|GLX|GLESv2|OpenGL|GLdispatch|vulkan|OpenCL)\.",
         "a vendor-neutral loader, not part of the driver",
         "Install libglvnd, or the Vulkan or OpenCL loader, in the image. For OpenCV, use its headless package.",
@@ -226,7 +241,8 @@ PROGRAMS = (
         "a shell",
         absent=(
             "The image ({image}) is most likely distroless, and the command was written for another variant.",
-            "Use the image of the chart's own release, or a variant with a shell.",
+            "Change the command to the program itself, or to plain `sh`, which some such images have on their PATH. "
+            "Or use a variant with a shell, or a chart that was written for this image.",
         ),
     ),
     Thing("", "", absent=("", "Correct the command or PATH, or use the image of the release that it was written for.")),

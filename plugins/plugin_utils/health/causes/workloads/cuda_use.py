@@ -19,7 +19,7 @@ ROWS = printed_by(
         "cuda-library-missing",
         r"(?P<library>lib(cudart|cudnn|cublas|cusparse|cufft|cupti|nvrtc|nccl"
         r"|nvJitLink)\w*\.so[.\d]*): cannot open shared"
-        r"|(?<!dl)(Error|libraries): (?P<library2>libnvinfer\w*\.so[.\d]*): cannot open shared",
+        r"|(?<!dl)(Error|libraries): (?P<library2>libnvinfer(?!\w*_llm)\w*\.so[.\d]*): cannot open shared",
         "The image lacks {library}: most likely the program is built for another CUDA or cuDNN version than the image "
         "has. Otherwise it is off the library path. The node supplies only the driver.",
         "Use a base image or packages of the version that the program was built for. If `find` shows the file in the "
