@@ -11,7 +11,7 @@ CAUSE = (
     "host driver on passthrough nodes."
 )
 FINDING = "vm-gpu-unavailable"
-NAMES = ["host's nvidia driver", "blacklist"]
+NAMES = ["host's NVIDIA driver", "blacklist"]
 
 
 def build():

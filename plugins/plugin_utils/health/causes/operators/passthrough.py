@@ -16,7 +16,7 @@ OPERANDS = printed_by(
         "vm-gpu-unavailable",
         r"driver is (already )?pre-installed on (host|the node)",
         "The host has an NVIDIA driver of its own, so the VFIO manager stops without binding the GPUs to vfio-pci.",
-        "Remove the host's NVIDIA driver and reboot. A passthrough node needs none.",
+        "Remove or blacklist the host's NVIDIA driver, and reboot. A passthrough node needs none.",
         "driver is pre-installed on host",
         DECISIVE,
         given={"part": "virtual machine operand"},
