@@ -57,4 +57,11 @@ ROWS = printed_by(
         DECISIVE,
         given={"container": "nvidia-vfio-manager"},
     ),
+    Cause(
+        "vm-gpu-unavailable",
+        r"failed to load \W{1,3}(?P<module>\w{0,40}vfio[_-]pci)\W{1,3} driver",
+        "The VFIO manager cannot load the host's module {module}, most likely because the node's kernel lacks it.",
+        "Run `modprobe {module}` on the host, which says why, and install the kernel's package of extra modules.",
+        'failed to load "vfio_pci" driver: exit status 1',
+    ),
 )

@@ -44,4 +44,12 @@ ROWS = printed_by(
         _GONE_SAMPLE,
         GENERIC,
     ),
+    Cause(
+        "validation-stuck",
+        r"unable to retrieve the operator validator daemonset.*not found",
+        "The validator copies its test pod's tolerations from the DaemonSet nvidia-operator-validator, which is not in "
+        "its namespace: this pod has outlived it, or was deployed under another name.",
+        "Have the operator make that DaemonSet again, by restarting it, and delete this pod.",
+        'unable to retrieve the operator validator daemonset: daemonsets.apps "nvidia-operator-validator" not found',
+    ),
 )
