@@ -88,6 +88,16 @@ def test_gkes_label_is_advised_only_on_gke(said, kubelet):
     assert ("gke-no-default" in said(cluster)) == ("gke" in kubelet)
 
 
+@pytest.mark.parametrize(("selected", "ready", "clashes"), [("on", 2, True), ("elsewhere", 2, False), ("on", 1, False)])
+def test_a_rival_plugin_is_known_by_its_daemon_set_alone(said, selected, ready, clashes):
+    cluster = rivals.build()
+    for node in ("gpu-0", "gpu-1"):
+        cluster.drop("Pod", f"hami-device-plugin-{node}")
+    spec = {"template": {"spec": {"nodeSelector": {"gpu": selected}}}}
+    cluster.edit("DaemonSet", "hami-device-plugin", spec=spec, status={"numberReady": ready})
+    assert ("Two NVIDIA device plugins" in said(cluster)) == clashes
+
+
 def test_an_unknown_image_may_lack_a_library_or_hide_it(said):
     cluster = triton.build()
     cluster.objects["Pod", "triton-0"]["spec"]["containers"][0]["image"] = "example.com/server:1"

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from ...model.findings import Finding, info, warning
-from ...model.kinds import POD
+from ...model.kinds import DAEMON_SET, POD
 from ...model.objects import Obj, dig, grouped, is_deleting, name_of, namespace_of, ref
 from ...model.pods import is_ready
 from ...model.text import some
@@ -12,6 +12,7 @@ from ..context.facts import node_facts
 from ..known_parts import Part
 from ..parts import gpu_nodes, node_of, operands, policy_of, stack_pods
 from ..rules import Rule
+from ..selectors import suits
 from ..view import View
 
 _OTHER_PROGRAM = re.compile(r"intel|mps-control|feature-discovery|gfd")  # in the plugin's image, or under its name
@@ -59,18 +60,31 @@ def _keeping_one(view: View, node: str, sharing: bool) -> str:
     return step
 
 
+def _sharing_sets(view: View) -> list[Obj]:
+    """Return the sharing plugins' DaemonSets whose pods are all ready. A snapshot keeps these, and not the pods."""
+    named = (each for each in view.seen(DAEMON_SET) if _SHARING_PLUGIN.match(f"{name_of(each)}-"))
+    counts = ((each, each.get("status") or {}) for each in named if not is_deleting(each))
+    return [each for each, status in counts if 0 < status.get("numberReady", 0) == status.get("desiredNumberScheduled")]
+
+
+def _due_on(view: View, name: str) -> list[str]:
+    specs = ((each, dig(each, "spec", "template", "spec")) for each in view.once(_sharing_sets) if name in view.nodes)
+    return [f"{namespace_of(each)}/{name_of(each)}" for each, spec in specs if spec and suits(spec, view.nodes[name])]
+
+
 def rival_plugins(view: View) -> Iterator[Finding]:
     sharing = (pod for pod in view.seen(POD) if _SHARING_PLUGIN.match(name_of(pod)))
     others = grouped((pod for pod in sharing if is_ready(pod) and not is_deleting(pod)), node_of)
     for name, pods in view.once(operands).items():
         own = [pod for part, pod in pods if _is_nvidia_plugin(part, pod)]
-        owners = dict.fromkeys(map(_owner, [*own, *others.get(name, ())]))
+        rivals = list(map(_owner, others.get(name, ()))) or _due_on(view, name)
+        owners = dict.fromkeys([*map(_owner, own), *rivals])
         if name and own and len(owners) > 1:
             message = (
                 f"Two NVIDIA device plugins run on the node: {some(owners)}. The kubelet uses the one that registered "
                 "last, so the GPU count, sharing and MIG can change at any restart."
             )
-            next_step = _keeping_one(view, name, name in others)
+            next_step = _keeping_one(view, name, bool(rivals))
             yield warning("plugins-overlap", f"Node {name}", message, next_step, nodes=(name,))
 
 
