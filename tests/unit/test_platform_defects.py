@@ -1,6 +1,7 @@
 """Defects and limits of OLM, the Machine API's providers and the machine approver. The lines are model-written."""
 
 import pytest
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.health import causes
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.health.compute.launches import cause_of
 
 from tests.unit.saved_cluster import MACHINE_API, MACHINES, Saved, conditions, diagnosed
@@ -19,6 +20,9 @@ FLOOD = "Pending CSRs: 240. Ignoring all CSRs as too many recent pending CSRs se
         (ON_AZURE, "The update domain count 5 must be 1 when fault domain count is 1.", "five update domains"),
         (ON_AZURE, "The specified fault domain count 2 must fall in the range 1 to 1.", "always asks for two"),
         (ON_AZURE, "Azure Spot Virtual Machine is not supported in Availability Set.", "spot VM cannot join"),
+        (ON_AZURE, 'Message="No \\" or comma is allowed." Target="a"', "or comma is allowed."),
+        (ON_AZURE, "exceeding approved NC Family Cores quota. Current Limit: 0, Current Usage: 0", "even one"),
+        (ON_AWS, "more vCPU capacity than your current vCPU limit of 16 allows", "no room for this instance"),
         (ON_AZURE, "The size is not available in the availability set.", "whose hardware"),
         (ON_AZURE, "id 'a/userAssignedIdentities//subscriptions/b' is invalid", "must be a name"),
         (ON_AZURE, f"{LINKED}'Microsoft.Compute/capacityReservationGroups/deploy/action'", "may not deploy"),
@@ -43,6 +47,10 @@ def test_a_releases_defect_is_told_from_the_users_mistake(provider, said, words)
     ("name", "log", "words"),
     [
         ("a.corp.", "failed to find machine for node a.corp, cannot approve", "last dot"),
+        ("a.corp.", "", "ends in a dot"),
+        ("a.my_corp", "", "contains '_'"),
+        ("a.corp,lab", "", "contains ','"),
+        ("a.Corp", "", ""),
         ("gpu-EastUS", "failed to find machine for node gpu-eastus, cannot approve", "capitals"),
         ("a.internal", "failed to find machine for node a.corp, cannot approve", "calls itself a.corp"),
         ("cpu-0", "node cpu-0 already exists, cannot approve", "exists already"),
@@ -63,6 +71,19 @@ def test_the_approver_says_why_it_keeps_a_machine_out(tmp_path, name, log, words
     cluster.log("machine-approver-x", "machine-approver-controller", log)
     _, found, why = told(cluster, tmp_path, "machine-no-node").partition("as a Node.")
     assert found and says(why, words)
+
+
+def test_a_domain_from_which_others_have_joined_is_not_blamed(tmp_path):
+    cluster = Saved()
+    spec = {"providerID": "aws:///a/i-1", "providerSpec": {"value": {"instanceType": "g5.xlarge"}}}
+    for name, status in (
+        ("new", {"phase": "Provisioned"}),
+        ("old", {"phase": "Running", "nodeRef": {"name": "gpu-0"}}),
+    ):
+        addresses = [{"type": "InternalDNS", "address": f"{name}.corp."}]
+        cluster.add(MACHINES, "Machine", name, MACHINE_API, spec=spec, status={**status, "addresses": addresses})
+    said = told(cluster, tmp_path, "machine-no-node")
+    assert "has not joined" in said and "ends in a dot" not in said
 
 
 def uninstalled(kind, reason, said):
@@ -86,6 +107,50 @@ def test_only_a_catalog_is_called_a_dead_catalog(tmp_path, source, id):
     assert diagnosed(cluster.save(tmp_path / "saved")).ids() == [id]
 
 
+@pytest.mark.parametrize(
+    ("said", "words"),
+    [
+        ('a cycle exists in the chain of replacement beginning with "a" in channel "b" of package "c"', "b of c"),
+        ("a unique replacement chain within a channel is required", "no single upgrade chain"),
+        ("convert olm.constraint to resolver predicate: constraint is empty", "declares a dependency"),
+        ("expected 1 OperatorGroup in the namespace, found 0", "The namespace has 0"),
+        ('failed to list catalogsources for namespace "a": timeout', "cannot resolve"),
+    ],
+)
+def test_an_error_of_the_resolver_is_no_dead_catalog(tmp_path, said, words):
+    cluster = uninstalled("ResolutionFailed", "ErrorPreventedResolution", said)
+    assert words in told(cluster, tmp_path, "subscription-unresolved")
+
+
+@pytest.mark.parametrize(
+    ("catalog", "namespace", "blamed"),
+    [("certified-operators", "olm", True), ("certified", "olm", False), ("certified-operators", "team", False)],
+)
+def test_only_the_pod_of_the_unread_catalog_is_blamed(tmp_path, catalog, namespace, blamed):
+    said = "error using catalogsource olm/certified-operators: failed to list bundles"
+    cluster = uninstalled("ResolutionFailed", "ErrorPreventedResolution", said)
+    cluster.pod("index-x", namespace, "cpu-0", ["registry-server"], labels={"olm.catalogSource": catalog})
+    cluster.wait("index-x", "registry-server", "ImagePullBackOff")
+    assert ("index-x" in told(cluster, tmp_path, "catalog-unreachable")) == blamed
+
+
+@pytest.mark.parametrize(
+    ("refusal", "words"),
+    [
+        ("[].status: Required value", "defect of the new version"),
+        ('[].status.state: Unsupported value: "ok"', "requires status.state"),
+        ("status.replicas in body is required", "requires status.replicas"),
+        ("[].spec.probe.status: Required value", "lacks spec.probe.status"),
+        ('[].spec.mode: Unsupported value: "a"', "Correct or remove"),
+        ('[].status.n: Invalid value: "number": status.n in body must be of type integer: "number"', "OLM 0.29"),
+    ],
+)
+def test_a_status_that_a_new_crd_refuses_is_not_the_users_mistake(refusal, words):
+    said = f"error validating existing CRs against new CRD's schema: updated validation is too restrictive: {refusal}"
+    found = causes.recognised(said, causes.OLM)
+    assert words in f"{found.message} {found.next_step}"
+
+
 @pytest.mark.parametrize("pulled", [True, False])
 def test_a_bundle_that_was_pulled_is_not_to_be_made_pullable(tmp_path, pulled):
     cluster = uninstalled("BundleUnpackFailed", "BundleUnpackFailed", "BackoffLimitExceeded")
@@ -95,7 +160,8 @@ def test_a_bundle_that_was_pulled_is_not_to_be_made_pullable(tmp_path, pulled):
     else:
         cluster.wait("abc-x", "pull", "ImagePullBackOff")
     found = diagnosed(cluster.save(tmp_path / "saved")).finding("bundle-unpack-failed")
-    assert ("pullable" in found["next_step"]) != pulled
+    assert ("cannot pull" in found["message"]) != pulled
+    assert not (pulled and "pull" in found["next_step"])
 
 
 @pytest.mark.parametrize("crashing", [True, False])

@@ -145,7 +145,7 @@ def test_a_launch_error_names_the_quota(tmp_path):
     cluster = Saved()
     answer = "error launching instance: You have requested more vCPU capacity than your current vCPU limit of 0 allows"
     machine(cluster, {"phase": "Failed", "errorMessage": answer})
-    assert "Running On-Demand P instances. The limit is 0 vCPUs." in said(cluster, tmp_path, "machine-quota")
+    assert "Running On-Demand P instances. The vCPU limit is 0." in said(cluster, tmp_path, "machine-quota")
 
 
 @pytest.mark.parametrize(

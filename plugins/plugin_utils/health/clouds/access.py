@@ -5,8 +5,8 @@ import re
 from ...model.kinds import MACHINE_API
 from .terms import Row
 
-UNMADE = "the Cloud Credential Operator has not made it, or in Manual mode nobody has."
-READ_THE_REQUEST = (
+_UNMADE = "the Cloud Credential Operator has not made it, or in Manual mode nobody has."
+_READ_THE_REQUEST = (
     "Correct the failure that `oc describe credentialsrequest -n openshift-cloud-credential-operator` shows "
     "for the Machine API's request. In Manual mode, create the Secret with ccoctl."
 )
@@ -14,15 +14,20 @@ _ABSENT = r"[Ss]ecrets? \W{{1,2}}(?P<secret>{})\W{{1,2}} not found"
 _OUTSIDE = r"(?s)\A(?!.*(webhook|/apis?/)).*?"  # calls to the cluster's own API fail in the same words
 
 
+def lacks_secret(said: str, name: str) -> bool:
+    """Return whether an error says that this Secret does not exist."""
+    return bool(re.search(_ABSENT.format(re.escape(name)), said))
+
+
 def missing_secret(default: str, why_unmade: str = "") -> tuple[Row, ...]:
     """Return the rows for a credentials Secret that does not exist, under its usual name or another."""
-    unmade = f"The Secret {{secret}} does not exist in {MACHINE_API}: {UNMADE} {why_unmade}"
+    unmade = f"The Secret {{secret}} does not exist in {MACHINE_API}: {_UNMADE} {why_unmade}"
     return (
         Row(
             "machine-failed",
             _ABSENT.format(re.escape(default)),
             unmade,
-            READ_THE_REQUEST,
+            _READ_THE_REQUEST,
         ),
         Row(
             "machine-failed",

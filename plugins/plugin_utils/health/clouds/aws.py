@@ -10,7 +10,7 @@ _VCPUS = r"(?s)vCPU (?:capacity|limit).*\n"
 _PARTICULARS = (
     (rf"{_VCPUS}g\w", "The quota is Running On-Demand G and VT instances."),
     (rf"{_VCPUS}p\d", "The quota is Running On-Demand P instances."),
-    (r"current vCPU limit of (\d+)", "The limit is {} vCPUs."),
+    (r"current vCPU limit of (\d+)", "The vCPU limit is {}."),
     (r"not supported in your requested.* choosing ([\w, -]+)", "AWS offers it in {}."),
     (r"not authorized to perform: (\w+:\w+)", "The action is {}."),
     (r"explicit deny in an? ([\w -]+? policy)", "The account's {} denies it."),

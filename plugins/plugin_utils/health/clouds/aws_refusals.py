@@ -14,6 +14,12 @@ CAUSES = (
     ),
     Row(
         "machine-quota",
+        r"current vCPU limit of [01]\b",
+        "The account's EC2 quota is too small for even one {type}, as in a new account.",
+        "Raise the vCPU quota in Service Quotas.",
+    ),
+    Row(
+        "machine-quota",
         r"vCPU (capacity|limit)|your current instance limit|(Vcpu|Instance)LimitExceeded",
         "The account's EC2 quota has no room for this instance.",
         "Raise the vCPU quota in Service Quotas, or make the pool smaller.",

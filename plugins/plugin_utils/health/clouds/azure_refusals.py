@@ -28,6 +28,12 @@ CAUSES = (
     ),
     Row(
         "machine-quota",
+        r"exceeding approved (?P<quota>[\w ]+?) quota.{0,200}Current Limit: 0,",
+        "The subscription's {quota} quota in Azure has no room for even one {type}.",
+        "Raise that quota for the region, under Quotas in the Azure portal.",
+    ),
+    Row(
+        "machine-quota",
         r"exceeding approved (?P<quota>[\w ]+?) quota",
         "The subscription's {quota} quota in Azure has no room for a {type}.",
         "Raise that quota for the region, under Quotas in the Azure portal, or make the pool smaller.",
@@ -51,7 +57,7 @@ CAUSES = (
         "machine-type-not-offered",
         r"(?i)size.{0,80}not (available|supported).{0,60}(availability ?set|hardware cluster)",
         "The VM cannot join the MachineSet's availability set, whose hardware does not suit a {type}.",
-        "Make a new MachineSet for this size, or give it a zone.",
+        "Make a new MachineSet for this size.",
     ),
     Row(
         "machine-type-not-offered",
@@ -231,6 +237,12 @@ CAUSES = (
         r"user can define upto",
         "The Machine has over 45 tags, with the cluster's own.",
         "Remove some from the providerSpec, or from the pool's tags.",
+    ),
+    Row(
+        "machine-failed",
+        r"Windows computer name cannot be more than 15",
+        "The Machine's name becomes its Windows computer name, which Azure limits to 15 characters, with no dot.",
+        "Create the MachineSet under a name of at most 9 characters: a Machine's name has 6 more.",
     ),
     Row("machine-failed", r"", "Azure refused to create the VM.", "Correct what Azure names."),
 )

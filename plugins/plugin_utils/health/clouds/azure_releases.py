@@ -2,8 +2,6 @@
 
 from .terms import Row
 
-_ZONE = "Or give the MachineSet a zone, so that it needs no availability set."
-
 DEFECTS = (
     Row(
         "machine-failed",
@@ -17,19 +15,20 @@ DEFECTS = (
         r"(?i)update ?domain ?count.{0,60}\b1\b|fault ?domain ?count\D{1,8}1\b.{0,80}update ?domain",
         "The region has one fault domain, and this release of the Machine API asks for an availability set with five "
         "update domains, which needs more.",
-        f"Upgrade OpenShift: 4.21 and later patches of 4.16 to 4.20 have the fix. {_ZONE}",
+        "Upgrade OpenShift: 4.21 and later patches of 4.16 to 4.20 have the fix.",
     ),
     Row(
         "machine-failed",
         r"fault domain count 2 must fall in the range",
         "The region has one fault domain, and this release of the Machine API always asks for two.",
-        f"Upgrade OpenShift to the latest patch of 4.16 or later. {_ZONE}",
+        "Upgrade OpenShift to the latest patch of 4.16 or later.",
     ),
     Row(
         "machine-failed",
         r"(?i)spot.{0,80}not supported.{0,40}availability ?set",
-        "This release of the Machine API puts a VM with no zone in an availability set, which a spot VM cannot join.",
-        f"Turn spot off, or upgrade OpenShift: 4.16 and later patches of 4.12 to 4.15 have the fix. {_ZONE}",
+        "Where a size has no zones, this release of the Machine API puts each VM in an availability set, which a "
+        "spot VM cannot join.",
+        "Turn spot off, or upgrade OpenShift: 4.16 and later patches of 4.12 to 4.15 have the fix.",
     ),
     Row(
         "machine-failed",

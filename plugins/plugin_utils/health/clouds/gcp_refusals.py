@@ -6,7 +6,9 @@ from .terms import Row
 ELSEWHERE = "Choose other zones, add a fallback or another instance_type, or turn spot off."
 _IN_BASE = "in the worker MachineSet that was cloned, or in gcp.provider_spec."
 SOLD_OUT = r"ZONE_RESOURCE_POOL_EXHAUSTED|does not have enough resources available|STOCKOUT"
-_RAISE = "Raise that quota under IAM & Admin, Quotas in the Google Cloud console, or make the pool smaller."
+_RAISE = (
+    "Raise that quota under IAM & Admin, Quotas in the Google Cloud console. If it is not 0, a smaller pool may do."
+)
 
 CAUSES = (
     Row(

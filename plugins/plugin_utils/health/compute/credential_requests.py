@@ -5,10 +5,11 @@ from dataclasses import replace
 
 from ...model.findings import Finding
 from ...model.kinds import MACHINE_API, Kind
-from ...model.objects import condition, dig, name_of
+from ...model.objects import Obj, condition, dig, name_of
 from .. import causes
-from ..clouds.access import READ_THE_REQUEST, UNMADE
+from ..clouds.access import lacks_secret
 from ..view import View
+from .launches import after_repair, failure
 
 CREDENTIALS_REQUEST = Kind("cloudcredential.openshift.io/v1", "CredentialsRequest", "credentialsrequests")
 _HOME = "openshift-cloud-credential-operator"
@@ -55,18 +56,20 @@ _REASONS = (
 )
 
 
-def with_refusal(view: View, finding: Finding) -> Finding:
+def with_refusal(view: View, machine: Obj, finding: Finding) -> Finding:
     """Return a finding about a missing credentials Secret with why it was not made. A wait does not look."""
-    if view.outlook.watching or view.outlook.overdue or UNMADE not in finding.message:
+    if view.outlook.watching or view.outlook.overdue or "not found" not in finding.evidence:
         return finding
-    missing = finding.message.partition(UNMADE)[0]
     for request in view.seen(CREDENTIALS_REQUEST, _HOME):
         secret = dig(request, "spec", "secretRef", default={})
         failed = next(filter(None, (condition(request, kind) for kind in _FAILURES)), None)
-        if failed and secret.get("namespace") == MACHINE_API and f"Secret {secret.get('name')} " in missing:
+        if failed and secret.get("namespace") == MACHINE_API and lacks_secret(finding.evidence, secret.get("name", "")):
             said = failed.get("message") or failed["type"]
             why, step = next((why, step) for pattern, why, step in _REASONS if re.search(pattern, said))
-            message = f"{missing}the Cloud Credential Operator cannot grant the request {name_of(request)}. {why}"
-            step = finding.next_step.replace(READ_THE_REQUEST, step)
+            message = (
+                f"The Machine API cannot launch or delete the Machine. The Secret {secret['name']} does not exist in "
+                f"{MACHINE_API}: the Cloud Credential Operator cannot grant the request {name_of(request)}. {why}"
+            )
+            step = f"{step} {after_repair(machine)}" if failure(machine) else step
             return replace(finding, message=message, next_step=step, evidence=causes.quote(said))
     return finding

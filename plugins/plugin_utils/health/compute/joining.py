@@ -25,6 +25,11 @@ def _short(name: str) -> str:
     return name.partition(".")[0].lower()
 
 
+def _names(machine: Obj) -> list[str]:
+    addresses = dig(machine, "status", "addresses", default=())
+    return [each.get("address", "") for each in addresses if each.get("type") == "InternalDNS"]
+
+
 def _unlinked(view: View) -> dict[str, Obj]:
     return {_short(name): node for name, node in view.nodes.items() if not dig(node, "spec", "providerID")}
 
@@ -112,8 +117,7 @@ def _by_approver(view: View, machine: Obj, known: list[str]) -> Reason | None:
 
 
 def _by_name(view: View, machine: Obj) -> Reason | None:
-    addresses = dig(machine, "status", "addresses", default=())
-    known = [each.get("address", "") for each in addresses if each.get("type") == "InternalDNS"]
+    known = _names(machine)
     if limited := _by_approver(view, machine, known):
         return limited
     for short in map(_short, known or [name_of(machine)]):
@@ -145,6 +149,25 @@ def _by_name(view: View, machine: Obj) -> Reason | None:
     return None
 
 
+def _joined_domains(view: View) -> set[str]:
+    joined = (each for each in view.seen(MACHINE, MACHINE_API) if dig(each, "status", "nodeRef"))
+    return {name.partition(".")[2] for each in joined for name in _names(each)}
+
+
+def _misnamed(view: View, machine: Obj) -> Reason | None:
+    """Return which internal name of a Machine no Node can have, unless others have joined from that domain."""
+    for name in _names(machine):
+        flaw = re.search(r"[_, ]|\.$", name)
+        if flaw and name.partition(".")[2] not in view.once(_joined_domains):
+            how = "ends in a dot" if flaw[0] == "." else f"contains '{flaw[0]}'"
+            return (
+                f"Its internal name '{name}' {how}, which a Node's name may not. Most likely that is its host name "
+                "too, so the kubelet cannot register.",
+                "Correct the domain name in the network's DHCP options, and delete the Machine.",
+            )
+    return None
+
+
 def why_not_joined(view: View, machine: Obj) -> Reason | None:
     """Return what shows why a Machine has no Node. After a wait, nothing is read that a run may not read."""
     if view.is_new(machine):
@@ -158,4 +181,4 @@ def why_not_joined(view: View, machine: Obj) -> Reason | None:
                 f"No Machine that has joined has the same {key}, so {effect}.",
                 f"Copy {key} from a worker MachineSet and delete the Machine. The instance's console log confirms it.",
             )
-    return None
+    return _misnamed(view, machine)

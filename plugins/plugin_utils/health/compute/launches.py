@@ -14,17 +14,15 @@ from ...model.text import some
 from ..clouds import terms_of
 from ..clouds.terms import UNEXPLAINED, Row
 
-_REPLACED = {True: "The next run replaces the Failed Machine.", False: "Then delete the Machine: its set never will."}
-
 _CREATED = ("MachineCreation", "MachineCreated")  # the providers' names for one condition
 _QUOTA, _NO_CAPACITY = "machine-quota", "machine-no-capacity"
 _CURABLE = (_QUOTA, "machine-type-not-offered", _NO_CAPACITY)
-_QUOTED = re.compile(r'(?:Message=|"message": )"([^"]+)')  # an answer inside the report of a whole request
+_QUOTED = re.compile(r'(?:Message=|"message": )"((?:[^"\\]|\\.)+)')  # an answer inside the report of a whole request
 # The clouds' own sentence, inside the controller's report. No row is needed for one that explains itself.
 _REASON = re.compile(
     r"(?:(?P<quoted>Message=\"|\"message\": \")|error launching instance: (?!googleapi)|googleapi: Error \d+: )"
     r"(?:Invalid value for field '(?:resource\.)?(?P<field>[\w.\[\]]+)': '[^']*'\. )?"
-    r"(?P<why>[^\n]{1,300}?)(?:(?(quoted)\"|$)|\., \w+$|$)",
+    r"(?P<why>[^\n]{1,300}?)(?:(?(quoted)(?<!\\)\"|$)|\., \w+$|$)",
     re.M,
 )
 _LONGEST_ANSWER = 500
@@ -136,13 +134,20 @@ def _why_gone(machine: Obj, message: str, next_step: str) -> tuple[str, str]:
     return message, next_step
 
 
+def after_repair(machine: Obj) -> str:
+    """Return how a Failed Machine is replaced, once the cause is gone."""
+    if is_our_machine(machine):
+        return "The next run replaces the Failed Machine."
+    return "Then delete the Machine: its set never will."
+
+
 def _failed_with(machine: Obj, said: str) -> Finding:
     stillborn = terms_of(machine).stillborn_cause if _stillborn(machine) else None
     id, message, next_step = worded(machine, stillborn) if stillborn else cause_of(machine, said)
     if id == "machine-instance-gone" and not dig(machine, "status", "nodeRef"):
         message, next_step = _why_gone(machine, message, next_step)
     ours = is_our_machine(machine)
-    next_step = f"{next_step} {_REPLACED[ours]}"
+    next_step = f"{next_step} {after_repair(machine)}"
     return error(id, ref(machine), f"The Machine is Failed. {message}", next_step, said, terminal=ours)
 
 

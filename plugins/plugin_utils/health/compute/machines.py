@@ -143,7 +143,7 @@ def _may_move(view: View, machine: Obj) -> bool:
 def broken_machines(view: View) -> Iterator[Finding]:
     for machine in view.find(MACHINE, MACHINE_API):
         if finding := failure(machine) or retried(view, machine):
-            finding = with_refusal(view, finding)
+            finding = with_refusal(view, machine, finding)
             # The run or a health check may be about to replace it.
             if finding.terminal and (_may_move(view, machine) or _set_has_changed(view, machine)):
                 finding = replace(finding, terminal=False, patience="short")

@@ -14,7 +14,6 @@ from ..evidence.containers import image_of, trouble
 from ..view import View
 from .network_policies import CATALOG, cut_off, shut_in
 
-MAKE_PULLABLE = "Make the bundle image pullable, and delete"
 _BUNDLE = re.compile(r"Failed to pull image \S{1,300}bundle|Error creating: pods \W[0-9a-f]{16}")
 _NO_CONNECTION = re.compile(r":50051: (connect: |i/o timeout)|^TRANSIENT_FAILURE$|DeadlineExceeded")
 _GLOBAL = ("openshift-marketplace", "olm")  # where a catalog serves every namespace
@@ -25,6 +24,18 @@ def is_olms(pod: Obj) -> bool:
     unpacks = any(each.get("name") == "extract" for each in dig(pod, "spec", "containers", default=()))
     own = bool(labels_of(pod).get(CATALOG)) or (unpacks and bool(image_of(pod, "pull")))
     return own and not is_ready(pod) and not (unpacks and dig(pod, "status", "phase") == "Succeeded")
+
+
+def blamed_catalogs(subscription: Obj) -> list[str]:
+    """Return the catalogs that OLM failed to read for a Subscription. It writes name and namespace in either order."""
+    said = dig(condition(subscription, "ResolutionFailed"), "message", default="")
+    return re.findall(r"(?:catalogsource|from source) ([\w./-]*\w)", said, re.I)
+
+
+def _is_among(catalogs: list[str], obj: Obj) -> bool:
+    """Return whether an object is one of these CatalogSources, or the pod of one."""
+    own = {labels_of(obj).get(CATALOG) or name_of(obj), namespace_of(obj)}
+    return any(own.issuperset(each.split("/")) for each in catalogs)
 
 
 def _served(view: View) -> set[str]:
@@ -71,8 +82,8 @@ def _from_pod(view: View, finding: Finding, pod: Obj) -> Finding | None:
         "unscheduled": "fits on no node",
     }.get(found.kind, "fails")
     finding = replace(finding, message=f"{finding.message} The {ref(pod)} {how}.", evidence=found.said)
-    if found.kind != "pull":
-        finding = replace(finding, next_step=finding.next_step.replace(MAKE_PULLABLE, "Then delete"))
+    if found.kind == "pull" and not found.cause:
+        finding = replace(finding, next_step=f"Make that image pullable. {finding.next_step}".strip())
     unanswered = "dial tcp" in found.said and CATALOG not in labels_of(pod) and found.kind != "pull"
     if unanswered and (policy := shut_in(view, pod)):
         why, step = policy
@@ -105,7 +116,7 @@ def _misplaced(view: View, finding: Finding) -> Finding:
     else:
         why, step = "The catalog exists, and serves nothing.", "Repair the pod or image of that CatalogSource."
         dead = replace(finding, id="catalog-unreachable", message=f"{finding.message} {why}", next_step=step)
-        return finding if (found := with_cause(view, dead)) is dead else found
+        return finding if (found := with_cause(view, dead, [f"{sought[2]}/{sought[1]}"])) is dead else found
     return replace(finding, message=f"{finding.message} {why}", next_step=step)
 
 
@@ -175,7 +186,7 @@ def stalled_unpack(view: View, subscription: Obj) -> Iterator[Finding]:
     over = dig(subscription, "status", "installedCSV") or condition(subscription, "BundleUnpackFailed")
     if unpacking and not over and not view.is_new(subscription):
         finding = error("bundle-unpack-failed", ref(subscription), "OLM's Job cannot unpack the operator's bundle.")
-        found = with_cause(view, finding)
+        found = with_cause(view, finding, [])
         if (found := _from_status(subscription, finding) if found is finding else found) is not finding:
             yield replace(found, next_step=found.next_step or "Correct what the evidence names.")
 
@@ -192,12 +203,10 @@ def _forgotten(view: View, finding: Finding) -> Finding | None:
     return replace(finding, message=message, next_step="Delete the catalog-operator pod, which clears its cache.")
 
 
-def _though_ready(view: View, finding: Finding) -> Finding:
+def _though_ready(view: View, finding: Finding, catalogs: list[str]) -> Finding:
     """Return a finding about a catalog that OLM cannot connect to with why that is, if its pod is Ready."""
-    named = re.search(r"read the catalog ([\w./-]*\w)", finding.message)
-    parts = named[1].split("/") if named else []  # OLM writes the name and the namespace in either order
-    own = (pod for pod in view.seen(POD) if labels_of(pod).get(CATALOG) in parts and is_ready(pod))
-    pod = next((pod for pod in own if len(parts) == 1 or namespace_of(pod) in parts), None)
+    serving = (pod for pod in view.seen(POD) if CATALOG in labels_of(pod) and is_ready(pod))
+    pod = next((pod for pod in serving if _is_among(catalogs, pod)), None)
     if not pod or not _NO_CONNECTION.search(finding.evidence):
         return finding
     source = view.one(CATALOG_SOURCE, labels_of(pod)[CATALOG], namespace_of(pod))
@@ -218,8 +227,8 @@ def _though_ready(view: View, finding: Finding) -> Finding:
     return replace(finding, message=f"{_without_guess(finding).message} {why}", next_step=step)
 
 
-def with_cause(view: View, finding: Finding) -> Finding:
-    """Return a finding about a catalog or an unpack Job with what its pod or status shows. A wait does not look."""
+def with_cause(view: View, finding: Finding, catalogs: list[str]) -> Finding:
+    """Return a finding about these catalogs or an unpack Job with what a pod or status shows. A wait does not look."""
     if finding.id == "subscription-unresolved" and not view.outlook.watching:
         return _misplaced(view, finding)
     unpacking = finding.id == "bundle-unpack-failed" or "Bundle unpacking failed" in finding.evidence
@@ -227,14 +236,12 @@ def with_cause(view: View, finding: Finding) -> Finding:
         return finding
     if forgotten := _forgotten(view, finding):
         return forgotten
-    named = f"{finding.message} {finding.evidence}"
     for pod in filter(is_olms, view.seen(POD)):
-        catalog = labels_of(pod).get(CATALOG)
-        concerned = not catalog if unpacking else catalog and catalog in named
+        concerned = not labels_of(pod).get(CATALOG) if unpacking else _is_among(catalogs, pod)
         if concerned and (found := _from_pod(view, finding, pod)):
             return found
     for source in view.seen(CATALOG_SOURCE):
-        if name_of(source) in named and (said := dig(source, "status", "message")):
+        if _is_among(catalogs, source) and (said := dig(source, "status", "message")):
             found = causes.refined(plain := _without_guess(finding), causes.OLM, text=said)
             return finding if found is plain else found
-    return _from_events(view, finding) if unpacking else _though_ready(view, finding)
+    return _from_events(view, finding) if unpacking else _though_ready(view, finding, catalogs)

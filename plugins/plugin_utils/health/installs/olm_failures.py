@@ -14,13 +14,14 @@ from ...model.text import some
 from .. import causes
 from ..rules import Rule
 from ..view import View
-from .catalogs import MAKE_PULLABLE, plan_as_told, with_cause
+from .catalogs import blamed_catalogs, plan_as_told, with_cause
 from .csv_failures import csv_failure
 from .olm import GPU_PACKAGES, csvs, has_lost_its_csv, install_plan, installed_csv
 
 _UNPACK_JOB = "operatorframework.io/bundle-unpack-ref"
 # The resolver counts the namespace's own CSVs and OperatorGroup among its sources.
 _NO_CATALOG = re.compile(r"(?:catalogsource|from source) (?:[\w-]+/)?(?:@existing|operatorgroup-unavailable)")
+_UNREAD = re.compile(r"catalogsource\b|from source |rpc error", re.I)  # its other errors are about what it has read
 # OLM leaves a Subscription's conditions as they are until its next resolution, up to 15 minutes later.
 _RERUN = "Then annotate the Subscription, so that OLM resolves it again (under site.yml, rerun)."
 _AFRESH = (
@@ -54,11 +55,11 @@ def _unresolved(subscription: Obj) -> Finding | None:
     if left := re.search(r"(\S+) exists and is not referenced by a subscription", said):
         return replace(orphan(subject, left[1], said), patience="short")
     if failed.get("reason") == "ErrorPreventedResolution":
-        if _NO_CATALOG.search(said):
+        if _NO_CATALOG.search(said) or not _UNREAD.search(said):
             message, next_step = "OLM cannot resolve the Subscription.", f"Correct what the evidence names. {_RERUN}"
             return error("subscription-unresolved", subject, message, next_step, said, patience="medium")
-        catalog = re.search(r"(?:catalogsource|from source) ([^\s:]+)", said, re.I)
-        return replace(dead_catalog(subject, catalog[1] if catalog else "in the evidence", said), patience="medium")
+        catalog = next(iter(blamed_catalogs(subscription)), "in the evidence")
+        return replace(dead_catalog(subject, catalog, said), patience="medium")
     message = "OLM cannot resolve the Subscription."
     blamed = re.search(r"referenced by subscription ([\w.-]*\w)", said)
     if blamed and blamed[1] != name_of(subscription):
@@ -83,7 +84,7 @@ def _not_unpacked(view: View, subscription: Obj) -> Finding | None:
     if not all(condition(job, "Failed") for job in jobs):
         return None
     which = f" ({some(map(name_of, jobs))})" if jobs else ""
-    next_step = f"{MAKE_PULLABLE} the failed unpack Job{which} in {where}. {_RERUN}"
+    next_step = f"Once the cause is gone, delete the failed unpack Job{which} in {where}. {_RERUN}"
     message = "OLM could not unpack the operator's bundle."
     return error("bundle-unpack-failed", subject, message, next_step, said, patience="short")
 
@@ -168,7 +169,7 @@ def operator_failure(view: View, subscription: Obj) -> Finding | None:
 def broken_operators(view: View) -> Iterator[Finding]:
     for subscription in filter(is_relevant, view.find(SUBSCRIPTION)):
         if finding := operator_failure(view, subscription):
-            yield with_cause(view, finding)
+            yield with_cause(view, finding, blamed_catalogs(subscription))
 
 
 def unsubscribed_failures(view: View) -> Iterator[Finding]:

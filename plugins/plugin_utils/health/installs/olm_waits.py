@@ -13,7 +13,7 @@ from .. import causes
 from ..demand import starved
 from ..rules import Rule
 from ..view import View
-from .catalogs import stalled_unpack, unserved, with_cause
+from .catalogs import blamed_catalogs, stalled_unpack, unserved, with_cause
 from .olm import GPU_PACKAGES, awaits_approval
 from .olm_failures import dead_catalog, install_failure, is_relevant, operator_failure, own_csv
 
@@ -24,6 +24,31 @@ _OTHER_CATALOG = (
     "The name is right, so set spec.source to a catalog that has it, adding a CatalogSource if need be. A catalog may "
     "lack the package for this OpenShift release, or a mirror may have left it out."
 )
+
+
+def _why_unapproved(view: View, subscription: Obj, plan: Obj) -> str:
+    """Return why a plan that its user may not expect waits for approval, after a space; or nothing."""
+    namespace, approval = namespace_of(subscription), dig(subscription, "spec", "installPlanApproval")
+    manual = [
+        name_of(each)
+        for each in view.seen(SUBSCRIPTION, namespace)
+        if dig(each, "spec", "installPlanApproval") == "Manual"
+    ]
+    if manual and approval != "Manual":
+        return (
+            f" One plan covers the namespace, so the Manual approval of the Subscription {some(manual)} holds this "
+            "one too."
+        )
+    if approval == "Automatic":
+        return (
+            " The Subscription's approval is Automatic, so most likely the plan was made while one was Manual. "
+            "OLM does not revisit it."
+        )
+    versions = dig(plan, "spec", "clusterServiceVersionNames")
+    for other in view.seen(INSTALL_PLAN, namespace):
+        if dig(other, "spec", "approved") and versions and dig(other, "spec", "clusterServiceVersionNames") == versions:
+            return f" The approved plan {name_of(other)} is for the same version, but OLM has made a second one since."
+    return ""
 
 
 def _waits(view: View, subscription: Obj) -> Iterator[Finding]:
@@ -40,7 +65,8 @@ def _waits(view: View, subscription: Obj) -> Iterator[Finding]:
         and state in ("TRANSIENT_FAILURE", "CONNECTING", *_UNSERVED)
         and not condition(subscription, "ResolutionFailed")
     ):
-        dead = with_cause(view, plain := dead_catalog(ref(source), name_of(source), state))
+        plain = dead_catalog(ref(source), name_of(source), state)
+        dead = with_cause(view, plain, [f"{namespace_of(source)}/{name_of(source)}"])
         if dead is plain and view.is_new(source) and state != "CONNECTING":
             yield replace(dead, severity="info", message=f"The catalog {name_of(source)} is new, and not serving yet.")
         elif state != "CONNECTING" or (dead is not plain and not view.is_new(source)):  # as between two failures
@@ -52,22 +78,7 @@ def _waits(view: View, subscription: Obj) -> Iterator[Finding]:
         yield error("operator-group-missing", subject, message, "Create one that targets that namespace.")
     if plan and awaits_approval(plan):
         said = some(dig(plan, "spec", "clusterServiceVersionNames", default=()))
-        manual = [
-            name_of(each)
-            for each in view.seen(SUBSCRIPTION, namespace)
-            if dig(each, "spec", "installPlanApproval") == "Manual"
-        ]
-        why = ""
-        if manual and spec.get("installPlanApproval") != "Manual":
-            why = (
-                f" One plan covers the namespace, so the Manual approval of the Subscription {some(manual)} holds "
-                "this one too."
-            )
-        elif spec.get("installPlanApproval") == "Automatic":
-            why = (
-                " The Subscription's approval is Automatic, so most likely the plan was made while one was Manual. "
-                "OLM does not revisit it."
-            )
+        why = _why_unapproved(view, subscription, plan)
         if installed:
             message = f"An upgrade from {installed} waits for approval.{why}"
             next_step = f"To upgrade, set spec.approved on {ref(plan)} (under site.yml, run the upgrade playbook)."
@@ -86,14 +97,14 @@ def _waits(view: View, subscription: Obj) -> Iterator[Finding]:
         said = shortened("; ".join(f"{r.get('kind')} {r.get('name')}: {r.get('message', '')}" for r in unmet), 400)
         message, next_step = "The operator waits for something that it requires.", "Provide what the evidence lists."
         finding = error("csv-requirements", ref(csv), message, next_step, said or "RequirementsNotMet")
-        yield view.lagging(causes.refined(finding, causes.OLM), csv)
+        yield view.lagging(causes.refined(finding, causes.OLM, then=""), csv)
 
 
 def _blocked_upgrade(view: View, subscription: Obj) -> Iterator[Finding]:
     """Report why a working operator is not upgraded. Every upgrade fails to resolve for a while, so that is a note."""
     working = dig(own_csv(view, subscription), "status", "phase") in ("Succeeded", "Replacing")
     if working and (found := install_failure(view, subscription)):
-        found = with_cause(view, found)
+        found = with_cause(view, found, blamed_catalogs(subscription))
         message = f"The operator runs, and OLM cannot upgrade it at present. {found.message}"
         severity: Severity = "warning" if found.terminal else "info"
         yield replace(found, severity=severity, message=message, terminal=False, patience=None)
@@ -116,7 +127,9 @@ def other_packages(view: View) -> Iterator[Finding]:
         if any(map(is_relevant, view.seen(SUBSCRIPTION, namespace_of(each)))):
             continue  # OLM resolves a namespace as a whole, so that one is reported
         said = dig(condition(each, "ResolutionFailed"), "message", default="")
-        failed = (with_cause(view, found) for found in filter(None, [operator_failure(view, each)]))
+        failed = (
+            with_cause(view, found, blamed_catalogs(each)) for found in filter(None, [operator_failure(view, each)])
+        )
         for finding in (*failed, *_waits(view, each), *unserved(view, each), *stalled_unpack(view, each)):
             if "no operators found in package" in said:
                 rename = f"Set spec.name to the package, one of {some(GPU_PACKAGES)}."

@@ -36,14 +36,6 @@ ROWS = printed_by(
     ),
     Cause(
         "install-plan-failed",
-        r"error validating existing CRs.*request to convert CR (from|to) an invalid group/version: (?P<old>[\w./-]*\w)",
-        "OLM cannot read the existing objects, because some are stored as {old}, a version that their CRD no longer "
-        "has. The new schema is not at fault.",
-        "Add that version to the CRD again, and migrate or delete those objects.",
-        "error validating existing CRs: request to convert CR from an invalid group/version: a.io/v1alpha1",
-    ),
-    Cause(
-        "install-plan-failed",
         r"cannot change roleRef",
         "A binding of that name is left from another version or a Helm install, and points at another role.",
         "Delete the binding that the evidence names.",

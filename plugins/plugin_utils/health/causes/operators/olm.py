@@ -1,8 +1,9 @@
 """Why OLM cannot resolve or install an operator. The finding keeps its id."""
 
-from ..row import DECISIVE, GENERIC, Cause, printed_by
+from ..row import GENERIC, Cause, printed_by
+from . import requirements, schemas
 
-ROWS = printed_by(
+_OTHERS = printed_by(
     "operator-framework/operator-lifecycle-manager",
     Cause(
         "subscription-unresolved",
@@ -52,11 +53,35 @@ ROWS = printed_by(
     ),
     Cause(
         "subscription-unresolved",
-        r"a unique replacement chain within a channel is required|no channel heads|multiple channel heads"
-        r"|a cycle exists in the chain of replacement|found no replacement chains",
-        "The catalog's channel has no single upgrade chain, as when a mirror has left versions out.",
-        "Mirror or build the catalog again, with the whole range.",
+        r"a unique replacement chain within a channel is required|multiple channel heads",
+        "The catalog's channel has no single upgrade chain: a mirror has left versions out, or a bundle was published "
+        "that replaces none.",
+        "Mirror or build the catalog again, with the whole range. If the original has the gap too, tell its publisher.",
         "a unique replacement chain within a channel is required to determine the relative order",
+    ),
+    Cause(
+        "subscription-unresolved",
+        r"(no channel heads|a cycle exists in the chain of replacement|found no replacement chains)"
+        r"(.* in channel \W{1,2}(?P<channel>[\w.-]+)\W{1,2} of package \W{1,2}(?P<package>[\w.-]+))?",
+        "The catalog's upgrade graph (channel {channel} of {package}) is broken: its bundles replace or skip one "
+        "another in a circle, so none is the newest. They were published that way, and the Subscription is right.",
+        "The publisher has to correct the bundles' replaces, skips or olm.skipRange. Until then, use another channel "
+        "or an earlier image of the catalog.",
+        'no channel heads (entries not replaced by another entry) found in channel "stable" of package "nfd"',
+    ),
+    Cause(
+        "subscription-unresolved",
+        r"(parse|convert) olm\.constraint|failed to translate legacy dependencies",
+        "A bundle in the catalog declares a dependency that this release of OLM cannot read.",
+        "Use the catalog that was built for this release, or have the bundle's publisher correct it.",
+        "parse olm.constraint: json: unknown field",
+    ),
+    Cause(
+        "subscription-unresolved",
+        r"failed to retrieve properties of csv \W{1,2}(?P<csv>[\w.-]+)",
+        "OLM cannot read the annotation operatorframework.io/properties of the installed CSV {csv}.",
+        "Correct that annotation, or remove it.",
+        'failed to retrieve properties of csv "a.v1": failed to unmarshal properties annotation',
     ),
     Cause(
         "subscription-unresolved",
@@ -74,29 +99,6 @@ ROWS = printed_by(
         "Job and the ConfigMap of its name, in the catalog's namespace.",
         "Job was active longer than specified deadline",
         GENERIC,
-    ),
-    Cause(
-        "install-plan-failed",
-        r"risk of data loss updating \W*(?P<crd>[\w.-]+)",
-        "The new version drops a version of the CRD {crd} that its status still lists as stored.",
-        "Migrate the objects and remove that version from status.storedVersions, or delete the old CRD.",
-        'risk of data loss updating "clusterpolicies.nvidia.com": new CRD removes version v1alpha1',
-    ),
-    Cause(
-        "install-plan-failed",
-        r"error validating existing CRs against new CRD's schema(?: for \W*(?P<crd>[\w.-]+))?",
-        "An existing object (of {crd}) does not fit the new version's schema.",
-        "Correct or remove the field that the evidence names in that object.",
-        'error validating existing CRs against new CRD\'s schema for "clusterpolicies.nvidia.com"',
-    ),
-    Cause(
-        "install-plan-failed",
-        r"error validating existing CRs.*conversion webhook for (?P<kind>[\w./-]+, Kind=\w+) failed",
-        "OLM cannot read the existing objects of {kind}, because their conversion webhook does not answer. The "
-        "operator that serves it may be down or removed.",
-        "Get that operator running, or delete the CRD that an earlier install left, with its objects.",
-        "error validating existing CRs against new CRD's schema: conversion webhook for a-b.io/v1, Kind=B failed",
-        DECISIVE,
     ),
     Cause(
         "install-plan-failed",
@@ -174,30 +176,6 @@ ROWS = printed_by(
         "operator is not upgradeable: a migration is under way",
     ),
     Cause(
-        "csv-requirements",
-        r"CustomResourceDefinition (?P<crd>[\w.-]+): CRD (is not present|version not served|is present but)",
-        "The CRD {crd} is missing, is being deleted, or does not serve the version that the operator needs.",
-        "Let any deletion of it finish, then delete the CSV and the Subscription and subscribe again, which "
-        "installs it.",
-        "CustomResourceDefinition clusterpolicies.nvidia.com: CRD is not present",
-    ),
-    Cause(
-        "csv-requirements",
-        r"ServiceAccount (?P<account>[\w.-]+): (Policy rule not satisfied|Service account does not exist)",
-        "The operator's service account {account}, or a role of it, was deleted or never made. OLM creates "
-        "them only while it installs.",
-        "Delete the CSV and the Subscription, and subscribe again.",
-        "ServiceAccount gpu-operator: Policy rule not satisfied for service account",
-        GENERIC,
-    ),
-    Cause(
-        "csv-requirements",
-        r"Native API does not exist",
-        "The operator needs a built-in API that this Kubernetes release does not serve.",
-        "Choose an operator version that supports this release.",
-        "Native API does not exist",
-    ),
-    Cause(
         "csv-failed",
         r"field is immutable",
         "An object that an earlier version left has a selector or field that cannot be changed.",
@@ -213,22 +191,6 @@ ROWS = printed_by(
         "InterOperatorGroupOwnerConflict: intersecting operatorgroups provide the same apis",
     ),
     Cause(
-        "csv-requirements",
-        r"minKubeVersion \((?P<version>[^)]+)\)(?! less than)",
-        "The operator needs Kubernetes {version} or later.",
-        "Upgrade the cluster, or choose an earlier operator.",
-        "CSV version requirement not met: minKubeVersion (1.30.0) > server version (1.27.0)",
-        DECISIVE,
-        also="not met",
-    ),
-    Cause(
-        "csv-requirements",
-        r"Service account is (owned by another|not owned by this) ClusterServiceVersion|Service account is stale",
-        "The operator's service account is left over from another ClusterServiceVersion.",
-        "Delete the service account, the CSV and the Subscription, and subscribe again.",
-        "Service account is owned by another ClusterServiceVersion",
-    ),
-    Cause(
         "install-plan-failed",
         r"User \W{1,3}system:serviceaccount:(?!openshift-operator-lifecycle-manager:|olm:)(?P<account>[\w:.-]+)\W{1,3} "
         r"cannot (create|update|get) resource",
@@ -239,3 +201,4 @@ ROWS = printed_by(
         also=r"error (creating|updating|getting)",
     ),
 )
+ROWS = (*schemas.ROWS, *_OTHERS, *requirements.ROWS)

@@ -77,8 +77,9 @@ ROWS = printed_by(
     ),
     Cause(
         "subscription-unresolved",
-        r"found (?P<count>\d+) operatorgroups in namespace (?P<where>[\w-]+): expected 1",
-        "The namespace {where} has {count} OperatorGroups, and needs exactly one. No catalog is at fault.",
+        r"found (?P<count>\d+) operatorgroups in namespace (?P<where>[\w-]+): expected 1"
+        r"|expected 1 OperatorGroup in the namespace, found (?P<count2>\d+)",
+        "The namespace ({where}) has {count} OperatorGroups, and needs exactly one. No catalog is at fault.",
         "Create one or delete the others.",
         "found 0 operatorgroups in namespace a: expected 1",
     ),
