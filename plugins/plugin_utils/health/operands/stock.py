@@ -17,7 +17,8 @@ from ..view import View
 
 _NO_GPU = "no sign of a GPU"
 _AS_WITHOUT_A_GPU = ("gpu-not-initialised", "driver-not-loaded")
-_WHATEVER_THE_NODE = ("image-pull", "plugin-gpu-unsupported")  # these say nothing of a missing GPU
+# These say nothing of a missing GPU.
+_WHATEVER_THE_NODE = ("image-pull", "plugin-gpu-unsupported", "runtime-misconfigured")
 _KEEP_OFF = "keep the pod to the GPU nodes with a nodeSelector or affinity."
 
 
