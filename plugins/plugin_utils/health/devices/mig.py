@@ -108,6 +108,9 @@ def _release_facts(stack: Stack, node: Obj, pod: Obj | None) -> dict[str, str]:
     return {
         "release": dotted(stack.version),
         "image": dig(pod, "spec", "containers", 0, "image", default=""),
+        "driver_container": "yes"
+        if stack.policy and dig(stack.policy, "spec", "driver", "enabled") is not False
+        else "",
         "layout_since": added_in(layout, stack.version),
         "layout_on": f"{layout} on {labels_of(node).get(PRODUCT, '')}",
     }

@@ -10,6 +10,7 @@ from ..parts import policy_of
 from ..rules import Rule
 from ..view import View
 from .mig import STATE, parsed
+from .plugin_age import too_old
 from .plugin_clashes import container_env, nvidia_plugins
 from .sharing import plugin_config
 
@@ -52,6 +53,7 @@ def unread_configs(view: View) -> Iterator[Finding]:
             "Install its Helm chart with config.name, in place of this DaemonSet. Or mount the ConfigMap, and set "
             "CONFIG_FILE to the file's path."
         )
+        message, next_step = too_old(view, name) or (message, next_step)
         yield warning("sharing-config-unused", ref(pod), message, next_step, nodes=(name,))
 
 

@@ -15,6 +15,7 @@ from ..parts import gpu_nodes, mps_daemons, node_of, operands, policy_of, stack_
 from ..rules import Rule
 from ..view import View
 from .nodes import labelled_devices
+from .plugin_age import too_old
 
 _WAYS = ("mps", "timeSlicing")  # with both in one file, the plugin follows mps
 _PLACES = {
@@ -163,6 +164,7 @@ def ignored_settings(view: View) -> Iterator[Finding]:
                 "Nodes ask for a sharing configuration, but the ClusterPolicy names no ConfigMap for the device plugin."
             )
             next_step = f"Set devicePlugin.config.name, or remove the label {PLUGIN_CONFIG} if it is left over."
+            message, next_step = too_old(view, name) or (message, next_step)
             said = f"{PLUGIN_CONFIG}={label}"
             yield warning("sharing-config-unused", ref(policy), message, next_step, said, nodes=(name,))
         elif config and key and key not in documents:
@@ -175,7 +177,9 @@ def ignored_settings(view: View) -> Iterator[Finding]:
             severity: Severity = "info" if fits and not label else "warning"
             yield Finding("sharing-key-ignored", severity, ref(config), message, next_step, nodes=(name,))
         elif config and key and documents[key] and (said := _unapplied(node, documents[key])):
-            if _awaits_mps(view, name, documents[key]):
+            if old := too_old(view, name, mps=bool(dig(documents[key], "sharing", "mps"))):
+                yield error("sharing-key-ignored", ref(config), *old, said, nodes=(name,))
+            if old or _awaits_mps(view, name, documents[key]):
                 continue
             message = (
                 f"The node does not offer what {key} describes, most likely because "
@@ -217,6 +221,7 @@ def unnamed_configs(view: View) -> Iterator[Finding]:
     for config in unnamed_sharing(view):
         message = "No GPU is shared: this ConfigMap has a sharing configuration, and the ClusterPolicy names none."
         next_step = f"Set devicePlugin.config.name to {name_of(config)}, and its default to one of the keys."
+        message, next_step = too_old(view) or (message, next_step)
         # Emptying the name is how sharing is turned off. Putting it in the default's place is a slip.
         amiss = view.once(_pods_wait) or _default_config(view) == name_of(config)
         yield (warning if amiss else info)("sharing-config-unused", ref(config), message, next_step)

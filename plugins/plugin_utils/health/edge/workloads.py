@@ -7,15 +7,16 @@ from datetime import timedelta
 from itertools import islice
 
 from ...model.findings import Finding, warning
-from ...model.kinds import POD, Kind
+from ...model.kinds import DAEMON_SET, POD, Kind
 from ...model.labels import GPU
 from ...model.objects import Obj, condition, dig, is_deleting, labels_of, name_of, ref
-from ...model.pods import gpu_requests, is_finished, is_ready
+from ...model.pods import gpu_requests, is_finished, is_ready, quantity
 from ...model.snapshot import Objects, Query
 from .. import causes
 from ..evidence.containers import trouble
 from ..evidence.unexplained import told
-from ..parts import any_part, gpu_nodes, has_nvidia
+from ..operands.daemons import skipping
+from ..parts import any_part, first_container, gpu_nodes, has_nvidia
 from ..rules import Rule
 from ..view import SETTLING, View, last_seen
 from ..workloads.arrivals import as_note, first_gpus_due, is_starting, unless_growing
@@ -23,6 +24,8 @@ from .signs import MENTION, WORKLOAD_KINDS, dependency_of, gpu_wish
 
 _MOST = 50  # of each of these checks' objects
 _MEMORY_LABEL = f"{GPU}.memory"
+_AMD = re.compile(r"amd(?!64)|rocm")
+_AMD_LABEL = re.compile(r"/amd-v?gpu$|/pci-(\w+_)?1002\b")
 _FAILED = ("Failed", "ReplicaFailure", "RayClusterReplicaFailure")  # the types of conditions
 _FAULT = re.compile(r"Fail|Error|Invalid|NotFound")  # in the reason for not being Ready
 # A controller passes on what the API server, a scheduler or a container has said. CREATION's last row fits anything.
@@ -49,6 +52,21 @@ def scheduler_message(view: View, pod: Obj) -> str:
     return said or view.warning(pod, "FailedScheduling", "Unschedulable")
 
 
+def _without_plugin(view: View, resource: str) -> Finding | None:
+    """Return why no node offers another vendor's resource, if its device plugin leaves out the nodes."""
+    nodes = list(view.nodes.values())
+    if any(quantity(dig(node, "status", "allocatable", resource, default=0)) for node in nodes):
+        return None
+    owners = [
+        each
+        for each in view.seen(DAEMON_SET)
+        if dependency_of(each) == "GPU device plugin"
+        and bool(_AMD.search(f"{name_of(each)} {dig(first_container(each), 'image')}")) == bool(_AMD.search(resource))
+    ]
+    marked = [node for node in nodes if any(map(_AMD_LABEL.search, labels_of(node)))] if _AMD.search(resource) else []
+    return None if view.is_new(*owners, *marked) else skipping(view, owners, marked or nodes)
+
+
 def _pending(view: View, pod: Obj, how: str, said: str) -> Finding:
     message = f"The pod wants a GPU by {how}, and is Pending."
     found = warning("pod-unschedulable", ref(pod), message, "Act on the scheduler's message.", causes.quote(said))
@@ -59,7 +77,11 @@ def _pending(view: View, pod: Obj, how: str, said: str) -> Finding:
             "does so, except for a GPU with unified memory, such as the GB10."
         )
         return replace(found, message=f"{message} {why}", next_step=next_step)
-    if f"Insufficient {how.rpartition(' ')[2]}" in said:  # a name that no node offers has a rule of its own
+    resource = how.rpartition(" ")[2]
+    if f"Insufficient {resource}" in said:  # a name that no node offers has a rule of its own
+        if skipped := view.cached((_without_plugin, resource), lambda: _without_plugin(view, resource)):
+            message = f"{message} No node offers that. {skipped.message}"
+            return unless_growing(view, pod, replace(found, message=message, next_step=skipped.next_step))
         next_step = "Wait for a pod to finish, or add nodes. If none holds that resource, check its device plugin."
         return replace(found, severity="info", message=f"{message} No node has enough free.", next_step=next_step)
     found = causes.refined(found, causes.SCHEDULER, text=said, then="")

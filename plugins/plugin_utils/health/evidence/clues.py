@@ -19,6 +19,7 @@ from ..rules import Rule
 from ..view import View
 from .containers import is_recent
 
+_GO_LIMIT = "Keep any GOMEMLIMIT well below the limit."
 _MOST_LOGS = 120  # of containers that show no fault themselves
 _SAMPLE = 2  # pods of each part whose logs are read even if nothing is wrong
 _LAST_LINES = 30  # a running program has got over what it logged before these
@@ -113,7 +114,7 @@ def explaining(view: View, finding: Finding, pods: Iterable[Obj]) -> Finding:
 def memory_advice(view: View, part: Part) -> str:
     """Return the next step for a part that outgrows its memory limit, by what its memory grows with."""
     if part.name == "metrics exporter":
-        return "Raise the limit: a node with more GPUs needs more. Keep any GOMEMLIMIT well below it."
+        return f"Raise the limit: a node with more GPUs needs more. {_GO_LIMIT}"
     nodes = 0 if part.per_node or view.outlook.watching else len(view.nodes)
     if nodes >= _LARGE:
         return f"Raise the limit: a cluster of {nodes} nodes most likely needs more."
@@ -125,6 +126,16 @@ def memory_advice(view: View, part: Part) -> str:
     return "Raise the limit. If it is killed again, suspect a leak in this release."
 
 
+def outgrown(view: View, pod: Obj, container: str, finding: Finding) -> Finding:
+    """Return a finding about a memory limit with why the part outgrows it. A wait reads no log for that."""
+    log = "" if view.outlook.watching else view.log(namespace_of(pod), name_of(pod), container)
+    if view.outlook.watching or not (why := causes.recognised(log, causes.MEMORY, facts_of(view, pod, container))):
+        return finding
+    covered = "the limit" in why.next_step or "leaks" in why.message
+    kept = _GO_LIMIT if _GO_LIMIT in finding.next_step else ""
+    return replace(why, line=finding.evidence).explaining(replace(finding, next_step=kept) if covered else finding)
+
+
 def _killed_for_memory(view: View, part: Part, pod: Obj) -> Finding | None:
     for status in container_statuses(pod):
         ended = dig(status, "lastState", "terminated", default={})
@@ -132,7 +143,9 @@ def _killed_for_memory(view: View, part: Part, pod: Obj) -> Finding | None:
             limit = facts_of(view, pod, status["name"])["memory_limit"] or "the node's"
             message = f"The {part.name} runs now, and keeps being killed for exceeding its memory limit ({limit})."
             said = f"OOMKilled, {counted(status['restartCount'], 'restart')}"
-            return warning("out-of-memory", ref(pod), message, memory_advice(view, part), said)
+            found = warning("out-of-memory", ref(pod), message, memory_advice(view, part), said)
+            affordable = view.may_spend(_killed_for_memory, ref(pod), _MOST_LOGS)
+            return outgrown(view, pod, status["name"], found) if affordable else found
     return None
 
 

@@ -42,7 +42,8 @@ KARPENTER = Controller(
     r"(.*-)?karpenter",
     causes.AUTOSCALER_LOG,
     general=r"(?i)^(?!.*nodeclaim).*(VcpuLimitExceeded|MaxSpotInstanceCountExceeded)",  # as older releases log it
-    of_gpus="failed launching nodeclaim|failed to create instance",
+    of_gpus="failed launching nodeclaim|failed to create instance|ignoring nodepool, not ready"
+    "|skipping, (nodepool requirements filtered|no resolved instance types|unable to resolve instance types)",
 )
 AUTOSCALER = Controller(
     "the cluster autoscaler",
@@ -87,7 +88,7 @@ class _Log:
         for at, line in enumerate(self.lines):
             for word in _WORD.findall(line) if re.search(controller.faults, line) else ():
                 self.by_word.setdefault(word, set()).add(at)
-            of_gpus = controller.of_gpus and re.search(controller.of_gpus, line) and _speaks_of_gpus(line)
+            of_gpus = controller.of_gpus and re.search(controller.of_gpus, line) and speaks_of_gpus(line)
             if of_gpus or (controller.general and re.search(controller.general, line)):
                 self.general.add(at)
 
@@ -111,8 +112,10 @@ def _date_of(line: str, now: datetime) -> str:
     return dated[0] if (dated := _TIME.search(line)) else ""
 
 
-def _speaks_of_gpus(line: str) -> bool:
-    return "gpu" in line.lower() or any(map(is_nvidia_type, _WORD.findall(line)))
+def speaks_of_gpus(line: str) -> bool:
+    """Return whether a line has GPUs or a GPU machine type in it, also as a pool's name spells one."""
+    names = (name for word in _WORD.findall(line) for name in (word, ".".join(word.split("-")[:2])))
+    return "gpu" in line.lower() or any(map(is_nvidia_type, names))
 
 
 def controller_of(pod: Obj) -> Controller | None:

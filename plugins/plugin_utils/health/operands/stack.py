@@ -45,10 +45,8 @@ def _explained(view: View, part: Part, pod: Obj, found: Trouble) -> tuple[Findin
     generic = told(plain, found)
     if plain.id == "toolkit-crash" and found.reading and not found.is_understood:
         generic = replace(generic, next_step=f"{plain.next_step} {generic.next_step}")
-    if found.kind == "memory" and not view.outlook.watching:
-        log, facts = log_of(view, pod, found.container), facts_of(view, pod, found.container)
-        if why := causes.recognised(log, causes.MEMORY, facts):
-            generic = with_cause(generic, replace(why, line=found.said))
+    if found.kind == "memory":
+        generic = clues.outgrown(view, pod, found.container, generic)
     if found.kind == "crash":
         cause = causes.strongest([cause, _from_builder(view, part, pod), _with_siblings(view, part, pod, found)])
         weak, known = not cause or cause.cause.rank == causes.VAGUE, cause or found.is_understood

@@ -21,11 +21,12 @@ from ..parts import gpu_nodes, part_of
 from ..queueing import admissions
 from ..rules import Rule
 from ..view import View
-from . import arrivals, gangs, hami, hami_webhook, neighbours, placement, rollouts
+from . import arrivals, gangs, hami, hami_webhook, launch_sizes, neighbours, placement, rollouts
 from .unoffered import ADD_NODES
 
 _MOST_SHAPES = 100  # each is compared with every node; the rest get only the scheduler's message
 _MOST_LAUNCHES = 20
+_NO_TYPES = "NoCompatibleInstanceTypes"  # the reason of a NodePool's event
 _ASIDES = re.compile(r" (?:preemption:|no new claims to deallocate)")
 _AFTER_FIT = re.compile(r"pods? (anti-)?affinity|pod topology spread|exceed max volume count")
 _SET_LATE = re.compile(
@@ -43,11 +44,17 @@ _SYMPTOMS = (
 )
 
 
+def _is_about_gpus(event: Obj) -> bool:
+    if event.get("reason") == _NO_TYPES:
+        return controller_logs.speaks_of_gpus(event["involvedObject"].get("name", ""))
+    return any(map(is_nvidia_type, re.findall(r"[\w.-]+", event.get("message") or "")))
+
+
 def launch_failures(view: View) -> list[Obj]:
     """Return Karpenter's latest warnings about GPU machines that it could not launch. The pod's events lack them."""
     latest = (events[0] for (kind, _, _), events in view.warnings.items() if kind in ("NodeClaim", "NodePool"))
-    found = (each for each in latest if any(map(is_nvidia_type, re.findall(r"[\w.-]+", each.get("message") or ""))))
-    return list(islice(found, _MOST_LAUNCHES))
+    found = islice(filter(_is_about_gpus, latest), _MOST_LAUNCHES)
+    return sorted(found, key=lambda each: each.get("reason") == _NO_TYPES)
 
 
 def _deepened(view: View, pod: Obj, finding: Finding) -> Finding:
@@ -70,10 +77,12 @@ def _not_scaled(view: View, pod: Obj, finding: Finding) -> Finding:
     if finding.id not in (*_SYMPTOMS, "pod-unschedulable", "pod-cpu-memory"):
         return finding
     late = _SET_LATE.search(json.dumps([pod["spec"].get("nodeSelector"), selectors.affinity(pod["spec"])]))
-    facts = {"offered": "no" if finding.id == _SYMPTOMS[0] else ""}
+    facts = {"offered": "no" if finding.id == _SYMPTOMS[0] else "", "excess": launch_sizes.excess(told)}
     facts |= {"selects_late": "yes", "late_label": late[0]} if late else {}
     bare = replace(finding, next_step="") if finding.next_step == ADD_NODES else finding
     if told and (seen := causes.recognised(told, causes.SCALING, facts)):
+        if bare.next_step == placement.CORRECT_SELECTOR:  # a group with no nodes yet may match it
+            bare = replace(bare, next_step="Only if no node group has those labels, correct its selector.")
         return replace(seen.explaining(bare), evidence=finding.evidence)
     scalers = () if arrivals.awaits_node(view, pod) else (controller_logs.KARPENTER, controller_logs.AUTOSCALER)
     return controller_logs.explained(view, bare, pod, *scalers) or finding
@@ -83,7 +92,8 @@ def _unless_passing(view: View, pod: Obj, finding: Finding) -> Finding:
     """Return the finding, as a note while the GPUs that the pod waits for are on their way."""
     if finding.id == "pod-resource-not-offered" and view.once(arrivals.first_gpus_due):
         return arrivals.as_note(finding, "The GPU nodes are still starting, so wait.")
-    return finding if view.once(launch_failures) else arrivals.unless_growing(view, pod, finding)
+    failing = any(each.get("reason") != _NO_TYPES for each in view.once(launch_failures))
+    return finding if failing else arrivals.unless_growing(view, pod, finding)
 
 
 def _as_told(said: str, asked: dict[str, int]) -> Finding:
@@ -105,10 +115,10 @@ def _as_told(said: str, asked: dict[str, int]) -> Finding:
 def _despite_room(view: View, said: str, asked: dict[str, int]) -> Finding | None:
     """Return the scheduler's other reason, where it may have said "Insufficient" only of nodes that have no GPU."""
     short = re.search(rf"(\d+) Insufficient {re.escape(next(iter(asked)))}", said)
-    seen = causes.recognised(said, causes.SCHEDULER)
-    if not short or int(short[1]) > len(view.nodes) - len(view.once(gpu_nodes)):
-        return None
+    seen = causes.recognised(said, causes.SCHEDULER, {"room": "yes"})
     if not seen or seen.cause.rank < causes.SPECIFIC:
+        return None
+    if "room" not in seen.cause.given and (not short or int(short[1]) > len(view.nodes) - len(view.once(gpu_nodes))):
         return None
     return seen.explaining(warning("pod-unschedulable", "", "The pod is Pending, though a GPU node has room for it."))
 

@@ -14,6 +14,7 @@ from . import holders, neighbours
 from .near_fits import untolerated, with_near_fits, with_small_nodes
 from .unoffered import why_not_offered
 
+CORRECT_SELECTOR = "Correct its nodeSelector or node affinity."
 # A part of a passing taint's key, what it says of the nodes, and what to do.
 _PASSING = (
     ("disk-pressure", "are short of disk", "Free or enlarge their disks: GPU images and models are large."),
@@ -165,8 +166,10 @@ def _mismatch(spec: Obj, nodes: list[Obj], wanted: str) -> Finding:
         selector += f", together with {selectors.printed({'matchLabels': spec['nodeSelector']})}"
     message = f"The pod is Pending because no node with {wanted} matches its selector, {causes.quote(selector)}."
     if term := selectors.unmet(spec, nodes):
-        message += f" The pod selects {selectors.described(term, nodes)}. {selectors.setter(term['key'])}"
-    return error("pod-selector-mismatch", "", message, "Correct its nodeSelector or node affinity.")
+        told = selectors.described(term, nodes)
+        message = message.replace(f", {selector}.", ".") if told.startswith(f"{selector}, and ") else message
+        message += f" The pod selects {told}. {selectors.setter(term['key'])}"
+    return error("pod-selector-mismatch", "", message, CORRECT_SELECTOR)
 
 
 def busy(reason: str) -> Finding:

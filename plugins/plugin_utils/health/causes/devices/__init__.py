@@ -5,6 +5,7 @@ from . import (
     gpu_labels,
     mig,
     mig_manager,
+    mig_owners,
     mig_releases,
     mps,
     mps_daemon,
@@ -21,6 +22,7 @@ from . import (
 PLUGINS = (
     *releases.ROWS,
     *plugin_releases.ROWS,
+    *mig_owners.ROWS,
     *plugin_socket.ROWS,
     *plugin.ROWS,
     *plugin_devices.ROWS,

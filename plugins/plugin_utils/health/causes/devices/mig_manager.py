@@ -131,6 +131,19 @@ ROWS = printed_by(
     ),
     Cause(
         "mig-failed",
+        r"could not be reset[\s\S]{0,200}?In use by another client",
+        "The new MIG mode needs a GPU reset. No GPU pod was seen on the node, so most likely the driver container's "
+        "nvidia-persistenced holds the GPU. The manager ({image}) asks it to let go through a socket under /var/run, "
+        "which releases before 0.13 and some unreleased builds do not find.",
+        "Use a released MIG manager of 0.13 or later. If it is one, stop what uses the GPU on the host, such as "
+        "nvidia_drm, or reboot the node, as WITH_REBOOT in migManager.env does.",
+        "GPUs could not be reset:\n GPU 0: In use by another client",
+        DECISIVE,
+        given={"holders": "^none$", "driver_container": "yes"},
+        against={"image": r":v0\.(1[3-9]|[2-9]\d)\."},
+    ),
+    Cause(
+        "mig-failed",
         r"error getting device handle: (ERROR_)?(Unknown|GPU.is.lost)",
         "One of the node's GPUs does not answer, as when it has fallen off the bus, and that fails any layout.",
         "Look for Xid in dmesg, and reboot the node. If it returns, replace that GPU.",

@@ -8,6 +8,14 @@ _REGISTERED = "Registered device plugin"
 ROWS = printed_by(
     "NVIDIA/k8s-device-plugin",
     Cause(
+        "image-incompatible",
+        r"error finding 'mount' executable",
+        "MPS cannot start: its control daemon needs the program mount for its shared memory, and this build of the "
+        "image ({image}) lacks it.",
+        "Use a released image of the device plugin, which has that program.",
+        "error finding 'mount' executable: exec: \"mount\": executable file not found in $PATH",
+    ),
+    Cause(
         "mps-daemon-down",
         _UNANSWERED,
         "The plugin is set to share by MPS, and GPU Operator {release} deploys no MPS control daemon: that came with "

@@ -61,6 +61,16 @@ ROWS = printed_by(
         lasting=True,
     ),
     Cause(
+        "rbac-denied",
+        r"cannot get resource \W{1,3}configmaps\W",
+        "The exporter is told to read its metrics from a ConfigMap through the API, and RBAC does not let it get "
+        "configmaps: its role lacks that rule, or is not bound to it.",
+        "Give its service account such a Role in the ConfigMap's namespace. The GPU Operator does so in its own "
+        "namespace from 24.3: upgrade an older one, or mount the metrics through dcgmExporter.config.name.",
+        'configmaps "metrics" is forbidden: User "a" cannot get resource "configmaps" in API group ""',
+        given=IN_EXPORTER,
+    ),
+    Cause(
         "host-path-unusable",
         r"pod-resources/kubelet\.sock.*permission denied",
         "The exporter may not open the kubelet's pod-resources socket, which is root's, so metrics lack their pods.",

@@ -177,6 +177,16 @@ ROWS = printed_by(
     ),
     Cause(
         "rbac-denied",
+        r"cannot (?P<verb>get|create|update) resource \W{1,3}nodefeatures\W.*in the namespace \W{1,3}(?P<where>[\w-]+)",
+        "RBAC does not let the NFD worker {verb} nodefeatures in {where}: its Role or RoleBinding is missing from that "
+        "namespace, or lacks the rule. With namespaceOverride, NFD's chart before 0.14.1 puts both in the release's "
+        "namespace.",
+        "Create the worker's Role and RoleBinding in {where}, or upgrade the chart.",
+        'User "a" cannot get resource "nodefeatures" in API group "nfd.k8s-sigs.io" in the namespace "nfd"',
+        given={"part": "NFD worker", "image": r":v0\.14\.0|:v0\.1[23]\."},
+    ),
+    Cause(
+        "rbac-denied",
         r"NodeFeature object.*cannot set (blockOwnerDeletion|an ownerRef on a resource)",
         "The admission plugin OwnerReferencesPermissionEnforcement does not let the NFD worker make its pod and "
         "DaemonSet the owners of its NodeFeature. NFD's image and chart allow for it from 0.16.7 and 0.17.1.",

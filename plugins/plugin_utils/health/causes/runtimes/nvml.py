@@ -102,9 +102,9 @@ ROWS = (
             "The container gets no driver files, so CRI-O is not running NVIDIA's hook or runtime for it: the pod "
             "lacks the RuntimeClass, the toolkit's hook is in a folder that CRI-O's hooks_dir does not list, or its "
             "drop-in is not loaded.",
-            "If CRI-O has the nvidia runtime, set runtimeClassName: nvidia on the pod. Otherwise add "
-            "/run/containers/oci/hooks.d to hooks_dir in crio.conf, or configure that runtime with `nvidia-ctk "
-            "runtime configure --runtime=crio`, and restart CRI-O.",
+            "If CRI-O has the nvidia runtime, set runtimeClassName: nvidia on the pod. Otherwise configure it "
+            "with `nvidia-ctk runtime configure --runtime=crio`, or, where the GPU Operator's toolkit installs a "
+            "hook, add /run/containers/oci/hooks.d to hooks_dir in crio.conf. Then restart CRI-O.",
             "could not load NVML library",
             GENERIC,
             given={"runtime": "cri-o", "distribution": "^$"},

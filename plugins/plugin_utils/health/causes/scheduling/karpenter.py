@@ -2,8 +2,19 @@
 
 from ..row import DECISIVE, GENERIC, Cause, printed_by
 
+_POOL = r"(.*NodePool\W{1,5}name\W{1,4}(?P<pool>[\w.-]+))?"
+
 ROWS = printed_by(
     "Karpenter",
+    Cause(
+        "pod-unschedulable",
+        r"no instance type (satisfied|has enough|which met .* had the required) resources",
+        "Karpenter adds no node, because the pod and the DaemonSets together ask for {excess}.",
+        "Lower the pod's request, leaving room for the system's share too, or allow a larger size in the NodePool.",
+        "no instance type has enough resources",
+        DECISIVE,
+        given={"excess": "of"},
+    ),
     Cause(
         "pod-unschedulable",
         r"no instance type (satisfied|has enough"
@@ -58,10 +69,10 @@ ROWS = printed_by(
         "pod-unschedulable",
         r"no instance type (satisfied|has enough|which met .* had the required) resources"
         r".*ephemeral-storage\W+(?P<size>([2-9]\d|\d{3,})Gi)",
-        "Karpenter knows no instance type that has both the pod's GPUs and its {size} of ephemeral storage. It goes "
-        "by the disk in the NodeClass, which is small by default.",
-        "Enlarge that disk, or let the NodeClass use the instances' local disks. Check that the NodePool allows a "
-        "GPU family.",
+        "Karpenter knows no instance type that has the pod's GPUs, CPU and memory, and its {size} of ephemeral "
+        "storage. For that it goes by the disk in the NodeClass, which is small by default.",
+        "If that disk is too small, enlarge it, or let the NodeClass use the instances' local disks. Otherwise ask "
+        "for less memory or CPU, or allow a larger GPU type in the NodePool.",
         'no instance type satisfied resources {"ephemeral-storage":"100Gi","nvidia.com/gpu":"1"}',
         also=r"nvidia\.com/",
     ),
@@ -77,15 +88,24 @@ ROWS = printed_by(
     ),
     Cause(
         "pod-unschedulable",
-        r"nodepool requirements filtered out all (compatible )?(available )?instance types",
-        "Karpenter passes over a NodePool whose own requirements match no instance type that it knows.",
-        "Loosen them, and check their spelling. A new GPU family may need a later Karpenter.",
+        r"nodepool requirements filtered out all (compatible )?(available )?instance types(?!.*minValues)" + _POOL,
+        "Karpenter passes over a NodePool ({pool}) whose own requirements match no instance type: the types that it "
+        "allows are not sold in this region or its zones, or the requirements are misspelt or contradict each other.",
+        "Allow a GPU type that is sold there. A new GPU family may need a later Karpenter.",
         "nodepool requirements filtered out all instance types",
         GENERIC,
     ),
     Cause(
         "pod-unschedulable",
-        r"minValues requirement is not met",
+        r"(ignoring nodepool, not ready|skipping, (no resolved|unable to resolve) instance types)" + _POOL,
+        "Karpenter leaves out a NodePool ({pool}) that is not Ready, or for whose NodeClass it gets no instance types.",
+        "Read the conditions of that NodePool and of its NodeClass, and check that its subnets and image are found.",
+        "skipping, no resolved instance types found",
+        GENERIC,
+    ),
+    Cause(
+        "pod-unschedulable",
+        r"minValues (requirement is not met|incompatibility)",
         "Karpenter passes over a NodePool whose minValues asks for more choices than the pod's needs leave.",
         "Lower minValues in the GPU NodePool.",
         "minValues requirement is not met for label(s)",

@@ -99,6 +99,30 @@ ROWS = printed_by(
     ),
     Cause(
         "pod-unschedulable",
+        r"No node in the (?P<pool>\S+) node-pool has (?P<resource>nvidia\.com/\S+) resources",
+        "KAI says that no node of its pool {pool} has {resource}. Most likely that is a bug: before 0.16.5, KAI can "
+        "lose a resource that only some nodes have.",
+        "Upgrade KAI to 0.16.5 or later. If it is that new, check that the node belongs to that pool.",
+        "No node in the default node-pool has nvidia.com/mig-1g.5gb resources.",
+        given={"room": "yes"},
+    ),
+    Cause(
+        "pod-unschedulable",
+        r"No node in the (?P<pool>\S+) node-pool has (?P<resource>\S+) resources",
+        "KAI sees no node with {resource} in its pool {pool}.",
+        "Add such a node to that pool, or put the pod in another. If one is there, upgrade KAI: before 0.16.5 it can "
+        "lose an extended resource that only some nodes have.",
+        "No node in the default node-pool has rdma/ib resources.",
+    ),
+    Cause(
+        "pod-unschedulable",
+        r"Max (?P<resource>\S+) resources available in a single node in the (?P<pool>\S+) node-pool is topped at",
+        "The pod asks for more {resource} than any one node of KAI's pool {pool} has.",
+        "Ask for less, or use a pool with larger nodes.",
+        "Max CPU resources available in a single node in the default node-pool is topped at 8 cores",
+    ),
+    Cause(
+        "pod-unschedulable",
         r"enough resources: GPU memory|CardInsufficientMemory|Insufficient GPU Memory in one device",
         "No single GPU has as much unreserved memory as the pod's share asks for.",
         "Ask for a smaller share, or wait for the other pods on those GPUs.",

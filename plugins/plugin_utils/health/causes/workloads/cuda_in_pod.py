@@ -12,6 +12,18 @@ ROWS = (
     *printed_by(
         "CUDA",
         Cause(
+            "cuda-arch-unsupported",
+            r"no kernel image is available for execution|CUDA capability sm_[3-7]\d is not compatible"
+            r"|CUDA_ERROR_NO_BINARY_FOR_GPU",
+            "The image ({image}) has no kernels for this GPU's architecture. Most likely its build is too new for a "
+            "{generation} GPU (a {product}).",
+            "Use a build for an earlier CUDA that includes the GPU's compute capability, such as PyTorch's cu126 in "
+            "place of cu128. CUDA 13 drops Volta and older, and CUDA 12 Kepler.",
+            "CUDA error: no kernel image is available for execution on the device",
+            given={"generation": "Pascal|Kepler"},
+            lasting=True,
+        ),
+        Cause(
             "cuda-no-device",
             r"no CUDA-capable device is detected|No CUDA GPUs are available|CUDA_ERROR_NO_DEVICE",
             "The node has the MIG layout {mig} and the MIG strategy is none, so the pod was most likely given a whole "

@@ -23,8 +23,9 @@ ROWS = (
             r"|/dev/shm\S* .*No space left|unable to (write to file|allocate shared memory)\W.*(torch_|shm)",
             "The program cannot get shared memory, though the pod has a volume or hostIPC for it. Most likely "
             "/dev/shm is full, or that volume is not mounted there in this container.",
-            "Run `df /dev/shm` in the container. If it shows 64 MB, mount the volume there. Otherwise raise its "
-            "sizeLimit and the memory limit.",
+            "Run `df /dev/shm` in the container. If it shows 64 MB, mount the volume there. If earlier crashes have "
+            "left files in it, remove them before the program starts. Otherwise raise its sizeLimit and the memory "
+            "limit.",
             "RuntimeError: unable to write to file </torch_18_1>",
             given={"shm": "own"},
         ),

@@ -17,8 +17,10 @@ ROWS = printed_by(
         "pod-shared-memory",
         r"Error while creating shared memory segment|insufficient shared memory \(shm\)|killed by signal: Bus error"
         r"|/dev/shm\S* .*No space left",
-        "The pod's memory-backed emptyDir, most likely its /dev/shm, is full at its sizeLimit of {shm_limit}.",
-        "Raise that sizeLimit, and the memory limit with it.",
+        "The pod's memory-backed emptyDir, most likely its /dev/shm, is full at its sizeLimit of {shm_limit}. It "
+        "outlives the container's restarts, and so keeps the files of every earlier crash.",
+        "Delete the pod, which empties it. If the new pod works, have its command clear /dev/shm before the program "
+        "starts. Otherwise raise that sizeLimit, and the memory limit with it.",
         "NCCL WARN Error while creating shared memory segment /dev/shm/nccl-x",
         DECISIVE,
         given={"shm_limit": "^[1-9]"},
