@@ -81,7 +81,7 @@ def node_facts(node: Obj) -> dict[str, str]:
         "containerd_socket": socket,
         "instance": labels.get(INSTANCE_TYPE, ""),
         "virtual": "yes" if f"{NFD_PREFIX}cpu-cpuid.HYPERVISOR" in labels else "",
-        "product": product,
+        "product": product.removesuffix("-SHARED"),
         "driver": labels.get("nvidia.com/cuda.driver-version.full") or _driver_in(labels),
         "stale_label": _stale_label(labels, system),
         "gke_driver": labels.get("cloud.google.com/gke-gpu-driver-version", "none"),

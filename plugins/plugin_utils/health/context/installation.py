@@ -42,6 +42,7 @@ def node_installation(node: Obj) -> dict[str, str]:
     names = " ".join((*named, *cards))
     return {
         "generation": next((name for name, signs in _GENERATIONS.items() if re.search(signs, names, re.I)), ""),
+        "nos": labels.get("nos.nebuly.com/gpu-partitioning", ""),
         "gke_plugin": "off" if labels.get("gke-no-default-nvidia-gpu-device-plugin") == "true" else "",
         "gke_confidential": labels.get("cloud.google.com/gke-confidential-nodes-instance-type", ""),
         "vgpu": "yes" if labels.get("nvidia.com/vgpu.present") == "true" else "",
