@@ -3,7 +3,7 @@
 import pytest
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.health import causes
 
-from tests.unit.saved_cluster import EXPORTER, NS, PLUGIN, Saved, conditions, diagnosed
+from tests.unit.saved_cluster import DRIVER, EXPORTER, NS, PLUGIN, Saved, conditions, diagnosed
 
 
 def finding_of(cluster, tmp_path, id):
@@ -119,3 +119,57 @@ def test_a_toolkit_is_blamed_only_for_a_library_that_it_does_not_know(library, l
 
 def test_a_kernel_that_names_no_minor_release_is_no_fault():
     assert causes.recognised("Unable to resolve RHEL version from kernel version", causes.DRIVER) is None
+
+
+KIND, HOST_DRIVER, HAMI = {"nested": "yes"}, {"operator_driver": "off"}, {"scheduler": "hami", "gpus": "1 nvidia"}
+HOOK_ONLY = {"runtime": "cri-o://1.30.1", "toolkit_pod": "ready", "part": "validator"}
+NO_LIBRARY = "NVIDIA-SMI couldn't find libnvidia-ml.so library in your system."
+
+
+@pytest.mark.parametrize(
+    ("line", "facts", "words", "otherwise"),
+    [
+        ("mount error: stat failed: /proc/driver/nvidia/gpus/0000:01:00.0: no such file", KIND, "is a kind", {}),
+        ("mount error: open failed: /proc/driver/nvidia/params: no such file", {}, "itself a GPU container", KIND),
+        (NO_LIBRARY, {"runtime_class": "nvidia"}, "library cache", {"distribution": "GKE"}),
+        (NO_LIBRARY, {"part": "metrics exporter"}, "library cache", {"container": "driver-validation"}),
+        ('adding custom device "/run/nvidia/driver/dev/nvidia0": no such file', HOST_DRIVER, "to the host", {}),
+        ('stat CDI host device "/run/nvidia/driver/dev/nvidia-uvm": no such file', HOST_DRIVER, "to the host", {}),
+        ("unresolvable CDI devices management.nvidia.com/gpu=MIG-1", HAMI, "HAMi", {"gpus": "1 nvidia"}),
+        ("Found no NVIDIA driver", HAMI | {"cdi": "on"}, "HAMi", HAMI | {"cdi": "off"}),
+        ("failed to find runtime handler nvidia", HOOK_ONLY, "only an OCI hook", HOOK_ONLY | {"cdi": "on"}),
+        ('no runtime for "nvidia" is configured', {"runtime": "docker://27.0.1"}, "Docker has no runtime", {}),
+    ],
+)
+def test_a_fact_tells_two_causes_of_one_line_apart(line, facts, words, otherwise):
+    named, other = (causes.recognised(line, causes.WORKLOAD, each) for each in (facts, otherwise))
+    assert words in named.message and not (other and words in other.message)
+
+
+def test_an_nvml_that_never_loaded_has_lost_no_gpus():
+    unknown, missing = "Failed to initialize NVML: ERROR_UNKNOWN", "libnvidia-ml.so.1: cannot open shared object file"
+    found = [causes.recognised(text, causes.STACK).cause.id for text in (unknown, f"{missing}\n{unknown}")]
+    assert found == ["gpu-access-lost", "nvml-unavailable"]
+
+
+@pytest.mark.parametrize(
+    ("said", "ids"),
+    [
+        ("/usr/local/nvidia/toolkit/nvidia-container-runtime: 5: exec: runc: not found", ["runtime-misconfigured"]),
+        ("nvidia-container-runtime did not terminate successfully: exit status 127", ["runtime-misconfigured"]),
+        ("failed to decode container status for 1: nvidia driver modules are not yet loaded", ["toolkit-incompatible"]),
+        ('no runtime for "nvidia" is configured', []),
+    ],
+)
+def test_a_broken_wrapper_is_reported_beside_a_driver_that_has_had_its_time(tmp_path, said, ids):
+    cluster = Saved()
+    cluster.offer({})
+    cluster.state(DRIVER, "nvidia-driver-ctr", {"running": {}})
+    cluster.edit("Pod", PLUGIN, status={"phase": "Pending"})
+    cluster.wait(PLUGIN, "nvidia-device-plugin", "PodInitializing")
+    cluster.event("Pod", PLUGIN, NS, "FailedCreatePodSandBox", said)
+    folder = cluster.save(tmp_path / "saved")
+    run = diagnosed(folder)
+    assert (run.ids(), run.ids("warning")) == (["operand-not-ready"], ids)
+    (folder / "timestamp").write_text("2025-01-01 00:05:00 +0000 UTC\n")
+    assert not set(ids) & set(diagnosed(folder).ids("warning"))

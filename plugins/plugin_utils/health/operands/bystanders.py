@@ -16,8 +16,9 @@ from ..view import View
 
 _NVIDIAS = re.compile(
     r"nvidia-(container-(cli|runtime|toolkit)\b(?!-daemonset)|cdi-hook|ctk)|CDI devices [\w.-]*nvidia\.com/"
-    r"|no runtime for \W{1,2}nvidia"
+    r"|no runtime for \W{1,2}nvidia|nvidia driver modules are not yet loaded"
 )
+_WRAPPER = re.compile(r"exec: (runc|crun): not found|decode container status|terminate succ?ess?fully: exit status 127")
 _OPERATORS = re.compile(r"/usr/local/nvidia/toolkit/|nvidia-container-[\w-]+\.real")  # as its toolkit pod installs it
 
 
@@ -43,7 +44,8 @@ def as_bystander(view: View, pod: Obj, finding: Finding) -> Finding:
         finding,
         message=f"{finding.message} The pod asks for no GPU: it is hit because the node runs every pod through "
         "NVIDIA's runtime or hook, which gives GPUs to any image that sets NVIDIA_VISIBLE_DEVICES.",
-        next_step=f"{finding.next_step} To spare such pods, make runc the default runtime.",
+        next_step=f"{finding.next_step} If the pod needs no driver, set that variable to void in it, or make runc the "
+        "default runtime and give GPU pods a RuntimeClass.",
     )
 
 
@@ -70,4 +72,19 @@ def leftover_runtimes(view: View) -> Iterator[Finding]:
             yield error("runtime-misconfigured", ref(pod), message, next_step, evidence, nodes=(node,))
 
 
-RULES = (Rule("toolkit", leftover_runtimes),)
+def broken_wrappers(view: View) -> Iterator[Finding]:
+    """Report a runtime wrapper that fails pods for as long as the driver is not loaded.
+
+    The finding names no node, so that it stands beside the driver's own, which hides the node's other faults.
+    """
+    for pods in view.once(operands).values():
+        if not any(part.link == "driver" and not is_ready(pod) and not view.is_new(pod) for part, pod in pods):
+            continue
+        for pod in (pod for part, pod in pods if part.link != "driver" and not view.is_new(pod)):
+            said = runtime_error(view, pod)
+            if _WRAPPER.search(said) and (seen := causes.recognised(said, causes.RUNTIME)):
+                yield replace(seen.finding(ref(pod)), severity="warning")
+                break
+
+
+RULES = (Rule("toolkit", leftover_runtimes), Rule("toolkit", broken_wrappers))

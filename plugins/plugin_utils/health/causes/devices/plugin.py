@@ -54,6 +54,16 @@ ROWS = printed_by(
         "CDI --device-list-strategy options are only supported on NVML-based systems",
     ),
     Cause(
+        "nvml-unavailable",
+        r"CDI --device-list-strategy options are only supported on NVML",
+        "The device plugin is set to use CDI, and before 0.18.1 its check for the driver's libraries ignores the "
+        "driver root, so it passes only under NVIDIA's runtime.",
+        "Upgrade the plugin to 0.18.1 or later, or run it under the nvidia RuntimeClass.",
+        "CDI --device-list-strategy options are only supported on NVML-based systems",
+        given={"image": r"plugin:v0\.18\.0|plugin:v0\.1[5-7]\."},
+        against={"kernel": "tegra"},
+    ),
+    Cause(
         "plugin-gpu-unsupported",
         r"error (visiting|getting) .*MIG.*(Invalid Argument|Not Found|unknown profile)"
         r"|does not match any resource patterns|invalid MIG profile|cannot parse (MIG )?profile",

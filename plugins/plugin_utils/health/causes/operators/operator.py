@@ -59,10 +59,18 @@ ROWS = printed_by(
     ),
     Cause(
         "reconcile-failed",
-        r"runtime not recognized: (?P<name>[\w:/.-]+)",
+        r"runtime not recognized: (?!cri-o)(?P<name>[\w:/.-]+)",
         "The operator does not support the container runtime {name}.",
         "Use containerd or CRI-O on the GPU nodes.",
         "runtime not recognized: podman://5.0",
+    ),
+    Cause(
+        "reconcile-failed",
+        r"runtime not recognized: cri-o",
+        "The operator does not recognise CRI-O, which is a fault of release 1.9.0, and sets its operands up for "
+        "containerd.",
+        "Upgrade the operator to 1.9.1 or later.",
+        "runtime not recognized: cri-o://1.21.4",
     ),
     Cause(
         "reconcile-failed",

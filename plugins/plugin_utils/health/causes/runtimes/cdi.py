@@ -164,10 +164,23 @@ ROWS = printed_by(
         "specification, which has only the device `all`. With CDI, a pod that asks for a GPU needs no RuntimeClass.",
         "Remove runtimeClassName, and stop any webhook from adding it: KAI's does, unless its "
         "--gpu-pod-runtime-class-name is empty. If the device plugin's own configuration sets deviceListStrategy, "
-        "make that cdi-annotations or cdi-cri.",
+        "make that cdi-annotations or cdi-cri. With a plugin that cannot use CDI, keep the class and set cdi.enabled "
+        "to false.",
         "unresolvable CDI devices management.nvidia.com/gpu=GPU-1",
         DECISIVE,
         given={"runtime_class": "^nvidia$"},
         against={"visible_devices": "NVIDIA"},
+    ),
+    Cause(
+        "cdi-unresolvable",
+        r"unresolvable CDI devices management\.nvidia\.com/gpu=(GPU|MIG)-",
+        "HAMi's device plugin passes the GPU's UUID in NVIDIA_VISIBLE_DEVICES. With CDI on, as it is from GPU "
+        "Operator 25.10, NVIDIA's runtime looks that up in the management specification, which has only the device "
+        "`all`.",
+        "Set cdi.enabled to false in the ClusterPolicy. Keep the pod's RuntimeClass, without which nothing reads that "
+        "variable.",
+        "unresolvable CDI devices management.nvidia.com/gpu=GPU-1",
+        DECISIVE,
+        given={"scheduler": "hami", "gpus": "nvidia"},
     ),
 )

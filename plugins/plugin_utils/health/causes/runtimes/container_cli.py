@@ -215,9 +215,10 @@ ROWS = printed_by(
     Cause(
         "toolkit-incompatible",
         r"error parsing IMEX info: unsupported IMEX channel value",
-        "The toolkit takes an image with no NVIDIA_IMEX_CHANNELS to ask for all channels, which is a fault of its "
-        "release.",
-        "Upgrade the toolkit, or set NVIDIA_IMEX_CHANNELS to an empty value in the container.",
+        "Toolkit 1.17.0 and 1.17.1 take an image that sets CUDA_VERSION and no NVIDIA_REQUIRE_CUDA for a legacy one, "
+        "and ask for all IMEX channels for it, which their own hook rejects.",
+        "Upgrade the toolkit to 1.17.2 or later, or set NVIDIA_REQUIRE_CUDA in the image. NVIDIA_IMEX_CHANNELS, if "
+        "set, must be empty or list numbers.",
         "nvidia-container-cli: error parsing IMEX info: unsupported IMEX channel value: all",
     ),
     Cause(

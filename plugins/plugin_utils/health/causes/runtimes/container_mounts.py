@@ -65,6 +65,22 @@ ROWS = printed_by(
         given={"driver_ready": "yes"},
     ),
     Cause(
+        "nvml-unavailable",
+        r"NVIDIA-SMI couldn.t find libnvidia-ml",
+        "The container has nvidia-smi, so most likely the driver's files are mounted and its library cache does not "
+        "list them: the toolkit's ldconfig has not updated it, as when that is Ubuntu's wrapper script.",
+        "Set ldconfig in the toolkit's config.toml to the real program (@/sbin/ldconfig.real on Ubuntu), or use CDI. "
+        "If the image brings its own nvidia-smi, check that the pod runs under the nvidia runtime.",
+        "NVIDIA-SMI couldn't find libnvidia-ml.so library in your system.",
+        # Those parts and containers run the nvidia-smi of the driver's own root, and GKE runs no ldconfig.
+        against={
+            "part": "^driver$|MIG manager",
+            "container": "driver-validation",
+            "distribution": "GKE",
+            "node_gpus": "none",
+        },
+    ),
+    Cause(
         "runtime-misconfigured",
         r"ldcache error: process \S+ failed with error code",
         "The host's ldconfig fails inside the container, where the toolkit runs it with few rights. Most likely it is "
@@ -101,6 +117,23 @@ ROWS = printed_by(
         "container that hides /proc/driver/nvidia.",
         "Restart the device plugin, and create the pod again. In a kind node, run `umount -R /proc/driver/nvidia`.",
         "mount error: stat failed: /proc/driver/nvidia/capabilities/gpu0/mig/gi1/access: no such file or directory",
+    ),
+    Cause(
+        "runtime-misconfigured",
+        r"(mount|detection) error: (stat|open) failed: /proc/driver/nvidia(/(capabilities|gpus|params))?: no such",
+        "The toolkit does not see the driver's /proc/driver/nvidia. Most likely the node is itself a GPU container, "
+        "in which the outer toolkit masks that folder with a tmpfs. Otherwise the driver is not loaded.",
+        "In such a node, run `umount -R /proc/driver/nvidia`. On any other, check that nvidia-smi works.",
+        "mount error: stat failed: /proc/driver/nvidia/capabilities: no such file or directory",
+    ),
+    Cause(
+        "runtime-misconfigured",
+        r"(mount|detection) error: (stat|open) failed: \S*/proc/driver/nvidia\S*: no such",
+        "The node is a kind container, in which the host's toolkit masks /proc/driver/nvidia with a tmpfs, so the "
+        "node's own toolkit does not find the driver's files there.",
+        "Run `umount -R /proc/driver/nvidia` in the kind node, as nvkind does.",
+        "mount error: stat failed: /proc/driver/nvidia/capabilities: no such file or directory",
+        given={"nested": "yes"},
     ),
     Cause(
         "image-incompatible",

@@ -190,7 +190,9 @@ WORKLOAD = printed_by(
         NO_DRIVER,
         "The container relies on NVIDIA_VISIBLE_DEVICES and is unprivileged, and the toolkit is set to ignore that "
         "variable in such containers.",
-        "Ask for nvidia.com/gpu. Run an agent that must see every GPU privileged, with runtimeClassName: nvidia.",
+        "Run the container privileged, with runtimeClassName: nvidia, or remove "
+        "ACCEPT_NVIDIA_VISIBLE_DEVICES_ENVVAR_WHEN_UNPRIVILEGED=false from toolkit.env. If it need not see every GPU, "
+        "ask for nvidia.com/gpu.",
         "nvidia-smi: command not found",
         given={"gpus": "none", "names_gpus": "yes", "envvar": "ignored", "privileged": "^$"},
         against={"nri": "on", "node_gpus": "none"},

@@ -16,6 +16,8 @@ _WRITERS = (
     "containers), or with `nvidia-ctk cdi generate --driver-root`. Remove the old specification from /etc/cdi and "
     "/var/run/cdi, and restart that pod."
 )
+_DEVICE = r"(?:\bl?stat |CDI host device \W{1,2}|custom device \W{1,2})"
+_IN_CONTAINER_ROOT = rf"{_DEVICE}(?P<path>/run/nvidia/driver/dev/[\w/-]{{1,80}})\W+no such file"
 _UNINJECTED = f"{NO_DRIVER}|driver version is insufficient for CUDA runtime"
 _BY_CDI = {"cdi": "on", "gpus": "nvidia", "runtime_class": "^(none|)$"}
 # Before these, NVIDIA's runtime was the default one and injected the CDI devices itself.
@@ -61,6 +63,38 @@ ROOTS = printed_by(
         "failed to fulfil mount request: open /run/nvidia/driver/usr/bin/nvidia-smi: no such file or directory",
         given={"operator_driver": "off", "installer": "none"},
     ),
+    Cause(
+        "runtime-misconfigured",
+        _IN_CONTAINER_ROOT,
+        "The device plugin hands out {path}, under the driver container's root, while the ClusterPolicy leaves the "
+        "driver to the host. So the plugin has the wrong driver root, as when it started before the driver moved.",
+        "Restart the device plugin's pod, which learns the root as it starts. If that does not help, set its "
+        "NVIDIA_DRIVER_ROOT (nvidiaDriverRoot) to /.",
+        "failed to generate spec: lstat /run/nvidia/driver/dev/nvidiactl: no such file or directory",
+        given={"operator_driver": "off"},
+        against={"driver_ready": "yes"},
+    ),
+    Cause(
+        "runtime-misconfigured",
+        _IN_CONTAINER_ROOT,
+        "The device plugin hands out {path}, under the driver container's root, and the node has no driver pod. If "
+        "the driver is on the host, the plugin has the wrong driver root.",
+        "Restart the device plugin's pod, and check that its NVIDIA_DRIVER_ROOT (nvidiaDriverRoot) is /. If the host "
+        "has no driver, get the driver's pod onto the node.",
+        "failed to generate spec: lstat /run/nvidia/driver/dev/nvidia0: no such file or directory",
+        given={"installer": "none"},
+    ),
+    Cause(
+        "runtime-misconfigured",
+        r"generate spec: l?stat (?P<path>/dev/nvidia(ctl|\d+)): no such file",
+        "The device plugin hands out the host's {path}, and the driver container keeps its devices under "
+        "/run/nvidia/driver. Most likely the plugin has the wrong driver root.",
+        "Restart the device plugin's pod. If that does not help, set its NVIDIA_DRIVER_ROOT (nvidiaDriverRoot) to "
+        "/run/nvidia/driver.",
+        "failed to generate spec: lstat /dev/nvidiactl: no such file or directory",
+        given={"operator_driver": "on", "driver_ready": "yes"},
+        against={"driver_dir": "."},
+    ),
 )
 
 UNREAD = printed_by(
@@ -87,5 +121,15 @@ UNREAD = printed_by(
         given={**_BY_CDI, "runtime": r"containerd://1\.7\.", "operator_toolkit": "off"},
         against=_EARLIER,
         lasting=True,
+    ),
+    Cause(
+        "cuda-no-driver",
+        _UNINJECTED,
+        "The container most likely gets no driver because HAMi passes its GPU in NVIDIA_VISIBLE_DEVICES, which only "
+        "NVIDIA's runtime reads. With the operator's CDI on, that is not the default runtime.",
+        "Set cdi.enabled to false in the ClusterPolicy, and create the pod again.",
+        "Found no NVIDIA driver",
+        given={**_BY_CDI, "scheduler": "hami"},
+        against=_EARLIER,
     ),
 )

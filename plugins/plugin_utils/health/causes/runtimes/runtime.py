@@ -105,12 +105,21 @@ ROWS = printed_by(
     ),
     Cause(
         "runtime-misconfigured",
-        r"nvidia-container-runtime[\w.-]* did not terminate succ?ess?fully: exit status 127"
-        r"|exec: (runc|crun): not found",
+        r"nvidia-container-runtime[\w.-]* did not terminate succ?ess?fully: exit status 127",
         "NVIDIA's runtime cannot find a program or library. Most likely the toolkit's wrapper calls runc or crun "
         "while the driver is not loaded, and that program is not on the runtime's PATH.",
         "Link the distribution's runc or crun into /usr/bin, or upgrade the toolkit.",
         "nvidia-container-runtime did not terminate successfully: exit status 127",
+    ),
+    Cause(
+        "runtime-misconfigured",
+        r"exec: (?P<program>runc|crun): not found",
+        "While the driver is not loaded, the toolkit's wrapper for NVIDIA's runtime falls back to {program}, which is "
+        "not on the node's PATH, as runc is not where CRI-O has only crun.",
+        "Upgrade the toolkit to 1.18.1 or later, whose wrapper calls the node's own runtime, or link that runtime to "
+        "/usr/bin/{program}.",
+        "/usr/local/nvidia/toolkit/nvidia-container-runtime: 5: exec: runc: not found",
+        DECISIVE,
     ),
     Cause(
         "toolkit-incompatible",

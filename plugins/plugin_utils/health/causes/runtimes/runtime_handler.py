@@ -82,11 +82,19 @@ ROWS = printed_by(
     ),
     Cause(
         "runtime-not-configured",
-        NO_HANDLER,
-        "The node runs Docker through cri-dockerd or dockershim, which does not pass a RuntimeClass on.",
+        r"RuntimeHandler \W*nvidia[\w-]*\W* not supported",
+        "The node runs Docker through dockershim or a release of cri-dockerd that does not pass a RuntimeClass on.",
         "Make nvidia the default-runtime in /etc/docker/daemon.json and leave runtimeClassName out, or move to "
-        "containerd.",
+        "containerd. cri-dockerd 0.4.0 passes the class on, but 0.3 and 0.4.3 do not.",
         'RuntimeHandler "nvidia" not supported',
+        given={"runtime": "docker"},
+    ),
+    Cause(
+        "runtime-not-configured",
+        r"(no runtime for|Unknown runtime specified) \W*(?P<handler>nvidia[\w-]*)",
+        "The node's Docker has no runtime called {handler}.",
+        "Install the container toolkit, run `nvidia-ctk runtime configure --runtime=docker`, and restart Docker.",
+        "Unknown runtime specified nvidia",
         given={"runtime": "docker"},
     ),
     Cause(
@@ -94,9 +102,19 @@ ROWS = printed_by(
         NO_HANDLER,
         "This installation most likely never makes the {handler} runtime: on CRI-O the toolkit gives containers their "
         "GPUs by an OCI hook or CDI, and the GPU stack's own pods run here without a RuntimeClass.",
-        "Remove runtimeClassName from the pod: asking for the GPU resource is enough.",
+        "Remove runtimeClassName from the pod or its chart's values: it needs none to get GPUs here.",
         _NO_HANDLER_SAMPLE,
         given={"runtime": "cri-o", "toolkit_pod": "ready", "stack_class": "^$", "part": "^$"},
+    ),
+    Cause(
+        "runtime-not-configured",
+        NO_HANDLER,
+        "The {part} has a RuntimeClass, and this installation most likely never makes the {handler} runtime: on CRI-O "
+        "with CDI off, the toolkit installs only an OCI hook, and no pod needs a class.",
+        "Use a release of the GPU Operator that sets no runtimeClassName on its operands there, or take it out of the "
+        "part's own chart. Or have the toolkit make the runtime, with CRIO_CONFIG_MODE=config in toolkit.env.",
+        "failed to find runtime handler nvidia from runtime list",
+        given={"runtime": "cri-o", "toolkit_pod": "ready", "cdi": "^(off|)$", "part": "."},
     ),
     Cause(
         "runtime-not-configured",

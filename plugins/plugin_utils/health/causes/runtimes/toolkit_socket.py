@@ -41,14 +41,26 @@ ROWS = printed_by(
     Cause(
         "toolkit-crash",
         r"(signal\w*|restart|setup' for) containerd",
-        "The toolkit is set up for containerd, and this node runs {runtime}. The operator chooses one runtime for "
-        "the whole cluster.",
-        "Give all GPU nodes the same runtime, or label this one nvidia.com/gpu.deploy.container-toolkit=false and "
-        "configure its runtime yourself.",
+        "The toolkit is set up for containerd, and this node runs {runtime}. The operator chooses one runtime for the "
+        "whole cluster, and falls back to containerd if it recognises none.",
+        "If all GPU nodes run the same runtime, upgrade the operator, and remove any RUNTIME from toolkit.env. "
+        "Otherwise give them the same, or label this one nvidia.com/gpu.deploy.container-toolkit=false and configure "
+        "its runtime yourself.",
         "Error signaling containerd, attempt 5/6",
         DECISIVE,
         also="unable to|error",
         given={"runtime": "cri-o|docker", "exit": "[1-9]"},
+    ),
+    Cause(
+        "toolkit-crash",
+        r"(signal\w*|restart|setup' for) containerd",
+        "GPU Operator 1.9.0 does not recognise the node's runtime, {runtime}, and falls back to containerd, so the "
+        "toolkit is set up for a containerd that the node does not have.",
+        "Upgrade the operator to 1.9.1 or later.",
+        "Error signaling containerd, attempt 5/6",
+        DECISIVE,
+        also="unable to|error",
+        given={"runtime": "cri-o", "exit": "[1-9]", "release": r"^1\.9\.0"},
     ),
     Cause(
         "toolkit-crash",
