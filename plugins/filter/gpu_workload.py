@@ -5,7 +5,7 @@ from typing import Any
 
 from ansible.errors import AnsibleFilterError
 
-from ..plugin_utils.cautions import warn_of_claims
+from ..plugin_utils.cautions import warn_of_claims, warn_of_services
 from ..plugin_utils.engine.offline import place
 from ..plugin_utils.model.findings import Failure
 from ..plugin_utils.plain import plain
@@ -91,6 +91,7 @@ def gpu_workload(
     try:
         placed = place(given, wishes, {PREFIX + name: plain(value) for name, value in variables.items()})
         warn_of_claims("gpu_workload", placed)
+        warn_of_services("gpu_workload", placed)
         return placed
     except Failure as failure:
         said = (f"{f.object.removeprefix(PREFIX)}: {f.message} {f.next_step}".strip() for f in failure.findings)

@@ -129,7 +129,7 @@ def test_a_service_with_no_runtime_fails_once_that_has_lasted():
 def test_what_an_earlier_release_deployed_stays_until_it_is_edited():
     cluster, given = pooled(), [runtime(0), service(asking(1))]
     world = with_workload(cluster, given)
-    earlier = plan._Rewriter(world, all_workloads(world.spec)[0], generic=True).planned(given)
+    earlier = plan._Rewriter(world, all_workloads(world.spec)[0], plan.Rules.GENERIC).planned(given)
     assert "nodeSelector" not in earlier.objects[0][1]["spec"]["predictor"]
     entry = json.dumps(asdict(index.Entry.of(earlier, [])))
     cluster.add("v1", "ConfigMap", index.NAME, "gpuready", data={"w": entry})
@@ -167,7 +167,7 @@ def test_a_deployed_workload_is_not_refused_until_it_is_edited():
     cluster, given = pooled(), [runtime(1), service({"resources": {"limits": {"amd.com/gpu": 1}}})]
     world = with_workload(cluster, given)
     assert plan.plan(world).faults
-    earlier = plan._Rewriter(world, all_workloads(world.spec)[0], generic=True).planned(given)
+    earlier = plan._Rewriter(world, all_workloads(world.spec)[0], plan.Rules.GENERIC).planned(given)
     cluster.add("v1", "ConfigMap", index.NAME, "gpuready", data={"w": json.dumps(asdict(index.Entry.of(earlier, [])))})
     for _, obj in earlier.objects:
         cluster.add(obj["apiVersion"], obj["kind"], "x", "default", spec=obj["spec"])

@@ -80,6 +80,8 @@ def _check_profiles(objects: list[Obj], templates: list[Template]) -> None:
     for template in (*templates, *notebooks):
         if template.unseen_profile:
             raise ValueError(without_profile(template))
+        for clash in filter(None, (each.clash for each in template.injections)):
+            raise ValueError(clash)
     for template in (each for each in notebooks if each.implied):
         source = template.injections[0].source
         raise ValueError(f"{title(template.owner)} takes GPUs from {source}, {_why_uncounted(template.owner, set())}")

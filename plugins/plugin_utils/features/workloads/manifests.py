@@ -14,11 +14,13 @@ from ...model.workloads.admission import admitted
 from ...model.workloads.builtin import embedded
 from ...model.workloads.counts import keep_in_step, largest
 from ...model.workloads.kinds import kind_of, known_templates
+from ...model.workloads.kserve import declare_resources
 from ...model.workloads.kserve_runtimes import is_meshed
 from ...model.workloads.ray import wrapped
 from ...model.workloads.requests import gang_minimum, strays
-from ...model.workloads.template import AMOUNTS, Template, gpu_names, names_gpus, title
+from ...model.workloads.template import AMOUNTS, Rules, Template, gpu_names, names_gpus, title
 from ...spec.workloads import Workload
+from .overrides import judged_through_services, rename_zeros
 from .recipients import asked_by, chosen_containers
 from .shape import check_shape, subject_of
 
@@ -42,18 +44,16 @@ class Target(Protocol):
         """Return why no node of the pool can take a pod with this spec, or None if one may."""
 
 
-def templates_in(objects: list[Obj], generic: bool = False, beside: Sequence[Obj] = ()) -> list[Template]:
-    """Return the pod templates of the known kinds, and any that another kind embeds, as a PyTorchJob does.
-
-    With `generic`, every custom kind counts as unknown, as in the releases that had no row for any.
-    """
+def templates_in(objects: list[Obj], rules: Rules = Rules.CURRENT, beside: Sequence[Obj] = ()) -> list[Template]:
+    """Return the pod templates of the known kinds, and any that another kind embeds, as a PyTorchJob does."""
+    generic = rules is Rules.GENERIC
     rows = [(obj, kind_of(obj)) for obj in objects]
     known = {id(obj): obj for obj, row in rows if row and not (generic and row.group)}
     unknown = [obj for obj in objects if id(obj) not in known]
     if generic:
         return [*known_templates(list(known.values())), *(template for obj in unknown for template in embedded(obj))]
     others = admitted((template for obj in unknown for template in wrapped(obj)), [*unknown, *beside])
-    return [*known_templates(list(known.values()), [*unknown, *beside]), *others]
+    return [*known_templates(list(known.values()), [*unknown, *beside], rules), *others]
 
 
 def _grant(container: Obj, amounts: dict[str, int]) -> None:
@@ -117,6 +117,7 @@ def _amounts_differ(container: Obj) -> bool:
 
 def _check_result(templates: list[Template], workload: Workload, target: Target) -> None:
     """Refuse pods that, with all that their runtimes and controllers add, could not run as the workload says."""
+    in_use = judged_through_services(templates)
     for template in templates:
         spec, subject = template.whole_spec, title(template.owner)
         first = template.spec["containers"][0] if template.spec["containers"] else {}
@@ -132,7 +133,7 @@ def _check_result(templates: list[Template], workload: Workload, target: Target)
             for name in (name for name in injection.gpus if target.resource(name, 1) != name):
                 message = f"{subject}: {injection.source} adds a request for {name}, which is not the pool's."
                 raise ValueError(f"{message} Name a profile of this pool, or none.")
-        if obstacle := target.obstacle(spec):
+        if id(template.owner) not in in_use and (obstacle := target.obstacle(spec)):
             raise ValueError(f"{subject}: {obstacle}")
         for name in gpu_requests(spec) if template.runtimes and template.derived is None else ():
             if target.resource(name, 1) != name:
@@ -170,18 +171,18 @@ def _without_pods(objects: list[Obj]) -> str:
 
 
 def rewritten(
-    manifests: Any, workload: Workload, target: Target, generic: bool = False, beside: Sequence[Obj] = ()
+    manifests: Any, workload: Workload, target: Target, rules: Rules = Rules.CURRENT, beside: Sequence[Obj] = ()
 ) -> Any:
     """Return a copy of one manifest or several. Only what describes pods with a GPU container differs.
 
     `beside` holds runtimes, hardware profiles and DRA claims from elsewhere, which are only read.
     """
     result = json.loads(json.dumps(manifests))  # unlike deepcopy, this separates values that YAML aliases share
-    objects = objects_in(result)
-    templates = [template for template in templates_in(objects, generic, beside) if template.spec["containers"]]
+    objects, generic = objects_in(result), rules is Rules.GENERIC
+    templates = [template for template in templates_in(objects, rules, beside) if template.spec["containers"]]
     check_shape(templates)
     templates = [_with_fixed_runtime(template, beside) for template in templates]
-    for obj, paths in () if generic else strays(objects, templates, beside):
+    for obj, paths in strays(objects, templates, beside) if rules is Rules.CURRENT else ():
         message = f"{title(obj)} asks for GPUs at {some(paths)}, which cannot be rewritten for the pool."
         raise ValueError(f"{message} Ask for nvidia.com/gpu in a container's resources, or apply the object yourself.")
     if not templates:
@@ -196,19 +197,24 @@ def rewritten(
     granted = [_granted(template, chosen, workload, target) for template in templates]
     for template in (each for each, has_gpus in zip(templates, granted, strict=True) if has_gpus):
         _place(template, target)
-    for template in templates_in(objects, generic, beside):
+    for template in templates_in(objects, rules, beside):
         inherits = template.base and names_gpus(template.base) and not names_gpus(template.spec)
         if inherits and template.spec.keys() & {"tolerations", "nodeSelector"}:  # these would replace the pool's
             _place(template, target)
-    templates = templates_in(objects, generic, beside)
+        if rules is Rules.CURRENT:
+            rename_zeros(template)
+            declare_resources(template.owner)
+    templates = templates_in(objects, rules, beside)
     _check_result(templates, workload, target)
     if gangs:
         _check_gangs(gangs, asked, _asked_in(templates))
     after = largest(templates)
     owned: dict[int, list[Template]] = {}
     for template in () if generic else templates:
-        owned.setdefault(id(template.owner), []).append(template)
+        judged = template if rules is Rules.CURRENT else replace(template, base=None)  # a runtime's can only refuse
+        owned.setdefault(id(template.owner), []).append(judged)
+    in_use = judged_through_services(templates)
     for key, own in owned.items():
-        if before.get(key, 0) != after[key]:
+        if key not in in_use and before.get(key, 0) != after[key]:
             keep_in_step(own[0].owner, own, before.get(key, 0), after[key])
     return result

@@ -9,6 +9,7 @@ from ...core.world import LivePool, World
 from ...model.objects import Obj
 from ...model.pods import gpu_requests
 from ...model.text import nearest, some
+from ...model.workloads.template import Rules
 from ...spec.mig import per_gpu
 from ...spec.workloads import Workload
 from . import selectors
@@ -100,8 +101,8 @@ def placed(
     workload: Workload,
     manifests: Any,
     additions: bool = True,
-    generic: bool = False,
+    rules: Rules = Rules.CURRENT,
     beside: Sequence[Obj] = (),
 ) -> Any:
     """Return the manifests, rewritten for the pool. Raises ValueError, or a platform's Failure."""
-    return rewritten(manifests, workload, _Target(live, workload.profile, additions), generic, beside)
+    return rewritten(manifests, workload, _Target(live, workload.profile, additions), rules, beside)

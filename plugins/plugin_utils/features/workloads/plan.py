@@ -3,7 +3,6 @@
 import base64
 from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import chain
 
 from ...core.platform import NODES
 from ...core.world import LivePool, World
@@ -17,8 +16,9 @@ from ...model.pods import allocatable, gpu_requests
 from ...model.releases import SECRET
 from ...model.text import some
 from ...model.workloads.kinds import KINDS, PROVIDERS, kind_of
+from ...model.workloads.kserve_doubts import doubts
 from ...model.workloads.requests import unjudged_claims
-from ...model.workloads.template import Template, title
+from ...model.workloads.template import Rules, Template, title
 from ...spec.workloads import Workload, all_workloads
 from . import index, surroundings
 from .manifests import templates_in
@@ -44,7 +44,7 @@ class Planned:
     live: LivePool
     objects: list[tuple[Kind, Obj]]
     outdated: tuple[str, ...] = ()  # objects that are left without the platform's additions, to spare their pods
-    unjudged: tuple[str, ...] = ()  # a sentence for each object whose DRA claims may be for GPUs
+    unjudged: tuple[str, ...] = ()  # a sentence for each doubt, such as a DRA claim that may be for GPUs
 
 
 @dataclass
@@ -83,7 +83,7 @@ def _planned(world: World, workload: Workload) -> Planned:
     for obj in given:
         _check_identity(obj)
     try:
-        planned = _Rewriter(world, workload).planned([surroundings.for_this_trainer(world, obj) for obj in given])
+        planned = _Rewriter(world, workload).planned(given)
     except ValueError:
         if deployed := _as_deployed(world, workload, None, given):
             return deployed
@@ -92,7 +92,7 @@ def _planned(world: World, workload: Workload) -> Planned:
 
 
 def _as_deployed(world: World, workload: Workload, planned: Planned | None, given: list[Obj]) -> Planned | None:
-    """Return the objects as a release with no rows for custom kinds made them, if just those are deployed.
+    """Return the objects as an earlier release made them, if just those are deployed.
 
     Rewriting them again would restart their pods, so that waits for the next edit of the workload. So does a refusal,
     for which `planned` is None.
@@ -100,35 +100,45 @@ def _as_deployed(world: World, workload: Workload, planned: Planned | None, give
     entry = world.once(index.read).get(workload.name)
     if not entry or (planned and entry.digest == index.Entry.of(planned, []).digest):
         return None
-    try:
-        earlier = _Rewriter(world, workload, generic=True).planned(given)
-    except ValueError:
-        return None
-    differing = [(kind, obj) for kind, obj in earlier.objects if not planned or (kind, obj) not in planned.objects]
-    are_live = all(world.cluster.get(kind, name_of(obj), namespace_of(obj)) for kind, obj in differing)
-    if not are_live or entry.digest != index.Entry.of(earlier, []).digest:
-        return None
-    if not planned:
-        return earlier
-    return replace(earlier, outdated=tuple(dict.fromkeys([*earlier.outdated, *(ref(obj) for _, obj in differing)])))
+    for rules in (Rules.PREVIOUS, Rules.GENERIC):
+        try:
+            earlier = _Rewriter(world, workload, rules).planned(given)
+        except ValueError:
+            continue
+        differing = [(kind, obj) for kind, obj in earlier.objects if not planned or (kind, obj) not in planned.objects]
+        are_live = all(world.cluster.get(kind, name_of(obj), namespace_of(obj)) for kind, obj in differing)
+        if not are_live or entry.digest != index.Entry.of(earlier, []).digest:
+            continue
+        if not planned:
+            return earlier
+        outdated = dict.fromkeys([*earlier.outdated, *(ref(obj) for _, obj in differing)])
+        return replace(earlier, outdated=tuple(outdated), unjudged=planned.unjudged)
+    return None
 
 
 @dataclass(frozen=True)
 class _Rewriter:
-    """Makes one workload's objects. With `generic` it knows no custom kind, as the first release did not."""
+    """Makes one workload's objects, by the rules of this release or of an earlier one."""
 
     world: World
     workload: Workload
-    generic: bool = False
+    rules: Rules = Rules.CURRENT
 
     def planned(self, given: list[Obj]) -> Planned:
         world, workload = self.world, self.workload
         live = pool_of(world, workload)
-        around = (surroundings.runtimes(world, workload, given), surroundings.claims(world, workload, given))
-        beside = [] if self.generic else list(chain(*around))
-        place = partial(placed, live, workload, given, generic=self.generic, beside=beside)
+        beside: list[Obj] = []
+        if self.rules is not Rules.GENERIC:
+            given = [surroundings.for_this_trainer(world, obj) for obj in given]
+            beside += surroundings.runtimes(world, workload, given, self.rules)
+            beside += surroundings.claims(world, workload, given)
+        place = partial(placed, live, workload, given, rules=self.rules, beside=beside)
         objects = place()
         _check_offered(live, objects)
+        unjudged = list(unjudged_claims(given, beside))
+        if self.rules is Rules.CURRENT:
+            templates = templates_in(objects, beside=beside)
+            unjudged += (*doubts(templates), *surroundings.unread_configs(world, workload, given, templates))
         coming = {dig(obj, "spec", "names", "kind") for obj in objects if obj["kind"] == CRD.name}
         named = dict.fromkeys((obj["apiVersion"], obj["kind"]) for obj in objects)
         found = {key: _kind(world, *key, key[1] in coming) for key in named}
@@ -144,16 +154,16 @@ class _Rewriter:
                     outdated.append(ref(obj))
         # What pods need comes before the pods.
         pairs.sort(key=lambda pair: (pair[0] not in (NAMESPACE, CRD), self._turn(pair[1])))
-        return Planned(workload, live, pairs, tuple(outdated), tuple(unjudged_claims(given, beside)))
+        return Planned(workload, live, pairs, tuple(outdated), tuple(dict.fromkeys(unjudged)))
 
     def _turn(self, obj: Obj) -> tuple[bool, bool]:
         """Return a key that puts objects with no pods first, and a runtime before what is laid over it."""
-        row = None if self.generic else kind_of(obj)
-        return bool(templates_in([obj], self.generic)), bool(row and row.pod_labels)
+        row = None if self.rules is Rules.GENERIC else kind_of(obj)
+        return bool(templates_in([obj], self.rules)), bool(row and row.pod_labels)
 
     def _marked(self, obj: Obj) -> list[Template]:
         """Return the templates that carry our annotations. The pods of other kinds are found by their labels."""
-        return [template for template in templates_in([obj], self.generic) if not template.is_assembled]
+        return [template for template in templates_in([obj], self.rules) if not template.is_assembled]
 
     def _finish(self, kind: Kind, obj: Obj) -> None:
         _prepare(self.world, self.workload, kind, obj)

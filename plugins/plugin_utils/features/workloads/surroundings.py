@@ -11,9 +11,11 @@ from ...model.charges import objects_in
 from ...model.findings import Failure
 from ...model.kinds import CRD, Kind
 from ...model.objects import Obj, dig, merged, name_of
+from ...model.text import some
 from ...model.workloads.claims import REFERENCES
 from ...model.workloads.kinds import KINDS, is_runtime, kind_of
 from ...model.workloads.requests import refers_to_devices
+from ...model.workloads.template import Rules, Template, title
 from ...model.workloads.trainer import PATCH_FIELDS
 from ...spec.workloads import Workload, all_workloads
 from . import profiles
@@ -64,20 +66,41 @@ def _listed_runtimes(world: World) -> list[Obj]:
     return found
 
 
-def runtimes(world: World, workload: Workload, given: list[Obj]) -> Iterator[Obj]:
+def _places(world: World, workload: Workload, given: list[Obj], rules: Rules) -> Iterator[tuple[Kind, str]]:
+    """Yield each kind of runtime that a manifest could use with a namespace to look in, nearest first."""
+    users = dict.fromkeys((obj["kind"], namespace_for(world, workload, obj)) for obj in given if kind_of(obj))
+    for user, namespace in users:
+        for name, row in ((name, row) for name, row in KINDS.items() if row.used_by == user):
+            own = namespace if row.namespaced else ""
+            first, *later = (Kind(f"{row.group}/{v}", name, f"{name.lower()}s", row.namespaced) for v in row.versions)
+            if rules < Rules.CURRENT:
+                yield first, own
+            else:
+                kind = next((each for each in (first, *later) if world.cluster.serves(each, own)), first)
+                yield from ((kind, where) for where in dict.fromkeys((own, *row.homes)))
+
+
+def runtimes(world: World, workload: Workload, given: list[Obj], rules: Rules) -> Iterator[Obj]:
     """Yield the hardware profiles and runtimes that a manifest could use: the inventory's, and then the cluster's.
 
     Those that this user may not list are left out.
     """
     yield from profiles.named_by(world, given, workload.namespace or "default")
-    users = dict.fromkeys((obj["kind"], namespace_for(world, workload, obj)) for obj in given if kind_of(obj))
-    for user, namespace in users:
-        for name, row in ((name, row) for name, row in KINDS.items() if row.used_by == user):
-            where = namespace if row.namespaced else ""
-            listed = (each for each in world.once(_listed_runtimes) if each["kind"] == name)
-            yield from (each for each in listed if dig(each, "metadata", "namespace", default="") == where)
-            kind = Kind(f"{row.group}/v1alpha1", name, f"{name.lower()}s", row.namespaced)
-            yield from world.cluster.find(kind, where) if world.cluster.knows(kind, where) else ()
+    for kind, where in _places(world, workload, given, rules):
+        listed = (each for each in world.once(_listed_runtimes) if each["kind"] == kind.name)
+        yield from (each for each in listed if dig(each, "metadata", "namespace", default="") == where)
+        yield from world.cluster.find(kind, where) if world.cluster.knows(kind, where) else ()
+
+
+def unread_configs(world: World, workload: Workload, given: list[Obj], templates: list[Template]) -> Iterator[str]:
+    """Yield a sentence for the configs that KServe may apply to a manifest's services, and that were not read."""
+    effect = "may add GPUs, pods or selectors that were not checked"
+    places = (place for place in _places(world, workload, given, Rules.CURRENT) if KINDS[place[0].name].homes)
+    if closed := sorted({where for kind, where in places if not world.cluster.knows(kind, where)}):
+        yield f"The LLMInferenceServiceConfigs in {some(closed)} could not be listed, and {effect}."
+    for each in templates:
+        if each.unseen and each.owner["kind"] == "LLMInferenceService":
+            yield f"{title(each.owner)} names a config that was not found, and {effect}: {each.unseen}."
 
 
 def claims(world: World, workload: Workload, given: list[Obj]) -> Iterator[Obj]:
@@ -87,7 +110,7 @@ def claims(world: World, workload: Workload, given: list[Obj]) -> Iterator[Obj]:
     """
     own = {(obj["kind"], name_of(obj)) for obj in given}
     namespaces = dict.fromkeys(namespace_for(world, workload, obj) for obj in given)
-    for name in filter(None, REFERENCES.values()) if refers_to_devices(given) else ():
+    for name in filter(None, dict.fromkeys(REFERENCES.values())) if refers_to_devices(given) else ():
         if not (kind := next(filter(None, (world.cluster.kind_for(each, name) for each in _DRA_VERSIONS)), None)):
             continue
         for where in namespaces if kind.namespaced else [""]:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from ..labels import GPU, is_gpu_resource
 from ..objects import Obj, dig
-from .template import Injection, Template, count_at, gpu_names, mapping_at, mappings_at, named, title
+from .template import AMOUNTS, Injection, Template, count_at, gpu_names, mapping_at, mappings_at, named, title
 
 PROFILE_KIND = "HardwareProfile"
 _PROFILE_NAME, _PROFILE_NAMESPACE = (f"opendatahub.io/hardware-profile-{key}" for key in ("name", "namespace"))
@@ -43,6 +43,18 @@ def _default_gpus(profile: Obj) -> dict[str, int]:
     return {name: count for name, count in gpus.items() if count}
 
 
+def _clash(owner: Obj, container: Obj, profile: Obj, gpus: dict[str, int]) -> str:
+    """Return why a pod is invalid, if the webhook adds the profile's default as a request beside another limit."""
+    for name, count in gpus.items():
+        request, limit = (dig(container, "resources", part, name) for part in AMOUNTS)
+        if request is None and limit is not None and str(limit) != str(count):
+            return (
+                f"{title(owner)} has a limit of {limit} for {name}, and {title(profile)} adds a request of {count}. "
+                "Kubernetes refuses such a pod. State the request too."
+            )
+    return ""
+
+
 def _with_profile(template: Template, profiles: list[Obj]) -> Template:
     name, namespace = profile_named_by(template.owner)
     container = _profiled_container(template) if name else None
@@ -61,7 +73,8 @@ def _with_profile(template: Template, profiles: list[Obj]) -> Template:
     is_queued = dig(profile, "spec", "scheduling", "kueue", "localQueueName")
     selector = {} if is_queued else mapping_at(profile, profile, "spec", "scheduling", "node", "nodeSelector")
     added = {resource: count for resource, count in gpus.items() if resource not in stated}
-    injection = Injection(title(profile), selector, added, str(container.get("name")))
+    clash = _clash(owner, container, profile, gpus)
+    injection = Injection(title(profile), selector, added, str(container.get("name")), clash)
     implied = sum(gpus.values()) if not stated and container is template.spec["containers"][0] else 0
     return replace(template, injections=(*template.injections, injection), implied=implied or template.implied)
 

@@ -8,9 +8,12 @@ from ..labels import is_gpu_resource
 from ..objects import Obj, dig, grouped
 
 MODEL = r"(?:g?[bh][1-3]00|h20|[ahv][18]00|a[134]0g?|l[24]0s?|[lt]4|(?:rtx|gtx|tesla|grid|geforce)\w*)(?![a-z\d])"
+# KServe makes an LLMInferenceService a claim template from these annotations.
+MANAGED_CLASS, _MANAGED_SELECTOR = (f"serving.kserve.io/exp-dra-{key}" for key in ("device-class", "cel-selector"))
 # The fields that name something defined elsewhere, and its kind.
 REFERENCES = {
     "deviceClassName": "DeviceClass",
+    MANAGED_CLASS: "DeviceClass",
     "resourceClaimName": "ResourceClaim",
     "resourceClaimTemplateName": "ResourceClaimTemplate",
     "resourceProfile": "",
@@ -56,6 +59,11 @@ class Definitions:
 
         With no definition at hand its name decides, and a name that says nothing gives None.
         """
+        if key == MANAGED_CLASS:
+            if owner["kind"] != "LLMInferenceService" and holder is dig(owner, "metadata", "annotations"):
+                return False
+            selectors = [{"cel": {"expression": holder.get(_MANAGED_SELECTOR)}}]
+            return self.is_gpu(owner, {"deviceClassName": holder[key], "selectors": selectors}, "deviceClassName")
         found = self._named.get((REFERENCES[key], str(holder[key])), [])
         if key == "deviceClassName":
             return self._is_gpu_class(holder, found[0].get("spec") if found else None)

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
-from ..objects import Obj, dig
+from ..objects import Obj, dig, merged
 from ..pods import containers_of
 from ..text import counted
-from .template import AMOUNTS, Template, gpu_names, is_mappings, names_gpus, title
+from .template import AMOUNTS, KSERVE_SERVICES, Template, gpu_names, is_mappings, names_gpus, title
 
 _KEYS = ("entrypointNumGpus", "numProcPerNode", "nprocPerNode")
 _TEXTS = ("args", "command", "entrypoint", "serveConfigV2")
@@ -22,7 +22,7 @@ _OTHER_RANKS = re.compile(
 )  # some of the ranks run elsewhere
 _PROCESSES = re.compile(rf"(?<![\w-])(--nproc[-_]per[-_]node|(?:--)?num_gpus|--num-gpus|--num[-_]processes){_COUNT}")
 _VARIABLE = re.compile(r"\$\{(\w+):?[-=](\w+)\}|\$[({]?(\w+)[)}]?")  # the first form has a default
-_ONE_POD = ("Pod", "Deployment", "ReplicaSet", "InferenceService", "LLMInferenceService")  # each replica has the model
+_ONE_POD = ("Pod", "Deployment", "ReplicaSet", *KSERVE_SERVICES)  # each replica has the model
 
 
 class _Need(NamedTuple):
@@ -78,6 +78,33 @@ def _needs(value: Any) -> Iterator[_Need]:
                 yield from _needs(item)
 
 
+def _as_started(template: Template, appends: bool) -> Iterator[Obj]:
+    """Yield a KServe service's containers, with the options of its runtime that it does not override.
+
+    With `appends` its args follow the runtime's, and the later of two like options wins.
+    """
+    under = {str(each.get("name")): each for each in dig(template.base, "containers", default=())}
+    for own in template.spec["containers"]:
+        base = under.pop(str(own.get("name")), {})
+        env = [entry for each in (base, own) if is_mappings(each.get("env")) for entry in each["env"]]
+        container = {**merged(base, own), "env": env}
+        if appends:
+            first, last = (dict(_texts({"args": each.get("args"), "env": env})).get("args", "") for each in (base, own))
+            for option in (each for each in (_TENSOR, _PIPELINE, _DATA, _PROCESSES) if each.search(last)):
+                first = option.sub("", first)
+            container["args"] = f"{first} {last}"
+        yield container
+    yield from under.values()
+
+
+def _all_needs(obj: Obj, templates: list[Template]) -> list[_Need]:
+    own = list(_needs([obj.get("spec"), obj.get("objects")]))
+    if obj["kind"] in KSERVE_SERVICES:
+        appends = obj["kind"] == "InferenceService"
+        return [*own, *_needs([list(_as_started(each, appends)) for each in templates if each.base])]
+    return own or list(_needs([] if "trainer" in (obj.get("spec") or ()) else [each.base for each in templates]))
+
+
 def _pods_of_a_model(obj: Obj, templates: list[Template]) -> int:
     """Return the most pods over which one copy of a model may be spread."""
     if str(size := dig(obj, "spec", "leaderWorkerTemplate", "size")).isdecimal():
@@ -98,8 +125,7 @@ def keep_in_step(obj: Obj, templates: list[Template], before: int, after: int) -
         trainer["numProcPerNode"] = str(after) if isinstance(processes, str) else after
     pods = _pods_of_a_model(obj, templates)
     is_counted = all(each.count is not None for each in templates)
-    inherited = [] if "trainer" in (obj.get("spec") or ()) else [each.base for each in templates]
-    for name, gpus, stages in list(_needs([obj.get("spec"), obj.get("objects")])) or _needs(inherited):
+    for name, gpus, stages in _all_needs(obj, templates):
         if after < gpus <= before:
             raise ValueError(f"{title(obj)}: {name} needs {gpus} GPUs in a pod, and gpus is {after}. Make them agree.")
         total = gpus * stages

@@ -7,7 +7,7 @@ from functools import partial
 from ..objects import Obj, dig
 from . import builtin, kserve, kserve_llm, ray, trainer
 from .admission import admitted
-from .template import Template
+from .template import Rules, Template
 
 
 @dataclass(frozen=True)
@@ -20,6 +20,9 @@ class WorkloadKind:
     pod_labels: tuple[str, ...] = ()  # `key=value` on its pods, with {} for its name, where we cannot annotate them
     lag: Callable[[Obj], str | None] | None = None  # why a live one is not ready
     refusal: Callable[[Obj], str | None] | None = None  # why its controller makes no pods
+    previous: Callable[[Obj, list[Obj]], Iterator[Template]] | None = None  # `templates`, by the previous rules
+    versions: tuple[str, ...] = ("v1alpha1",)  # in which a runtime is looked for in the cluster
+    homes: tuple[str, ...] = ()  # the namespaces in which a runtime is looked for after its user's
 
 
 _KSERVE, _TRAINER, _RAY = "serving.kserve.io", "trainer.kubeflow.org", "ray.io"
@@ -40,6 +43,7 @@ KINDS = {
         pod_labels=("serving.kserve.io/inferenceservice={}",),
         lag=kserve.lag,
         refusal=kserve.refusal,
+        previous=partial(kserve.service, rules=Rules.PREVIOUS),
     ),
     "ServingRuntime": WorkloadKind(kserve.runtime, _KSERVE, "InferenceService"),
     "ClusterServingRuntime": WorkloadKind(kserve.runtime, _KSERVE, "InferenceService", namespaced=False),
@@ -49,8 +53,11 @@ KINDS = {
         is_lasting=True,
         pod_labels=("app.kubernetes.io/name={}", "app.kubernetes.io/part-of=llminferenceservice"),
         lag=kserve.lag,
+        previous=partial(kserve_llm.service, rules=Rules.PREVIOUS),
     ),
-    "LLMInferenceServiceConfig": WorkloadKind(kserve_llm.config, _KSERVE, "LLMInferenceService"),
+    "LLMInferenceServiceConfig": WorkloadKind(
+        kserve_llm.config, _KSERVE, "LLMInferenceService", versions=("v1alpha1", "v1alpha2"), homes=kserve_llm.HOMES
+    ),
     "TrainJob": WorkloadKind(trainer.train_job, _TRAINER, pod_labels=("jobset.sigs.k8s.io/jobset-name={}",)),
     "TrainingRuntime": WorkloadKind(trainer.runtime, _TRAINER, "TrainJob"),
     "ClusterTrainingRuntime": WorkloadKind(trainer.runtime, _TRAINER, "TrainJob", namespaced=False),
@@ -83,7 +90,7 @@ def is_runtime(obj: Obj) -> bool:
     return bool(row and row.used_by)
 
 
-def known_templates(objects: list[Obj], beside: Iterable[Obj] = ()) -> list[Template]:
+def known_templates(objects: list[Obj], beside: Iterable[Obj] = (), rules: Rules = Rules.CURRENT) -> list[Template]:
     """Return the templates of the kinds in the table. What they refer to is looked for among them, and in `beside`."""
     everything = [*objects, *beside]
     runtimes: dict[str, list[Obj]] = {}
@@ -95,5 +102,6 @@ def known_templates(objects: list[Obj], beside: Iterable[Obj] = ()) -> list[Temp
     for obj in objects:
         if row := kind_of(obj):
             related = users.get(row.used_by) if row.used_by else runtimes.get(obj["kind"])
-            templates += row.templates(obj, related or [])
+            read = row.previous if row.previous and rules < Rules.CURRENT else row.templates
+            templates += read(obj, related or [])
     return admitted(templates, everything)

@@ -12,6 +12,7 @@ from ..objects import Obj, condition, dig, merged
 from .kserve_runtimes import IMPLEMENTATIONS, format_of, is_meshed, key_of, runtime_of
 from .requests import path_to
 from .template import (
+    Rules,
     Template,
     count_at,
     gpu_names,
@@ -77,6 +78,19 @@ def runtime(obj: Obj, services: list[Obj]) -> Iterator[Template]:
         yield Template(obj, obj, _mesh_pods(obj, services), main=(_SERVER,) if has_server else None)
     if workers := mapping_at(obj, spec, "workerSpec"):
         yield replace(_assembled(obj, workers, 0, _WORKER), main=(), part="worker")
+
+
+def declare_resources(obj: Obj) -> None:
+    """List a multi-node runtime's renamed GPU resource in its annotation, without which KServe's webhook refuses it."""
+    if not obj["kind"].endswith("ServingRuntime") or dig(obj, "spec", "workerSpec") is None:
+        return
+    containers = (
+        *mappings_at(obj, obj, "spec", "containers"),
+        *mappings_at(obj, obj, "spec", "workerSpec", "containers"),
+    )
+    listed = re.findall(r'"([^"]+)"', str(mapping_at(obj, obj, "spec", "annotations").get(_RESOURCE_TYPES)))
+    if lacking := sorted({name for each in containers for name in gpu_names(each)} - {GPU, *listed}):
+        made_at(obj, "spec", "annotations")[_RESOURCE_TYPES] = json.dumps([*lacking, *listed])
 
 
 def _over(template: Template, found: Obj | None, *path: str) -> Template:
@@ -175,13 +189,16 @@ def _canary(service: Obj, canary: Obj, runtimes: list[Obj]) -> Template:
     return replace(template, base=base, main=(), part="predictor", unseen=unseen)
 
 
-def service(obj: Obj, runtimes: list[Obj]) -> Iterator[Template]:
+def service(obj: Obj, runtimes: list[Obj], rules: Rules = Rules.CURRENT) -> Iterator[Template]:
     spec = mapping_at(obj, obj, "spec")
     if not mapping_at(obj, spec, "predictor"):
         raise ValueError(f"{title(obj)} has no spec.predictor. Check its indentation.")
     yield from _predictor(obj, spec["predictor"], runtimes)
     for canary in (each for each in mappings_at(obj, spec, "canary") if mapping_at(obj, each, "predictor")):
-        yield _canary(obj, canary, runtimes)
+        if rules < Rules.CURRENT:
+            yield from _predictor(obj, canary["predictor"], runtimes)
+        else:
+            yield _canary(obj, canary, runtimes)
     for part in ("transformer", "explainer"):
         if component := mapping_at(obj, spec, part):
             yield replace(_assembled(obj, component, _replicas(obj, component)), main=(), part=part)

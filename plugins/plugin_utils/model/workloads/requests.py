@@ -8,7 +8,7 @@ from ..labels import GPU_SHARE, is_gpu_resource
 from ..objects import Obj, dig
 from ..pods import containers_of
 from ..text import some
-from .claims import MODEL, REFERENCES, Definitions
+from .claims import MANAGED_CLASS, MODEL, REFERENCES, Definitions
 from .template import AMOUNTS, Template, title
 
 _HOLDS_AMOUNTS = re.compile(r"requests|limits|\w*[rR]esources\w*")
@@ -42,7 +42,7 @@ def gang_minimum(obj: Obj) -> list[str]:
 def _is_request(parent: str, holder: Obj, key: str) -> bool:
     value = holder[key]
     if parent == "annotations":
-        return bool(re.fullmatch(GPU_SHARE, key))
+        return key == MANAGED_CLASS or bool(re.fullmatch(GPU_SHARE, key))
     if key in REFERENCES:
         return True  # for `strays` to judge, which has the other objects
     if key == "deviceName":  # KubeVirt's

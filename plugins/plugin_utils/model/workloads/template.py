@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from enum import IntEnum
 from typing import Any
 
 from ..labels import is_gpu_resource
@@ -9,6 +10,15 @@ from ..objects import Obj, dig, merged
 from ..pods import containers_of
 
 AMOUNTS = ("requests", "limits")
+KSERVE_SERVICES = ("InferenceService", "LLMInferenceService")
+
+
+class Rules(IntEnum):
+    """The rules that a manifest is rewritten by. Older ones serve only to recognize what a release has deployed."""
+
+    GENERIC = 1  # no custom kind is known
+    PREVIOUS = 2  # KServe's presets and namespace are not known, a canary inherits nothing, and a zero keeps its name
+    CURRENT = 3
 
 
 @dataclass(frozen=True)
@@ -19,6 +29,7 @@ class Injection:
     selector: Obj
     gpus: dict[str, int]
     container: str = ""  # the one that gets `gpus`
+    clash: str = ""  # why the pod is invalid with what is added
 
     def applied(self, spec: Obj) -> Obj:
         resources = dict.fromkeys(AMOUNTS, self.gpus)
