@@ -60,7 +60,7 @@ def plain_finding(view: View, part: Part, pod: Obj, found: Trouble) -> Finding:
 
 def with_cause(finding: Finding, cause: causes.Sighting) -> Finding:
     """Return a plain finding with its known cause, and without stock advice that the cause's own step covers."""
-    covered = "the limit" in cause.next_step if finding.id == "out-of-memory" else cause.cause.rank > causes.VAGUE
+    covered = cause.cause.rank > causes.VAGUE
     return cause.explaining(replace(finding, next_step="") if covered else finding)
 
 
@@ -89,5 +89,5 @@ def off_gpu_nodes(view: View, part: Part, pod: Obj, finding: Finding) -> Finding
         )
     if finding.id in _WHATEVER_THE_NODE:
         return finding
-    doubt = f"The node shows {_NO_GPU}, though nothing has scanned it. If it has none, {_KEEP_OFF}"
+    doubt = f"Nothing has scanned the node for GPUs. Only if it has none, {_KEEP_OFF}"
     return replace(finding, next_step=f"{finding.next_step} {doubt}")
