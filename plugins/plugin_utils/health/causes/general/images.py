@@ -84,7 +84,7 @@ ROWS = printed_by(
         r"not found|manifest unknown|name unknown|denied|unauthorized|forbidden|Back-off pulling image",
         "The registry gcr.io/kubebuilder has been shut down, and this release of the operator still takes its metrics"
         " sidecar, kube-rbac-proxy, from there.",
-        "Upgrade the operator: Intel's has not used that registry since 0.31. Until then, set the sidecar's image to "
+        "Upgrade the operator, and first its catalog if OLM offers nothing newer. Until then, set that image to "
         "quay.io/brancz/kube-rbac-proxy, under OLM in the ClusterServiceVersion.",
         "gcr.io/kubebuilder/kube-rbac-proxy:v0.16.0: not found",
         DECISIVE,

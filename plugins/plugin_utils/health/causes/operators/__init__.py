@@ -19,6 +19,8 @@ from . import (
     operator_settings,
     passthrough,
     probes,
+    requirements,
+    schemas,
     unheeded,
     validation_pods,
     validator,
@@ -45,4 +47,4 @@ ROWS = (
     *olm_releases.CRASHES,
 )
 PULL = (*validator.PULL, *operand_images.PULL, *image_tags.PULL, *passthrough.PULL)
-OLM = (*catalogs.ROWS, *bundles.ROWS, *olm.ROWS, *olm_releases.ROWS)
+OLM = (*catalogs.ROWS, *bundles.ROWS, *schemas.ROWS, *olm.ROWS, *requirements.ROWS, *olm_releases.ROWS)

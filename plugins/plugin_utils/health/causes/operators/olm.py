@@ -1,9 +1,8 @@
 """Why OLM cannot resolve or install an operator. The finding keeps its id."""
 
 from ..row import GENERIC, Cause, printed_by
-from . import requirements, schemas
 
-_OTHERS = printed_by(
+ROWS = printed_by(
     "operator-framework/operator-lifecycle-manager",
     Cause(
         "subscription-unresolved",
@@ -201,4 +200,3 @@ _OTHERS = printed_by(
         also=r"error (creating|updating|getting)",
     ),
 )
-ROWS = (*schemas.ROWS, *_OTHERS, *requirements.ROWS)
