@@ -161,7 +161,7 @@ def _misnamed(view: View, machine: Obj) -> Reason | None:
         if flaw and name.partition(".")[2] not in view.once(_joined_domains):
             how = "ends in a dot" if flaw[0] == "." else f"contains '{flaw[0]}'"
             return (
-                f"Its internal name '{name}' {how}, which a Node's name may not. Most likely that is its host name "
+                f"The internal name '{name}' {how}, which a Node's name may not. Most likely that is its host name "
                 "too, so the kubelet cannot register.",
                 "Correct the domain name in the network's DHCP options, and delete the Machine.",
             )
