@@ -122,6 +122,13 @@ def test_a_multi_node_service_is_placed_whole_and_told_of_the_resources_name():
     assert placed["spec"]["predictor"]["workerSpec"].items() >= PLACED.items()
 
 
+def test_a_multi_node_service_keeps_the_other_resources_that_it_lists():
+    given, key = multi_node(0, 0, pipelineParallelSize=2), "serving.kserve.io/gpu-resource-types"
+    given["metadata"]["annotations"] = {key: '["rdma/ib", "nvidia.com/mig-1g.5gb"]'}
+    given["spec"]["predictor"]["model"]["resources"] = {"limits": {"rdma/ib": 1}}
+    assert gpu_workload(given, pools=RENAMED)["metadata"]["annotations"] == {key: f'["{SHARED}", "rdma/ib"]'}
+
+
 def test_a_model_server_gets_the_gpus_of_its_parallelism():
     placed = gpu_workload(llm(parallelism={"tensor": 4}), pools=POOLS)
     assert placed["spec"]["template"] == {"containers": [{"name": "main", "resources": both(4)}], **PLACED}

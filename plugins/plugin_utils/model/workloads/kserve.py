@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
-from ..labels import GPU
+from ..labels import GPU, is_gpu_resource
 from ..objects import Obj, condition, dig, merged
 from .kserve_runtimes import IMPLEMENTATIONS, format_of, is_meshed, key_of, runtime_of
 from .requests import path_to
@@ -80,6 +80,10 @@ def runtime(obj: Obj, services: list[Obj]) -> Iterator[Template]:
         yield replace(_assembled(obj, workers, 0, _WORKER), main=(), part="worker")
 
 
+def _declared(annotations: Obj) -> list[str]:
+    return re.findall(r'"([^"]+)"', str(annotations.get(_RESOURCE_TYPES)))
+
+
 def declare_resources(obj: Obj) -> None:
     """List a multi-node runtime's renamed GPU resource in its annotation, without which KServe's webhook refuses it."""
     if not obj["kind"].endswith("ServingRuntime") or dig(obj, "spec", "workerSpec") is None:
@@ -88,7 +92,7 @@ def declare_resources(obj: Obj) -> None:
         *mappings_at(obj, obj, "spec", "containers"),
         *mappings_at(obj, obj, "spec", "workerSpec", "containers"),
     )
-    listed = re.findall(r'"([^"]+)"', str(mapping_at(obj, obj, "spec", "annotations").get(_RESOURCE_TYPES)))
+    listed = _declared(mapping_at(obj, obj, "spec", "annotations"))
     if lacking := sorted({name for each in containers for name in gpu_names(each)} - {GPU, *listed}):
         made_at(obj, "spec", "annotations")[_RESOURCE_TYPES] = json.dumps([*lacking, *listed])
 
@@ -121,7 +125,10 @@ def _store_derived(template: Template, unrequested: str, pod: Obj) -> None:
         if unrequested == str(first["resources"]["limits"][name]):
             del first["resources"]["requests"][name]
         if name != GPU:
-            made_at(template.owner, "metadata", "annotations")[_RESOURCE_TYPES] = json.dumps([name])
+            # KServe's webhook refuses any other unlisted resource too, such as RDMA.
+            annotations, spec = made_at(template.owner, "metadata", "annotations"), json.dumps(template.owner["spec"])
+            others = (each for each in _declared(annotations) if not is_gpu_resource(each) and f'"{each}"' in spec)
+            annotations[_RESOURCE_TYPES] = json.dumps([name, *others])
     if template.store:
         template.store(pod)
 
