@@ -47,13 +47,13 @@ rules:
     verbs: *own
   # What waits and diagnosis read.
   - apiGroups: [""]
-    resources: [events, limitranges, resourcequotas]
+    resources: [events, limitranges, replicationcontrollers, resourcequotas]
     verbs: &read [list, watch]
   - apiGroups: [apps]
-    resources: [daemonsets, deployments, statefulsets]
+    resources: [daemonsets, deployments, replicasets, statefulsets]
     verbs: *read
   - apiGroups: [batch]
-    resources: [jobs]
+    resources: [cronjobs, jobs]
     verbs: *read
   - apiGroups: [nfd.k8s-sigs.io]
     resources: [nodefeatures]

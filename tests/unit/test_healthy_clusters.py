@@ -203,6 +203,12 @@ def test_an_untidy_cluster_raises_no_alarm(tmp_path, change):
     assert alarms(cluster, tmp_path) == []
 
 
+@pytest.mark.parametrize("change", [controllers, old_restarts, old_events, just_rebooted, shared, pool_at_zero])
+def test_an_untidy_cluster_gets_a_clean_conclusion(tmp_path, change):
+    change(cluster := thread_clusters.openshift())
+    assert "No broken link" in diagnosed(with_logs(cluster).save(tmp_path / "saved", whole=True, form="json")).output
+
+
 @pytest.mark.parametrize("program", WORKLOADS)
 def test_a_workload_that_runs_well_raises_no_alarm(tmp_path, program):
     cluster = thread_clusters.kubernetes()

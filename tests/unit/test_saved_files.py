@@ -150,5 +150,5 @@ def test_only_unread_bulk_is_passed_over(cluster):
     container = {**pod["spec"]["containers"][0], "workingDir": "/after"}
     mounted = {**container, "volumeMounts": [{"mountPath": "/a", "name": "a"}]}
     full = {**pod, "spec": {**pod["spec"], "containers": [mounted]}}
-    (read,), _ = documents.read([yaml.safe_dump({"apiVersion": "v1", "items": [full], "kind": "List"})])
+    (read,), *_ = documents.read([yaml.safe_dump({"apiVersion": "v1", "items": [full], "kind": "List"})])
     assert read == {**pod, "spec": {**pod["spec"], "containers": [container]}}

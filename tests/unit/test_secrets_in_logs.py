@@ -23,6 +23,8 @@ FORMS = [
     *('hf_api_token: Some("@")', "api_key=SecretStr('@')", 'token: Some(Secret(\\"@\\"))', 'password => "@"'),
     *("('Authorization', 'Token @')", "(b'x-api-key', b'@')", '{"name":"API_KEY","value":"@"}', "'Authorization'=>'@'"),
     *("NGC_KEY=@", "SECRET_KEY_BASE=@", "Uid=a;Pwd=@;", "UID=a;PWD=@", "<Password>@</Password>", 'token := "@"'),
+    *("PWD=@;UID=sa", "credentials=@", "HF_TOKEN_2=@", "HF_TOKEN\t@", "Incorrect API key provided: @"),
+    *("mysql -u root -p@", "https://x/?a=1%26token%3D@%26b", "mc alias set m http://minio admin @"),
     *("wandb login @", "wandb login --relogin @"),
     "-----BEGIN PRIVATE KEY-----\n@\n@\n-----END PRIVATE KEY-----",
 ]
@@ -41,6 +43,7 @@ def test_a_credential_is_masked_by_its_name_or_shape(line):
         "failed to fetch oauth token: unexpected status: 401 Unauthorized",
         "invalid username/password: unauthorized: authentication required",
         "TOPOLOGY_KEY=kubernetes.io/hostname PWD=/Work/A1 missing ['token', 'password'], run wandb login first",
+        "invalid credentials: unauthorized, credentials=/etc/aws/config, token_1: missing, mysql --port 1 -print",
         "line 3: NGC_API_KEY: unbound variable",
         'secret "ngc-secret" not found, max_tokens=4096, hf_token=None, pad_token=<pad>',
         "cannot get token: ExpiredToken: it has expired. --password is required",

@@ -32,6 +32,7 @@ _COMPRESSED: dict[bytes, Callable[..., Any]] = {b"\x1f\x8b": gzip.open, b"BZh": 
 _UNSUPPORTED = {b"\x28\xb5\x2f\xfd": "zstd", b"7z\xbc\xaf": "7z", b"Rar!\x1a": "RAR"}
 _PACKING = re.compile(r"\.(gz|bz2|xz)$")
 _JOINED = "it holds more than one archive, as when two are joined: keep them as separate files"
+_UNDECODABLE = "it cannot be decoded to its end: save the whole file as UTF-8 or as UTF-16"
 _BROKEN = (OSError, EOFError, zlib.error, lzma.LZMAError, tarfile.TarError, zipfile.BadZipFile, UnicodeError)
 
 
@@ -43,6 +44,8 @@ class Damaged(ValueError):
 def _reading() -> Iterator[None]:
     try:
         yield
+    except UnicodeDecodeError as problem:
+        raise Damaged(_UNDECODABLE) from problem
     except (*_BROKEN, RuntimeError) as problem:  # zipfile raises the last for an unknown compression
         raise Damaged(f"it cannot be read to its end: {problem}") from problem
 
@@ -68,10 +71,14 @@ class _Metered(io.RawIOBase):
 def _chunks(stream: "io.BufferedReader[Any]") -> Iterator[str]:
     encoding = json.detect_encoding(stream.peek(4)[:4])
     with io.TextIOWrapper(stream, encoding, errors="surrogateescape") as text:
-        size = _FIRST_CHUNK
+        size, end = _FIRST_CHUNK, ""
         while chunk := text.read(size) + text.readline(_CHUNK):
-            yield chunk.replace("\ufeff", "")  # files that were joined have a byte order mark each
-            size = _CHUNK
+            # Files that were joined have a byte order mark each, and Windows' `copy` ends them with Ctrl-Z.
+            yield chunk.replace("\ufeff", "").removesuffix("\x1a")
+            size, end = _CHUNK, chunk[-2:]
+    # Appended text of the other encoding raises no error, and leaves the last line without its end.
+    if end == "\n\0" or (encoding.startswith("utf-16") and not end[-1:].isascii()):
+        raise Damaged(_UNDECODABLE)
 
 
 @dataclass(frozen=True)

@@ -141,8 +141,11 @@ def _by_format(chunks: Iterator[str]) -> Iterator[tuple[bool, str]]:
         lines, last = lines + chunk.count("\n"), chunk[-1:]
 
 
-def read(chunks: Iterable[str]) -> tuple[list[Obj], set[tuple[str, str]]]:
-    """Return the objects, and the group and name of each kind that the file is a list of. Raises ValueError."""
+def read(chunks: Iterable[str]) -> tuple[list[Obj], set[tuple[str, str]], bool]:
+    """Return the objects, the group and name of each kind that is listed, and whether a list lacks its later pages.
+
+    Raises ValueError.
+    """
     documents: list[Any] = []
     try:
         for is_json, pieces in groupby(_by_format(_undescribed(decoded(chunks))), lambda piece: piece[0]):
@@ -158,5 +161,7 @@ def read(chunks: Iterable[str]) -> tuple[list[Obj], set[tuple[str, str]]]:
         raise ValueError("it holds something other than Kubernetes objects") from problem
     if all(document is None for document in documents):
         raise ValueError("it is empty")
-    lists = (each for each in documents if _is_list(each) and each["kind"] != "List")
-    return objects, {(str(each.get("apiVersion")).rpartition("/")[0], each["kind"][:-4]) for each in lists}
+    lists = (each for each in documents if _is_list(each))
+    last_pages = {(str(each.get("apiVersion")).rpartition("/")[0], each["kind"][:-4]): each for each in lists}
+    unfinished = {kind for kind, page in last_pages.items() if dig(page, "metadata", "continue")}
+    return objects, {kind for kind in last_pages.keys() - unfinished if kind[1]}, bool(unfinished)

@@ -58,6 +58,7 @@ class LiveSnapshot(Snapshot):
         self._watches: dict[Query, Listing] = {}
         self._events: queue.SimpleQueue[tuple[Query, Listing, Obj | None]] = queue.SimpleQueue()
         self._logs: dict[tuple[str, str, str], str] = {}
+        self._failed_logs: dict[str, str] = {}
         self._dead_nodes: dict[str, float] = {}  # until when
         self._closed = False
 
@@ -119,6 +120,10 @@ class LiveSnapshot(Snapshot):
                 )
         return ""
 
+    @override
+    def failed_logs(self) -> dict[str, str]:
+        return self._failed_logs
+
     def _read_log(self, namespace: str, name: str, container: str) -> bytes:
         """Read a log. Retries only for a succeeded pod or a finished proof; any other's node may be down."""
         pod, path = self.get(POD, name, namespace), f"{path_of(POD, namespace, name)}/log"
@@ -131,6 +136,8 @@ class LiveSnapshot(Snapshot):
             if time.monotonic() >= self._dead_nodes.get(node, 0):
                 return self._http.try_once(path, container=container, tailLines=LOG_LINES)
         except ApiError as refusal:
+            if refusal.status not in (400, 404):  # a container that has not started, or a pod that has gone
+                self._failed_logs[f"{name}/{container}"] = f"the server answered {refusal.status}"
             if refusal.status >= 500:
                 self._dead_nodes[node] = time.monotonic() + _DEAD_NODE_SECONDS
         return b""

@@ -18,7 +18,8 @@ from ..model.text import some
 from . import copies, described, documents
 from .archives import Damaged, Member, Parts, Walk
 from .copies import Copy, Form, form_of
-from .saved_logs import ANYWHERE, Logs, Splitter, place_of
+from .failed_commands import gathering_failed, shows_failure, starts_refused
+from .saved_logs import ANYWHERE, TAIL, Logs, Splitter, place_of
 from .skipped_files import GATHER_LOGS, is_harmless, skipped_warning, why_unopened
 
 STAMP = "timestamp"  # as `oc adm must-gather` writes it
@@ -28,15 +29,6 @@ LARGEST_FILE = 1 << 30
 _OPERANDS = "gpu_operand_pods.yaml"  # in NVIDIA's must-gather: every pod in the operator's namespace
 _SIGNS_OF_GATHER = {"event-filter.html", *GATHER_LOGS, _OPERANDS}
 _OBJECT_FILES = (".yaml", ".yml", ".json")
-_REFUSED = re.compile(
-    r"\n(?:Error from server(?! \(NotFound)|Unable to connect|The connection to the server "
-    r"|error: You must be logged in)"
-)
-# In a gathering tool's own log. A pod with no previous log is a BadRequest, and nothing that exec yields is read.
-_GATHER_REFUSED = re.compile(
-    r"(?:Error from server(?! \((?:NotFound|BadRequest))|Unable to connect to the server|The connection to the server "
-    r"|You must be logged in| is forbidden: User )(?!.*pods/exec)"
-)
 _ONLY_READ = "only nodes, pods and events are read from `describe` text. A pod needs its Containers section"
 _NO_BREAK = re.compile("[\xa0\u2007\u202f]")  # as in a log that was copied from a web page
 _UNDECODED = re.compile("[\x00\udc80-\udcff]")
@@ -119,12 +111,14 @@ class SavedSnapshot(Objects):
         elif name == "gpu_nodes.descr" and not head:  # the operator has labelled no node
             return
         elif name in GATHER_LOGS:
-            if any(map(_GATHER_REFUSED.search, chunks)):
+            if any(map(gathering_failed, chunks)):
                 self._refused.add("/".join(parts))
         elif name == STAMP:
             self._note_time(head)
         elif place := place_of((*parts[:-1], name), head):
             if member.path:
+                if member.size <= TAIL:
+                    next(rest, None)  # it has been read whole, so a fault at its end can be named now
                 self._logs.add_later(parts, place, member.path)
             else:
                 self._logs.add(parts, place, Splitter().take(chunks).tails())
@@ -136,14 +130,15 @@ class SavedSnapshot(Objects):
         text = _limited(logs.outside_sections(chunks), member.size)
         objects: list[Obj] = []
         form: Form | None = None
-        if _REFUSED.match(f"\n{head.lstrip()}") and not documents.without_asides(head).strip():
+        has_more = False
+        if starts_refused(head) and not documents.without_asides(head).strip():
             raise ValueError(f"it holds only an error: {head.strip().splitlines()[0]}")
         if name == "gpu_nodes.labels":
             objects, form = described.labelled_nodes(text), Form.LABELS
         elif described.begins(head):
             (objects, self._described[parts]), form = described.read(self._noting_asides(parts, text)), Form.DESCRIBED
         elif name.endswith(_OBJECT_FILES) or documents.begins(head):
-            objects, kinds = documents.read(self._noting_asides(parts, text))
+            objects, kinds, has_more = documents.read(self._noting_asides(parts, text))
             self._lists.append((parts[:-1], kinds))
         elif head.strip() and (name.endswith((".log", ".logs", ".txt")) or head.startswith("[pod/")):
             if not logs.take(chunks).tails():
@@ -154,10 +149,14 @@ class SavedSnapshot(Objects):
         self._copies += (
             Copy(obj, parts, form_of(obj) if form is None else form) for obj in objects if obj["kind"] != "Secret"
         )
+        if logs.is_cut:
+            raise documents.Truncated("it ends inside a container's log, so the rest of the dump is missing")
+        if has_more:
+            raise documents.Truncated("it has only the first pages of a list, whose metadata.continue is set")
 
     def _noting_asides(self, parts: Parts, chunks: Iterable[str]) -> Iterator[str]:
         for chunk in chunks:
-            if _REFUSED.search(f"\n{chunk}"):
+            if shows_failure(chunk):
                 self._refused.add("/".join(parts))
             if documents.TABLE.search(f"\n{chunk}"):
                 self._tables.add("/".join(parts))
@@ -206,6 +205,14 @@ class SavedSnapshot(Objects):
     def log_disagreements(self) -> list[Finding]:
         """Return a warning if a log that has been read was chosen from different copies."""
         return self._logs.disagreements()
+
+    def shortened_logs(self) -> list[str]:
+        """Return the containers of whose logs only the end has been read."""
+        return sorted(self._logs.shortened)
+
+    @override
+    def failed_logs(self) -> dict[str, str]:
+        return self._logs.failed
 
     def whole(self, kind: Kind) -> bool:
         """Return whether the files are known to hold every object of a kind that bears on GPUs."""

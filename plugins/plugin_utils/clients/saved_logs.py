@@ -3,7 +3,6 @@
 import re
 import zlib
 from collections.abc import Callable, Collection, Iterable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from pathlib import Path
@@ -11,6 +10,7 @@ from pathlib import Path
 from ..model.findings import Finding, warning
 from ..model.text import counted, some
 from .archives import Damaged, Parts, text_at
+from .failed_commands import is_no_log, starts_refused
 
 Place = tuple[str, str, str]  # namespace, pod and container; empty where the files do not say
 _Tails = dict[Place, bytes]  # compressed: an archive's logs must all be kept, since it is read only once
@@ -22,7 +22,6 @@ _OPERAND = "gpu_operand_pod_"
 _RUN = re.compile(r"^(\[pod/([^/\s]+)/([^\]\s]+)\] ).*\n?(?:\1.*\n?)*", re.M)  # of `kubectl logs --prefix`
 _SECTION = re.compile(r"==== (START|END) logs for container (\S+) of pod (\S+)/(\S+) ====\n?")  # of a dump
 _TIMESTAMP = re.compile(r"^\d{4}-\d\d-\d\dT[\d:]{8}\.\d+(?:Z|[+-][\d:]{5}) ", re.M)
-_NO_LOG = re.compile(r"(?:Request log error|Create log request error|Error from server)\b.*\s*")
 _LOOP = "+ sleep "
 _NO_DIGITS = str.maketrans("", "", "0123456789")
 
@@ -61,6 +60,7 @@ class Splitter:
     def __init__(self) -> None:
         self._open: dict[Place, list[str]] = {}
         self._closed: _Tails = {}
+        self.is_cut = False  # the text ended between a dump's marks
 
     def outside_sections(self, chunks: Iterable[str]) -> Iterator[str]:
         """Take in the logs that `kubectl cluster-info dump` puts between its marks, and yield the other text."""
@@ -76,6 +76,7 @@ class Splitter:
                 if mark:
                     self._close()
                     at, inside = mark.end(), (mark[3], mark[4], mark[2]) if mark[1] == "START" else None
+        self.is_cut = inside is not None
 
     def take(self, chunks: Iterable[str]) -> "Splitter":
         """Take in a file that is all log. Lines with no prefix belong to whatever its path says."""
@@ -97,15 +98,13 @@ class Splitter:
 
     def _close(self) -> None:
         for place, pieces in self._open.items():
-            if (text := "".join(pieces)).strip() and not _NO_LOG.fullmatch(text):
+            if (text := "".join(pieces)).strip():
                 self._closed[place] = zlib.compress(text.encode(errors="replace"), 1)
         self._open.clear()
 
 
 def _tails_at(path: Path) -> _Tails:
-    with suppress(Damaged):  # the diagnosis lists it among the logs that it could not examine
-        return Splitter().take(text_at(path)).tails()
-    return {}
+    return Splitter().take(text_at(path)).tails()
 
 
 @dataclass(frozen=True)
@@ -123,7 +122,7 @@ class _File:
         tails = self.tails()
         tail = tails.get((namespace, pod, container)) or tails.get(("", pod, container))
         tail = tail or (tails.get(ANYWHERE) if len(tails) == 1 else None)
-        return _TIMESTAMP.sub("", zlib.decompress(tail).decode()) if tail else ""
+        return zlib.decompress(tail).decode() if tail else ""
 
 
 def _names_in(parts: Parts) -> set[str]:
@@ -143,6 +142,8 @@ class Logs:
         self._by_pod: dict[str, list[_File]] = {}
         self._loose: list[_File] = []
         self._rivals: dict[tuple[Place, Parts], list[Parts]] = {}  # by the container and the file that was used
+        self.failed: dict[str, str] = {}  # why there is no log, for each container whose log was asked for in vain
+        self.shortened: set[str] = set()
 
     def add_later(self, parts: Parts, place: Place, path: Path) -> None:
         """Add a file on disk, which is read only if a rule asks for it."""
@@ -195,10 +196,23 @@ class Logs:
         for previous in (True, False):
             files = (file for file in self._by_pod.get(pod, ()) if ("previous" in file.parts[-1]) == previous)
             nearest = sorted(files, key=lambda file: (-_shared_folders(file.parts, near), not file.place[2]))
-            found = [(file, text) for file in nearest if (text := file.text(namespace, pod, container))]
-            if found:
+            if found := [(file, text) for file in nearest if (text := self._text(file, namespace, pod, container))]:
                 texts.append(self._chosen((namespace, pod, container), found))
         return "\n".join(texts)
+
+    def _text(self, file: _File, namespace: str, pod: str, container: str) -> str:
+        """Return a container's lines in one file, and note what the file lacks. A previous log need not exist."""
+        name = f"{pod}/{container}"
+        try:
+            text = file.text(namespace, pod, container)
+        except Damaged as problem:
+            self.failed[name] = f"{'/'.join(file.parts)} was skipped: {problem}"
+            return ""
+        if len(text) >= TAIL:
+            self.shortened.add(name)
+        if (is_no_log(text) or starts_refused(text)) and "previous" not in file.parts[-1]:
+            self.failed[name] = "the files have an error in place of the log"
+        return "" if is_no_log(text) else _TIMESTAMP.sub("", text)
 
     def _chosen(self, place: Place, found: list[tuple[_File, str]]) -> str:
         """Return the first copy of a log, or one that continues it, and note the copies that say something else."""

@@ -1,22 +1,17 @@
 """What keeps a diagnosis with no error or warning from a clean conclusion: all that is not known to be healthy."""
 
 import re
-from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from datetime import timedelta
+from collections.abc import Iterator, Sequence
 
 from ..model.findings import Finding
-from ..model.kinds import POD
-from ..model.objects import Obj, annotations_of, condition, dig, is_deleting, name_of, namespace_of, ref
-from ..model.pods import is_finished, is_ready
-from ..model.snapshot import Objects
-from .compute.launches import may_have_gpus
+from ..model.kinds import NAMESPACE, NODE
+from ..model.objects import Obj, annotations_of, dig, is_deleting, name_of, namespace_of, ref
+from ..model.pods import allocatable, container_statuses, is_finished, is_ready, quantity
 from .devices.node_conditions import in_service, verdict
-from .edge.signs import WORKLOAD_KINDS, dependency_of, gpu_wish
-from .edge.workloads import wants_gpus
-from .evidence.restarts import keeps_crashing
-from .parts import any_part, gpu_nodes, part_named
-from .view import SETTLING, View
+from .evidence.restarts import has_settled, keeps_crashing
+from .parts import gpu_nodes, node_of, stack_pods
+from .statuses import doubtful_objects
+from .view import View
 
 # The notes that healthy clusters get. Any other rules out a clean conclusion.
 _HARMLESS_NOTES = {
@@ -34,16 +29,12 @@ _HARMLESS_NOTES = {
     *("exporter-profiling", "exporter-incompatible", "workload-misconfigured", "cuda-library-missing"),
     *("cuda-out-of-memory", "nccl-error"),
 }
-_WELL = ("Ready", "Available", "Healthy", "Running", "Succeeded", "Complete", "Completed", "Suspended", "Stopped")
-_STARTING = ("New", "Submitted", "Pending", "Initializing", "Creating", "Starting", "Progressing")
-_STATES = ("state", "phase", "jobDeploymentStatus", "serviceStatus", "applicationState", "printableStatus")
-_ENDS = ("endTime", "finishedAt", "completionTime", "terminationTime")
-# Kinds that hold a pod's spec for other objects, and run none themselves.
-_DECLARING = re.compile(r"(Policy|Template|Profile|Runtime)$|^(Cron|Scheduled)|^Application(Set)?$")
-_BY_REFERENCE = ("LLMInferenceService", "TrainJob", "NIMService")  # their GPUs may be stated in another object
-_RUNTIMES = ("ServingRuntime", "ClusterServingRuntime")
-# Kubernetes' own kinds, whose groups are these or have no dot, and those that have rules of their own.
-_NOT_WORKLOADS = (".k8s.io", "kueue.x-k8s.io", ".openshift.io", "coreos.com", "karpenter.sh", "nvidia.com")
+# Kubernetes sets these taints itself, nearly all for faults. Any other key is the owner's choice.
+_OWN_TAINTS = ("node.kubernetes.io", "node.cloudprovider.kubernetes.io")
+_HARMLESS_TAINTS = ("unschedulable",)
+_TAINTS_AT_START = ("not-ready", "unreachable", "network-unavailable", "uninitialized")
+_CONFIG_STATE = "machineconfiguration.openshift.io/state"
+_HARMLESS_CONFIG_STATES = ("Done", "Working", "Rebooting")
 _FAULTY = re.compile(  # in a taint
     r"unhealthy|(?<![a-z])(?:xid|fault(?!-?toleran)|fail(?!-?over|-?safe|ure-domain)|error"
     r"|broken|degraded|quarantine)",
@@ -52,8 +43,11 @@ _FAULTY = re.compile(  # in a taint
 Doubt = tuple[str, str]  # a noun to count it by, and what cannot be vouched for
 
 
-def _group(obj: Obj) -> str:
-    return str(obj["apiVersion"].rpartition("/")[0])
+def _is_harmless(view: View, node: Obj, taint: Obj) -> bool:
+    domain, _, name = str(taint.get("key")).partition("/")
+    if domain in _OWN_TAINTS and taint.get("effect") != "PreferNoSchedule":
+        return name in _HARMLESS_TAINTS or (name in _TAINTS_AT_START and view.is_new(node))
+    return not _FAULTY.search(f"{taint.get('key')}={taint.get('value')}")
 
 
 def _conditions(view: View) -> Iterator[Doubt]:
@@ -65,135 +59,58 @@ def _conditions(view: View) -> Iterator[Doubt]:
             if verdict(each) != "well" and not unchecked:
                 yield "node condition", f"{name} has {each.get('type')}={each.get('status')}"
         for taint in dig(node, "spec", "taints", default=()):
-            if _FAULTY.search(f"{taint.get('key')}={taint.get('value')}"):
+            if not _is_harmless(view, node, taint):
                 yield "taint", f"{name} has {taint.get('key')}"
+        if (state := annotations_of(node).get(_CONFIG_STATE) or "Done") not in _HARMLESS_CONFIG_STATES:
+            yield "node condition", f"{name} has the machine config state {state}"
 
 
-def _pod_counts(view: View) -> Counter[tuple[str, str]]:
-    """Return how many unfinished pods each controller has, by its namespace and name. Names stand in for owners."""
-    counts: Counter[tuple[str, str]] = Counter()
-    for pod in (pod for pod in view.seen(POD) if not is_finished(pod)):
-        owner = dig(pod, "metadata", "ownerReferences", 0)
-        names = [name_of(pod).rsplit("-", cut)[0] for cut in (1, 2)]
-        if owner:
-            name = owner.get("name", "")
-            names = [name.rpartition("-")[0] if owner.get("kind") == "ReplicaSet" else name]
-        counts.update((namespace_of(pod), each) for each in set(names))
-    return counts
+def _offers_devices(node: Obj) -> bool:
+    offered = dig(node, "status", "allocatable", default={})
+    for_machines = any(name.startswith("nvidia.com/") and quantity(count) for name, count in offered.items())
+    return bool(allocatable(node)) or for_machines or not offered  # the last is known only by its labels
 
 
-def _of_controller(view: View, obj: Obj) -> str:
-    """Judge a controller by its counts. If all its pods were seen, the rules have judged those."""
-    status = obj["status"]
-    if dig(obj, "spec", "replicas") == 0 and not (any_part(obj) or dependency_of(obj)):
-        return ""  # it keeps the conditions that it had
-    if stalled := condition(obj, "Progressing", "False") or condition(obj, "ReplicaFailure"):
-        return str(stalled.get("reason") or stalled["type"])
-    wanted, ready = dig(obj, "spec", "replicas", default=1), status.get("readyReplicas", 0)
-    seen, away = view.once(_pod_counts)[namespace_of(obj), name_of(obj)], 0
-    if obj["kind"] == "DaemonSet":
-        wanted = status.get("desiredNumberScheduled", 0)
-        ready = status.get("numberReady", wanted if seen else 0)  # only a trimmed status lacks it
-        away = len(view.once(gpu_nodes)) - len(view.once(in_service))
-    return "" if max(ready, seen) + away >= wanted or view.is_new(obj) else f"{ready} of {wanted} ready"
+def _supply(view: View) -> Iterator[Doubt]:
+    by_claim = any(part.name == "DRA driver" for part, _ in view.once(stack_pods))
+    if not by_claim and not any(map(_offers_devices, view.once(gpu_nodes).values())):
+        yield from (("node", f"{name} offers no GPU, nor does any other") for name in view.once(gpu_nodes))
 
 
-def _is_history(view: View, time: object) -> bool:
-    return bool(time) and not view.is_within(timedelta(days=1), time)
+def _deletions(view: View) -> Iterator[str]:
+    used = {namespace_of(pod) for pod, _ in view.gpu_pods} | {namespace_of(pod) for _, pod in view.once(stack_pods)}
+    namespaces = (each for each in view.seen(NAMESPACE) if name_of(each) in used)
+    for obj in filter(view.is_long_deleted, (*view.once(gpu_nodes).values(), *namespaces)):
+        yield f"{ref(obj)}: still being deleted"
 
 
-def _rests(obj: Obj) -> bool:
-    suspended = dig(obj, "spec", "suspend") or dig(obj, "spec", "runPolicy", "suspend")
-    stopped = condition(obj, "Stopped") or obj["status"].get("printableStatus") == "Stopped"
-    noted = "kubeflow-resource-stopped" in annotations_of(obj)
-    return bool(suspended or stopped or noted) or dig(obj, "spec", "replicas") == 0
+def _device_health(pod: Obj) -> Iterator[str]:
+    """Yield what the kubelet says of a pod's devices, unless it is well. Many DRA drivers report no health."""
+    for status in container_statuses(pod):
+        for held in status.get("allocatedResourcesStatus") or ():
+            known = ("Healthy", "Unknown", None) if str(held.get("name")).startswith("claim:") else ("Healthy", None)
+            states = (each.get("health") for each in held.get("resources") or ())
+            yield from (f"its {held.get('name')} is {state}" for state in states if state not in known)
 
 
-def _states(status: Obj) -> list[str]:
-    found = (status[key] for key in _STATES if status.get(key))
-    words = (dig(each, "phase") or dig(each, "state") or each for each in found)
-    return [each if isinstance(each, str) else "unknown" for each in words]  # a whole structure may quote settings
-
-
-def _ended(obj: Obj) -> object:
-    """Return when a workload ended, if it says. Volcano's jobs say only when they came to their state."""
-    status = obj["status"]
-    over = dig(status, "state", "phase") in ("Aborted", "Terminated", "Failed")
-    last = status["state"] if over else condition(obj, "Failed")
-    return next(filter(None, map(status.get, _ENDS)), None) or dig(last, "lastTransitionTime")
-
-
-def _of_workload(view: View, obj: Obj) -> str:
-    """Judge a job or a custom resource. It must show that it runs, has ended well or long ago, or is meant to rest."""
-    status, failed, new = obj["status"], condition(obj, "Failed"), view.is_new(obj)
-    updating = view.is_within(SETTLING, dig(condition(obj, "UpdateInProgress"), "lastTransitionTime"))
-    if _rests(obj) or _is_history(view, _ended(obj)) or (updating and status.get("readyReplicas")):
+def _of_gpu_pod(view: View, pod: Obj) -> str:
+    """Judge a pod that is not Pending or failing. It must show that it runs, on a node and GPUs that are there."""
+    if is_finished(pod) or is_deleting(pod):
         return ""
-    if bad := failed or condition(obj, "Ready", "False") or condition(obj, "Available", "False"):
-        return f"{bad['type']}={bad['status']}"
-    if states := _states(status):
-        known = (*_WELL, *_STARTING) if new else _WELL
-        return next((f"state {each}" for each in states if each.capitalize() not in known), "")
-    jobs = (status, *dig(status, "jobsStatus", default=()), *dig(status, "replicatedJobsStatus", default=()))
-    active = any(each.get(key) for each in jobs for key in ("active", "ready", "succeeded", "readyReplicas"))
-    active = active or dig(condition(obj, "Succeeded", "Unknown"), "reason") == "Running"  # as Tekton says it
-    untried = new and not (status.get("failed") or condition(obj, "Succeeded", "False"))
-    return "" if active or untried or any(condition(obj, each) for each in _WELL) else "no sign that it runs"
+    if not (is_ready(pod) or dig(pod, "status", "phase") == "Running"):
+        return "no sign that it runs"
+    if view.whole(NODE) and node_of(pod) not in view.nodes:
+        return "its node does not exist"
+    return "restarted often" if keeps_crashing(view, pod) else next(_device_health(pod), "")
 
 
-def _of_operators(view: View, obj: Obj) -> str:
-    state = obj["status"].get("state") or obj["status"].get("phase")
-    arriving = state in ("Pending", "InstallReady", "Installing") and view.is_new(obj)
-    leaving = state in ("Replacing", "Deleting") and view.is_within(SETTLING, obj["status"].get("lastTransitionTime"))
-    return "" if state in ("ready", "Succeeded") or arriving or leaving else f"state {state or 'unknown'}"
-
-
-def _of_machine_set(view: View, obj: Obj) -> str:
-    wanted, made = dig(obj, "spec", "replicas", default=0), obj["status"].get("replicas", 0)
-    idle = wanted and not made and not view.is_new(obj)
-    return str(obj["status"].get("errorReason") or (f"0 of {wanted} machines" if idle else ""))
-
-
-def _has_gpu_runtime(view: View) -> bool:
-    return any(obj["kind"] in _RUNTIMES and wants_gpus(obj) for obj in view.once(_objects))
-
-
-def _judge(view: View, obj: Obj) -> Callable[[View, Obj], str] | None:
-    """Return what judges an object's status, or None if the object has nothing to do with GPUs."""
-    kind, group = obj["kind"], _group(obj)
-    if group in ("apps", "batch") and kind in ("Deployment", "StatefulSet", "DaemonSet", "Job"):
-        concerned = gpu_wish(dig(obj, "spec", "template", default={})) or any_part(obj) or dependency_of(obj)
-        return (_of_workload if kind == "Job" else _of_controller) if concerned else None
-    if group == "nvidia.com" and kind in ("ClusterPolicy", "NVIDIADriver", "GPUCluster"):
-        return _of_operators
-    if kind == "ClusterServiceVersion":
-        return _of_operators if part_named(name_of(obj)) or name_of(obj).startswith("nfd.") else None
-    if (group, kind) == ("machine.openshift.io", "MachineSet"):
-        machine = {**dig(obj, "spec", "template", default={}), "metadata": obj["metadata"]}
-        return _of_machine_set if may_have_gpus(machine) else None
-    if kind in _BY_REFERENCE or (kind == "InferenceService" and view.once(_has_gpu_runtime)):
-        return _of_workload
-    custom = kind in WORKLOAD_KINDS or ("." in group and not group.endswith(_NOT_WORKLOADS))
-    return _of_workload if custom and not _DECLARING.search(kind) and wants_gpus(obj.get("spec")) else None
-
-
-def _objects(view: View) -> list[Obj]:
-    """Return all that saved files hold, or all that has been read of a live cluster."""
-    if isinstance(view.source, Objects):
-        return view.source.everything()
-    return list({id(obj): obj for found in view.found.values() for obj in found}.values())
-
-
-def _statuses(view: View) -> Iterator[Doubt]:
-    for obj in view.once(_objects):
-        # One with no status is a source manifest or a template, unless it is a workload that the server has stored.
-        stored = obj.get("status") or (obj["kind"] in WORKLOAD_KINDS and obj["metadata"].get("uid"))
-        judge = _judge(view, obj) if stored and not is_deleting(obj) else None
-        if judge and (why := judge(view, {**obj, "status": obj.get("status") or {}})):
-            yield "object", f"{ref(obj)}: {why}"
+def _pods(view: View) -> Iterator[str]:
     for pod, _ in view.gpu_pods:
-        if keeps_crashing(view, pod):
-            yield "object", f"{ref(pod)}: restarted often"
+        if why := _of_gpu_pod(view, pod):
+            yield f"{ref(pod)}: {why}"
+    for part, pod in view.once(stack_pods):
+        if (not part.per_node or node_of(pod) in view.once(in_service)) and not has_settled(view, pod):
+            yield f"{ref(pod)}: restarted often"
 
 
 def _notes(view: View, findings: Sequence[Finding]) -> Iterator[Doubt]:
@@ -204,5 +121,6 @@ def _notes(view: View, findings: Sequence[Finding]) -> Iterator[Doubt]:
 
 
 def doubts(view: View, notes: Sequence[Finding]) -> list[Doubt]:
-    """Return the node conditions, taints, objects and notes that are not of a form known to be healthy."""
-    return list(dict.fromkeys((*_conditions(view), *_statuses(view), *_notes(view, notes))))
+    """Return the nodes, conditions, taints, objects and notes that are not of a form known to be healthy."""
+    objects = (("object", each) for each in (*doubtful_objects(view), *_deletions(view), *_pods(view)))
+    return list(dict.fromkeys((*_conditions(view), *_supply(view), *objects, *_notes(view, notes))))

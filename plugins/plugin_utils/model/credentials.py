@@ -12,8 +12,10 @@ WORDS = re.compile(
 _NAME = (
     r"(?P<name>(?i:passw(?:or)?d|passphrase|[_-](?:pass|pwd)|token|client[_-]?secret"
     r"|(?:secret|api|access|private|licen[sc]e|account|activation)[_-]?key(?:[_-]base)?)|_SECRET|\bPwd|(?<=;)(?:PWD|pwd)"
-    r"|(?<=\")auth)"
+    r"|\b(?:PWD|pwd)(?==[^\s;/]{1,200}+;)|(?<=\")auth)"
 )
+# Names that as often stand before something else: HF_TOKEN_2, `API key provided`, credentials.
+_LOOSE_NAME = rf"{_NAME}[_-]?\d{{1,3}}|(?i:credentials?|(?:api|access|secret) key(?: provided)?)"
 _VALUE = r"(?P<secret>[^\s\"'\\]+)"
 _MAYBE_QUOTED = r"(?:b?\\*(?P<quote>[\"']))?(?P<secret>(?(quote)(?:(?!(?P=quote))[^\\\n])+|[^\s\"'\\]+))"
 _SIGN = r"(?P<sign> ?=> ?| := |=| = |: ?)"
@@ -30,6 +32,9 @@ _PATTERNS = [
         (_NAMES, rf"{_NAME}(?:\\*[\"'])?{_SIGN}{_WRAPPED}{_MAYBE_QUOTED}"),
         (_NAMES, rf"(?P<weak>{_NAME}){_PAIR}{_MAYBE_QUOTED}"),
         (("_key",), rf"(?P<weak>_KEY)(?:\\*[\"'])?{_SIGN}{_WRAPPED}{_MAYBE_QUOTED}"),
+        ((*_NAMES, "credential"), rf"(?P<weak>{_LOOSE_NAME})(?:\\*[\"'])?{_SIGN}{_WRAPPED}{_MAYBE_QUOTED}"),
+        (("\t",), rf"(?P<weak>{_NAME})[:=]?\t++{_MAYBE_QUOTED}"),
+        (("%3d",), rf"(?P<weak>{_NAME})%3[Dd](?P<secret>(?:(?!%26)[^\s\"'\\&])++)"),
         (("</",), rf"{_NAME}>(?P<secret>[^<\n]{{1,4096}}+)</"),
         (_NAMES, rf"(?<![\w-])--[\w-]{{0,40}}?{_NAME}(?P<sign> +|[\"'], ?){_MAYBE_QUOTED}"),
         (("bearer ", "basic "), rf"\b(?:[Bb]earer|Basic)(?P<sign> +){_VALUE}"),
@@ -39,6 +44,8 @@ _PATTERNS = [
         (("cookie",), r"\b[Cc]ookie[\\\"']*: ?[\\\"']*[\w.-]+=(?P<secret>[^\n\"'\\]+)"),
         (("curl ",), rf"\bcurl [^\n]{{0,300}}?(?<= )(?:-u|--user) [\"']?[^\s:]+:{_VALUE}"),
         ((" login ", "sshpass"), rf"(?:(?:docker|podman|oc|registry) login|sshpass)[^\n]{{0,200}}? -p [\"']?{_VALUE}"),
+        (("mysql", "mariadb"), rf"\b(?:mysql|mariadb)[^\n]{{0,200}}? (?P<weak>-p)[\"']?{_VALUE}"),
+        (("mc ",), rf"\bmc (?:alias set|config host add) (?:\S{{1,200}}+ ){{3}}[\"']?{_VALUE}"),
         ((" attach ",), r"\b(?:pro|ua) attach (?P<secret>\w{12,})"),
         (("@tcp(",), r"(?<![\w.-])[\w.-]++:(?P<secret>\S{1,200})@tcp\("),
         (

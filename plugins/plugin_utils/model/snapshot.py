@@ -85,6 +85,10 @@ class Snapshot(ABC):
         """Return the end of a container's log; empty where there is none to be had."""
         return ""
 
+    def failed_logs(self) -> dict[str, str]:
+        """Return why a log that was asked for could not be had, by pod/container."""
+        return {}
+
     def holds_log(self, pod: str) -> bool:
         """Return whether saved files have a log of a pod with this name."""
         return False

@@ -142,6 +142,7 @@ def diagnose(session: Session) -> None:
     saved = session.saved if session.spec.snapshot else None
     unread, unexamined, listed = (saved.unread, saved.unexamined, saved.listed_kinds) if saved else ([], [], set())
     source = Source(bool(saved), "olm" in session.platform.traits, unread, not knows_record, unexamined, listed)
+    source = replace(source, shortened_logs=saved.shortened_logs()) if saved else source
     with rules.contained("summary", findings):
         results["coverage"] = coverage(view, source, findings)
         results["next_steps"] = [results["coverage"]["conclusion"]]

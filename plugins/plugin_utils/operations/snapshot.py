@@ -13,6 +13,7 @@ from ..health.compute.credential_requests import CREDENTIALS_REQUEST
 from ..health.compute.node_claims import NOMINATED, claim_warnings
 from ..health.context.operand_facts import is_installer
 from ..health.devices.sharing import plugin_config, unnamed_sharing
+from ..health.edge.rare_controllers import RARE_CONTROLLERS, refused_controllers
 from ..health.edge.signs import dependency_of
 from ..health.edge.workloads import resource_events
 from ..health.evidence.containers import RESTART_EVENTS
@@ -52,7 +53,8 @@ _AS_READ = (NODE_FEATURE, LIMIT_RANGE, CREDENTIALS_REQUEST, NETWORK_POLICY)
 
 
 def _is_users(obj: Obj) -> bool:
-    return obj["kind"] in ("Pod", "Workload", *(kind.name for kind in CONTROLLERS.values())) and not part_of(obj)
+    controllers = (*RARE_CONTROLLERS, *(kind.name for kind in CONTROLLERS.values()))
+    return obj["kind"] in ("Pod", "Workload", *controllers) and not part_of(obj)
 
 
 def _is_failing_add_on(pod: Obj) -> bool:
@@ -90,6 +92,8 @@ def _chosen(view: View) -> dict[Kind, list[Obj]]:
         chosen[kind] = [
             each for each in view.seen(kind) if any_part(each) or dependency_of(each) or asks_for_gpus(each)
         ]
+    for obj, _ in view.once(refused_controllers):
+        chosen.setdefault(RARE_CONTROLLERS[obj["kind"]], []).append(obj)
     names = {(namespace_of(obj), name_of(obj)) for objects in chosen.values() for obj in objects}
     chosen[EVENT] = [
         event
@@ -141,7 +145,7 @@ def _files(session: Session, views: dict[str, View]) -> dict[Path, str]:
     for kind, objects in scrubbed.items():
         source = views[kind.api]
         partial = (
-            kind in (CONFIG_MAP, kinds.IMAGE_STREAM, *_AS_READ)
+            kind in (CONFIG_MAP, kinds.IMAGE_STREAM, *_AS_READ, *RARE_CONTROLLERS.values())
             if source is view
             else (kind, "", ("",)) not in source.found
         )

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 from ..health.doubts import doubts
 from ..health.edge.signs import gpu_wish
@@ -23,6 +24,7 @@ from .text import folded
 _FIRST = (NODE.plural, POD.plural, EVENT.plural, CLUSTER_POLICY.plural)
 _OPENSHIFT = ("openshift.io", "operators.coreos.com")
 _NO_PROOF = "Diagnosis runs no workload: the verify playbook does."
+_NO_CAUSE = "No check found a fault. If a pod is not just queued or starting, see `kubectl describe pod`."
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,7 @@ class Source:
     unread_record: bool = False
     unexamined: Sequence[str] = ()  # what the files speak of, and do not hold
     listed: Collection[tuple[str, str]] = ()  # the group and name of each kind that the files have a list of
+    shortened_logs: Sequence[str] = ()
 
 
 def _complete_jobs(view: View) -> set[tuple[str, str]]:
@@ -108,7 +111,11 @@ def _examined(view: View) -> Iterator[str]:
 
 def _holes(view: View, source: Source, findings: Sequence[Finding]) -> Iterator[str]:
     """Yield what was not examined, other than whole kinds, and could hide a broken link."""
-    if absent := [f"{pod}/{container}" for (_, pod, container), text in view.logs.items() if not text]:
+    failed = view.source.failed_logs()
+    for why, names in islice(grouped(failed, lambda name: failed[name]).items(), 3):
+        yield f"{_named(names, 'log')}, since {why}"
+    empty = (f"{pod}/{container}" for (_, pod, container), text in view.logs.items() if not text)
+    if absent := [name for name in empty if name not in failed]:
         yield f"{_named(absent, 'log')}, {'absent' if source.saved else 'unreadable'} or empty"
     if source.unread_files:
         yield _named(source.unread_files, "skipped file")
@@ -137,7 +144,8 @@ def _conclusion(view: View, findings: Sequence[Finding], blind: bool, partial: b
     if stuck := view.once(_stuck_pods):
         wrong.append(f"{counted(len(stuck), 'pod')} Pending or failing")
     if wrong:
-        return f"Found {', '.join(wrong)}, in {seen}."
+        unexplained = f" {_NO_CAUSE}" if not counts.keys() - {"info"} else ""
+        return f"Found {', '.join(wrong)}, in {seen}.{unexplained}"
     if not view.once(gpu_nodes):
         return f"Inconclusive: no GPU node was seen, so the GPUs were not checked. No fault shows in {seen}."
     if unsure:
@@ -157,6 +165,8 @@ def coverage(view: View, source: Source, findings: Sequence[Finding]) -> Coverag
     named = (f"what lies behind {_named([what for _, what in own], noun)}" for noun, own in unsure.items())
     gaps = [*named, *_kind_gaps(view, source, kinds), *holes]
     counts = " and ".join(counted(len(own), noun) for noun, own in unsure.items())
+    if source.shortened_logs:
+        gaps.append(f"all but the end of {_named(source.shortened_logs, 'long log')}")
     if source.unread_record:
         gaps.append("gpuready's record")
     if source.saved and not (view.whole(NODE) and view.whole(POD)):

@@ -1,12 +1,16 @@
 """Containers that run now, and have crashed again and again."""
 
-from ...model.objects import Obj, dig
+from contextlib import suppress
+from datetime import datetime, timedelta
+
+from ...model.objects import Obj, condition, dig
 from ...model.pods import container_statuses
 from ..causes import Table
-from ..view import View
+from ..view import SETTLING, View
 from .containers import Trouble, is_recent, trouble
 
 _OFTEN = 3  # restarts
+_STEADY = timedelta(hours=1)  # a run this long is no turn of a crash loop
 
 
 def restarts(pod: Obj) -> int:
@@ -23,6 +27,40 @@ def _has_crashed(view: View, status: Obj) -> bool:
 
 def keeps_crashing(view: View, pod: Obj) -> bool:
     return any(_has_crashed(view, each) for each in dig(pod, "status", "containerStatuses", default=()))
+
+
+def _time_between(start: str, end: str) -> timedelta | None:
+    with suppress(TypeError, ValueError):
+        return datetime.fromisoformat(end) - datetime.fromisoformat(start)
+    return None
+
+
+def _unsettled_ends(view: View, pod: Obj) -> list[Obj]:
+    """Return how the containers last ended that crash often, unless that was a steady run or part of a start-up."""
+    node = view.nodes.get(dig(pod, "spec", "nodeName")) or {}
+    starts = (dig(pod, "metadata", "creationTimestamp"), dig(condition(node, "Ready"), "lastTransitionTime"))
+    found = []
+    for status in (each for each in dig(pod, "status", "containerStatuses", default=()) if _has_crashed(view, each)):
+        ended = status["lastState"]["terminated"]
+        end = ended.get("finishedAt") or dig(status, "state", "running", "startedAt")
+        at_start = any(span is not None and span < SETTLING for span in (_time_between(each, end) for each in starts))
+        steady = (_time_between(ended.get("startedAt"), end) or timedelta()) >= _STEADY
+        if not (at_start or steady) and (not end or view.is_within(_STEADY, end)):
+            found.append(ended)
+    return found
+
+
+def has_settled(view: View, pod: Obj) -> bool:
+    """Return whether a pod of the stack shows no crash loop. Such pods gather restarts at every reboot and upgrade."""
+    return not _unsettled_ends(view, pod)
+
+
+def is_looping(view: View, pod: Obj) -> bool:
+    """Return whether a pod that runs is surely between two crashes: its last run was short, and has just failed."""
+    return any(
+        ended.get("exitCode") and view.is_within(SETTLING, ended.get("startedAt"))
+        for ended in _unsettled_ends(view, pod)
+    )
 
 
 def between_crashes(view: View, pod: Obj, table: Table) -> Trouble | None:
