@@ -119,3 +119,19 @@ def test_no_false_alarm_on_any_platform(start_cluster, name):
         assert run.report["coverage"]["conclusion"].startswith("Inconclusive" if limited else "No broken"), run.output
         assert run.report["pools"] and all(each["allocatable"] == each["expected"] for each in run.report["pools"])
     assert (saved.report["pools"], saved.report["teams"]) == (live.report["pools"], live.report["teams"])
+
+
+@pytest.mark.slow
+def test_a_bare_replica_set_whose_pods_are_refused(start_cluster):
+    cluster = start_cluster("openshift-aws")
+    cluster.run(pool(replicas=1), env=NO_AWS).verified()
+    assert "No broken link" in cluster.run({}, "diagnose").output
+    template = {"metadata": {"labels": {"a": "b"}}, "spec": asking("", runtimeClassName="nope")["spec"]}
+    spec = {"selector": {"matchLabels": {"a": "b"}}, "template": template}
+    cluster.lab.api.create(new("apps/v1", "ReplicaSet", "bare", "default", spec=spec))
+    live = eventually(lambda: alarms(run := cluster.run({}, "diagnose")) and run)
+    assert "ReplicaSet default/bare" in live.output
+    cluster.run({}, "snapshot")
+    folder = cluster.folder / "out/lab/snapshot"
+    assert "users-own-secret" not in (folder / "replicasets.apps.json").read_text()
+    assert alarms(cluster.run({"gpuready_snapshot": str(folder)}, "diagnose")) == alarms(live)
