@@ -56,7 +56,8 @@ def test_an_intel_plugin_that_only_skips_the_control_plane_is_no_fault(tmp_path)
     path = next(path for path in THREADS if path.stem == "intel_helm_left_old_crd_tolerations_pruned")
     cluster = runpy.run_path(str(path))["build"]()
     cluster.edit("Node", "gpu-0", spec={"taints": [CONTROL_PLANE]})
-    assert "No broken link" in diagnosed(cluster.save(tmp_path / "saved", whole=True, form="json")).output
+    output = diagnosed(cluster.save(tmp_path / "saved", whole=True, form="json")).output
+    assert "Inconclusive: no error or warning" in output and "gpu-0 offers no GPU, nor does any other" in output
 
 
 @pytest.mark.parametrize(
