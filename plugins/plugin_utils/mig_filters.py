@@ -89,7 +89,9 @@ def layout(given: Any, gpu: Any, name: Any = None) -> Layout:
     given = _read(given)
     if not parted_spec.is_one(given):
         return mig.resolve(_one(given), _gpu(gpu))
-    first, *others = [each for each in _node(given, gpu, None, name) if each] or [{}]
+    found = _entries(given, gpu, name)
+    node = mig_parted.per_gpu(found, mig_parted.last_listed(found) + 2)  # with one GPU that only `all` reaches
+    first, *others = [each for each in node if each] or [{}]
     if any(each != first for each in others):
         raise ValueError("The entries give the GPUs of a node different layouts. Pass one entry, or use mig_resources.")
     return first

@@ -79,3 +79,25 @@ def test_a_product_name_picks_its_cards_entry(card, count):
 @pytest.mark.parametrize(("name", "model"), [("nvidia-tesla-a100", "A100-40GB"), ("HGX-B200", "B200")])
 def test_gkes_and_boards_names_are_models(name, model):
     assert layout("all-balanced", name) == layout("all-balanced", model)
+
+
+def test_an_entry_for_all_gpus_does_not_vanish_behind_its_exceptions():
+    given = [ENTRY, {**OFF, "devices": [0]}]
+    for function in (resources, parted_config):
+        with pytest.raises(ValueError, match=r"after GPU 0\. Set count"):
+            function(given, "A100-40GB")
+    expected = {"nvidia.com/gpu": 1, "nvidia.com/mig-1g.5gb": 14, "nvidia.com/mig-2g.10gb": 7}
+    assert (
+        resources(given, "A100-40GB", count=8) == resources([ENTRY, {**OFF, "devices": [7]}], "A100-40GB") == expected
+    )
+    assert layout(given, "A100-40GB") == SLICES
+    assert layout([OFF, {**ENTRY, "devices": [0]}], "A100-40GB") == SLICES
+    with pytest.raises(ValueError, match="different layouts"):
+        layout([ENTRY, {**ENTRY, "devices": [0], "mig-devices": {"7g.40gb": 1}}], "A100-40GB")
+
+
+@pytest.mark.parametrize("function", [fits, layout, resources, parted_config])
+@pytest.mark.parametrize("given", ["1c.3g.20gb", "all-1c.3g.20gb", {**ENTRY, "mig-devices": {"1c.3g.20gb": 3}}])
+def test_a_compute_instance_is_refused_as_one(function, given):
+    with pytest.raises(ValueError, match=r"is a compute instance: .* a 3g\.20gb slice, .* not supported"):
+        function(given, "A100-40GB")

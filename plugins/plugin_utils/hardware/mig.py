@@ -10,6 +10,7 @@ from .gpus import Gpu, HardwareError, Profile
 from .layouts import GDC_MODELS, Layout, gdc_schemes, nvidia_layouts
 
 _SHARE_INSTEAD = "Share the GPU with time_slicing or mps instead."
+_COMPUTE_INSTANCE = re.compile(r"(?:all-)?\d+c\.(\d+g\..+)")
 
 
 @functools.cache
@@ -57,6 +58,11 @@ def profile_named(name: str, gpu: Gpu) -> Profile:
         raise HardwareError(f"The {gpu.name} {reason}. {_SHARE_INSTEAD}")
     if profile := gpu.profile(name):
         return profile
+    if found := _COMPUTE_INSTANCE.fullmatch(name):
+        raise HardwareError(
+            f"{name} is a compute instance: a part of the compute of a {found[1]} slice, whose memory it shares with "
+            "the other parts. Compute instances are not supported. Use whole slices, and time_slicing to share one."
+        )
     plain = [profile.name for profile in gpu.profiles if profile.name.endswith("gb")]
     alike = [other for other in plain if other.partition(".")[0] == name.partition(".")[0]]
     closest = alike[0] if alike else nearest(name, plain)
@@ -97,7 +103,7 @@ def resolve(layout: str | Mapping[str, int], gpu: Gpu) -> Layout:
     named = {**schemes, **nvidia_layouts(gpu)}
     if layout in named:
         return named[layout]
-    if gpu.profiles and not re.match(r"(all-)?\d+g", layout):
+    if gpu.profiles and not re.match(r"(all-)?(\d+c\.)?\d+g", layout):
         if layout.startswith("mixed") and not schemes:
             raise HardwareError(
                 f"{layout} is one of GDC's schemes, which exist for {', '.join(GDC_MODELS)} only. For the {gpu.name}, "

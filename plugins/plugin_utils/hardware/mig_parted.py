@@ -76,13 +76,21 @@ def for_model(entries: Sequence[Entry], gpu: Gpu, product: str = "") -> list[Ent
     return first
 
 
+def last_listed(entries: Sequence[Entry]) -> int:
+    return max((index for entry in entries for index in entry.devices or ()), default=0)
+
+
 def per_gpu(entries: Sequence[Entry], count: int | None) -> list[Layout | None]:
     """Return each GPU's counts. A later entry wins. With no `count`, the node ends at the last GPU that is listed."""
-    last = max((index for entry in entries for index in entry.devices or ()), default=0)
+    last = last_listed(entries)
     if count is not None and last >= count:
         raise HardwareError(f"GPU {last} does not exist: they run from 0 to {count - 1}.")
     layouts: list[Layout | None] = [{} for _ in range(count or last + 1)]
     for entry in entries:
         for index in range(len(layouts)) if entry.devices is None else entry.devices:
             layouts[index] = entry.counts
+    others = next((entry.counts for entry in reversed(entries) if entry.devices is None), {})
+    if count is None and others != {} and others not in layouts:
+        message = f"The entry with devices: all is left to the GPUs after GPU {last}."
+        raise HardwareError(f"{message} Set count to the number of GPUs in the node.")
     return layouts
