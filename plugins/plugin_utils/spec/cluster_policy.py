@@ -11,7 +11,7 @@ _ENVELOPE = ("apiVersion", "kind", "metadata", "spec", "status")
 
 def parse(value: Any) -> Obj:
     """Return the spec. `oc get -o yaml` gives a List, and the operator's examples are a list of several kinds."""
-    value = values.decoded(value)
+    value = values.loaded(value)
     if isinstance(value, dict) and str(value.get("kind")).endswith("List"):
         value = value.get("items") or []
     if isinstance(value, list) and all(dig(each, "kind") for each in value):

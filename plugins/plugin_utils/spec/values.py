@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+from ..model import yaml_text
 from ..model.objects import Obj
 from ..model.size import Allowance
 from ..model.text import nearest
@@ -119,6 +120,15 @@ def decoded(value: Any) -> Any:
     return result
 
 
+def loaded(value: Any) -> Any:
+    """Return what JSON or YAML text holds, as `lookup('file')` gives it, else the value. Documents make a list."""
+    value = decoded(value)
+    if not (isinstance(value, str) and ":" in value):
+        return value
+    documents = [each for each in yaml_text.parse(value) if each is not None]
+    return documents[0] if len(documents) == 1 else documents
+
+
 def list_of(convert: Callable[[Any], T]) -> Callable[[Any], list[T]]:
     """Return a converter that accepts a list, one item, or text separated by commas or line breaks.
 
@@ -143,7 +153,7 @@ def list_of(convert: Callable[[Any], T]) -> Callable[[Any], list[T]]:
 
 
 def mapping(value: Any) -> Obj:
-    value = {} if isinstance(value, str) and value.strip().lower() == "none" else decoded(value)
+    value = {} if isinstance(value, str) and value.strip().lower() == "none" else loaded(value)
     if not isinstance(value, dict):
         raise ValueError("Expected a mapping.")
     return value
