@@ -16,7 +16,7 @@ from ...model.releases import SECRET
 from ...model.steps import OWN, Apply, Delete, Need, Patch, Step, Waiting
 from ...model.text import some
 from ...spec.teams import teams
-from . import index, rollout
+from . import index, rollout, train_jobs
 from .fit import misfits
 from .index import Address, Entry
 from .plan import Planned, plan
@@ -111,7 +111,8 @@ def _applying(world: World, planned: Planned) -> Iterator[Step]:
             yield switch
             continue  # the next pass applies the rest
         # A routine write appears in no diff and no rendered file, which keeps Secrets out of both.
-        yield Apply(kind, obj, force=WORKLOAD in labels_of(obj), routine=kind == SECRET)
+        sent = train_jobs.as_admitted(world, obj)
+        yield Apply(kind, sent, force=WORKLOAD in labels_of(obj), guarded=sent is not obj, routine=kind == SECRET)
         if kind == SECRET and world.run.mode.writes_files:
             yield info("secret-not-rendered", Address.of(kind, obj).ref, "Secrets are not written to files.")
 

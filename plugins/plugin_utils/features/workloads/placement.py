@@ -31,10 +31,11 @@ def pool_of(world: World, workload: Workload) -> LivePool:
 
 
 class _Target:
-    def __init__(self, live: LivePool, profile: str, additions: bool) -> None:
+    def __init__(self, live: LivePool, profile: str, additions: bool, rules: Rules = Rules.CURRENT) -> None:
         self._live = live
         self._profile = profile
         self._additions = additions
+        self._rules = rules
 
     @cached_property
     def _offered(self) -> dict[str, int]:
@@ -78,7 +79,7 @@ class _Target:
         for name, count in gpu_requests(spec).items():
             if count > (most := self._offered.get(name, count)):
                 return f"one pod asks for {count} {name} in all, and a node of {self._live.pool.name} has {most}."
-        return selectors.obstacle(self._live, spec)
+        return selectors.obstacle(self._live, spec, self._rules)
 
     def choices(self) -> dict[str, tuple[str, int | None]]:
         profiles = self._profiles or ([] if self._live.pool.mig else [""])
@@ -105,4 +106,4 @@ def placed(
     beside: Sequence[Obj] = (),
 ) -> Any:
     """Return the manifests, rewritten for the pool. Raises ValueError, or a platform's Failure."""
-    return rewritten(manifests, workload, _Target(live, workload.profile, additions), rules, beside)
+    return rewritten(manifests, workload, _Target(live, workload.profile, additions, rules), rules, beside)

@@ -20,7 +20,7 @@ from ...model.workloads.kserve_doubts import doubts
 from ...model.workloads.requests import unjudged_claims
 from ...model.workloads.template import Rules, Template, title
 from ...spec.workloads import Workload, all_workloads
-from . import index, surroundings
+from . import index, surroundings, train_jobs
 from .manifests import templates_in
 from .placement import placed, pool_of
 
@@ -152,6 +152,8 @@ class _Rewriter:
                 if self._is_live(kind, plain):
                     obj.update(plain)
                     outdated.append(ref(obj))
+        if self.rules is Rules.CURRENT:
+            outdated += train_jobs.complete(world, objects, given, beside)
         # What pods need comes before the pods.
         pairs.sort(key=lambda pair: (pair[0] not in (NAMESPACE, CRD), self._turn(pair[1])))
         return Planned(workload, live, pairs, tuple(outdated), tuple(dict.fromkeys(unjudged)))

@@ -13,6 +13,7 @@ from ...model.labels import NFD_PREFIX, POOL
 from ...model.objects import Obj, dig, labels_of, meets, name_of
 from ...model.pods import REQUIRED_AFFINITY
 from ...model.text import some
+from ...model.workloads.template import Rules
 from .absent_labels import is_absent
 
 _OPERATORS = ("In", "NotIn", "Exists", "DoesNotExist", "Gt", "Lt")
@@ -55,6 +56,7 @@ class _Candidate:
 
     live: LivePool
     node: Obj | None
+    rules: Rules
 
     def can_meet(self, requirement: _Requirement) -> bool:
         key = requirement.key
@@ -64,6 +66,9 @@ class _Candidate:
             return True
         if (values := self._values(key)) is not None:
             return any(map(requirement.admits, values))
+        if key in _ZONES and self.rules is Rules.CURRENT and requirement.operator == "NotIn":
+            zones = self._zones()  # a number, as on Azure, is not yet the label's value
+            return not zones or any(zone.isdecimal() or requirement.admits(zone) for zone in zones)
         return requirement.operator != "In" or any(self._may_be(key, value) for value in requirement.values)
 
     def _rules_out(self, requirement: _Requirement) -> bool:
@@ -107,6 +112,12 @@ class _Candidate:
             return None
         return [None] if now is None else [now]
 
+    def _zones(self) -> list[str]:
+        """Return the zones in which the pool may buy machines, or none if it does not say."""
+        pool = self.live.pool
+        is_stated = pool.instance_type and pool.zones
+        return [*pool.zones, *dig(pool.settings, "fallback", "zones", default=())] if is_stated else []
+
     def _may_be_spelt(self, product: str) -> bool:
         """Return whether the product label could be this very text. Its ending changes with the pool's layout."""
         pool, now = self.live.pool, self._now(_PRODUCT)
@@ -123,7 +134,7 @@ class _Candidate:
         """Return whether a label whose value is not known could have this one."""
         pool = self.live.pool
         if key in _ZONES and pool.instance_type:
-            zones = [*pool.zones, *dig(pool.settings, "fallback", "zones", default=())] if pool.zones else []
+            zones = self._zones()
             in_region = value.lower().startswith((self._now(_REGION) or "").lower()) or value.isdecimal()
             return in_region and (not zones or any(value == zone or value.endswith(f"-{zone}") for zone in zones))
         if (key == _PRESENT and value != "true") or (key == _PRODUCT and not self._may_be_spelt(value)):
@@ -162,15 +173,15 @@ def _alternatives(spec: Obj, pool: str) -> list[list[_Requirement]]:
     return [[*always, *_expressions(term)] for term in _listed(dig(required, "nodeSelectorTerms"))] or [always]
 
 
-def obstacle(live: LivePool, spec: Obj) -> str | None:
+def obstacle(live: LivePool, spec: Obj, rules: Rules) -> str | None:
     """Return the requirements that keep a pod off every node of the pool, as a sentence; None if it may fit one."""
     alternatives = _alternatives(spec, live.pool.name)
     if NODES not in live.world.platform.traits or not all(alternatives):
         return None
     nodes = live.nodes if live.world.cluster.knows(NODE) else []
-    candidates = [_Candidate(live, node) for node in nodes]
+    candidates = [_Candidate(live, node, rules) for node in nodes]
     if all(map(live.is_stale, nodes)):
-        candidates.append(_Candidate(live, None))
+        candidates.append(_Candidate(live, None, rules))
     unmet: list[_Requirement] = []
     for requirements in alternatives:
         if any(all(map(candidate.can_meet, requirements)) for candidate in candidates):

@@ -21,10 +21,14 @@ _PATCHES, _TEMPLATE_OVERRIDES, _ = PATCH_FIELDS
 _JOBS = ("template", "spec", "replicatedJobs")
 
 
+def _is_labelled(job: Obj) -> bool:
+    return bool(dig(job, "template", "metadata", "labels", _STEP) == "trainer")
+
+
 def _trains(found: Obj, job: Obj) -> bool:
     """Return whether resourcesPerNode reaches a job of the runtime."""
     is_rank = job.get("name") == _NODE and dig(found, "spec", "mlPolicy", "mpi", "runLauncherAsNode")
-    return bool(is_rank) or dig(job, "template", "metadata", "labels", _STEP) == "trainer"
+    return bool(is_rank) or _is_labelled(job)
 
 
 def _jobs(found: Obj) -> list[tuple[Obj, Obj, bool]]:
@@ -112,15 +116,30 @@ def _template(obj: Obj, name: str, count: int, trains: bool, found: Obj | None, 
 
 
 def _pods(obj: Obj, found: Obj, job: Obj, trains: bool) -> int:
+    """Return a job's pods. A runtime's numNodes goes to its labelled job, and under MPI a TrainJob's goes to `node`."""
     trainer, policy = dig(obj, "spec", "trainer"), dig(found, "spec", "mlPolicy")
-    own = count_at(found, dig(job, "template", "spec"), "parallelism")
-    if dig(policy, "mpi") is None:
-        nodes = count_at(obj, trainer, "numNodes", count_at(found, policy, "numNodes", own))
-        return nodes if trains else own * count_at(found, job, "replicas")
-    if job.get("name") != _NODE or dig(trainer, "numNodes") is None:
-        return own
-    nodes = count_at(obj, trainer, "numNodes")
-    return max(nodes - 1, 1) if dig(policy, "mpi", "runLauncherAsNode") else nodes
+    is_mpi, is_labelled = dig(policy, "mpi") is not None, _is_labelled(job)
+    pods = count_at(found, dig(job, "template", "spec"), "parallelism")
+    is_trainer = is_labelled or (trains and not is_mpi)
+    if is_trainer and policy is not None:
+        pods = count_at(found, policy, "numNodes", 1 if is_labelled else pods)
+    if dig(trainer, "numNodes") is not None and (job.get("name") == _NODE if is_mpi else trains):
+        nodes = count_at(obj, trainer, "numNodes")
+        pods = max(nodes - 1, 1) if dig(policy, "mpi", "runLauncherAsNode") else nodes
+    return pods if is_trainer else pods * count_at(found, job, "replicas")
+
+
+def is_launcher_placed(obj: Obj) -> bool:
+    return any(dig(spec, "nodeSelector", POOL) for spec in _patched(obj, _LAUNCHER))
+
+
+def place_launcher(obj: Obj) -> None:
+    """Send a TrainJob's launcher to the pool that its nodes are on."""
+    node, own = (reduce(merged, _patched(obj, name), dict[str, object]()) for name in (_NODE, _LAUNCHER))
+    if (pool := dig(node, "nodeSelector", POOL)) and not is_launcher_placed(obj):
+        kept = dig(own, "tolerations", default=[])
+        tolerations = [*kept, *(each for each in dig(node, "tolerations", default=[]) if each not in kept)]
+        _add_patch(obj, _LAUNCHER, {"nodeSelector": {POOL: pool}, "tolerations": tolerations})
 
 
 def train_job(obj: Obj, runtimes: list[Obj]) -> Iterator[Template]:
