@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.unit.saved_cluster import DRIVER, EXPORTER, GPU, NS, PLUGIN, TOOLKIT, Saved, conditions, diagnosed
+from tests.unit.saved_cluster import DRIVER, EXPORTER, GPU, NFD, NS, PLUGIN, TOOLKIT, Saved, conditions, diagnosed
 from tests.unit.test_clean_conclusion import CLEAN, POD, UNSURE, outcome
 from tests.unit.test_healthy_clusters import ago
 
@@ -132,3 +132,12 @@ def test_a_stuck_pod_with_no_finding_gets_a_next_step(tmp_path):
     cluster = Saved()
     cluster.edit("Pod", "train", status={"phase": "Unknown"})
     assert "kubectl describe pod" in outcome(cluster, tmp_path)[0]
+
+
+@pytest.mark.parametrize(("scanned", "plugin", "counted"), [(True, False, 2), (True, True, 3), (False, False, 3)])
+def test_a_leftover_count_of_zero_makes_no_gpu_node(tmp_path, scanned, plugin, counted):
+    cluster = Saved()
+    cluster.node("cpu-1", {f"{NFD}cpu-model.vendor_id": "Intel"} if scanned else {}, {GPU: 0})
+    if plugin:
+        cluster.pod("nvidia-device-plugin-daemonset-cpu-1", NS, "cpu-1", ["nvidia-device-plugin"])
+    assert f"in {counted} GPU nodes" in outcome(cluster, tmp_path)[1]

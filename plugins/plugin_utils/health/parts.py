@@ -7,13 +7,13 @@ from ..hardware.clouds import is_nvidia_type
 from ..hardware.intel import family_of
 from ..model.intel import FOUND, RESOURCE_PREFIX, SLOT
 from ..model.kinds import CLUSTER_POLICY, POD
-from ..model.labels import ACCELERATOR, is_gpu_resource
+from ..model.labels import ACCELERATOR, GPU, POOL, is_gpu_resource
 from ..model.objects import Obj, dig, grouped, is_deleting, labels_of, name_of, namespace_of
 from ..model.pods import REQUIRED_AFFINITY, is_finished
 from .devices.intel import devices_on
 from .gpu_operator.nvidia import active_policy
 from .known_parts import IMAGES, MPS_DAEMON, PARTS, SUPPORTERS, Part
-from .labelling.nfd import shows_nvidia
+from .labelling.nfd import is_scanned, shows_nvidia
 from .view import View
 
 INSTANCE_TYPE = "node.kubernetes.io/instance-type"
@@ -185,9 +185,21 @@ def _is_intel_node(view: View, node: Obj) -> bool:
     return not view.outlook.watching and (name_of(node) in view.once(intel_plugins) or view.once(awaits_intel))
 
 
+def _once_had_gpus(view: View, node: Obj) -> bool:
+    """Return whether a node's zero count of GPUs is only what a kubelet keeps for good once a plugin has gone."""
+    capacity = dig(node, "status", "capacity", default={})
+    if view.outlook.watching or capacity.get(GPU) not in (0, "0") or POOL in labels_of(node) or not is_scanned(node):
+        return False
+    others = (*labels_of(node), *capacity.keys() - {GPU})
+    if any(name.startswith("nvidia.com/") or is_gpu_resource(name) for name in others):
+        return False
+    return bool(view.once(operands)) and name_of(node) not in view.once(operands)
+
+
 def gpu_nodes(view: View) -> dict[str, Obj]:
     def has_gpus(node: Obj) -> bool:
         names = (*dig(node, "status", "capacity", default=()), *dig(node, "status", "allocatable", default=()))
-        return has_nvidia(node) or any(map(is_gpu_resource, names)) or _is_intel_node(view, node)
+        counts_gpus = any(map(is_gpu_resource, names)) and not _once_had_gpus(view, node)
+        return has_nvidia(node) or counts_gpus or _is_intel_node(view, node)
 
     return {name: node for name, node in view.nodes.items() if has_gpus(node)}
