@@ -1,6 +1,8 @@
 """Selectors on the labels that follow from a pool's hardware and layout."""
 
 import pytest
+from ansible.errors import AnsibleFilterError
+from ansible_collections.gpuready.cluster.plugins.filter.gpu_workload import gpu_workload
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.features.workloads import plan
 
 from tests.gdc_support import pod
@@ -116,3 +118,27 @@ def test_a_node_that_discovery_has_not_seen_may_have_slices():
 def test_what_nvidia_smi_reports_on_real_gpus_passes(instance_type, labels):
     for label in labels.split():
         assert is_met(pooled(members=()), {"instance_type": instance_type}, f"gpu.{label.replace('=', ' In ')}")
+
+
+ZONE = "topology.kubernetes.io/zone"
+ON_ARM = {"matchExpressions": [{"key": "kubernetes.io/arch", "operator": "In", "values": ["arm64"]}]}
+IN_A_ZONE, IN_NO_ZONE = ({"matchExpressions": [{"key": ZONE, "operator": each}]} for each in ("Exists", "DoesNotExist"))
+
+
+@pytest.mark.parametrize(
+    ("terms", "named"),
+    [
+        ([{}], "only empty nodeSelectorTerms"),
+        ([{"matchExpressions": []}, ON_ARM], "kubernetes.io/arch In arm64"),
+        ([IN_NO_ZONE], f"{ZONE} DoesNotExist"),
+    ],
+)
+def test_terms_that_match_no_node_are_refused_unless_another_matches(terms, named):
+    def placed(terms):
+        affinity = {"nodeAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": terms}}}
+        pod = {"kind": "Pod", "metadata": {"name": "x"}, "spec": {"containers": [{"name": "c"}], "affinity": affinity}}
+        return gpu_workload(pod, pools={"p": L4 | {"zones": ["us-east-2a"]}})
+
+    with pytest.raises(AnsibleFilterError, match=named):
+        placed(terms)
+    assert placed([*terms, IN_A_ZONE])["spec"]["nodeSelector"] == {"gpuready/pool": "p"}

@@ -66,9 +66,10 @@ class _Candidate:
             return True
         if (values := self._values(key)) is not None:
             return any(map(requirement.admits, values))
-        if key in _ZONES and self.rules is Rules.CURRENT and requirement.operator == "NotIn":
+        if key in _ZONES and self.rules is Rules.CURRENT and requirement.operator in ("NotIn", "DoesNotExist"):
             zones = self._zones()  # a number, as on Azure, is not yet the label's value
-            return not zones or any(zone.isdecimal() or requirement.admits(zone) for zone in zones)
+            may_differ = requirement.operator == "NotIn" and any(map(str.isdecimal, zones))
+            return not zones or may_differ or any(map(requirement.admits, zones))
         return requirement.operator != "In" or any(self._may_be(key, value) for value in requirement.values)
 
     def _rules_out(self, requirement: _Requirement) -> bool:
@@ -162,20 +163,22 @@ def _expressions(term: Any) -> Iterator[_Requirement]:
         yield _Requirement(key, operator, values, f"nodeAffinity {key} {operator} {', '.join(values)}".strip())
 
 
-def _alternatives(spec: Obj, pool: str) -> list[list[_Requirement]]:
+def _alternatives(spec: Obj, terms: list[list[_Requirement]], pool: str) -> list[list[_Requirement]]:
     """Return the sets of requirements of which a node must meet one, besides being in the pool."""
     selector = {str(key): _word(value) for key, value in (spec.get("nodeSelector") or {}).items()}
     selector = {key: value for key, value in selector.items() if (key, value) != (POOL, pool)}
     always = [_Requirement(key, "In", (value,), f"nodeSelector {key}: {value}") for key, value in selector.items()]
     if name := spec.get("nodeName"):
         always.append(_Requirement(_NAME, "In", (str(name),), f"nodeName {name}"))
-    required = dig(spec, *REQUIRED_AFFINITY)
-    return [[*always, *_expressions(term)] for term in _listed(dig(required, "nodeSelectorTerms"))] or [always]
+    return [[*always, *term] for term in terms] or [always]
 
 
 def obstacle(live: LivePool, spec: Obj, rules: Rules) -> str | None:
     """Return the requirements that keep a pod off every node of the pool, as a sentence; None if it may fit one."""
-    alternatives = _alternatives(spec, live.pool.name)
+    terms = [list(_expressions(term)) for term in _listed(dig(spec, *REQUIRED_AFFINITY, "nodeSelectorTerms"))]
+    if terms and rules is Rules.CURRENT and not (terms := list(filter(None, terms))):
+        return "its nodeAffinity has only empty nodeSelectorTerms, which match no node. Take that out of the manifest."
+    alternatives = _alternatives(spec, terms, live.pool.name)
     if NODES not in live.world.platform.traits or not all(alternatives):
         return None
     nodes = live.nodes if live.world.cluster.knows(NODE) else []
