@@ -6,7 +6,7 @@ from typing import Any
 from ansible.errors import AnsibleFilterError
 
 from ..plugin_utils.cautions import warn_of_claims
-from ..plugin_utils.clients import manifests
+from ..plugin_utils.model import yaml_text
 from ..plugin_utils.model.charges import charged
 from ..plugin_utils.plain import plain
 
@@ -65,7 +65,7 @@ _value:
 def gpu_requests(workloads: Any) -> dict[str, int]:
     given = plain(list(workloads) if isinstance(workloads, Iterator) else workloads)
     try:
-        objects = manifests.parse(given) if isinstance(given, str) else given
+        objects = yaml_text.parse(given) if isinstance(given, str) else given
         counted = charged(objects)
         warn_of_claims("gpu_requests", objects)
         return counted

@@ -6,7 +6,7 @@ from typing import Any
 from ansible.errors import AnsibleFilterError
 
 from ..plugin_utils.cautions import warn_of_claims
-from ..plugin_utils.clients import manifests
+from ..plugin_utils.model import yaml_text
 from ..plugin_utils.model.quota import fit
 from ..plugin_utils.plain import plain
 
@@ -92,7 +92,7 @@ _value:
 def quota_check(workloads: Any, quota: Any = None, used: Any = None) -> dict[str, Any]:
     given = plain(list(workloads) if isinstance(workloads, Iterator) else workloads)
     try:
-        objects = manifests.parse(given) if isinstance(given, str) else given
+        objects = yaml_text.parse(given) if isinstance(given, str) else given
         verdict = fit(objects, plain(quota), plain(used))
         warn_of_claims("quota_check", objects)
         return verdict

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from .clients import manifests
 from .hardware import mig, mig_parted, packing
 from .hardware.gdc import PRODUCTS
 from .hardware.gpus import GPUS, Gpu, find_gpu
 from .hardware.layouts import GDC_MODELS, Layout, gdc_scheme, gdc_schemes, nearest_gdc_schemes, nvidia_layouts
+from .model import yaml_text
 from .model.labels import MIG_DISABLED
 from .model.objects import Obj
 from .model.pods import total
@@ -35,7 +35,7 @@ def _read(given: Any) -> Any:
     """Return mig-parted's configuration as data, if it is given as text."""
     if not (isinstance(given, str) and ("mig-enabled" in given or "mig-configs" in given)):
         return given
-    documents = [each for each in manifests.parse(given) if each is not None]
+    documents = [each for each in yaml_text.parse(given) if each is not None]
     if len(documents) != 1 or not parted_spec.is_one(documents[0]):
         raise ValueError("Expected the text to be one YAML document with mig-parted's configs or entries.")
     return documents[0]

@@ -8,6 +8,7 @@ import yaml
 from ansible.errors import AnsibleFilterError
 from ansible_collections.gpuready.cluster.plugins.filter.gpu_workload import gpu_workload
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.clients import manifests
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.model import yaml_text
 
 from tests.gdc_support import H100, MISINDENTED, SANDBOX_A100, UNCONFINED, container, deployment, pod
 
@@ -143,7 +144,7 @@ def test_files_as_people_save_them(tmp_path, name, content):
 
 
 def test_yaml_is_read_as_kubernetes_reads_it():
-    assert manifests.parse("{day: 2026-01-02, at: 12:30, sign: =, 80: 0x10}") == [
+    assert yaml_text.parse("{day: 2026-01-02, at: 12:30, sign: =, 80: 0x10}") == [
         {"day": "2026-01-02", "at": "12:30", "sign": "=", "80": 16}
     ]
 

@@ -8,13 +8,14 @@ import subprocess
 
 import pytest
 import yaml
-from ansible_collections.gpuready.cluster.plugins.plugin_utils.clients import documents, manifests
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.clients import documents
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.clients.connection import Connection
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.clients.gcp.api import Api
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.engine import task as engine
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.engine.session import Task
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.health.devices import mig
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.health.labelling import nfd
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.model import yaml_text
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.findings import Failure
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.pods import quantity
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.secrets import Secrets
@@ -110,7 +111,7 @@ HUGE = {"many values": aliases(7), "much text": aliases(4, "x" * 10_000)}
 @pytest.mark.parametrize("size", HUGE)
 def test_aliases_past_the_limit_are_refused_everywhere(tmp_path, size):
     with pytest.raises(ValueError, match="the limit of"):
-        manifests.parse(config_map(HUGE[size]))
+        yaml_text.parse(config_map(HUGE[size]))
     folder = Saved().save(tmp_path / "saved")
     (folder / "huge.yaml").write_text(config_map(HUGE[size]))
     assert "the limit of" in diagnosed(folder).finding("file-skipped")["evidence"]
@@ -120,7 +121,7 @@ def test_aliases_past_the_limit_are_refused_everywhere(tmp_path, size):
 
 def test_the_limit_holds_for_all_of_a_manifests_documents_together():
     with pytest.raises(ValueError, match="the limit of 400000 values"):
-        manifests.parse("---\n".join([config_map(aliases(5))] * 4))
+        yaml_text.parse("---\n".join([config_map(aliases(5))] * 4))
 
 
 def test_a_config_file_in_the_cluster_is_held_to_the_limit_too():
@@ -136,7 +137,7 @@ def test_a_variable_that_holds_itself_is_refused():
 
 def test_aliases_within_the_limit_are_expanded():
     expected = yaml.safe_load(config_map(aliases(4)))
-    assert manifests.parse(config_map(aliases(4))) == documents.read([config_map(aliases(4))])[0] == [expected]
+    assert yaml_text.parse(config_map(aliases(4))) == documents.read([config_map(aliases(4))])[0] == [expected]
     policy = {"driver": expected["data"]}
     assert parse({"gpuready_cluster_policy": policy}).settings == {"cluster_policy": policy}
 

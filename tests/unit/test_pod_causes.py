@@ -29,7 +29,7 @@ def test_a_selector_is_printed_as_kubernetes_does():
     [
         (None, "selector, zone in (a,b) or metadata.name in (gone)."),
         ({"tier": "a"}, "in (gone), together with tier=a."),
-        ({"tier": "b"}, "selector, tier=b."),
+        ({"tier": "b"}, "its selector. The pod selects tier=b, and the label's value is a."),
     ],
 )
 def test_the_selector_that_fails_is_printed(tmp_path, labels, words):

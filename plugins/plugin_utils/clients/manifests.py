@@ -5,9 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from ..model.size import DEEPEST, MOST_BYTES, Allowance, TooLarge
-from ..model.yaml_text import TOO_LARGE, config_file, parse
-
-__all__ = ["config_file", "parse", "read"]
+from ..model.yaml_text import TOO_LARGE, parse
 
 
 def read(path: Path) -> list[Any]:

@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from typing import Any
 
 from ..catalog import PLATFORMS
-from ..clients import manifests
 from ..core.world import Run, World
 from ..features.workloads import train_jobs
 from ..features.workloads.placement import placed, pool_of
+from ..model import yaml_text
 from ..model.charges import objects_in
 from ..model.findings import Failure, Finding
 from ..model.objects import Obj
@@ -52,7 +52,7 @@ def place(given: Any, wishes: Obj, variables: Obj) -> Any:
             "Pass the platform, or describe the pool's GPUs with gpu: {model, count}."
         )
     _refuse(live.vendor.check(live))
-    given = objects_in(manifests.parse(given)) if isinstance(given, str) else given
+    given = objects_in(yaml_text.parse(given)) if isinstance(given, str) else given
     result = placed(live, workload, given)
     train_jobs.complete(live.world, objects_in(result), objects_in(given))
     return result

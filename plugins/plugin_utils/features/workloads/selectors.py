@@ -67,7 +67,7 @@ class _Candidate:
         if (values := self._values(key)) is not None:
             return any(map(requirement.admits, values))
         if key in _ZONES and self.rules is Rules.CURRENT and requirement.operator in ("NotIn", "DoesNotExist"):
-            zones = self._zones()  # a number, as on Azure, is not yet the label's value
+            zones = self._zones()  # a zone's bare number is not yet the label's value
             may_differ = requirement.operator == "NotIn" and any(map(str.isdecimal, zones))
             return not zones or may_differ or any(map(requirement.admits, zones))
         return requirement.operator != "In" or any(self._may_be(key, value) for value in requirement.values)

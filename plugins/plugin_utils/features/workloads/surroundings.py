@@ -7,6 +7,7 @@ from typing import Any
 from ...clients import manifests
 from ...core.platform import NODES
 from ...core.world import World
+from ...model import yaml_text
 from ...model.charges import objects_in
 from ...model.findings import Failure
 from ...model.kinds import CRD, Kind
@@ -30,7 +31,7 @@ def documents(world: World, workload: Workload) -> Any:
         raise ValueError("Give either src or definition.")
     if workload.src:
         return manifests.read(world.path(workload.src))
-    return manifests.parse(workload.definition) if isinstance(workload.definition, str) else workload.definition
+    return yaml_text.parse(workload.definition) if isinstance(workload.definition, str) else workload.definition
 
 
 def for_this_trainer(world: World, obj: Obj) -> Obj:

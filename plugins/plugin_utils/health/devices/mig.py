@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 
-from ...clients.manifests import config_file
 from ...hardware.gpus import known_gpu
 from ...model.findings import Finding, Unknown, error, warning
 from ...model.kinds import CLUSTER_POLICY, CONFIG_MAP, NODE, POD
@@ -14,6 +13,7 @@ from ...model.labels import MIG_CONFIG, POOL
 from ...model.objects import Obj, annotations_of, dig, labels_of, name_of, namespace_of, ref
 from ...model.snapshot import Objects, Snapshot
 from ...model.text import some
+from ...model.yaml_text import config_file
 from .. import causes
 from ..context.facts import node_facts
 from ..context.releases import dotted

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from typing import Any
 
-from ...clients.manifests import config_file
 from ...model.findings import Finding, Severity, error, info, warning
 from ...model.kinds import CONFIG_MAP
 from ...model.labels import GPU, PLUGIN_CONFIG, is_ours
 from ...model.objects import Obj, dig, labels_of, name_of, namespace_of, ref
 from ...model.pods import allocatable, containers_of, is_ready
 from ...model.text import some
+from ...model.yaml_text import config_file
 from ..known_parts import MPS_DAEMON
 from ..parts import gpu_nodes, mps_daemons, node_of, operands, policy_of, stack_pods
 from ..rules import Rule

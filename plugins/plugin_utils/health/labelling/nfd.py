@@ -4,13 +4,13 @@ import contextlib
 import re
 from collections.abc import Iterable, Iterator
 
-from ...clients.manifests import config_file
 from ...model.findings import Finding, error, warning
 from ...model.kinds import CLUSTER_VERSION, NFD
 from ...model.labels import NFD_GPU, NFD_PREFIX
 from ...model.objects import Obj, dig, labels_of, ref
 from ...model.snapshot import Snapshot
 from ...model.text import version_key
+from ...model.yaml_text import config_file
 from ..rules import Rule
 from ..view import View
 

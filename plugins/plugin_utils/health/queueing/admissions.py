@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from ...clients.manifests import config_file
 from ...model.findings import Finding, error, warning
 from ...model.kinds import CONFIG_MAP, JOB, NAMESPACE, Kind
 from ...model.objects import (
@@ -20,6 +19,7 @@ from ...model.objects import (
     selects,
 )
 from ...model.pods import allocatable, gpu_requests, is_finished, quantity, total
+from ...model.yaml_text import config_file
 from .. import causes
 from ..evidence import clues
 from ..parts import gpu_nodes

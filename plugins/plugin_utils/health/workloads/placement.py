@@ -164,10 +164,11 @@ def _mismatch(spec: Obj, nodes: list[Obj], wanted: str) -> Finding:
         selector = selectors.printed({"matchLabels": spec["nodeSelector"]})
     elif spec.get("nodeSelector"):
         selector += f", together with {selectors.printed({'matchLabels': spec['nodeSelector']})}"
-    message = f"The pod is Pending because no node with {wanted} matches its selector, {causes.quote(selector)}."
-    if term := selectors.unmet(spec, nodes):
-        told = selectors.described(term, nodes)
-        message = message.replace(f", {selector}.", ".") if told.startswith(f"{selector}, and ") else message
+    term = selectors.unmet(spec, nodes)
+    told = selectors.described(term, nodes) if term else ""
+    shown = "" if told.startswith(f"{selector}, and ") else f", {causes.quote(selector)}"
+    message = f"The pod is Pending because no node with {wanted} matches its selector{shown}."
+    if term:
         message += f" The pod selects {told}. {selectors.setter(term['key'])}"
     return error("pod-selector-mismatch", "", message, CORRECT_SELECTOR)
 
