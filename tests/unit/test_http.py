@@ -79,6 +79,14 @@ def test_a_node_that_serves_no_log_is_asked_once(server):
     assert len(server.asked) == 3
 
 
+@pytest.mark.parametrize(("status", "named"), [(403, True), (500, True), (400, False), (404, False)])
+def test_a_refused_log_is_named_unless_there_is_none_to_read(server, status, named):
+    server.answers = [listed(pod("one")), (status, {"message": "no log for you"})]
+    server.snapshot.find(POD)
+    assert server.snapshot.log("a", "one", "main") == ""
+    assert server.snapshot.failed_logs() == ({"one/main": f"the server answered {status}"} if named else {})
+
+
 def test_the_log_of_a_pod_that_has_passed_is_retried(server):
     server.answers = [listed(pod("proof", phase="Succeeded")), DEAD_KUBELET, (200, "Test PASSED")]
     server.snapshot.find(POD)

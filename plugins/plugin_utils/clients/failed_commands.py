@@ -2,7 +2,7 @@
 
 import re
 
-_SERVER = r"Error from server(?! \(NotFound)|Unable to connect|The connection to the server "
+_SERVER = r"Error from server(?! \(NotFound)|Unable to connect to the server|The connection to the server "
 _REFUSED = re.compile(rf"{_SERVER}|error: You must be logged in")
 _FAILED = re.compile(rf"\n(?:{_SERVER}|[Ee]rror: )")
 _NO_LOG = re.compile(
@@ -16,10 +16,12 @@ _GATHER_STOPPED = re.compile(
 )
 _GATHER_ERROR = re.compile(r"Error from server|(?:^|(?<=\dZ )|(?<=POD )|(?<=OUT ))error: ")
 # The tools ask for kinds, objects and previous logs that need not exist, and nothing that exec yields is read.
-_ABSENT = r"\(NotFound\)|\(BadRequest\)|not found|doesn't have a resource type"
+_ABSENT = r"\(NotFound\)|\(BadRequest\)|not found|doesn't have a resource type|could not find the requested resource"
 _GATHER_HARMLESS = re.compile(
-    rf"{_ABSENT}|pods/exec|error executing|unable to upgrade connection|errors occ?urred while gathering data"
+    rf"{_ABSENT}|pods/exec|error executing|cannot exec into|unable to upgrade connection"
+    r"|errors occ?urred while gathering data"
 )
+_TRACED = re.compile(r"\++ (?:kubectl|oc) (\w+)")  # NVIDIA's script traces each command before its errors
 _SKIPPED = "skipping gathering "  # starts each entry in `oc adm inspect`'s list of errors
 
 
@@ -38,13 +40,20 @@ def is_no_log(text: str) -> bool:
     return bool(_NO_LOG.match(text))
 
 
+def is_only_refusals(text: str) -> bool:
+    """Return whether each line of a saved log is a refusal, which either `oc logs` or the container may have met."""
+    return bool(text.strip()) and all(map(starts_refused, text.strip().splitlines()))
+
+
 def gathering_failed(log: str) -> bool:
     """Return whether a gathering tool's own log has an error that is not known to be harmless."""
+    command = ""
     for line in log.splitlines():
+        command = traced[1] if (traced := _TRACED.match(line)) else command
         start, *skipped = line.split(_SKIPPED)
         if _GATHER_STOPPED.search(line) and "pods/exec" not in line:
             return True
-        if _GATHER_ERROR.search(start) and not _GATHER_HARMLESS.search(start):
+        if command not in ("exec", "cp") and _GATHER_ERROR.search(start) and not _GATHER_HARMLESS.search(start):
             return True
         if not all(re.search(_ABSENT, each) for each in skipped):
             return True

@@ -10,7 +10,7 @@ from pathlib import Path
 from ..model.findings import Finding, warning
 from ..model.text import counted, some
 from .archives import Damaged, Parts, text_at
-from .failed_commands import is_no_log, starts_refused
+from .failed_commands import is_no_log, is_only_refusals
 
 Place = tuple[str, str, str]  # namespace, pod and container; empty where the files do not say
 _Tails = dict[Place, bytes]  # compressed: an archive's logs must all be kept, since it is read only once
@@ -210,7 +210,7 @@ class Logs:
             return ""
         if len(text) >= TAIL:
             self.shortened.add(name)
-        if (is_no_log(text) or starts_refused(text)) and "previous" not in file.parts[-1]:
+        if (is_no_log(text) or is_only_refusals(text)) and "previous" not in file.parts[-1]:
             self.failed[name] = "the files have an error in place of the log"
         return "" if is_no_log(text) else _TIMESTAMP.sub("", text)
 

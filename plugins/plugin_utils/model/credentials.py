@@ -32,7 +32,7 @@ _PATTERNS = [
         (_NAMES, rf"{_NAME}(?:\\*[\"'])?{_SIGN}{_WRAPPED}{_MAYBE_QUOTED}"),
         (_NAMES, rf"(?P<weak>{_NAME}){_PAIR}{_MAYBE_QUOTED}"),
         (("_key",), rf"(?P<weak>_KEY)(?:\\*[\"'])?{_SIGN}{_WRAPPED}{_MAYBE_QUOTED}"),
-        ((*_NAMES, "credential"), rf"(?P<weak>{_LOOSE_NAME})(?:\\*[\"'])?{_SIGN}{_WRAPPED}{_MAYBE_QUOTED}"),
+        ((*_NAMES, "credential"), rf"(?P<weak>(?P<loose>{_LOOSE_NAME}))(?:\\*[\"'])?{_SIGN}{_WRAPPED}{_MAYBE_QUOTED}"),
         (("\t",), rf"(?P<weak>{_NAME})[:=]?\t++{_MAYBE_QUOTED}"),
         (("%3d",), rf"(?P<weak>{_NAME})%3[Dd](?P<secret>(?:(?!%26)[^\s\"'\\&])++)"),
         (("</",), rf"{_NAME}>(?P<secret>[^<\n]{{1,4096}}+)</"),
@@ -62,6 +62,7 @@ _NO_SECRET = re.compile(
     r"|\*+|\w+://\S*|[=:{\[])[,.;:)\]}]*"
 )
 _ERROR_NAME = re.compile(r"(?:[A-Z][a-z]{2,}){2,}[:,.]?")
+_ERROR_CODE = re.compile(r"[A-Z][A-Za-z0-9]+:|arn:aws\S+")  # or the role that an error is about
 _AFTER_FLAG = re.compile(r"(?:is|was|must|and|or|to|via|flag|option|requires?|string|can|cannot)[,.]?")
 _CHANGE = re.compile(r"[a-z](?=[A-Z\d])|[A-Z](?=\d)|\d(?=[A-Za-z])")
 _LONGEST_REREAD = 500
@@ -78,6 +79,9 @@ def _is_secret(found: re.Match[str]) -> bool:
     value, groups = found["secret"], found.groupdict()
     if _NO_SECRET.fullmatch(value):
         return False
+    if groups.get("loose") and groups["sign"] == ": " and not groups["quote"]:
+        is_error = _ERROR_NAME.fullmatch(value) or _ERROR_CODE.fullmatch(value)
+        return not (WORDS.fullmatch(value) or is_error) or looks_generated(value)
     if groups.get("weak"):  # its name is often that of something else, such as a label's key
         return not WORDS.fullmatch(value)
     name, sign = groups.get("name") or "", groups.get("sign") or "="

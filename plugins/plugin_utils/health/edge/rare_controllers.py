@@ -1,6 +1,8 @@
 """GPU workloads whose pods or Jobs are refused, of the kinds that a live cluster is not asked to list."""
 
 from collections.abc import Iterator
+from contextlib import suppress
+from datetime import datetime, timedelta
 from itertools import islice
 
 from ...model.findings import Finding
@@ -57,8 +59,12 @@ def _refusal(view: View, obj: Obj) -> str:
     event = next(iter(view.events(obj, "FailedCreate")), None)
     if not event or not is_recent(view, event) or dig(obj, "spec", "suspend"):
         return ""
-    outdated = last_seen(event) and last_seen(event) < dig(obj, "status", "lastScheduleTime", default="")
-    return "" if outdated else event.get("message") or ""
+    with suppress(TypeError, ValueError):
+        # That is when the last Job was due, so a refusal in the same minute was of a Job that a retry has made.
+        due = datetime.fromisoformat(dig(obj, "status", "lastScheduleTime"))
+        if datetime.fromisoformat(last_seen(event)) < due + timedelta(minutes=1):
+            return ""
+    return event.get("message") or ""
 
 
 def refused_controllers(view: View) -> list[tuple[Obj, str]]:

@@ -22,10 +22,18 @@ _WHATEVER_THE_NODE = ("image-pull", "plugin-gpu-unsupported", "runtime-misconfig
 _KEEP_OFF = "keep the pod to the GPU nodes with a nodeSelector or affinity."
 
 
+def _image_named(part: Part, pod: Obj, container: str) -> str:
+    """Return an image with whose it is. The driver comes first in its pod, but an operator may follow its sidecar."""
+    names, image = [each.get("name") for each in pod["spec"].get("containers") or ()], image_of(pod, container)
+    if len(names) > 1 and container in (names[1:] if part.link == "driver" else names):
+        return f"The image {image} of the {part.name}'s container {container}"
+    return f"The {part.name} image {image}"
+
+
 def plain_finding(view: View, part: Part, pod: Obj, found: Trouble) -> Finding:
     subject, said = ref(pod), found.said
     if found.kind == "pull":
-        message = f"The {part.name} image {image_of(pod, found.container)} cannot be pulled."
+        message = f"{_image_named(part, pod, found.container)} cannot be pulled."
         if part.link == "driver":
             next_step = (
                 "Check the repository, image and version in the ClusterPolicy's driver or in the NVIDIADriver (under "
