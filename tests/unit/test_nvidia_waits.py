@@ -7,7 +7,7 @@ from ansible_collections.gpuready.cluster.plugins.plugin_utils.core.world import
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.features.verify.nodes import Verify
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.health import rules
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.health.devices import mig
-from ansible_collections.gpuready.cluster.plugins.plugin_utils.health.evidence.containers import (
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.health.evidence.pulls import (
     pull_failure,
     pull_patience,
 )

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from ..health.evidence.containers import pull_failure, pull_patience
+from ..health.evidence.pulls import pull_failure, pull_patience
 from ..model.findings import Finding, error
 from ..model.objects import Obj, dig, ref
 from ..model.pods import container_statuses

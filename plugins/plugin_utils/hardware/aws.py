@@ -36,6 +36,17 @@ INSTANCE_TYPES = {
     for family, (model, sizes) in _FAMILIES.items()
     for size, vcpus, gpus in re.findall(r"(\w+):(\d+)/(\d+)", sizes)
 }
+_GIB_PER_VCPU = {  # only the families whose sizes all have the same
+    "g5g": 2,
+    **dict.fromkeys(("g4dn", "g5", "g6", "g6f", "g7"), 4),
+    **dict.fromkeys(("g6e", "gr6", "gr6f", "p3dn"), 8),
+    **dict.fromkeys(("p4d", "p4de"), 12),
+}
+MEMORY_GIB = {
+    name: per_vcpu * machine.vcpus
+    for name, machine in INSTANCE_TYPES.items()
+    if (per_vcpu := _GIB_PER_VCPU.get(name.partition(".")[0]))
+}
 
 _G_WITH_EFA = "8xlarge:1 12xlarge:1 16xlarge:1"
 _EFA = {  # family: each size that has an EFA, and how many it can have

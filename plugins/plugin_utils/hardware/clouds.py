@@ -8,6 +8,7 @@ from . import aws, azure, gcp
 from .gpus import Hardware
 
 KNOWN_TYPES: Mapping[str, Hardware] = ChainMap(aws.INSTANCE_TYPES, azure.VM_SIZES, gcp.MACHINE_TYPES)
+KNOWN_MEMORY_GIB: Mapping[str, int] = aws.MEMORY_GIB  # by type. No other cloud's is listed.
 TYPE_NAME = rf"[a-z0-9][-a-z0-9.]{{0,62}}|{azure.SIZE}"
 _NVIDIA = re.compile("|".join((aws.NVIDIA_TYPE, azure.NVIDIA_SIZE, gcp.NVIDIA_TYPE)))
 

@@ -121,7 +121,9 @@ def stack_pods(view: View) -> list[tuple[Part, Obj]]:
 
 def _sandbox_turn(name: str) -> int:
     """Order the operands for virtual machines: the validator waits for the managers, and the plugin for it."""
-    return ("-sandbox-" in name) + ("-sandbox-device-plugin" in name)
+    if "-sandbox-device-plugin" in name:
+        return 2
+    return 1 if "-sandbox-" in name else 0
 
 
 def operands(view: View) -> dict[str, list[tuple[Part, Obj]]]:

@@ -8,6 +8,7 @@ from . import devices, drivers, general, metrics, operators, runtimes, schedulin
 from .devices import dra, gke, intel, mig_manager, mps, mps_daemon, plugin_devices
 from .drivers import fabric_manager
 from .general import (
+    absent_images,
     circumstances,
     images,
     kubelet,
@@ -103,7 +104,7 @@ KUEUE_EVENTS = provisioning.EVENTS
 MIG_MANAGER = (*STACK, *devices.MIG)
 INACTIVE = kueue_controller.INACTIVE
 WORKLOAD_CIRCUMSTANCES = circumstances.WORKLOAD
-PULL = (*operators.PULL, *gke_pods.PULL, *images.ROWS)
+PULL = (*operators.PULL, *gke_pods.PULL, *absent_images.ROWS, *images.ROWS)
 UPGRADE = upgrades.ROWS  # why the GPU Operator does not get a node through a driver upgrade
 CREATION = (*mps_daemon.REFUSED, *general.CREATION)  # why a controller cannot create its pods
 MIG = (*devices.MIG, *ANY_PROGRAM)

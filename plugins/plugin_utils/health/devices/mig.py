@@ -105,12 +105,11 @@ def _holders(snapshot: Snapshot, node: Obj) -> str:
 def _release_facts(stack: Stack, node: Obj, pod: Obj | None) -> dict[str, str]:
     """Return the releases of the operator and the manager, and the later one that adds the node's layout."""
     layout = labels_of(node).get(MIG_CONFIG, "")
+    in_container = stack.policy and dig(stack.policy, "spec", "driver", "enabled") is not False
     return {
         "release": dotted(stack.version),
         "image": dig(pod, "spec", "containers", 0, "image", default=""),
-        "driver_container": "yes"
-        if stack.policy and dig(stack.policy, "spec", "driver", "enabled") is not False
-        else "",
+        "driver_container": "yes" if in_container else "",
         "layout_since": added_in(layout, stack.version),
         "layout_on": f"{layout} on {labels_of(node).get(PRODUCT, '')}",
     }

@@ -50,6 +50,7 @@ def _owner(pod: Obj) -> str:
 
 
 def _keeping_one(view: View, node: str, sharing: bool) -> str:
+    """Return the next step for a node with two plugins. `sharing` says that one of them hands out vGPUs."""
     step = "Remove one, or turn it off at the platform's add-on, and restart the other."
     if not view.once(policy_of):
         return step
@@ -68,8 +69,11 @@ def _sharing_sets(view: View) -> list[Obj]:
 
 
 def _due_on(view: View, name: str) -> list[str]:
-    specs = ((each, dig(each, "spec", "template", "spec")) for each in view.once(_sharing_sets) if name in view.nodes)
-    return [f"{namespace_of(each)}/{name_of(each)}" for each, spec in specs if spec and suits(spec, view.nodes[name])]
+    """Return the sharing plugins' DaemonSets that should have a pod on a node."""
+    if not (node := view.nodes.get(name)):
+        return []
+    specs = ((each, dig(each, "spec", "template", "spec")) for each in view.once(_sharing_sets))
+    return [f"{namespace_of(each)}/{name_of(each)}" for each, spec in specs if spec and suits(spec, node)]
 
 
 def rival_plugins(view: View) -> Iterator[Finding]:

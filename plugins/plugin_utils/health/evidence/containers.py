@@ -8,21 +8,17 @@ from typing import Literal
 
 from ...model.findings import Patience
 from ...model.objects import Obj, condition, dig, name_of, namespace_of
-from ...model.pods import container_statuses, containers_of, is_finished
+from ...model.pods import container_statuses, is_finished
 from .. import causes
 from ..causes import PULL, Facts, Sighting, Table, decisive_line, quote, recognised, strongest
 from ..context.facts import facts_of
 from ..parts import node_of
 from ..view import View
-from .exits import exit_facts, seconds_run
+from .exits import container_named, exit_facts, seconds_run
 from .panics import traced
+from .pulls import PULL_FAILED, missing_images, pull_patience
 
-_NO_SUCH_IMAGE = re.compile(r"manifest unknown|not found|name unknown|InvalidImageName|invalid reference", re.I)
-_MISCONFIGURED = re.compile(r"unauthorized|denied|forbidden|no such host|x509:", re.I)
-_NEXT_SOURCE = re.compile(r"\]\s*\[|\]\): ")  # CRI-O: "(Mirrors also failed: [one] [another]): the source's answer"
-_PULLED = re.compile(r'Failed to pull image "([^"]+)"')
 _WORD = re.compile(r"[\w.-]+")
-_PULL_FAILED = ("ErrImagePull", "ImagePullBackOff", "InvalidImageName")
 _CANNOT_START = ("CreateContainerError", "CreateContainerConfigError", "RunContainerError")
 _BARRED = ("ErrImageNeverPull", "ImageInspectError", "PostStartHookError")  # a wait does not end for these
 _STARTING = timedelta(minutes=1)  # a wait reads no events of a pod that is newer
@@ -48,23 +44,6 @@ class Trouble:
     def is_understood(self) -> bool:
         """Return whether the reading amounts to a likely cause."""
         return bool(self.reading and self.reading.cause.rank >= causes.GENERIC)
-
-
-def pull_patience(said: str) -> Patience:
-    """Return how long a failed pull must last. One source that was merely unreachable may still have the image."""
-    answers = _NEXT_SOURCE.split(said)
-    if all(map(_NO_SUCH_IMAGE.search, answers)):
-        return "short"
-    return "medium" if all(_NO_SUCH_IMAGE.search(each) or _MISCONFIGURED.search(each) for each in answers) else "long"
-
-
-def pull_failure(pod: Obj) -> str | None:
-    """Return the kubelet's message about an image that it cannot pull."""
-    for status in container_statuses(pod):
-        waiting = dig(status, "state", "waiting", default={})
-        if waiting.get("reason") in _PULL_FAILED:
-            return f"{waiting['reason']}: {waiting.get('message', '')}"
-    return None
 
 
 def log_of(view: View, pod: Obj, container: str) -> str:
@@ -134,18 +113,12 @@ def _is_starting(view: View, pod: Obj) -> bool:
     return bool(created) and view.outlook.now - datetime.fromisoformat(created) < _STARTING
 
 
-def _missing_images(view: View) -> dict[str, str]:
-    """Return the registries' answers that an image does not exist, by image. They hold for every node."""
-    told = (event.get("message") or "" for events in view.warnings.values() for event in events)
-    return {found[1]: said for said in told if (found := _PULLED.match(said)) and pull_patience(said) == "short"}
-
-
 def _unpulled(view: View, pod: Obj, container: str, state: str) -> Trouble:
     # While it backs off, an older kubelet keeps the registry's answer in an event alone.
     events = view.events(pod, "Failed") if "ErrImage" not in state else ()
     said = next((each["message"] for each in events if "Failed to pull" in each.get("message", "")), state)
     if said.startswith("ImagePullBackOff") and said.endswith('"'):  # no answer, but another pod may have kept one
-        said = view.once(_missing_images).get(image_of(pod, container), said)
+        said = view.once(missing_images).get(image_of(pod, container), said)
     secrets = "" if view.outlook.watching else _told(view, pod, "FailedToRetrieveImagePullSecret")
     facts = facts_of(view, pod, container)
     cause, line = recognised(f"{secrets}\n{said}", PULL, facts), quote(said, len(said))
@@ -159,7 +132,7 @@ def _unpulled(view: View, pod: Obj, container: str, state: str) -> Trouble:
 def _of_container(view: View, pod: Obj, status: Obj, table: Table) -> Trouble | None:
     name, waiting = status["name"], dig(status, "state", "waiting", default={})
     state = f"{waiting.get('reason')}: {waiting.get('message', '')}".removesuffix(": ")
-    if waiting.get("reason") in _PULL_FAILED:
+    if waiting.get("reason") in PULL_FAILED:
         return _unpulled(view, pod, name, state)
     ended = None if _was_rebooted(view, pod, status) else _crash(status)
     barred = waiting.get("reason") in _BARRED and not view.outlook.watching
@@ -244,8 +217,7 @@ def _strongest(view: View, pod: Obj, table: Table) -> Trouble | None:
 
 
 def image_of(pod: Obj, container: str) -> str:
-    containers = containers_of(dig(pod, "spec", default={}))
-    return next((each.get("image", "") for each in containers if each["name"] == container), "")
+    return container_named(pod, container).get("image", "")
 
 
 def held_at(pod: Obj) -> list[str]:

@@ -43,7 +43,8 @@ def _unsettled_ends(view: View, pod: Obj) -> list[Obj]:
     for status in (each for each in dig(pod, "status", "containerStatuses", default=()) if _has_crashed(view, each)):
         ended = status["lastState"]["terminated"]
         end = ended.get("finishedAt") or dig(status, "state", "running", "startedAt")
-        at_start = any(span is not None and span < SETTLING for span in (_time_between(each, end) for each in starts))
+        since_starts = (_time_between(each, end) for each in starts)
+        at_start = any(span is not None and span < SETTLING for span in since_starts)
         steady = (_time_between(ended.get("startedAt"), end) or timedelta()) >= _STEADY
         if not (at_start or steady) and (not end or view.is_within(_STEADY, end)):
             found.append(ended)

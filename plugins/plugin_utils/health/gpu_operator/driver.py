@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
+from ...model.earlier import leaves
 from ...model.findings import Finding, Reason, error, info, warning
 from ...model.kinds import IMAGE_STREAM, POD
 from ...model.labels import GPU, NFD_PREFIX
@@ -60,9 +61,9 @@ def unstartable_drivers(view: View) -> Iterator[Finding]:
 
 def _is_unused(node: Obj | None) -> bool:
     """Return whether a node shows no trace of an earlier driver of the operator's. The kubelet keeps old resources."""
-    capacity = dig(node, "status", "capacity")
-    traces = (*labels_of(node or {"metadata": {}}), *(capacity or ()))
-    return bool(capacity) and not any(each in (GPU, f"{GPU}.product", UPGRADE_STATE) for each in traces)
+    if not node or not (capacity := dig(node, "status", "capacity")):
+        return False
+    return {GPU, f"{GPU}.product", UPGRADE_STATE}.isdisjoint((*labels_of(node), *capacity))
 
 
 def _unseen_holder(view: View, nodes: Sequence[str]) -> Reason | None:
@@ -126,14 +127,8 @@ def _obstacles(view: View, nodes: Sequence[str]) -> str:
     policy, where = upgrade_blockers.policy_for(view, first), upgrade_blockers.whose_policy(view, first)
     none = "No GPU pod was seen there." if view.sees_pods else "The pods that were read leave out any GPU workloads."
     seen = f"GPU pods seen there: {some(pods)}." if pods else none
-    return seen + (f" The upgrade policy has {', '.join(_settings(policy))}.{where}" if policy else "")
-
-
-def _settings(block: Obj, path: str = "") -> Iterator[str]:
-    """Yield a block's settings as `drain.enable=false`."""
-    for key, value in block.items():
-        nested = isinstance(value, dict) and value
-        yield from _settings(value, f"{path}{key}.") if nested else [f"{path}{key}={json.dumps(value)}"]
+    settings = ", ".join(f"{'.'.join(path)}={json.dumps(value)}" for path, value in leaves(policy or {}, nulls=True))
+    return f"{seen} The upgrade policy has {settings}.{where}" if settings else seen
 
 
 def _out_of_service(view: View, unmoved: bool) -> str:

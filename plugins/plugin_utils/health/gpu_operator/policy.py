@@ -12,7 +12,7 @@ from ...model.text import some
 from ..causes import STACK, quote, refined
 from ..context.facts import node_facts
 from ..devices.nodes import is_starting_up
-from ..evidence.containers import pull_failure
+from ..evidence.pulls import pull_failure
 from ..labelling.nfd import shows_nvidia
 from ..operands.stack import first_failures
 from ..parts import gpu_nodes, policy_of, stack_pods

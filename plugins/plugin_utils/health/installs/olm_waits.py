@@ -127,9 +127,8 @@ def other_packages(view: View) -> Iterator[Finding]:
         if any(map(is_relevant, view.seen(SUBSCRIPTION, namespace_of(each)))):
             continue  # OLM resolves a namespace as a whole, so that one is reported
         said = dig(condition(each, "ResolutionFailed"), "message", default="")
-        failed = (
-            with_cause(view, found, blamed_catalogs(each)) for found in filter(None, [operator_failure(view, each)])
-        )
+        found = operator_failure(view, each)
+        failed = [with_cause(view, found, blamed_catalogs(each))] if found else []
         for finding in (*failed, *_waits(view, each), *unserved(view, each), *stalled_unpack(view, each)):
             if "no operators found in package" in said:
                 rename = f"Set spec.name to the package, one of {some(GPU_PACKAGES)}."

@@ -1,33 +1,26 @@
 """Kueue's part in a job that does not run, where its Workload's own condition does not say."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 
-from ...model.findings import Finding, error, warning
-from ...model.kinds import CONFIG_MAP, JOB, NAMESPACE, Kind
+from ...model.findings import Finding, warning
+from ...model.kinds import CONFIG_MAP, Kind
 from ...model.objects import (
     Obj,
     condition,
     dig,
     grouped,
-    is_deleting,
     labels_of,
     matches,
     name_of,
     namespace_of,
     ref,
-    selects,
 )
-from ...model.pods import allocatable, gpu_requests, is_finished, quantity, total
-from ...model.yaml_text import config_file
+from ...model.pods import allocatable, gpu_requests, quantity, total
 from .. import causes
 from ..evidence import clues
 from ..parts import gpu_nodes
-from ..rules import Rule
-from ..selectors import printed
 from ..view import View
 from .controller import from_controller
-from .defects import by_controller
 from .pinning import in_domain, owner_keys, pinned
 
 CLUSTER_QUEUE = Kind("kueue.x-k8s.io/v1beta2", "ClusterQueue", "clusterqueues", False)
@@ -44,6 +37,12 @@ def kueue_objects(view: View, kind: Kind) -> list[Obj]:
     """Return Kueue's objects of a kind, falling back to v1beta1, which is all that Kueue serves before 0.15."""
     found = view.seen(kind)
     return found if view.serves(kind) else view.seen(replace(kind, api_version="kueue.x-k8s.io/v1beta1"))
+
+
+def kueue_config(view: View) -> Obj | None:
+    """Return the ConfigMap that holds Kueue's configuration."""
+    homes = (namespace_of(pod) for pod in clues.running(view, "", "quota"))
+    return next(filter(None, (view.one(CONFIG_MAP, "kueue-manager-config", home) for home in homes)), None)
 
 
 def pod_specs(workload: Obj) -> list[Obj]:
@@ -168,86 +167,3 @@ def _called_ready(view: View) -> set[tuple[str, str]]:
 
 def _admitting(view: View) -> set[str]:
     return {namespace_of(each) for each in kueue_objects(view, WORKLOAD) if condition(each, "Admitted")}
-
-
-def kueue_config(view: View) -> Obj | None:
-    """Return the ConfigMap that holds Kueue's configuration."""
-    homes = (namespace_of(pod) for pod in clues.running(view, "", "quota"))
-    return next(filter(None, (view.one(CONFIG_MAP, "kueue-manager-config", home) for home in homes)), None)
-
-
-def _settings(view: View) -> object:
-    return config_file(dig(view.once(kueue_config), "data", "controller_manager_config.yaml", default=""))
-
-
-def _unmanaged(view: View, held: Obj, finding: Finding) -> Finding | None:
-    """Return the finding with the setting by which Kueue ignores a job or pod, if it has one."""
-    config = view.once(_settings)
-    selector, frameworks = dig(config, "managedJobsNamespaceSelector"), dig(config, "integrations", "frameworks")
-    namespace, framework = view.one(NAMESPACE, namespace_of(held)), "batch/job" if held["kind"] == "Job" else "pod"
-    if selector and namespace and not selects(selector, labels_of(namespace)):
-        why = f"The namespace is outside Kueue's managedJobsNamespaceSelector, {printed(selector)}."
-        next_step = (
-            "Label the namespace to match, or remove the queue label and any LocalQueue named default, which adds it."
-        )
-    elif frameworks and framework not in frameworks:
-        why, next_step = f"Kueue's integrations.frameworks does not have {framework}.", "Add it, and restart Kueue."
-    else:
-        return None
-    return replace(finding, message=f"{finding.message} {why}", next_step=next_step)
-
-
-def _workload_owners(view: View) -> dict[str, set[str]]:
-    """Return the names of what owns each namespace's Workloads, with "" for a Workload that has no owner."""
-    found: dict[str, set[str]] = {}
-    for workload in kueue_objects(view, WORKLOAD):
-        owners = workload["metadata"].get("ownerReferences") or [{}]
-        found.setdefault(namespace_of(workload), set()).update(each.get("name", "") for each in owners)
-    return found
-
-
-def _lacks_workload(view: View, held: Obj) -> bool:
-    """Return whether nothing can be its Workload. That of a pod or a child Job may belong to a distant owner."""
-    owners = view.once(_workload_owners).get(namespace_of(held), set())
-    alone = held["kind"] == JOB.name and dig(held, "metadata", "ownerReferences", 0, "kind") in (None, "CronJob")
-    return not owners or (alone and owners.isdisjoint(("", name_of(held))))
-
-
-def held_for_kueue(view: View) -> list[Obj]:
-    held = [
-        job
-        for job in view.seen(JOB)
-        if dig(job, "spec", "suspend")
-        and QUEUE_NAME in labels_of(job)
-        and not (condition(job, "Complete") or condition(job, "Failed"))
-        and gpu_requests(dig(job, "spec", "template", "spec", default={}))
-    ]
-    held += (
-        pod
-        for pod, _ in view.gpu_pods
-        if any(gate.get("name") == "kueue.x-k8s.io/admission" for gate in pod["spec"].get("schedulingGates") or ())
-    )
-    return held
-
-
-def unseen_jobs(view: View) -> Iterator[Finding]:
-    """Report GPU jobs and pods that are held for Kueue, which has made no Workload for them."""
-    if not (held := held_for_kueue(view)) or not view.outlook.whole(WORKLOAD):
-        return
-    view.once(_workload_owners)  # a listing that is refused shows only now
-    if any(kind.name == WORKLOAD.name for kind in view.gaps):  # in either version of the API
-        return
-    for each in held:
-        if _lacks_workload(view, each) and not (view.is_new(each) or is_deleting(each) or is_finished(each)):
-            said = view.warning(each, "ErrWorkloadCompose", "FailedCreateWorkload", "WorkloadPriorityClassNotFound")
-            message = f"The {each['kind']} is held for Kueue, which has made no Workload for it."
-            next_step = (
-                "Check that Kueue runs, has this kind in integrations.frameworks, and manages this namespace. A pod "
-                "group needs all of its pods."
-            )
-            finding = error("workload-missing", ref(each), message, next_step, causes.quote(said))
-            found = _unmanaged(view, each, finding) or causes.refined(finding, causes.KUEUE_EVENTS)
-            yield by_controller(view, each, finding) if found is finding else found
-
-
-RULES = (Rule("quota", unseen_jobs),)

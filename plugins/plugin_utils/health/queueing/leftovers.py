@@ -9,7 +9,8 @@ from ...model.text import some
 from ..context.releases import release_in
 from ..rules import Rule
 from ..view import View
-from .admissions import WORKLOAD, held_for_kueue, kueue_objects, pod_specs
+from .absent_workloads import held_for_kueue
+from .admissions import WORKLOAD, kueue_objects, pod_specs
 from .controller import from_controller
 from .defects import running_release, with_defect
 from .queue_holders import holders_by_queue

@@ -11,6 +11,7 @@ from .. import causes
 from ..evidence.containers import is_recent
 from ..rules import Rule
 from ..view import SETTLING, View
+from .absent_workloads import suspended_jobs
 from .admissions import WORKLOAD, kueue_objects, pod_specs
 from .defects import by_controller, own_facts, with_defect
 from .leftovers import namesake
@@ -44,11 +45,8 @@ def _owners(obj: Obj) -> list[_Key]:
 
 def _held(view: View) -> Iterator[tuple[Obj, str]]:
     """Yield the GPU Jobs that are suspended and the GPU pods that Kueue gates, each with what shows it."""
-    for job in view.seen(JOB):
-        spec = job.get("spec") or {}
-        ended = condition(job, "Complete") or condition(job, "Failed")
-        if spec.get("suspend") and not ended and gpu_requests(dig(spec, "template", "spec", default={})):
-            yield job, "suspend: true"
+    for job in suspended_jobs(view):
+        yield job, "suspend: true"
     for pod, _ in view.gpu_pods:
         gates = (each.get("name", "") for each in pod["spec"].get("schedulingGates") or ())
         if (own := [gate for gate in gates if gate.startswith("kueue.x-k8s.io/")]) and not is_finished(pod):

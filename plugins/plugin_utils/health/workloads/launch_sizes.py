@@ -3,17 +3,10 @@
 import re
 from contextlib import suppress
 
-from ...hardware.clouds import KNOWN_TYPES
+from ...hardware.clouds import KNOWN_MEMORY_GIB, KNOWN_TYPES
 from ...model.labels import GPU
 from ...model.pods import quantity
 
-# For each vCPU, in the GPU families where all sizes have the same.
-_MEMORY_GIB = {
-    "g5g": 2,
-    **dict.fromkeys(("g4dn", "g5", "g6", "g6f", "g7"), 4),
-    **dict.fromkeys(("g6e", "gr6", "gr6f", "p3dn"), 8),
-    **dict.fromkeys(("p4d", "p4de"), 12),
-}
 _USABLE = 0.925  # of a machine's memory, by Karpenter's default for the hypervisor's share
 _TYPES = re.compile(r"node\.kubernetes\.io/instance-type In \[([\w. -]{1,400})\]")
 _REQUEST = re.compile(r'"(cpu|memory|nvidia\.com/gpu)":"(\w{1,30})"')
@@ -23,8 +16,7 @@ def _room(name: str) -> dict[str, float]:
     """Return the most that Karpenter could count on in a machine type, as far as that is known."""
     if not (machine := KNOWN_TYPES.get(name)):
         return {}
-    memory = _MEMORY_GIB.get(name.partition(".")[0], 0) * machine.vcpus * 2**30 * _USABLE
-    return {GPU: machine.count, "cpu": machine.vcpus, "memory": memory}
+    return {GPU: machine.count, "cpu": machine.vcpus, "memory": KNOWN_MEMORY_GIB.get(name, 0) * 2**30 * _USABLE}
 
 
 def _in_words(resource: str, amount: float) -> str:

@@ -69,7 +69,7 @@ ROWS = (
         Cause(
             "image-incompatible",
             r"^([EF]\d{4} |time=).*exec: \W{1,3}(?P<program>[\w.-]+)\W{1,3} executable file not found",
-            "The program starts, and then needs the program {program}, which its image ({image}) lacks on its PATH.",
+            "The container starts, and then needs the program {program}, which its image ({image}) lacks on its PATH.",
             "Use a release or variant of the image that has it. If the pod sets PATH, check that too.",
             'E1023 14:02:51.310871 1 main.go:84] exec: "chroot": executable file not found in $PATH',
             VAGUE,

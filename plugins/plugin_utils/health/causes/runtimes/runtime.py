@@ -115,7 +115,7 @@ ROWS = printed_by(
         "runtime-misconfigured",
         r"exec: (?P<program>runc|crun): not found",
         "While the driver is not loaded, the toolkit's wrapper for NVIDIA's runtime falls back to {program}, which is "
-        "not on the node's PATH, as runc is not where CRI-O has only crun.",
+        "not on the node's PATH. A node with CRI-O may have only crun.",
         "Upgrade the toolkit to 1.18.1 or later, whose wrapper calls the node's own runtime, or link that runtime to "
         "/usr/bin/{program}.",
         "/usr/local/nvidia/toolkit/nvidia-container-runtime: 5: exec: runc: not found",

@@ -44,8 +44,8 @@ ROWS = printed_by(
         "The toolkit is set up for containerd, and this node runs {runtime}. The operator chooses one runtime for the "
         "whole cluster, and falls back to containerd if it recognises none.",
         "If all GPU nodes run the same runtime, upgrade the operator, and remove any RUNTIME from toolkit.env. "
-        "Otherwise give them the same, or label this one nvidia.com/gpu.deploy.container-toolkit=false and configure "
-        "its runtime yourself.",
+        "Otherwise move them to one runtime, or label this node nvidia.com/gpu.deploy.container-toolkit=false and "
+        "configure its runtime yourself.",
         "Error signaling containerd, attempt 5/6",
         DECISIVE,
         also="unable to|error",

@@ -70,7 +70,7 @@ ROWS = printed_by(
         r"no instance type (satisfied|has enough|which met .* had the required) resources"
         r".*ephemeral-storage\W+(?P<size>([2-9]\d|\d{3,})Gi)",
         "Karpenter knows no instance type that has the pod's GPUs, CPU and memory, and its {size} of ephemeral "
-        "storage. For that it goes by the disk in the NodeClass, which is small by default.",
+        "storage. It takes the storage from the disk in the NodeClass, which is small by default.",
         "If that disk is too small, enlarge it, or let the NodeClass use the instances' local disks. Otherwise ask "
         "for less memory or CPU, or allow a larger GPU type in the NodePool.",
         'no instance type satisfied resources {"ephemeral-storage":"100Gi","nvidia.com/gpu":"1"}',
