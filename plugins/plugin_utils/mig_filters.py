@@ -90,7 +90,8 @@ def layout(given: Any, gpu: Any, name: Any = None) -> Layout:
     if not parted_spec.is_one(given):
         return mig.resolve(_one(given), _gpu(gpu))
     found = _entries(given, gpu, name)
-    node = mig_parted.per_gpu(found, mig_parted.last_listed(found) + 2)  # with one GPU that only `all` reaches
+    unlisted = 0 if mig_parted.lists_whole_boards(found) else 1  # a GPU that only `all` reaches
+    node = mig_parted.per_gpu(found, mig_parted.last_listed(found) + 1 + unlisted)
     first, *others = [each for each in node if each] or [{}]
     if any(each != first for each in others):
         raise ValueError("The entries give the GPUs of a node different layouts. Pass one entry, or use mig_resources.")

@@ -101,3 +101,13 @@ def test_an_entry_for_all_gpus_does_not_vanish_behind_its_exceptions():
 def test_a_compute_instance_is_refused_as_one(function, given):
     with pytest.raises(ValueError, match=r"is a compute instance: .* a 3g\.20gb slice, .* not supported"):
         function(given, "A100-40GB")
+
+
+def test_exceptions_for_a_whole_node_need_no_count():
+    whole = {**ENTRY, "mig-devices": {"7g.40gb": 1}}
+    given = [ENTRY, {**whole, "devices": [0, 1, 2, 3]}, {**OFF, "devices": [4, 5, 6, 7]}]
+    assert resources(given, "A100-40GB") == {"nvidia.com/gpu": 4, "nvidia.com/mig-7g.40gb": 4}
+    assert parted_config(given, "A100-40GB") == parted_config(given, "A100-40GB", count=8)
+    assert layout(given, "A100-40GB") == {"7g.40gb": 1}
+    with pytest.raises(ValueError, match="Set count"):
+        resources(given[:2], "A100-40GB")

@@ -8,6 +8,7 @@ from .gpus import Gpu, HardwareError
 from .layouts import Layout
 
 _NVIDIA = 0x10DE
+_BOARD = 8  # the GPUs of an HGX board
 # From the device filters of the GPU Operator's default configuration, and the PCI ID database.
 _DEVICES = {
     "A30": (0x20B7,),
@@ -80,6 +81,12 @@ def last_listed(entries: Sequence[Entry]) -> int:
     return max((index for entry in entries for index in entry.devices or ()), default=0)
 
 
+def lists_whole_boards(entries: Sequence[Entry]) -> bool:
+    """Return whether the entries name every GPU of a full node, so that `all` is taken to reach no other."""
+    listed = {index for entry in entries for index in entry.devices or ()}
+    return len(listed) == last_listed(entries) + 1 and len(listed) % _BOARD == 0
+
+
 def per_gpu(entries: Sequence[Entry], count: int | None) -> list[Layout | None]:
     """Return each GPU's counts. A later entry wins. With no `count`, the node ends at the last GPU that is listed."""
     last = last_listed(entries)
@@ -90,7 +97,7 @@ def per_gpu(entries: Sequence[Entry], count: int | None) -> list[Layout | None]:
         for index in range(len(layouts)) if entry.devices is None else entry.devices:
             layouts[index] = entry.counts
     others = next((entry.counts for entry in reversed(entries) if entry.devices is None), {})
-    if count is None and others != {} and others not in layouts:
+    if count is None and others != {} and others not in layouts and not lists_whole_boards(entries):
         message = f"The entry with devices: all is left to the GPUs after GPU {last}."
         raise HardwareError(f"{message} Set count to the number of GPUs in the node.")
     return layouts
