@@ -269,3 +269,27 @@ def test_what_the_previous_release_deployed_stays_until_it_is_edited(given, exis
     specs = [obj["spec"] for _, obj in earlier.objects]
     edited = planned([having(obj, labels={"edited": "yes"}) for obj in given])
     assert specs not in [[obj["spec"] for _, obj in each.objects] for each in edited]
+
+
+def test_a_deployed_service_that_is_now_counted_higher_is_refused_only_after_an_edit():
+    given, cluster = service(asking(4), minReplicas=2), pooled(members=())
+    given["spec"]["canary"] = [{"trafficPercent": 50, "predictor": {"name": "c", "model": {"storageUri": "s3://b"}}}]
+
+    def severity(manifest):
+        return found(Workloads().check(world_with(manifest, cluster=cluster)))["workloads-too-large"].severity
+
+    assert severity(given) == "error"
+    (planned,) = plan.plan(world_with(given, cluster=cluster)).present
+    cluster.add("v1", "ConfigMap", index.NAME, "gpuready", data={"w": json.dumps(asdict(index.Entry.of(planned, [])))})
+    assert (severity(given), severity(having(given, labels={"edited": "yes"}))) == ("warning", "error")
+
+
+def test_the_previous_rules_list_only_the_gpu_resource():
+    key, resources = "serving.kserve.io/gpu-resource-types", {"resources": {"limits": {GPU: 1, "rdma/ib": 1}}}
+    given = service(resources, workerSpec={"tensorParallelSize": 1, "pipelineParallelSize": 2})
+    given = [having(given, annotations={key: '["rdma/ib"]'})]
+    world = world_with(given, pools=SHARED)
+    for rules, listed in ((plan.Rules.PREVIOUS, [SHARE]), (plan.Rules.CURRENT, [SHARE, "rdma/ib"])):
+        ((_, placed),) = plan._Rewriter(world, all_workloads(world.spec)[0], rules).planned(given).objects
+        assert json.loads(placed["metadata"]["annotations"][key]) == listed
+    assert "annotations must be a mapping" in refusal([having(given[0], annotations=[])], pools=SHARED)

@@ -159,3 +159,26 @@ def test_an_affinity_against_every_zone_of_the_pool_is_refused_unless_deployed(z
     cluster.add("v1", "ConfigMap", index.NAME, "gpuready", data={"w": json.dumps(asdict(index.Entry.of(earlier, [])))})
     add(cluster, earlier.objects[0][1])
     assert planned(cluster, given, pools).objects == earlier.objects
+
+
+@pytest.mark.parametrize("metadata", [None, {"name": []}])
+def test_the_filter_needs_no_name(metadata):
+    given = {**job_with(2, 8, "torch-distributed"), "metadata": metadata}
+    assert gpu_workload(given, pools=MIG)["spec"]["trainer"]["numProcPerNode"] == 2
+
+
+def test_a_launchers_tolerations_must_be_a_list():
+    given = train_job(1, "mpi-distributed")
+    given["spec"]["podTemplateOverrides"] = [{"targetJobs": [{"name": "launcher"}], "spec": {"tolerations": 3}}]
+    with pytest.raises(AnsibleFilterError, match="tolerations must be a list"):
+        gpu_workload(given, pools={"p": L4})
+
+
+def test_kueues_patch_for_a_launcher_is_not_taken_for_ours():
+    cluster, given, pools = pooled(), train_job(1, "mpi-distributed"), {"p": L4}
+    given["spec"]["podTemplateOverrides"] = []
+    ((_, job),) = planned(cluster, given, pools).objects
+    node, launcher = job["spec"]["podTemplateOverrides"]
+    kueues = {**launcher, "metadata": {"labels": {"kueue.x-k8s.io/podset": "launcher"}}}
+    add(cluster, {**job, "spec": {**job["spec"], "podTemplateOverrides": [node, kueues]}})
+    assert planned(cluster, given, pools).objects[0][1]["spec"]["podTemplateOverrides"] == [node]

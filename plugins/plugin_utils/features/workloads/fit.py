@@ -1,7 +1,9 @@
 """Preflight: workloads whose pods could never all run, which would otherwise be waited for in vain."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import replace
 
 from ...core.shares import grants, is_placed, limits, supplies
 from ...core.world import World
@@ -10,8 +12,10 @@ from ...model.findings import Finding, error
 from ...model.objects import namespace_of, ref
 from ...model.pods import gpu_requests
 from ...model.text import some
-from ...model.workloads.kinds import KINDS
+from ...model.workloads.kinds import KINDS, known_templates
+from ...model.workloads.template import Rules, Template
 from ...spec.teams import teams
+from . import index
 from .manifests import templates_in
 from .plan import Planned
 
@@ -42,12 +46,33 @@ def _outside_their_pools(world: World, present: list[Planned]) -> Iterator[Findi
                 yield error("workload-outside-pools", f"workload {planned.workload.name}", message, next_step)
 
 
+def _as_counted_before(world: World, planned: Planned) -> list[Template]:
+    """Return a workload's templates, by the previous release's rules if it is deployed and has not been edited."""
+    if world.once(index.read).get(planned.workload.name, index.Entry()).digest == index.Entry.of(planned, []).digest:
+        with suppress(ValueError):
+            return known_templates([obj for _, obj in planned.objects], rules=Rules.PREVIOUS)
+    return _as_counted(world, planned)
+
+
+def _as_counted(world: World, planned: Planned) -> list[Template]:
+    return pod_templates([obj for _, obj in planned.objects])
+
+
 def misfits(world: World, present: list[Planned]) -> Iterator[Finding]:
+    """Yield what does not fit. What the previous release found to fit is a warning until it is edited."""
     yield from _outside_their_pools(world, present)
+    if excesses := list(_too_large(world, present, _as_counted)):
+        before = {each.object for each in _too_large(world, present, _as_counted_before)}
+        yield from (each if each.object in before else replace(each, severity="warning") for each in excesses)
+
+
+def _too_large(
+    world: World, present: list[Planned], templates: Callable[[World, Planned], list[Template]]
+) -> Iterator[Finding]:
     by_pool: Demand = defaultdict(Counter)
     by_team: Demand = defaultdict(Counter)
     for planned in present:
-        for template in pod_templates([obj for _, obj in planned.objects]):
+        for template in templates(world, planned):
             if not KINDS[template.owner["kind"]].is_lasting:
                 continue
             for resource, each in gpu_requests(template.whole_spec).items():

@@ -105,7 +105,8 @@ def _as_deployed(world: World, workload: Workload, planned: Planned | None, give
             earlier = _Rewriter(world, workload, rules).planned(given)
         except ValueError:
             continue
-        differing = [(kind, obj) for kind, obj in earlier.objects if not planned or (kind, obj) not in planned.objects]
+        now = {ref(obj): obj for _, obj in planned.objects} if planned else {}
+        differing = [(kind, obj) for kind, obj in earlier.objects if now.get(ref(obj)) != obj]
         are_live = all(world.cluster.get(kind, name_of(obj), namespace_of(obj)) for kind, obj in differing)
         if not are_live or entry.digest != index.Entry.of(earlier, []).digest:
             continue

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from ...core.world import World
 from ...model.kinds import Kind
-from ...model.objects import Obj, contains, dig, labels_of, name_of, namespace_of, ref
+from ...model.objects import Obj, contains, dig, labels_of, ref
 from ...model.workloads.kinds import KINDS, kind_of
 from ...model.workloads.template import Template
 from ...model.workloads.trainer import PATCH_FIELDS
@@ -12,7 +12,8 @@ from ...model.workloads.trainer_settings import completed, settings_of
 from .manifests import templates_in
 
 _JOBS = Kind("trainer.kubeflow.org/v1alpha1", "TrainJob", "trainjobs")
-_QUEUE = "kueue.x-k8s.io/queue-name"
+_KUEUE = "kueue.x-k8s.io/"
+_QUEUE = f"{_KUEUE}queue-name"
 
 
 def _is_job(obj: Obj) -> bool:
@@ -20,9 +21,20 @@ def _is_job(obj: Obj) -> bool:
 
 
 def _live(world: World, job: Obj) -> Obj | None:
-    """Return the job in the cluster. A missing right to read it is left for preflight to name."""
-    name, namespace = name_of(job), namespace_of(job)
-    return world.cluster.get(_JOBS, name, namespace) if world.cluster.knows(_JOBS, namespace, name=name) else None
+    """Return the job in the cluster, from one listing of its namespace. Preflight names a missing right to list."""
+    name, namespace = (str(dig(job, "metadata", key, default="")) for key in ("name", "namespace"))
+    return world.cluster.get(_JOBS, name, namespace) if world.cluster.knows(_JOBS, namespace) else None
+
+
+def _is_kueues(patch: Obj) -> bool:
+    marks = (key for part in ("labels", "annotations") for key in dig(patch, "metadata", part, default=()))
+    return any(str(each).startswith(_KUEUE) for each in (patch.get("manager"), *marks))
+
+
+def _before_admission(live: Obj) -> Obj:
+    """Return a job without Kueue's patches, which name the pool of its flavor as ours do."""
+    own = {key: [each for each in dig(live, "spec", key, default=()) if not _is_kueues(each)] for key in PATCH_FIELDS}
+    return {**live, "spec": {**live["spec"], **own}}
 
 
 def complete(world: World, objects: list[Obj], given: list[Obj], beside: Sequence[Obj] = ()) -> list[str]:
@@ -38,7 +50,7 @@ def complete(world: World, objects: list[Obj], given: list[Obj], beside: Sequenc
     for job, before in pairs:
         if (whole := completed(job, before, owned.get(id(job), []))) == job:
             continue
-        if (found := _live(world, job)) and settings_of(found) == settings_of(job):
+        if (found := _live(world, job)) and settings_of(_before_admission(found)) == settings_of(job):
             outdated.append(ref(job))
         else:
             job.update(whole)
@@ -53,6 +65,7 @@ def as_admitted(world: World, obj: Obj) -> Obj:
     live = _live(world, obj) if _is_job(obj) and not world.run.mode.writes_files else None
     for field in PATCH_FIELDS[1:] if live and _QUEUE in labels_of(live) else ():
         own, found = dig(obj, "spec", field, default=[]), dig(live, "spec", field, default=[])
-        if 0 < len(own) < len(found) and all(map(contains, found, own)):
+        is_sent = own or (field in obj["spec"] and not dig(live, "spec", "suspend"))  # an empty list replaces it too
+        if is_sent and len(own) < len(found) and all(map(contains, found, own)):
             return {**obj, "spec": {**obj["spec"], field: found}}
     return obj

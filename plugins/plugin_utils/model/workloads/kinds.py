@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 
-from ..objects import Obj, dig
+from ..objects import Obj, dig, grouped
 from . import builtin, kserve, kserve_llm, ray, trainer
 from .admission import admitted
 from .template import Rules, Template
@@ -21,6 +21,7 @@ class WorkloadKind:
     lag: Callable[[Obj], str | None] | None = None  # why a live one is not ready
     refusal: Callable[[Obj], str | None] | None = None  # why its controller makes no pods
     previous: Callable[[Obj, list[Obj]], Iterator[Template]] | None = None  # `templates`, by the previous rules
+    refers: Callable[[Obj], list[object] | None] | None = None  # the names that its runtimes may have; None for any
     versions: tuple[str, ...] = ("v1alpha1",)  # in which a runtime is looked for in the cluster
     homes: tuple[str, ...] = ()  # the namespaces in which a runtime is looked for after its user's
 
@@ -44,6 +45,7 @@ KINDS = {
         lag=kserve.lag,
         refusal=kserve.refusal,
         previous=partial(kserve.service, rules=Rules.PREVIOUS),
+        refers=kserve.runtime_names,
     ),
     "ServingRuntime": WorkloadKind(kserve.runtime, _KSERVE, "InferenceService"),
     "ClusterServingRuntime": WorkloadKind(kserve.runtime, _KSERVE, "InferenceService", namespaced=False),
@@ -54,11 +56,14 @@ KINDS = {
         pod_labels=("app.kubernetes.io/name={}", "app.kubernetes.io/part-of=llminferenceservice"),
         lag=kserve.lag,
         previous=partial(kserve_llm.service, rules=Rules.PREVIOUS),
+        refers=kserve_llm.config_names,
     ),
     "LLMInferenceServiceConfig": WorkloadKind(
         kserve_llm.config, _KSERVE, "LLMInferenceService", versions=("v1alpha1", "v1alpha2"), homes=kserve_llm.HOMES
     ),
-    "TrainJob": WorkloadKind(trainer.train_job, _TRAINER, pod_labels=("jobset.sigs.k8s.io/jobset-name={}",)),
+    "TrainJob": WorkloadKind(
+        trainer.train_job, _TRAINER, pod_labels=("jobset.sigs.k8s.io/jobset-name={}",), refers=trainer.runtime_names
+    ),
     "TrainingRuntime": WorkloadKind(trainer.runtime, _TRAINER, "TrainJob"),
     "ClusterTrainingRuntime": WorkloadKind(trainer.runtime, _TRAINER, "TrainJob", namespaced=False),
     "RayCluster": WorkloadKind(partial(ray.cluster_at, ("spec",)), _RAY, lag=ray.cluster_lag),
@@ -99,9 +104,12 @@ def known_templates(objects: list[Obj], beside: Iterable[Obj] = (), rules: Rules
         if row := kind_of(obj):
             (runtimes if row.used_by else users).setdefault(row.used_by or obj["kind"], []).append(obj)
     templates: list[Template] = []
+    by_name = {kind: grouped(own, lambda each: str(dig(each, "metadata", "name"))) for kind, own in runtimes.items()}
     for obj in objects:
         if row := kind_of(obj):
             related = users.get(row.used_by) if row.used_by else runtimes.get(obj["kind"])
+            if related and row.refers and (names := row.refers(obj)) is not None:
+                related = [each for name in names for each in by_name[obj["kind"]].get(str(name), ())]
             read = row.previous if row.previous and rules < Rules.CURRENT else row.templates
             templates += read(obj, related or [])
     return admitted(templates, everything)

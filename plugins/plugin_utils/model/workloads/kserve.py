@@ -118,7 +118,7 @@ def _ray_nodes(gpus: int, head: int, worker: int) -> tuple[int, int, int]:
     return nodes, head or gpus - worker * (nodes - 1), worker
 
 
-def _store_derived(template: Template, unrequested: str, pod: Obj) -> None:
+def _store_derived(template: Template, unrequested: str, rules: Rules, pod: Obj) -> None:
     """Store a multi-node pod. KServe's sums read requests, so an unchanged count that had none gets none."""
     first = pod["spec"]["containers"][0]
     for name in dict.fromkeys(gpu_names(first)):
@@ -126,14 +126,15 @@ def _store_derived(template: Template, unrequested: str, pod: Obj) -> None:
             del first["resources"]["requests"][name]
         if name != GPU:
             # KServe's webhook refuses any other unlisted resource too, such as RDMA.
+            mapping_at(template.owner, template.owner, "metadata", "annotations")
             annotations, spec = made_at(template.owner, "metadata", "annotations"), json.dumps(template.owner["spec"])
             others = (each for each in _declared(annotations) if not is_gpu_resource(each) and f'"{each}"' in spec)
-            annotations[_RESOURCE_TYPES] = json.dumps([name, *others])
+            annotations[_RESOURCE_TYPES] = json.dumps([name, *others] if rules is Rules.CURRENT else [name])
     if template.store:
         template.store(pod)
 
 
-def _multi_node(head: Template, workers: Obj, found: Obj | None) -> Iterator[Template]:
+def _multi_node(head: Template, workers: Obj, found: Obj | None, rules: Rules) -> Iterator[Template]:
     """Yield the head and the workers of a predictor whose GPUs follow from its two parallel sizes."""
     service = head.owner
     worker = _over(replace(_assembled(service, workers, 0, _WORKER), part="worker"), found, "workerSpec")
@@ -155,7 +156,7 @@ def _multi_node(head: Template, workers: Obj, found: Obj | None) -> Iterator[Tem
         unrequested = "" if dig(own, "resources", "requests", name) else str(limit)
         derived = {next(iter(gpu_names(first)), GPU): each}
         known = replace(template, count=count, derived=derived, implied=implied)
-        yield replace(known, store=partial(_store_derived, known, unrequested))
+        yield replace(known, store=partial(_store_derived, known, unrequested, rules))
 
 
 def _unseen(head: Template, predictor: Obj) -> str:
@@ -171,7 +172,7 @@ def _unseen(head: Template, predictor: Obj) -> str:
     return "" if wanted in _STOCK_FORMATS else f"{where}.model.modelFormat.name ({wanted})"
 
 
-def _predictor(service: Obj, predictor: Obj, runtimes: list[Obj]) -> Iterator[Template]:
+def _predictor(service: Obj, predictor: Obj, runtimes: list[Obj], rules: Rules) -> Iterator[Template]:
     found = runtime_of(service, predictor, runtimes)
     if is_meshed(service, found):
         return
@@ -182,7 +183,7 @@ def _predictor(service: Obj, predictor: Obj, runtimes: list[Obj]) -> Iterator[Te
     if predictor.get("workerSpec") is None:
         yield head
     else:
-        yield from _multi_node(head, mapping_at(service, predictor, "workerSpec"), found)
+        yield from _multi_node(head, mapping_at(service, predictor, "workerSpec"), found, rules)
 
 
 def _canary(service: Obj, canary: Obj, runtimes: list[Obj]) -> Template:
@@ -196,14 +197,20 @@ def _canary(service: Obj, canary: Obj, runtimes: list[Obj]) -> Template:
     return replace(template, base=base, main=(), part="predictor", unseen=unseen)
 
 
+def runtime_names(obj: Obj) -> list[object] | None:
+    """Return the runtime that a service names, or None where KServe selects one or a canary may have another."""
+    name = dig(obj, "spec", "predictor", "model", "runtime")
+    return [name] if name and not dig(obj, "spec", "canary") else None
+
+
 def service(obj: Obj, runtimes: list[Obj], rules: Rules = Rules.CURRENT) -> Iterator[Template]:
     spec = mapping_at(obj, obj, "spec")
     if not mapping_at(obj, spec, "predictor"):
         raise ValueError(f"{title(obj)} has no spec.predictor. Check its indentation.")
-    yield from _predictor(obj, spec["predictor"], runtimes)
+    yield from _predictor(obj, spec["predictor"], runtimes, rules)
     for canary in (each for each in mappings_at(obj, spec, "canary") if mapping_at(obj, each, "predictor")):
         if rules < Rules.CURRENT:
-            yield from _predictor(obj, canary["predictor"], runtimes)
+            yield from _predictor(obj, canary["predictor"], runtimes, rules)
         else:
             yield _canary(obj, canary, runtimes)
     for part in ("transformer", "explainer"):

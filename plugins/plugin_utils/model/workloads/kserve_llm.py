@@ -126,7 +126,16 @@ def _in_order_of_search(obj: Obj, configs: list[Obj]) -> list[Obj]:
     """Return the configs in a service's namespace, and then those in KServe's."""
     shared = [each for each in configs if dig(each, "metadata", "namespace") in HOMES]
     near = within_reach(obj, configs)
-    return [*(near if dig(obj, "metadata", "namespace") else (each for each in near if each not in shared)), *shared]
+    if not dig(obj, "metadata", "namespace"):
+        near = [each for each in near if dig(each, "metadata", "namespace") not in HOMES]
+    return [*near, *shared]
+
+
+def config_names(obj: Obj) -> list[object]:
+    """Return the names of all configs that a service could be laid over."""
+    shapes = ("template", "worker-data-parallel", "worker-pipeline-parallel")
+    presets = (f"{_PRESET}{stage}{shape}" for stage in ("", "prefill-", "decode-") for shape in shapes)
+    return [*(each.get("name") for each in mappings_at(obj, obj, "spec", "baseRefs")), *presets]
 
 
 def service(obj: Obj, runtimes: list[Obj], rules: Rules = Rules.CURRENT) -> Iterator[Template]:

@@ -137,9 +137,13 @@ def place_launcher(obj: Obj) -> None:
     """Send a TrainJob's launcher to the pool that its nodes are on."""
     node, own = (reduce(merged, _patched(obj, name), dict[str, object]()) for name in (_NODE, _LAUNCHER))
     if (pool := dig(node, "nodeSelector", POOL)) and not is_launcher_placed(obj):
-        kept = dig(own, "tolerations", default=[])
+        kept = mappings_at(obj, own, "tolerations")
         tolerations = [*kept, *(each for each in dig(node, "tolerations", default=[]) if each not in kept)]
         _add_patch(obj, _LAUNCHER, {"nodeSelector": {POOL: pool}, "tolerations": tolerations})
+
+
+def runtime_names(obj: Obj) -> list[object]:
+    return [dig(obj, "spec", "runtimeRef", "name")]
 
 
 def train_job(obj: Obj, runtimes: list[Obj]) -> Iterator[Template]:
