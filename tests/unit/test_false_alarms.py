@@ -5,11 +5,13 @@ Log lines are model-written. The commands in the traces are those of NVIDIA's mu
 
 import pytest
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.clients.failed_commands import gathering_failed
+from ansible_collections.gpuready.cluster.plugins.plugin_utils.health.parts import part_of
 from ansible_collections.gpuready.cluster.plugins.plugin_utils.model.credentials import credentials_in
 
 from tests.unit.gathered import write
-from tests.unit.saved_cluster import DRIVER, NS, Saved, diagnosed
+from tests.unit.saved_cluster import DRIVER, NS, PLUGIN, Saved, diagnosed
 from tests.unit.test_clean_conclusion import CLEAN, POD, UNSURE, outcome
+from tests.unit.test_clean_states import restarted
 from tests.unit.test_healthy_clusters import ago
 from tests.unit.test_unread_files import conclusion
 
@@ -47,6 +49,12 @@ def test_a_log_that_only_starts_like_kubectls_error(tmp_path, text, wanted):
     assert conclusion(diagnosed(folder)).startswith(wanted)
 
 
+@pytest.mark.parametrize(("ended", "wanted"), [(1, "warning"), (10, UNSURE)])
+def test_a_pod_that_has_far_outlasted_its_last_run_is_no_longer_said_to_loop(tmp_path, ended, wanted):
+    restarted(cluster := Saved(), PLUGIN, ended=ended, ran=0.1)
+    assert outcome(cluster, tmp_path)[0].startswith(wanted)
+
+
 @pytest.mark.parametrize(("scheduled", "wanted"), [(5.1, CLEAN), (65, "warning")])
 def test_a_cron_job_whose_second_try_made_the_job(tmp_path, scheduled, wanted):
     cluster, status = Saved(), {"lastScheduleTime": ago(minutes=scheduled)}
@@ -76,6 +84,23 @@ def test_a_secret_in_that_place_still_is(text):
     assert credentials_in(text)
 
 
+@pytest.mark.parametrize(
+    ("name", "image", "owner", "is_plugin"),
+    [
+        ("nvidia-device-plugin-docs-1", "nginx:1.27", None, False),
+        ("nvidia-device-plugin-docs-1", "nvcr.io/nvidia/pytorch:25.01-py3", "StatefulSet", False),
+        ("nvidia-device-plugin-docs-1", "mirror/k8s-device-plugin:v0.17.0", None, True),
+        ("nvidia-device-plugin-docs-1", "mirror/all@sha256:0a", "DaemonSet", True),
+        ("nvidia-device-plugin-x7k2p", "mirror/all@sha256:0a", None, True),
+    ],
+)
+def test_a_users_pod_that_is_named_like_the_plugin(name, image, owner, is_plugin):
+    pod = Saved().pod(name, "team", "gpu-0", ["main"])
+    pod["spec"]["containers"][0]["image"] = image
+    pod["metadata"]["ownerReferences"] = [{"kind": owner, "name": "any"}] if owner else []
+    assert bool(part_of(pod)) is is_plugin
+
+
 def test_a_sidecars_image_is_not_called_the_operators(tmp_path):
     cluster, name = Saved(), "nfd-controller-manager-7d9f-x2x"
     cluster.pod(name, NS, "cpu-0", ["kube-rbac-proxy", "manager"])
@@ -92,3 +117,9 @@ def test_a_driver_that_loads_again_after_a_reboot_has_not_crashed_the_kernel(tmp
     cluster.objects["Node", "gpu-0"]["status"]["conditions"][0]["lastTransitionTime"] = ago(minutes=3)
     found, output = outcome(cluster, tmp_path)
     assert not found.startswith("error") and "kernel crashes" not in output, output
+
+
+def test_a_sharing_plugins_daemon_set_with_no_count_cuts_no_check_short(tmp_path):
+    cluster = Saved()
+    cluster.add("apps/v1", "DaemonSet", "vgpu-device-plugin", "team", status={"numberReady": None})
+    assert "plugin check" not in outcome(cluster, tmp_path)[1]

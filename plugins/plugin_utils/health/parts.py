@@ -20,6 +20,9 @@ INSTANCE_TYPE = "node.kubernetes.io/instance-type"
 _NVIDIA_PCI = re.compile(r"feature\.node\.kubernetes\.io/pci-(03\w\w_)?10de[_.]")
 _INTEL_PCI = re.compile(r"feature\.node\.kubernetes\.io/pci-03\w\w_8086")
 _IMAGE_NAME = re.compile(r"([\w.-]+)(:[\w.-]+)?(@\S+)?$")
+_PLUGIN_LIKE = re.compile(r"plugin|gpu|nvidia")
+# How a DaemonSet's pod is named, for files that do not show its owner.
+_GENERATED = re.compile(r"-[0-9b-df-hj-np-tv-z]{5}$|-plugin(-\w+)?$|-plugin-(daemonset|ds)-")
 _NAMES = re.compile("|".join(f"(?P<p{index}>{part.pattern})(?=-|$)" for index, part in enumerate(PARTS)))
 _SUPPORTERS = re.compile("|".join(f"(?P<p{index}>{part.pattern})(?=-|$)" for index, part in enumerate(SUPPORTERS)))
 
@@ -52,12 +55,21 @@ def _part_running(container: Obj) -> Part | None:
     return _part_with(image)
 
 
+def _is_namesake(obj: Obj) -> bool:
+    """Return whether an object runs another image than a device plugin's, and is neither a DaemonSet nor of one."""
+    image = str(first_container(obj).get("image") or "").rpartition("/")[2]
+    owner = dig(obj, "metadata", "ownerReferences", 0, "kind")
+    of_daemon_set = owner in ("DaemonSet", "Node") if owner else _GENERATED.search(name_of(obj))
+    return bool(image) and obj.get("kind") != "DaemonSet" and not of_daemon_set and not _PLUGIN_LIKE.search(image)
+
+
 def labelled_part(obj: Obj) -> Part | None:
     """Return the part that an object's name or labels show, which is surer than its image."""
     labels = labels_of(obj)
     if labels.get("app.kubernetes.io/component") == "nvidia-driver":
         return part_named("nvidia-driver-daemonset")
-    return part_named(name_of(obj)) or part_named(labels.get("app") or labels.get("k8s-app") or "")
+    part = part_named(name_of(obj)) or part_named(labels.get("app") or labels.get("k8s-app") or "")
+    return None if part and part.name == "device plugin" and _is_namesake(obj) else part
 
 
 def part_of(obj: Obj) -> Part | None:

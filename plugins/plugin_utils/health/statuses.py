@@ -53,11 +53,11 @@ def _of_controller(view: View, obj: Obj) -> str:
         return ""  # it keeps the conditions that it had
     if stalled := condition(obj, "Progressing", "False") or condition(obj, "ReplicaFailure"):
         return str(stalled.get("reason") or stalled["type"])
-    wanted, ready = dig(obj, "spec", "replicas", default=1), status.get("readyReplicas", 0)
+    wanted, ready = dig(obj, "spec", "replicas", default=1), dig(status, "readyReplicas", default=0)
     seen, away = view.once(_pod_counts)[namespace_of(obj), name_of(obj)], 0
     if obj["kind"] == "DaemonSet":
-        wanted = status.get("desiredNumberScheduled", 0)
-        ready = status.get("numberReady", wanted if seen else 0)  # only a trimmed status lacks it
+        wanted = dig(status, "desiredNumberScheduled", default=0)
+        ready = dig(status, "numberReady", default=wanted if seen else 0)  # only a trimmed status lacks it
         away = len(view.once(gpu_nodes)) - len(view.once(in_service))
     return "" if max(ready, seen) + away >= wanted or view.is_new(obj) else f"{ready} of {wanted} ready"
 

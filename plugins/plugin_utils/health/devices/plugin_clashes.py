@@ -64,8 +64,8 @@ def _keeping_one(view: View, node: str, sharing: bool) -> str:
 def _sharing_sets(view: View) -> list[Obj]:
     """Return the sharing plugins' DaemonSets whose pods are all ready. A snapshot keeps these, and not the pods."""
     named = (each for each in view.seen(DAEMON_SET) if _SHARING_PLUGIN.match(f"{name_of(each)}-"))
-    counts = ((each, each.get("status") or {}) for each in named if not is_deleting(each))
-    return [each for each, status in counts if 0 < status.get("numberReady", 0) == status.get("desiredNumberScheduled")]
+    counts = ((each, dig(each, "status", "numberReady")) for each in named if not is_deleting(each))
+    return [each for each, ready in counts if ready and ready == dig(each, "status", "desiredNumberScheduled")]
 
 
 def _due_on(view: View, name: str) -> list[str]:

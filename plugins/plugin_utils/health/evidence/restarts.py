@@ -11,6 +11,7 @@ from .containers import Trouble, is_recent, trouble
 
 _OFTEN = 3  # restarts
 _STEADY = timedelta(hours=1)  # a run this long is no turn of a crash loop
+_LEEWAY = timedelta(minutes=2)  # by which the runs of one loop may differ
 
 
 def restarts(pod: Obj) -> int:
@@ -35,8 +36,8 @@ def _time_between(start: str, end: str) -> timedelta | None:
     return None
 
 
-def _unsettled_ends(view: View, pod: Obj) -> list[Obj]:
-    """Return how the containers last ended that crash often, unless that was a steady run or part of a start-up."""
+def _unsettled(view: View, pod: Obj) -> list[Obj]:
+    """Return the statuses of containers that crash often, unless the last crash ended a steady run or a start-up."""
     node = view.nodes.get(dig(pod, "spec", "nodeName")) or {}
     starts = (dig(pod, "metadata", "creationTimestamp"), dig(condition(node, "Ready"), "lastTransitionTime"))
     found = []
@@ -47,21 +48,25 @@ def _unsettled_ends(view: View, pod: Obj) -> list[Obj]:
         at_start = any(span is not None and span < SETTLING for span in since_starts)
         steady = (_time_between(ended.get("startedAt"), end) or timedelta()) >= _STEADY
         if not (at_start or steady) and (not end or view.is_within(_STEADY, end)):
-            found.append(ended)
+            found.append(status)
     return found
 
 
 def has_settled(view: View, pod: Obj) -> bool:
     """Return whether a pod of the stack shows no crash loop. Such pods gather restarts at every reboot and upgrade."""
-    return not _unsettled_ends(view, pod)
+    return not _unsettled(view, pod)
+
+
+def _is_between_crashes(view: View, status: Obj) -> bool:
+    ended, since = status["lastState"]["terminated"], dig(status, "state", "running", "startedAt")
+    ran = _time_between(ended.get("startedAt"), ended.get("finishedAt"))
+    outlasts = since and ran is not None and not view.is_within(3 * ran + _LEEWAY, since)  # as after a repair
+    return bool(ended.get("exitCode")) and view.is_within(SETTLING, ended.get("startedAt")) and not outlasts
 
 
 def is_looping(view: View, pod: Obj) -> bool:
     """Return whether a pod that runs is surely between two crashes: its last run was short, and has just failed."""
-    return any(
-        ended.get("exitCode") and view.is_within(SETTLING, ended.get("startedAt"))
-        for ended in _unsettled_ends(view, pod)
-    )
+    return any(_is_between_crashes(view, status) for status in _unsettled(view, pod))
 
 
 def between_crashes(view: View, pod: Obj, table: Table) -> Trouble | None:
