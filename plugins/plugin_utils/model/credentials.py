@@ -62,7 +62,7 @@ _NO_SECRET = re.compile(
     r"|\*+|\w+://\S*|[=:{\[])[,.;:)\]}]*"
 )
 _ERROR_NAME = re.compile(r"(?:[A-Z][a-z]{2,}){2,}[:,.]?")
-_ERROR_CODE = re.compile(r"[A-Z][A-Za-z0-9]+:|arn:aws\S+")  # or the role that an error is about
+_ERROR_CODE = re.compile(r"[A-Z][A-Za-z0-9]+:|arn:\S+")  # or the role that an error is about
 _AFTER_FLAG = re.compile(r"(?:is|was|must|and|or|to|via|flag|option|requires?|string|can|cannot)[,.]?")
 _CHANGE = re.compile(r"[a-z](?=[A-Z\d])|[A-Z](?=\d)|\d(?=[A-Za-z])")
 _LONGEST_REREAD = 500
