@@ -46,11 +46,17 @@ def status(lab, pod):
     return lab.kube.get("v1", "Pod", pod["metadata"]["name"], "default")["status"]
 
 
+def kubelet_port(lab, node):
+    return lab.kube.get("v1", "Node", node)["status"]["daemonEndpoints"]["kubeletEndpoint"]["Port"]
+
+
 def run(lab, script, *args, **options):
     """The first container's exit code, and every container's log."""
     pod = start(lab, script, *args, **options)
     until(lambda: status(lab, pod)["phase"] in ("Succeeded", "Failed"), 20)
     code = status(lab, pod)["containerStatuses"][0]["state"]["terminated"]["exitCode"]
+    # The kubelet of a node that has just been added may run a pod before it has published its port.
+    until(lambda: kubelet_port(lab, pod["spec"]["nodeName"]))
     return code, *(hand.log(lab, pod, container["name"]) for container in pod["spec"]["containers"])
 
 
